@@ -1,0 +1,30 @@
+import pino, { type DestinationStream, type Logger } from "pino";
+import pretty from "pino-pretty";
+import { rootCause } from "./errors";
+import { redact } from "./redact";
+
+export type Log = Logger;
+
+function describeError(error: unknown): Record<string, string | undefined> {
+  const { name, message, code, stack } = rootCause(error);
+  return { name, code, message: redact(message), stack: stack && redact(stack) };
+}
+
+function standardOutput(): DestinationStream {
+  if (process.stdout.isTTY) return pretty({ ignore: "pid,hostname", singleLine: true });
+  return pino.destination({ sync: false });
+}
+
+/** JSON lines, or readable ones on a terminal. Pass an error as `{ error }` and it is redacted. */
+export function createLog(level: string, destination: DestinationStream = standardOutput()): Log {
+  return pino(
+    {
+      level,
+      base: undefined,
+      formatters: { level: (label) => ({ level: label }) },
+      timestamp: pino.stdTimeFunctions.isoTime,
+      serializers: { error: describeError },
+    },
+    destination,
+  );
+}

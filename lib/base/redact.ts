@@ -1,0 +1,29 @@
+/** The most of a provider's reply that is stored. */
+export const BODY_LIMIT_BYTES = 4096;
+
+// Providers echo text as it is, or escaped for JSON, a URL or HTML. Bounded repeats keep each match linear.
+const AT = String.raw`(?:@|%40|%2540|\\+u0040|&#0*64;|&#x0*40;|&commat;)`;
+const ADDRESS = new RegExp(String.raw`[\p{L}\p{N}!#$%&'*+/=?^_{|}~.;-]{1,128}${AT}(?=[\p{L}\p{N}\\%])`, "giu");
+const HAS_AT = new RegExp(AT, "i");
+const LINK = /(https?(?::|%3A)(?:\\*\/|%2F){2}[\w.:-]+)(?:[/?#%]|\\+\/)(?:[^\s"<>\\]|\\+[/u])*/gi;
+const OUR_SECRET = /\b(?:slv|slk|whsec)_[\w+/=-]{16,}/g;
+const CREDENTIAL = /\b(Bearer|Basic) +[\w.~+/=-]{12,}/g;
+const URL_PASSWORD = /(:\/\/[^\s:/@]{1,256}:)[^\s/@]{1,256}@/g;
+
+/** Takes addresses, links, tokens and the given secrets out of text that will be stored or logged. */
+export function redact(text: string, secrets: readonly string[] = []): string {
+  let clean = text;
+  for (const secret of secrets) {
+    if (secret.length >= 4) clean = clean.replaceAll(secret, "[hidden]");
+  }
+  clean = clean.replace(LINK, "$1/[hidden]").replace(OUR_SECRET, "[hidden]").replace(CREDENTIAL, "$1 [hidden]");
+  return HAS_AT.test(clean) ? clean.replace(URL_PASSWORD, "$1***@").replace(ADDRESS, "***@") : clean;
+}
+
+/** A reply as it is stored: redacted first, so that the cut cannot leave half of a secret unrecognised. */
+export function storableBody(body: string, secrets: readonly string[] = []): string {
+  // Postgres text holds neither NUL nor half of a surrogate pair.
+  const clean = redact(body.slice(0, BODY_LIMIT_BYTES * 4), secrets).replace(/[\0\p{Cs}]/gu, "");
+  if (Buffer.byteLength(clean) <= BODY_LIMIT_BYTES) return clean;
+  return new TextDecoder().decode(Buffer.from(clean).subarray(0, BODY_LIMIT_BYTES), { stream: true });
+}

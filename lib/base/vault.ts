@@ -1,0 +1,72 @@
+import {
+  createCipheriv,
+  createDecipheriv,
+  createHmac,
+  createSecretKey,
+  hkdfSync,
+  type KeyObject,
+  randomBytes,
+  scryptSync,
+} from "node:crypto";
+
+const CIPHER = "aes-256-gcm";
+const NONCE_BYTES = 12;
+const TAG_BYTES = 16;
+const SALT_BYTES = 16;
+
+/** Encrypted bytes that remember, for the type checker alone, what they open to. */
+export type Sealed<T> = Buffer & { readonly opensTo?: T };
+
+/** Each kind of value hashes apart, so equal text in two columns cannot be linked. */
+export type HashKind = "address" | "local-part" | "mailbox" | "account" | "reference" | "key" | "token" | "content";
+
+export interface Vault {
+  seal<T>(value: T): Sealed<T>;
+  open<T>(sealed: Sealed<T>): T;
+  /** A keyed hash, for finding a row by a value that is stored sealed or not at all. */
+  hash(kind: HashKind, value: string): string;
+  /** A secret for another part of the program. It stays the same when SENDLEDGER_SECRET is rotated. */
+  derive(purpose: string): string;
+}
+
+function encrypt(key: KeyObject | Buffer, plain: Buffer): Buffer {
+  const nonce = randomBytes(NONCE_BYTES);
+  const cipher = createCipheriv(CIPHER, key, nonce);
+  return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
+}
+
+function decrypt(key: KeyObject | Buffer, sealed: Buffer): Buffer {
+  const decipher = createDecipheriv(CIPHER, key, sealed.subarray(0, NONCE_BYTES));
+  decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
+  const plain = decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES));
+  decipher.final();
+  return plain;
+}
+
+export function createVault(dataKey: Buffer): Vault {
+  const subkey = (purpose: string): Buffer => Buffer.from(hkdfSync("sha256", dataKey, "", purpose, 32));
+  const sealKey = createSecretKey(subkey("seal"));
+  const hashKey = createSecretKey(subkey("hash"));
+  return {
+    seal: (value) => encrypt(sealKey, Buffer.from(JSON.stringify(value))),
+    open: (sealed) => JSON.parse(decrypt(sealKey, sealed).toString()),
+    hash: (kind, value) => createHmac("sha256", hashKey).update(`${kind}:${value}`).digest("base64url").slice(0, 22),
+    derive: (purpose) => subkey(`derive:${purpose}`).toString("base64url"),
+  };
+}
+
+export const newDataKey = (): Buffer => randomBytes(32);
+
+export function wrapDataKey(dataKey: Buffer, secret: string): Buffer {
+  const salt = randomBytes(SALT_BYTES);
+  return Buffer.concat([salt, encrypt(scryptSync(secret, salt, 32), dataKey)]);
+}
+
+/** Null if the secret is not the one that wrapped the key. */
+export function unwrapDataKey(wrapped: Buffer, secret: string): Buffer | null {
+  try {
+    return decrypt(scryptSync(secret, wrapped.subarray(0, SALT_BYTES), 32), wrapped.subarray(SALT_BYTES));
+  } catch {
+    return null;
+  }
+}

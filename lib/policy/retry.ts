@@ -1,0 +1,44 @@
+import type { DelayReason } from "./vocabulary";
+
+/** Durations are in milliseconds. */
+export interface RetryPolicy {
+  base: number;
+  cap: number;
+  attempts: number;
+  elapsed: number;
+}
+
+export interface RetryInput {
+  /** Attempts made so far, the one that just failed included. */
+  attempts: number;
+  /** Time spent so far in those attempts and in the delays between them. */
+  elapsedMs: number;
+  /** The wait that the other side asked for, if any. */
+  waitMs: number | null;
+  /** From 0 up to 1. */
+  random: number;
+}
+
+export type BudgetReason = "attempts_exhausted" | "deadline_exceeded" | "retry_after_too_long";
+
+export type RetryDecision =
+  { retry: true; delayMs: number; delayReason: DelayReason } | { retry: false; reason: BudgetReason };
+
+const JITTER = 0.25;
+
+/** The wait after failed attempt number `attempt`. Jitter only adds. */
+export function backoff(policy: Pick<RetryPolicy, "base" | "cap">, attempt: number, random: number): number {
+  const plain = Math.min(policy.cap, policy.base * 2 ** (attempt - 1));
+  return plain + Math.floor(plain * JITTER * random);
+}
+
+/** Whether to try again after a failure that may pass, and when. */
+export function decideRetry(policy: RetryPolicy, { attempts, elapsedMs, waitMs, random }: RetryInput): RetryDecision {
+  if (attempts >= policy.attempts) return { retry: false, reason: "attempts_exhausted" };
+  const asked = waitMs !== null && waitMs > 0;
+  const delayMs = asked ? waitMs : backoff(policy, attempts, random);
+  if (elapsedMs + delayMs > policy.elapsed) {
+    return { retry: false, reason: asked ? "retry_after_too_long" : "deadline_exceeded" };
+  }
+  return { retry: true, delayMs, delayReason: asked ? "retry_after" : "backoff" };
+}

@@ -1,0 +1,173 @@
+import type { Clock } from "@/lib/base/clock";
+import type { ProviderType } from "@/lib/base/settings/providers";
+import type { EventType, Failure, Outcome, SuppressionReason } from "@/lib/policy/vocabulary";
+
+export interface Attachment {
+  filename: string;
+  /** Base64. */
+  content: string;
+  contentType?: string;
+}
+
+/** A rendered mail. Intake has checked it: `to` is one bare address, and no header value holds a line break. */
+export interface Mail {
+  from: string;
+  to: string;
+  replyTo?: string;
+  subject: string;
+  html?: string;
+  text?: string;
+  headers?: Record<string, string>;
+  attachments?: Attachment[];
+}
+
+export interface SendRequest {
+  mail: Mail;
+  /** The idempotency key, for a provider that takes one. */
+  key: string;
+  /** Our id for this message and round, for the provider's metadata. At most 48 letters, digits, `-` and `_`. */
+  tag: string;
+  timeoutMs: number;
+  /** Keeps the lease for this much longer, for a wait that may outlast `timeoutMs`. False if it is lost. */
+  renewLease?: (ms: number) => Promise<boolean>;
+}
+
+export interface Reply {
+  outcome: Outcome;
+  /** The HTTP status or SMTP code; null if no reply came. */
+  status: number | null;
+  /** The reply's text, or what went wrong without one. The engine redacts and cuts it. */
+  body: string;
+  requestId: string | null;
+  providerMessageId: string | null;
+  /** Any hint of a wait, from a header or the body. */
+  waitMs: number | null;
+  /** The provider knows this key with other content, so an earlier request may have been sent. */
+  keyConflict?: boolean;
+}
+
+export interface ProviderEvent {
+  /** The same for every copy of one event, so that a repeat is stored once. */
+  key: string;
+  type: EventType;
+  /** The provider's own name for it. */
+  label: string;
+  /** For `failed`. Null is a bare bounce, which the provider's suppression check must settle. */
+  failure: Failure | null;
+  /** In the form that `Reply.providerMessageId` has. */
+  providerMessageId: string | null;
+  tag: string | null;
+  recipient: string | null;
+  occurredAt: number | null;
+  diagnostic: string | null;
+}
+
+/** What a provider can do, as data. The engine reads this and never a provider's name. */
+export interface Abilities {
+  /** How long a repeated key sends nothing, as the provider states it; null if it does not deduplicate. */
+  deduplicationWindowMs: number | null;
+  /** Whether its events give back our tag. */
+  carriesTag: boolean;
+  customHeaders: boolean;
+  replyTo: boolean;
+  attachments: boolean;
+  /** Null where no limit is known. */
+  maxMessageBytes: number | null;
+  trackingSwitch: "per_message" | "per_domain" | "unknown" | "no_tracking";
+  events: readonly ("feed" | "per_message" | "webhook")[];
+  /** How late an event may show; null where none can come. */
+  eventLagMs: number | null;
+  /** Whether a send whose reply was lost can be looked for. */
+  search: boolean;
+  /** Its own limit on reading, in requests a second; null where none is known. */
+  pollingLimit: number | null;
+  suppressionList: boolean;
+}
+
+/** Awaited before each request that is not a send. The caller keeps the rate by making it wait. */
+export type Turn = () => Promise<void>;
+
+export interface FeedPage {
+  events: ProviderEvent[];
+  /** Opaque to the caller, which stores it with the events and hands it back for the next page. */
+  checkpoint: string;
+  /** True while more can be read at once. */
+  more: boolean;
+  /** Called once the events are committed. */
+  acknowledge?: () => Promise<void>;
+}
+
+export interface IncomingWebhook {
+  headers: Headers;
+  body: Buffer;
+}
+
+export interface WebhookContent {
+  events: ProviderEvent[];
+  /** For a signature that does not cover the body: the caller refuses this value on any other events. */
+  nonce?: string;
+}
+
+export interface ListedSuppression {
+  address: string;
+  reason: SuppressionReason;
+  diagnostic: string | null;
+}
+
+export type LiftResult = { lifted: true } | { lifted: false; why: string };
+
+export interface SuppressionList {
+  /** Why the provider suppresses this address, or null if it does not. */
+  check(address: string, turn: Turn): Promise<SuppressionReason | null>;
+  list(turn: Turn): AsyncIterable<ListedSuppression>;
+  /** An address that is not listed counts as lifted. */
+  lift(address: string, turn: Turn): Promise<LiftResult>;
+}
+
+export interface Finding {
+  check: string;
+  level: "ok" | "warning" | "problem";
+  summary: string;
+  fix: string | null;
+}
+
+/** `send` never throws and never retries. Every other method throws a `ReadError` when it gets no usable answer. */
+export interface Provider {
+  readonly name: string;
+  readonly type: ProviderType;
+  readonly abilities: Abilities;
+  /** Credentials that it might echo, for redaction. */
+  readonly secrets: readonly string[];
+  send(request: SendRequest): Promise<Reply>;
+  /** What this provider cannot carry, asked at intake. */
+  refuses(mail: Mail): { field: string; message: string } | null;
+  /** One page of the account's events, overlap included. Without a checkpoint it starts at `since`. */
+  readFeed?(from: { checkpoint: string | null; since: number }, turn: Turn): Promise<FeedPage>;
+  eventsOf?(providerMessageId: string, turn: Turn): Promise<ProviderEvent[]>;
+  /** Events that carry this tag. None proves nothing. */
+  search?(send: { tag: string; to: string; since: number }, turn: Turn): Promise<ProviderEvent[]>;
+  /** Null if the request fails the provider's check. */
+  readWebhook?(request: IncomingWebhook): Promise<WebhookContent | null>;
+  readonly suppressions?: SuppressionList;
+  /** Checks credentials, tracking and the like, without sending mail. */
+  diagnose(from: string): Promise<Finding[]>;
+  close(): Promise<void>;
+}
+
+export interface ProviderTools {
+  clock: Clock;
+}
+
+export class ReadError extends Error {
+  override readonly name = "ReadError";
+  readonly throttled: boolean;
+  readonly waitMs: number | null;
+
+  constructor(message: string, hint: { throttled?: boolean; waitMs?: number | null } = {}) {
+    super(message);
+    this.throttled = hint.throttled ?? false;
+    this.waitMs = hint.waitMs ?? null;
+  }
+}
+
+export const isReadError = (error: unknown): error is ReadError => error instanceof Error && error.name === "ReadError";

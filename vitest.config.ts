@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  resolve: { alias: { "@": import.meta.dirname } },
+  test: {
+    include: ["**/*.test.ts"],
+    exclude: ["**/node_modules/**", ".next/**"],
+    // Limits only end a hung test. No test asserts a speed.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
