@@ -74,6 +74,7 @@ export interface Abilities {
   /** Null where no limit is known. */
   maxMessageBytes: number | null;
   trackingSwitch: "per_message" | "per_domain" | "unknown" | "no_tracking";
+  /** With both `feed` and `per_message`, the feed alone may miss events, so open messages are asked about too. */
   events: readonly ("feed" | "per_message" | "webhook")[];
   /** How late an event may show; null where none can come. */
   eventLagMs: number | null;
@@ -162,11 +163,14 @@ export class ReadError extends Error {
   override readonly name = "ReadError";
   readonly throttled: boolean;
   readonly waitMs: number | null;
+  /** Null if no reply came. */
+  readonly status: number | null;
 
-  constructor(message: string, hint: { throttled?: boolean; waitMs?: number | null } = {}) {
+  constructor(message: string, hint: { throttled?: boolean; waitMs?: number | null; status?: number | null } = {}) {
     super(message);
     this.throttled = hint.throttled ?? false;
     this.waitMs = hint.waitMs ?? null;
+    this.status = hint.status ?? null;
   }
 }
 

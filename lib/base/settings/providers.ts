@@ -15,9 +15,12 @@ export const providerSettings = z.discriminatedUnion("type", [
     ...common,
     apiKey,
     baseUrl: httpUrl.default("https://api.infrai.cc"),
+    textField: z.enum(["text", "body"]).default("text"),
   }),
   section({ type: z.literal("sandbox"), ...common, baseUrl: httpUrl.optional() }),
 ]);
 
 export type ProviderSettings = z.output<typeof providerSettings>;
 export type ProviderType = ProviderSettings["type"];
+export type SettingsOf<Type extends ProviderType> = Extract<ProviderSettings, { type: Type }>;
+export type RawProviderSettings = z.input<typeof providerSettings>;

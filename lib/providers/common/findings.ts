@@ -1,0 +1,33 @@
+import { type Finding, isReadError, type Turn } from "../provider";
+
+/** A diagnosis makes a handful of requests at a person's wish, so it does not queue behind the poller. */
+export const atOnce: Turn = async () => {};
+
+export const ok = (check: string, summary: string): Finding => ({ check, level: "ok", summary, fix: null });
+
+export const warning = (check: string, summary: string, fix: string): Finding => ({
+  check,
+  level: "warning",
+  summary,
+  fix,
+});
+
+export const problem = (check: string, summary: string, fix: string): Finding => ({
+  check,
+  level: "problem",
+  summary,
+  fix,
+});
+
+/** Runs a check that reads from the provider. If the read fails, that is the finding. */
+export async function checking(check: string, fix: string, run: () => Promise<Finding[]>): Promise<Finding[]> {
+  try {
+    return await run();
+  } catch (error) {
+    if (!isReadError(error)) throw error;
+    if (error.status === null)
+      return [problem(check, error.message, "Check baseUrl, and that this host can reach it.")];
+    if (error.throttled || error.status >= 500) return [warning(check, error.message, "Run the check again later.")];
+    return [problem(check, error.message, fix)];
+  }
+}

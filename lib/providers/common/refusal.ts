@@ -1,0 +1,28 @@
+import type { Abilities, Mail, Provider } from "../provider";
+
+export const MEGABYTE = 1_000_000;
+
+type Refusal = ReturnType<Provider["refuses"]>;
+
+/** Attachments are counted as base64, the form in which they travel. */
+function sizeOf({ html = "", text = "", attachments = [] }: Mail): number {
+  return attachments.reduce((sum, { content }) => sum + content.length, Buffer.byteLength(html + text));
+}
+
+/** What the declared abilities rule out. Dropping a field in silence would send another mail than was asked for. */
+export function refusalOf(name: string, abilities: Abilities, mail: Mail): Refusal {
+  const cannot = (field: string, what: string): Refusal => ({
+    field,
+    message: `The provider "${name}" cannot carry ${what}. Leave ${field} out, or use a stream with another provider.`,
+  });
+  if (mail.replyTo && !abilities.replyTo) return cannot("replyTo", "a reply address");
+  if (Object.keys(mail.headers ?? {}).length > 0 && !abilities.customHeaders) return cannot("headers", "headers");
+  if (mail.attachments?.length && !abilities.attachments) return cannot("attachments", "attachments");
+  if (abilities.maxMessageBytes !== null && sizeOf(mail) > abilities.maxMessageBytes) {
+    return {
+      field: mail.attachments?.length ? "attachments" : "html",
+      message: `The provider "${name}" takes at most ${abilities.maxMessageBytes / MEGABYTE} MB a message.`,
+    };
+  }
+  return null;
+}

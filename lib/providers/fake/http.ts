@@ -1,0 +1,92 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as delay } from "node:timers/promises";
+import { getRequestListener } from "@hono/node-server";
+import { MINUTE } from "@/lib/base/clock";
+import { rootCause } from "@/lib/base/errors";
+import { type Account, trim } from "./account";
+import type { Desk, Submission } from "./desk";
+import type { Listener, ListenerOptions } from "./listener";
+import type { Wire, WireFactory, WireReply } from "./wire";
+
+function readBody(request: IncomingMessage): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    request.on("data", (chunk: Buffer) => chunks.push(chunk));
+    request.on("end", () => resolve(Buffer.concat(chunks))).on("error", reject);
+  });
+}
+
+function write(response: ServerResponse, { status, body, headers }: WireReply): void {
+  const isText = typeof body === "string";
+  response.writeHead(status, { "content-type": isText ? "text/plain" : "application/json", ...headers });
+  response.end(isText ? body : JSON.stringify(body));
+}
+
+async function answerSend(
+  { wire, desk, latencyMs }: { wire: Wire; desk: Desk; latencyMs: number },
+  incoming: IncomingMessage,
+  response: ServerResponse,
+): Promise<void> {
+  const body = await readBody(incoming);
+  let submission: Submission;
+  try {
+    submission = await wire.readSend(body, incoming.headers);
+  } catch (error) {
+    return write(response, wire.refused("invalid_request", { echo: ` ${rootCause(error).message}` }));
+  }
+  const authorized = wire.isAuthorized(incoming.headers, wire.sendPath);
+  const request = await desk.receive(submission, body.toString(), authorized ? undefined : { kind: "auth" });
+  const verdict = await desk.decide(request, submission.mail);
+  if (latencyMs > 0) await delay(latencyMs);
+
+  const reply = (answer: WireReply): void => {
+    request.status = answer.status;
+    write(response, answer);
+  };
+  if (verdict.kind === "accepted") reply(wire.accepted(verdict.mail));
+  if (verdict.kind === "raw") reply(verdict);
+  if (verdict.kind === "lose_reply") response.destroy();
+  if (verdict.kind === "refused") {
+    reply(wire.refused(verdict.why, { retryAfter: verdict.retryAfter, echo: desk.echoOf(submission.mail) }));
+  }
+}
+
+/** Serves one wire format. Sends skip the router, so that the fake is not what a benchmark measures. */
+export async function listenHttp(makeWire: WireFactory, account: Account, options: ListenerOptions): Promise<Listener> {
+  const server = createServer({ keepAliveTimeout: MINUTE }).listen(options.port, "127.0.0.1");
+  await once(server, "listening");
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const wire = makeWire(account, url);
+  const desk = options.deskFor(wire);
+  const route = getRequestListener(wire.routes.fetch, { overrideGlobalObjects: false });
+
+  async function answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
+    const [path, at] = [incoming.url ?? "/", account.clock.now()];
+    response.setHeader("date", new Date(at).toUTCString());
+    if (incoming.method === "POST" && path === wire.sendPath) {
+      return answerSend({ wire, desk, latencyMs: options.latencyMs }, incoming, response);
+    }
+    if (path === "/_fake/mailbox") return write(response, { status: 200, body: desk.mailbox });
+    options.reads.push({ at, path });
+    trim(options.reads, options.logLimit);
+    const scripted = options.readReply({ at, path });
+    if (scripted) return write(response, scripted);
+    if (!wire.isAuthorized(incoming.headers, path)) return write(response, wire.refused("auth", { echo: "" }));
+    return route(incoming, response);
+  }
+  server.on("request", (incoming, response) => answer(incoming, response).catch(() => response.destroy()));
+
+  return {
+    url,
+    desk,
+    settings: wire.settings,
+    webhook: wire.webhook,
+    async close() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}

@@ -1,0 +1,117 @@
+import { type Clock, systemClock } from "@/lib/base/clock";
+import type { ProviderType, RawProviderSettings } from "@/lib/base/settings/providers";
+import { infraiWire } from "../infrai/fake";
+import type { IncomingWebhook } from "../provider";
+import { Account, type FakeEvent, type FakeMail, type FakeSuppressions, type Publication } from "./account";
+import { type AcceptListener, Desk, type FakeRequest, type Responder } from "./desk";
+import { listenHttp } from "./http";
+import type { FakeRead, Listener, ListenerOptions, ReadResponder } from "./listener";
+import type { Step } from "./steps";
+
+export type { FakeEvent, FakeMail } from "./account";
+export type { FakeRequest } from "./desk";
+export { SCENARIOS } from "./scenarios";
+export type { Step } from "./steps";
+
+export interface FakeOptions {
+  /** Default `infrai`. As `sandbox` it speaks Infrai too, and forgets old mail so that it can run for good. */
+  type?: ProviderType;
+  clock?: Clock;
+  port?: number;
+  /** False makes a provider that deduplicates ignore its keys, and says so in `settings`. */
+  deduplicates?: boolean;
+  /** Real time before each reply to a send. */
+  latencyMs?: number;
+  /** Makes error replies and event diagnostics quote the recipient and the mail's text. */
+  echo?: boolean;
+}
+
+export interface Fake {
+  url: string;
+  /** Points an adapter at this server. */
+  settings: RawProviderSettings;
+  requests: FakeRequest[];
+  /** Every request that is not a send. */
+  reads: FakeRead[];
+  /** One entry for each mail that arrived. A mail that bounced is only in `requests`. */
+  mailbox: FakeMail[];
+  suppressions: FakeSuppressions;
+  /** The next answers for this address. After them it behaves as usual. */
+  script(address: string, steps: readonly Step[]): void;
+  /** Asked about every send that has no script. */
+  respond(responder: Responder | null): void;
+  /** Asked about every request that is not a send. */
+  respondToReads(responder: ReadResponder | null): void;
+  /** Awaited once a new mail is taken, before its reply is written. */
+  onAccept(listener: AcceptListener | null): void;
+  /** Adds an event to a mail, named by the provider's id or by its address (the newest mail to it). */
+  publish(idOrAddress: string, event: Publication): FakeEvent;
+  /** The events that show by now, oldest first. */
+  events(): FakeEvent[];
+  /** The signed request by which the provider would push this event. */
+  webhook(event: FakeEvent): IncomingWebhook;
+  close(): Promise<void>;
+}
+
+const SANDBOX_LIMITS = { logLimit: 1000, memoryLimit: 20_000 };
+const NO_LIMITS = { logLimit: Number.POSITIVE_INFINITY, memoryLimit: Number.POSITIVE_INFINITY };
+
+function listen(type: ProviderType, account: Account, options: ListenerOptions): Promise<Listener> {
+  switch (type) {
+    case "infrai":
+    case "sandbox":
+      return listenHttp(infraiWire, account, options);
+  }
+}
+
+/** A real server on the loopback address that behaves as one provider does, or as a script tells it to. */
+export async function startFake(options: FakeOptions = {}): Promise<Fake> {
+  const { type = "infrai", clock = systemClock, port = 0, deduplicates = true, latencyMs = 0, echo = false } = options;
+  const limits = type === "sandbox" ? SANDBOX_LIMITS : NO_LIMITS;
+  const account = new Account(clock, limits.memoryLimit);
+  const reads: FakeRead[] = [];
+  let readResponder: ReadResponder | null = null;
+  const { url, desk, settings, webhook, close } = await listen(type, account, {
+    port,
+    latencyMs,
+    logLimit: limits.logLimit,
+    reads,
+    readReply: (read) => readResponder?.(read),
+    deskFor: (conduct) =>
+      new Desk(account, deduplicates ? conduct : { ...conduct, deduplicationWindowMs: null }, { ...limits, echo }),
+  });
+
+  return {
+    url,
+    settings: { ...(type === "sandbox" ? { type, baseUrl: url } : settings), ...(!deduplicates && { deduplicates }) },
+    requests: desk.requests,
+    reads,
+    mailbox: desk.mailbox,
+    suppressions: account.suppressions,
+    script(address, steps) {
+      desk.scripts.set(address.toLowerCase(), [...steps]);
+    },
+    respond(responder) {
+      desk.responder = responder;
+    },
+    respondToReads(responder) {
+      readResponder = responder;
+    },
+    onAccept(listener) {
+      desk.acceptListener = listener;
+    },
+    publish(idOrAddress, event) {
+      const mail =
+        account.accepted.get(idOrAddress) ??
+        [...account.accepted.values()].findLast(({ to }) => to.toLowerCase() === idOrAddress.toLowerCase());
+      if (!mail) throw new Error("The fake has accepted no mail with that id or address.");
+      return account.publish(mail, event);
+    },
+    events: () => account.events(),
+    webhook(event) {
+      if (!webhook) throw new Error(`${type} has no webhooks.`);
+      return webhook(event);
+    },
+    close,
+  };
+}

@@ -1,0 +1,53 @@
+import type { IncomingHttpHeaders } from "node:http";
+import type { Hono } from "hono";
+import type { RawProviderSettings } from "@/lib/base/settings/providers";
+import type { IncomingWebhook } from "../provider";
+import type { Acceptance, Account, FakeEvent } from "./account";
+import type { Conduct, Refusal, Submission } from "./desk";
+
+export interface WireReply {
+  status: number;
+  /** Sent as it is if text, and otherwise as JSON. */
+  body: unknown;
+  headers?: Record<string, string>;
+}
+
+export interface RefusalDetails {
+  /** A value for `Retry-After`. A provider without that header puts it where it does give waits, or nowhere. */
+  retryAfter?: string;
+  /** To be added to the error's text. */
+  echo: string;
+}
+
+/** One HTTP provider's wire format: all that it adds to the fake. */
+export interface Wire extends Conduct {
+  settings: RawProviderSettings;
+  sendPath: string;
+  isAuthorized(headers: IncomingHttpHeaders, path: string): boolean;
+  /** Throws if the request is malformed. */
+  readSend(body: Buffer, headers: IncomingHttpHeaders): Submission | Promise<Submission>;
+  accepted(mail: Acceptance): WireReply;
+  refused(why: Refusal, details: RefusalDetails): WireReply;
+  /** Every route but the send. */
+  routes: Hono;
+  /** The request by which the provider would push this event, signed as it signs. */
+  webhook?(event: FakeEvent): IncomingWebhook;
+}
+
+export type WireFactory = (account: Account, url: string) => Wire;
+
+export const retryAfterHeader = (value: string | undefined): Record<string, string> =>
+  value === undefined ? {} : { "retry-after": value };
+
+/** One page after the item that the cursor names. Unlike an offset, that holds still while items are added. */
+export function pageAfter<Item>(
+  all: Item[],
+  idOf: (item: Item) => string,
+  cursor: string | undefined,
+  limit: number,
+): { items: Item[]; next: string | null } {
+  const start = cursor ? all.findIndex((item) => idOf(item) === cursor) + 1 : 0;
+  const items = all.slice(start, start + limit);
+  const last = items.at(-1);
+  return { items, next: last !== undefined && start + limit < all.length ? idOf(last) : null };
+}

@@ -1,0 +1,87 @@
+import { DAY, MINUTE } from "@/lib/base/clock";
+import { SettingsError } from "@/lib/base/errors";
+import type { SettingsOf } from "@/lib/base/settings/providers";
+import type { Adapter } from "../common/adapter";
+import { Api } from "../http/api";
+import type { Abilities, Mail, ProviderTools } from "../provider";
+import { diagnoseInfrai, TRACKING_UNKNOWN } from "./diagnose";
+import { infraiEvents } from "./events";
+import { readInfraiReply } from "./reply";
+import { infraiSuppressions } from "./suppressions";
+
+export const INFRAI_ABILITIES: Abilities = {
+  deduplicationWindowMs: DAY,
+  carriesTag: false,
+  customHeaders: false,
+  replyTo: false,
+  attachments: true,
+  maxMessageBytes: null,
+  trackingSwitch: "unknown",
+  events: ["feed", "per_message"],
+  eventLagMs: 5 * MINUTE,
+  search: false,
+  pollingLimit: null,
+  suppressionList: true,
+};
+
+/** Not a secret: the sandbox listens on the loopback address and sends nothing. */
+export const SANDBOX_KEY = "ifr_pk_proj_sandbox";
+
+type Connection = Pick<SettingsOf<"infrai">, "apiKey" | "baseUrl" | "textField">;
+
+function asHtml(text: string): string {
+  const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return `<div style="white-space:pre-wrap">${escaped}</div>`;
+}
+
+/**
+ * Infrai asks for canonical JSON, so the keys are written in sorted order. `html` is always sent, because it is the
+ * one content field on which all of Infrai's sources agree.
+ */
+function bodyOf(mail: Mail, textField: Connection["textField"]): string {
+  const attachments = mail.attachments?.map(({ content, filename, contentType }) => ({
+    content,
+    filename,
+    mime: contentType,
+  }));
+  const body = {
+    attachments: attachments?.length ? attachments : undefined,
+    body: textField === "body" ? mail.text : undefined,
+    from: mail.from,
+    html: mail.html ?? asHtml(mail.text ?? ""),
+    subject: mail.subject,
+    text: textField === "text" ? mail.text : undefined,
+    to: mail.to,
+  };
+  return `${JSON.stringify(body)}\n`;
+}
+
+function connect({ apiKey, baseUrl, textField }: Connection, { clock }: ProviderTools): Adapter {
+  const secrets = [apiKey];
+  const headers = { authorization: `Bearer ${apiKey}` };
+  const api = new Api({ baseUrl, headers, secrets, clock, read: readInfraiReply });
+  return {
+    secrets,
+    send: ({ mail, key, timeoutMs }) =>
+      api.send({
+        path: "/v1/email/send",
+        headers: { "idempotency-key": key },
+        body: bodyOf(mail, textField),
+        timeoutMs,
+      }),
+    ...infraiEvents(api, clock),
+    suppressions: infraiSuppressions(api),
+    diagnose: () => diagnoseInfrai(api, ["attachments", "from", "html", "subject", textField, "to"]),
+    close: () => api.close(),
+  };
+}
+
+export function infraiAdapter(settings: SettingsOf<"infrai">, tools: ProviderTools): Adapter {
+  const adapter = connect(settings, tools);
+  return { ...adapter, diagnose: async (from) => [...(await adapter.diagnose(from)), TRACKING_UNKNOWN] };
+}
+
+export function sandboxAdapter({ baseUrl }: SettingsOf<"sandbox">, tools: ProviderTools): Adapter {
+  if (!baseUrl) throw new SettingsError("The sandbox has no baseUrl. Start its server before making the provider.");
+  return connect({ apiKey: SANDBOX_KEY, baseUrl, textField: "text" }, tools);
+}
