@@ -1,0 +1,56 @@
+import { STATUS_CODES } from "node:http";
+import { z } from "zod";
+import { isDatabaseUnavailable } from "@/db/database";
+import { isProblem, PROBLEM_STATUS, Problem } from "@/lib/base/errors";
+import type { Log } from "@/lib/base/log";
+import { redact } from "@/lib/base/redact";
+
+export const problemView = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    code: z.string().describe("Stable. The set of codes may grow."),
+    detail: z.string(),
+    field: z.string().optional().describe("The field at fault."),
+  })
+  .meta({ id: "Problem" });
+
+export function presentProblem({ code, message, details }: Problem): z.output<typeof problemView> {
+  const status = PROBLEM_STATUS[code];
+  return {
+    type: "about:blank",
+    title: STATUS_CODES[status] ?? "",
+    status,
+    code,
+    detail: redact(message),
+    field: details.field,
+  };
+}
+
+function asProblem(error: unknown, log: Log): Problem {
+  if (isProblem(error)) return error;
+  log.error({ error }, "request failed");
+  if (isDatabaseUnavailable(error)) {
+    return new Problem(
+      "database_unavailable",
+      "The ledger's database cannot be reached. Send the same request again.",
+      { retryAfterMs: 2000 },
+    );
+  }
+  return new Problem(
+    "internal",
+    "Sendledger failed, and logged why. It is safe to send the same request again under its key.",
+  );
+}
+
+/** The one place where an error becomes HTTP (RFC 9457). */
+export function problemResponse(error: unknown, log: Log): Response {
+  const problem = asProblem(error, log);
+  const document = presentProblem(problem);
+  const headers = new Headers({ "content-type": "application/problem+json", "cache-control": "no-store" });
+  const { retryAfterMs } = problem.details;
+  if (retryAfterMs !== undefined) headers.set("retry-after", String(Math.max(1, Math.ceil(retryAfterMs / 1000))));
+  if (problem.code === "unauthenticated") headers.set("www-authenticate", "Bearer");
+  return new Response(JSON.stringify(document), { status: document.status, headers });
+}

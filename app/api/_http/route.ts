@@ -1,0 +1,49 @@
+import type { z } from "zod";
+import type { Permission } from "@/lib/ledger/actor";
+import type { Context } from "@/lib/ledger/context";
+import type { Runtime } from "@/lib/runtime/runtime";
+
+export interface Call<Body, Query> {
+  /** Acts for whoever made the request. */
+  ctx: Context;
+  runtime: Runtime;
+  request: Request;
+  body: Body;
+  query: Query;
+  /** The value of `{name}` in the path. */
+  param(name: string): string;
+  /** Headers for the answer. */
+  headers: Headers;
+}
+
+interface Definition<Body extends z.ZodType, Query extends z.ZodType, Answer extends z.ZodType> {
+  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  /** Under /api/v1 unless it starts with /api. */
+  path: string;
+  summary: string;
+  /** Any one of these lets a caller in. `anyone` is for a route that is public or checks a secret of its own. */
+  allow: readonly Permission[] | "anyone" | "cron";
+  /** A JSON body. Without one the handler may read `request` itself. */
+  body?: Body;
+  /** For the reference: the shape of a body that the verb parses itself. */
+  accepts?: z.ZodType;
+  /** Bytes; 10 MB unless set. */
+  bodyLimit?: number;
+  query?: Query;
+  idempotencyKey?: "required" | "optional";
+  /** 200 unless set. */
+  status?: number;
+  answer?: Answer;
+  handle(call: Call<z.output<Body>, z.output<Query>>): Promise<z.output<Answer> | Response>;
+}
+
+export type Route = Definition<z.ZodType, z.ZodType, z.ZodType>;
+
+/** A route as data, so that serving it, documenting it and testing its access all read one definition. */
+export function route<Body extends z.ZodType, Query extends z.ZodType, Answer extends z.ZodType>(
+  definition: Definition<Body, Query, Answer>,
+): Route {
+  return definition;
+}
+
+export const fullPath = ({ path }: Route): string => (path.startsWith("/api/") ? path : `/api/v1${path}`);

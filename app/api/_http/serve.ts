@@ -1,0 +1,64 @@
+import { Hono } from "hono";
+import { authenticate, bearerToken, isSecret } from "@/lib/access/authenticate";
+import { Problem } from "@/lib/base/errors";
+import { parseInput } from "@/lib/base/parse";
+import { type Actor, RECIPIENT, SYSTEM } from "@/lib/ledger/actor";
+import type { Context } from "@/lib/ledger/context";
+import type { Runtime } from "@/lib/runtime/runtime";
+import { readJson } from "./body";
+import { problemResponse } from "./problem";
+import { fullPath, type Route } from "./route";
+
+async function admit(ctx: Context, { allow }: Route, request: Request): Promise<Actor> {
+  if (allow === "anyone") return RECIPIENT;
+  if (allow === "cron") {
+    const { cronSecret } = ctx.settings.environment;
+    if (!cronSecret) throw new Problem("not_found", "The cron routes are off. Set CRON_SECRET to turn them on.");
+    if (isSecret(bearerToken(request.headers), cronSecret)) return SYSTEM;
+    throw new Problem("unauthenticated", "Send CRON_SECRET as `Authorization: Bearer <secret>`.");
+  }
+  const actor = await authenticate(ctx, request);
+  if (!actor) throw new Problem("unauthenticated", "Sign in, or send an API key as `Authorization: Bearer <key>`.");
+  if (allow.some((permission) => actor.permissions.includes(permission))) return actor;
+  throw new Problem("forbidden", `${actor.kind === "user" ? "Your role" : "This key's scopes"} cannot do this.`);
+}
+
+async function answer(
+  runtime: Runtime,
+  route: Route,
+  request: Request,
+  params: Record<string, string>,
+): Promise<Response> {
+  const actor = await admit(runtime.ctx, route, request);
+  const headers = new Headers({ "cache-control": "no-store" });
+  const result = await route.handle({
+    ctx: { ...runtime.ctx, actor },
+    runtime,
+    request,
+    headers,
+    param: (name) => params[name] ?? "",
+    query: route.query && parseInput(route.query, Object.fromEntries(new URL(request.url).searchParams)),
+    body: route.body && parseInput(route.body, await readJson(request, route.bodyLimit)),
+  });
+  if (result instanceof Response) return result;
+  if (route.status === 204) return new Response(null, { status: 204, headers });
+  return Response.json(result, { status: route.status ?? 200, headers });
+}
+
+const hasParams = ({ path }: Route): number => Number(path.includes("{"));
+
+/** The whole API as one function from request to response: authenticate, parse, call one verb, answer. */
+export function serveRoutes(runtime: Runtime, routes: readonly Route[]): (request: Request) => Promise<Response> {
+  const router = new Hono();
+  // Fixed paths first, so that /verifications/confirm is not taken for an id.
+  for (const route of routes.toSorted((a, b) => hasParams(a) - hasParams(b))) {
+    const pattern = fullPath(route).replace(/\{(\w+)\}/g, ":$1");
+    router.on(route.method, pattern, ({ req }) => answer(runtime, route, req.raw, req.param()));
+  }
+  const { log } = runtime.ctx;
+  router.notFound(() =>
+    problemResponse(new Problem("not_found", "No route has this method and path. See /api/v1/openapi.json."), log),
+  );
+  router.onError((error) => problemResponse(error, log));
+  return async (request) => router.fetch(request);
+}

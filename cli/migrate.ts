@@ -1,0 +1,8 @@
+import { readEnvironment } from "@/lib/base/settings/environment";
+import { openLedger } from "@/lib/runtime/open-ledger";
+
+export async function migrate(): Promise<void> {
+  const { database, migrated } = await openLedger(readEnvironment(process.env));
+  await database.close();
+  console.log(migrated === 0 ? "The schema was up to date." : `Ran ${migrated} migration${migrated === 1 ? "" : "s"}.`);
+}

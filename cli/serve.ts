@@ -1,0 +1,52 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import next from "next";
+import { rootCause, SettingsError } from "@/lib/base/errors";
+import { packageRoot } from "@/lib/base/package-root";
+import { loadSettings } from "@/lib/base/settings/load";
+import { setCurrentRuntime } from "@/lib/runtime/current";
+import { untilStopSignal } from "@/lib/runtime/process";
+import { openRuntime, type Runtime } from "@/lib/runtime/runtime";
+import { welcome } from "@/lib/runtime/welcome";
+
+const LONGEST_DRAIN_MS = 20_000;
+
+async function listen(runtime: Runtime): Promise<Server> {
+  const { host, port } = runtime.ctx.settings.environment;
+  setCurrentRuntime(runtime);
+  const app = next({ dev: false, dir: packageRoot(), hostname: host, port });
+  await app.prepare();
+  const server = createServer(app.getRequestHandler()).listen(port, host);
+  await once(server, "listening").catch((error: unknown) => {
+    if (rootCause(error).code !== "EADDRINUSE") throw error;
+    throw new SettingsError(`PORT ${port} is in use on ${host}. Stop what listens there, or set another PORT.`);
+  });
+  return server;
+}
+
+/** Lets the requests in flight finish. A kept-alive connection is closed as soon as it falls idle. */
+async function drain(server: Server): Promise<void> {
+  const closingIdle = setInterval(() => server.closeIdleConnections(), 50);
+  const givingUp = setTimeout(() => server.closeAllConnections(), LONGEST_DRAIN_MS);
+  await new Promise((resolve) => server.close(resolve));
+  clearInterval(closingIdle);
+  clearTimeout(givingUp);
+}
+
+/** Serves an open runtime until a signal asks it to stop, then closes it. */
+export async function serveRuntime(runtime: Runtime, { worker }: { worker: boolean }): Promise<void> {
+  const stopped = untilStopSignal();
+  try {
+    const server = await listen(runtime);
+    if (worker) runtime.startEngine();
+    await welcome(runtime);
+    await stopped;
+    await Promise.all([drain(server), runtime.stopEngine()]);
+  } finally {
+    await runtime.close();
+  }
+}
+
+export async function serve(options: { worker: boolean }): Promise<void> {
+  await serveRuntime(await openRuntime(loadSettings()), options);
+}

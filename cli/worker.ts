@@ -1,0 +1,19 @@
+import { SettingsError } from "@/lib/base/errors";
+import { loadSettings } from "@/lib/base/settings/load";
+import { untilStopSignal } from "@/lib/runtime/process";
+import { openRuntime } from "@/lib/runtime/runtime";
+
+export async function worker(): Promise<void> {
+  const settings = loadSettings();
+  if (!settings.environment.databaseUrl) {
+    throw new SettingsError(
+      "worker needs DATABASE_URL: the embedded database belongs to one process. Set it, or use `sendledger serve`.",
+    );
+  }
+  const stopped = untilStopSignal();
+  const runtime = await openRuntime(settings);
+  runtime.startEngine();
+  runtime.ctx.log.info("worker started");
+  await stopped;
+  await runtime.close();
+}

@@ -1,0 +1,45 @@
+import { mkdir } from "node:fs/promises";
+import path from "node:path";
+import { lock } from "proper-lockfile";
+import { rootCause } from "@/lib/base/errors";
+import type { Database } from "./database";
+
+/** The holder touches the lock every two seconds, so one this old was left by a crash. */
+const STALE_AFTER_MS = 10_000;
+
+/** PGlite has no lock of its own, and a second process on its folder loses rows. */
+async function lockFolder(folder: string): Promise<() => Promise<void>> {
+  try {
+    return await lock(folder, {
+      lockfilePath: path.join(folder, "ledger.lock"),
+      stale: STALE_AFTER_MS,
+      update: 2000,
+      retries: { retries: 23, factor: 1, minTimeout: 500 },
+    });
+  } catch (error) {
+    if (rootCause(error).code !== "ELOCKED") throw error;
+    throw new Error(
+      `The embedded database in ${folder} is in use by another Sendledger process. Stop that one, or set DATABASE_URL to share a Postgres server.`,
+    );
+  }
+}
+
+/** Opens PGlite in a folder, or in memory when there is none. */
+export async function openEmbedded(folder?: string): Promise<Database> {
+  if (folder) await mkdir(folder, { recursive: true, mode: 0o700 });
+  const unlock = folder ? await lockFolder(folder) : undefined;
+  // Loaded here, so that a process on Postgres does not carry it.
+  const [{ PGlite }, { drizzle }] = await Promise.all([import("@electric-sql/pglite"), import("drizzle-orm/pglite")]);
+  const client = await PGlite.create(folder && path.join(folder, "ledger"));
+  const db = drizzle(client);
+  return {
+    db,
+    reports: db,
+    notify: () => undefined,
+    listen: async () => undefined,
+    close: async () => {
+      await client.close();
+      await unlock?.();
+    },
+  };
+}

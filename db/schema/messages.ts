@@ -1,0 +1,125 @@
+import { sql } from "drizzle-orm";
+import { bigint, boolean, index, integer, pgTable, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
+import type { Sealed } from "@/lib/base/vault";
+import { EVIDENCE } from "@/lib/policy/delivery";
+import { CLOSE_REASONS, MESSAGE_REASONS, MESSAGE_STATES, STATUS_CLASSES } from "@/lib/policy/vocabulary";
+import { bytes, instant } from "../columns";
+
+// A message is three rows with one id. Postgres writes every index again when a row changes, so the look-up indexes
+// and the content stay away from the row that does. Ids sort by time of intake. Foreign keys would cost each attempt
+// a lock, so the one function that deletes messages deletes from every table.
+
+/** A digest of each field of the request, which tells a replay from a conflict and names what differs. */
+export type Digests = Record<string, string>;
+
+/** Callers put addresses in keys and account ids too, so these are sealed with the recipient. */
+export interface Envelope {
+  to: string;
+  idempotencyKey: string;
+  accountId: string | null;
+  reference: string | null;
+  digests: Digests;
+}
+
+/** Identity. Only a re-render changes it. */
+export const messages = pgTable(
+  "messages",
+  {
+    id: uuid("id").primaryKey(),
+    createdAt: instant("created_at").notNull(),
+    keyHash: text("key_hash").notNull(),
+    addressHash: text("address_hash").notNull(),
+    localPartHash: text("local_part_hash").notNull(),
+    accountHash: text("account_hash"),
+    referenceHash: text("reference_hash"),
+    /** Of the recipient and the content together: equal under two keys, it marks a suspected duplicate. */
+    contentHash: text("content_hash").notNull(),
+    /** Of the recipient and the collapse key together. */
+    collapseHash: text("collapse_hash"),
+    sequence: bigint("sequence", { mode: "number" }),
+    templateVersion: text("template_version"),
+    locale: text("locale"),
+    envelope: bytes("envelope").$type<Sealed<Envelope>>().notNull(),
+  },
+  (table) => [
+    uniqueIndex("messages_key").on(table.keyHash),
+    index("messages_address").on(table.addressHash),
+    index("messages_local_part").on(table.localPartHash),
+    index("messages_account").on(table.accountHash).where(sql`account_hash is not null`),
+    index("messages_reference").on(table.referenceHash).where(sql`reference_hash is not null`),
+    index("messages_collapse").on(table.collapseHash).where(sql`collapse_hash is not null`),
+  ],
+);
+
+/** Content, which retention removes before the rest. `lib/ledger/content.ts` says what it holds. */
+export const contents = pgTable("contents", {
+  id: uuid("id").primaryKey(),
+  sealed: bytes("sealed").notNull(),
+});
+
+/** State. `lib/policy/delivery.ts` says what each column means. */
+export const deliveries = pgTable(
+  "deliveries",
+  {
+    id: uuid("id").primaryKey(),
+    version: integer("version").notNull(),
+    stream: text("stream").notNull(),
+    template: text("template"),
+    addressHash: text("address_hash").notNull(),
+    canary: boolean("canary").notNull(),
+    verificationId: uuid("verification_id"),
+    expiresAt: instant("expires_at").notNull(),
+
+    state: text("state", { enum: MESSAGE_STATES }).notNull(),
+    reason: text("reason", { enum: MESSAGE_REASONS }),
+    changedAt: instant("changed_at").notNull(),
+    lane: text("lane").notNull(),
+    dueAt: instant("due_at"),
+    notBefore: instant("not_before"),
+    closeAfter: text("close_after", { enum: CLOSE_REASONS }),
+
+    round: integer("round").notNull(),
+    roundStartedAt: instant("round_started_at"),
+    evidence: text("evidence", { enum: EVIDENCE }),
+    provider: text("provider"),
+    providerMessageId: text("provider_message_id"),
+    statusClass: text("status_class", { enum: STATUS_CLASSES }),
+
+    attemptCount: integer("attempt_count").notNull(),
+    spentAttempts: integer("spent_attempts").notNull(),
+    spentMs: bigint("spent_ms", { mode: "number" }).notNull(),
+    strikes: integer("strikes").notNull(),
+    recovered: boolean("recovered").notNull(),
+
+    inDoubt: boolean("in_doubt").notNull(),
+    mayRepeat: boolean("may_repeat").notNull(),
+    possibleDuplicate: boolean("possible_duplicate").notNull(),
+  },
+  (table) => [
+    // Keeps the cost of a claim apart from the size of the ledger.
+    index("deliveries_due")
+      .on(table.lane, sql`(attempt_count = 0)`, table.dueAt)
+      .where(sql`state = 'pending_delivery'`),
+    index("deliveries_expiry").on(table.expiresAt).where(sql`state = 'pending_delivery'`),
+    index("deliveries_in_doubt").on(table.provider).where(sql`in_doubt`),
+    index("deliveries_state").on(table.state, table.id),
+    index("deliveries_possible_duplicate").on(table.id).where(sql`possible_duplicate`),
+  ],
+);
+
+/** A request that came again under a key already used. */
+export const keyRepeats = pgTable(
+  "key_repeats",
+  {
+    id: uuid("id").primaryKey(),
+    createdAt: instant("created_at").notNull(),
+    messageId: uuid("message_id").notNull(),
+    kind: text("kind", { enum: ["replay", "conflict"] }).notNull(),
+    /** For a conflict, the names of the fields that differ. */
+    fields: text("fields").array().notNull(),
+  },
+  (table) => [index("key_repeats_message").on(table.messageId)],
+);
+
+export type MessageRow = typeof messages.$inferSelect;
+export type DeliveryRow = typeof deliveries.$inferSelect;

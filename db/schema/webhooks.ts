@@ -1,0 +1,34 @@
+import { sql } from "drizzle-orm";
+import { index, integer, pgTable, text, uuid } from "drizzle-orm/pg-core";
+import type { Sealed } from "@/lib/base/vault";
+import { bytes, instant } from "../columns";
+
+export interface WebhookPayload {
+  type: string;
+  timestamp: string;
+  data: object;
+}
+
+/** One outgoing webhook to one endpoint, stored in the transaction that made the change. */
+export const webhooks = pgTable(
+  "webhooks",
+  {
+    id: uuid("id").primaryKey(),
+    createdAt: instant("created_at").notNull(),
+    /** A keyed hash of the URL, which may hold a credential. */
+    endpoint: text("endpoint").notNull(),
+    type: text("type").notNull(),
+    /** The message or verification that it is about. */
+    subjectId: uuid("subject_id").notNull(),
+    payload: bytes("payload").$type<Sealed<WebhookPayload>>().notNull(),
+    state: text("state", { enum: ["pending", "delivered", "failed"] })
+      .notNull()
+      .default("pending"),
+    dueAt: instant("due_at"),
+    attemptCount: integer("attempt_count").notNull().default(0),
+  },
+  (table) => [
+    index("webhooks_due").on(table.endpoint, table.dueAt).where(sql`state = 'pending'`),
+    index("webhooks_subject").on(table.subjectId),
+  ],
+);

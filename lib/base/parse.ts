@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { type Address, parseAddress } from "./address";
+import { Problem } from "./errors";
+import { asSentence, plainIssues } from "./settings/explain";
+
+/** Parses a caller's input, or refuses it with the first field at fault. */
+export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {
+  const result = schema.safeParse(input, { error: plainIssues });
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  const unknownKey = issue?.code === "unrecognized_keys" ? issue.keys.slice(0, 1) : [];
+  const subject = issue?.path.join(".") || "The request";
+  const field = [...(issue?.path ?? []), ...unknownKey].join(".") || undefined;
+  const code = issue?.code === "custom" && issue.params?.address ? "invalid_address" : "invalid_field";
+  throw new Problem(code, asSentence(subject, issue?.message ?? "is not valid"), { field });
+}
+
+/** An RFC 3339 time, read as milliseconds. */
+export const timeInput = z.iso
+  .datetime({ offset: true, error: "must be an RFC 3339 time, such as 2026-01-15T09:30:00Z" })
+  .transform((text) => Date.parse(text));
+
+/** Postgres text holds no NUL, and half of a surrogate pair is no character. */
+export const textInput = (max: number) =>
+  z
+    .string()
+    .max(max)
+    .regex(/^[^\0\p{Cs}]*$/u, "must be well-formed text without NUL");
+
+export const noteInput = textInput(2000).optional();
+
+export const addressInput = z.string().transform((text, context): Address => {
+  const address = text.length <= 1000 ? parseAddress(text) : null;
+  if (address) return address;
+  context.addIssue({
+    code: "custom",
+    params: { address: true },
+    message: "must be one email address, such as ann@example.com",
+  });
+  return z.NEVER;
+});

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { duration } from "../duration";
+import { alertSettings } from "./alerts";
+import { amount, count, httpUrl, name, section, sender } from "./fields";
+import { providerSettings } from "./providers";
+import { streamSettings } from "./streams";
+import { webhookSettings } from "./webhooks";
+
+const cap = (max: number) => section({ max: count.default(max), per: duration.prefault("1h") }).prefault({});
+
+/** The shape of sendledger.yaml. */
+export const settingsFile = section({
+  from: sender.optional(),
+  templates: z.string().optional(),
+  providers: z.record(name, providerSettings).default({}),
+  streams: z.record(name, streamSettings.nullable()).default({}),
+  verification: section({
+    linkLifetime: duration.prefault("24h"),
+    linkUrl: z
+      .string()
+      .includes("{token}", "must hold {token}, where the token goes")
+      .refine(
+        (url) => URL.canParse(url),
+        "must be a full address, such as https://app.example.com/verify?token={token}",
+      )
+      .optional(),
+    redirectOrigins: z.array(httpUrl.transform((url) => new URL(url).origin)).default([]),
+    resendCooldown: duration.or(z.literal("0s").transform(() => 0)).prefault("60s"),
+    perMailbox: cap(5),
+    overall: cap(10_000),
+  }).prefault({}),
+  reconciler: section({ every: duration.prefault("15s"), requestsPerSecond: amount.default(2) }).prefault({}),
+  alerts: alertSettings.prefault({}),
+  webhooks: z.array(webhookSettings).default([]),
+  retention: section({ content: duration.prefault("7d"), records: duration.prefault("90d") }).prefault({}),
+});
+
+export type SettingsFile = z.output<typeof settingsFile>;

@@ -1,0 +1,94 @@
+import { and, eq } from "drizzle-orm";
+import { deliveries } from "@/db/schema/messages";
+import { rootCause } from "@/lib/base/errors";
+import { storableBody } from "@/lib/base/redact";
+import { streamOf } from "@/lib/base/settings/settings";
+import type { Content } from "@/lib/ledger/content";
+import type { Context } from "@/lib/ledger/context";
+import { retryOf } from "@/lib/ledger/rules";
+import { providerKey, tagOf } from "@/lib/policy/delivery";
+import type { Provider, Reply } from "@/lib/providers/provider";
+import type { Claimed } from "./claim-query";
+import { LEASE_MARGIN_MS } from "./plan";
+
+/** An attempt that has ended. Its reply is redacted, and its content is let go. */
+export interface Finished extends Omit<Claimed, "sealedContent"> {
+  reply: Reply;
+  finishedAt: number;
+  /** False if the provider had no part in how it ended, so that it says nothing about the provider's health. */
+  asked: boolean;
+  to: string | null;
+  accountId: string | null;
+}
+
+export const noReply = (outcome: Reply["outcome"], body: string): Reply => ({
+  outcome,
+  body,
+  status: null,
+  requestId: null,
+  providerMessageId: null,
+  waitMs: null,
+});
+
+async function renewLease({ db, clock }: Context, { delivery }: Claimed, ms: number): Promise<boolean> {
+  const renewed = await db
+    .update(deliveries)
+    .set({ dueAt: clock.now() + ms + LEASE_MARGIN_MS })
+    .where(
+      and(
+        eq(deliveries.id, delivery.id),
+        eq(deliveries.state, "sending"),
+        eq(deliveries.attemptCount, delivery.attemptCount),
+      ),
+    )
+    .returning({ id: deliveries.id });
+  return renewed.length > 0;
+}
+
+function openContent({ vault }: Context, sealed: Buffer): Content | null {
+  try {
+    return vault.open<Content>(sealed);
+  } catch {
+    return null;
+  }
+}
+
+/** Makes one request, with no transaction open. It never throws: every end is something to record. */
+export async function send(ctx: Context, provider: Provider, claimed: Claimed): Promise<Finished> {
+  const { sealedContent, ...attempt } = claimed;
+  const { id, round, stream, canary, dueAt } = attempt.delivery;
+  const content = openContent(ctx, sealedContent);
+  const finish = (reply: Reply, asked: boolean): Finished => {
+    const secrets = [...provider.secrets, ...(content?.secrets ?? [])];
+    const stored = {
+      ...reply,
+      body: storableBody(reply.body, secrets),
+      requestId: reply.requestId && storableBody(reply.requestId, secrets).slice(0, 200),
+    };
+    return {
+      ...attempt,
+      reply: stored,
+      asked,
+      finishedAt: ctx.clock.now(),
+      to: content?.mail.to ?? null,
+      accountId: content?.accountId ?? null,
+    };
+  };
+  if (!content) return finish(noReply("invalid_request", "Not sent: the stored content is missing or damaged."), false);
+
+  const timeoutMs = retryOf(streamOf(ctx.settings, stream), canary).timeout;
+  // A process that was frozen since the claim may have lost the message to another.
+  if (ctx.clock.now() + timeoutMs > (dueAt ?? 0))
+    return finish(noReply("unavailable", "Not sent: too little of the lease was left."), false);
+
+  const reply = await provider
+    .send({
+      mail: content.mail,
+      key: providerKey(content.idempotencyKey, id, round),
+      tag: tagOf(id, round),
+      timeoutMs,
+      renewLease: (ms) => renewLease(ctx, claimed, ms).catch(() => false),
+    })
+    .catch((error: unknown) => noReply("unknown", `The adapter failed: ${rootCause(error).message}`));
+  return finish(reply, true);
+}

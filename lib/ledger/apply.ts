@@ -1,0 +1,74 @@
+import type { DeliveryRow } from "@/db/schema/messages";
+import type { VerificationRow } from "@/db/schema/verifications";
+import { transitionVerification } from "@/lib/policy/verification";
+import type { Context } from "./context";
+import { lockVerifications } from "./lock";
+import { type AuditEntry, writeAudit } from "./write-audit";
+import { type Move, writeDeliveries, writeVerifications } from "./write-states";
+import { type NewSuppression, writeLifts, writeSuppressions } from "./write-suppressions";
+import { type VerificationNotice, writeWebhooks } from "./write-webhooks";
+
+export interface Changes {
+  /** At most one for each message. One that belongs to a verification must come from `lockDeliveries`. */
+  steps?: readonly Move<DeliveryRow>[];
+  verifications?: readonly Move<VerificationRow>[];
+  suppress?: readonly NewSuppression[];
+  /** Ids of suppressions. */
+  lift?: readonly string[];
+  audit?: readonly AuditEntry[];
+  /** Webhooks that no change of status implies. */
+  notices?: readonly VerificationNotice[];
+}
+
+export interface Applied {
+  /** Messages that changed after they were read. Nothing was written for them. */
+  stale: string[];
+  /** Ids of the suppressions that were new. */
+  suppressed: string[];
+}
+
+const differs = <Row>({ before, after }: Move<Row>): boolean => before !== after;
+
+/** A verification's status follows its newest message. */
+async function followMessages(tx: Context, moved: readonly DeliveryRow[]): Promise<Move<VerificationRow>[]> {
+  const owners = moved.flatMap(({ verificationId }) => verificationId ?? []);
+  if (owners.length === 0) return [];
+  const byId = new Map(moved.map((delivery) => [delivery.id, delivery]));
+  return (await lockVerifications(tx, owners)).map((before) => {
+    const delivery = byId.get(before.messageId);
+    return {
+      before,
+      after: delivery ? transitionVerification(before, { kind: "delivery", delivery }, tx.clock.now()) : before,
+    };
+  });
+}
+
+async function moveVerifications(tx: Context, moves: readonly Move<VerificationRow>[]): Promise<VerificationNotice[]> {
+  const real = moves.filter(differs);
+  const written = await writeVerifications(tx, real);
+  if (written.size < real.length) throw new Error("A verification was changed without its lock.");
+  return real
+    .filter(({ before, after }) => before.status !== after.status || before.reason !== after.reason)
+    .map(({ after }) => ({ type: `verification.${after.status}`, verification: after }));
+}
+
+/** The one writer of states, suppressions, audit rows and outgoing webhooks, in the caller's transaction. */
+export async function apply(tx: Context, changes: Changes): Promise<Applied> {
+  if (!tx.inTransaction) throw new Error("apply needs a transaction.");
+  const told = await moveVerifications(tx, changes.verifications ?? []);
+
+  const steps = (changes.steps ?? []).filter(differs);
+  const written = await writeDeliveries(tx, steps);
+  const moved = steps
+    .filter(
+      ({ before, after }) => written.has(after.id) && (before.state !== after.state || before.reason !== after.reason),
+    )
+    .map(({ after }) => after);
+  const followed = await moveVerifications(tx, await followMessages(tx, moved));
+
+  const suppressed = await writeSuppressions(tx, changes.suppress ?? []);
+  await writeLifts(tx, changes.lift ?? []);
+  await writeAudit(tx, changes.audit ?? []);
+  await writeWebhooks(tx, moved, [...told, ...followed, ...(changes.notices ?? [])]);
+  return { stale: steps.map(({ after }) => after.id).filter((id) => !written.has(id)), suppressed };
+}

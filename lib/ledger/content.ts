@@ -1,0 +1,31 @@
+import { eq } from "drizzle-orm";
+import { contents } from "@/db/schema/messages";
+import type { Mail } from "@/lib/providers/provider";
+import type { Context } from "./context";
+
+/** What a mail was rendered from, kept for a re-render. */
+export interface ContentSource {
+  template?: string;
+  data?: Record<string, unknown>;
+  locale?: string;
+  timeZone?: string;
+  /** Only what the caller gave. Without them a re-render takes today's settings. */
+  from?: string;
+  replyTo?: string;
+}
+
+/** A message's row in `contents`. It repeats the key and account so that an attempt needs no other row. */
+export interface Content {
+  mail: Mail;
+  idempotencyKey: string;
+  accountId: string | null;
+  source: ContentSource;
+  /** Links, tokens and codes in the mail, to hide wherever a provider echoes them. */
+  secrets: string[];
+}
+
+/** Null once retention has removed it. */
+export async function readContent({ db, vault }: Context, id: string): Promise<Content | null> {
+  const [row] = await db.select().from(contents).where(eq(contents.id, id));
+  return row ? vault.open<Content>(row.sealed) : null;
+}

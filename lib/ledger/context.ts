@@ -1,0 +1,56 @@
+import { sql } from "drizzle-orm";
+import type { Db } from "@/db/database";
+import type { Clock } from "@/lib/base/clock";
+import { rootCause } from "@/lib/base/errors";
+import type { Log } from "@/lib/base/log";
+import type { Settings } from "@/lib/base/settings/settings";
+import type { Vault } from "@/lib/base/vault";
+import type { Provider } from "@/lib/providers/provider";
+import type { Actor } from "./actor";
+
+/** Everything that a verb or a pass may use. Tests give it a fake clock and a seeded `random`. */
+export interface Context {
+  db: Db;
+  reports: Db;
+  inTransaction: boolean;
+  actor: Actor;
+  settings: Settings;
+  providers: ReadonlyMap<string, Provider>;
+  vault: Vault;
+  clock: Clock;
+  random: () => number;
+  log: Log;
+  /** Hints that there is new work. Call it after the commit. */
+  wake: () => void;
+}
+
+const DEADLOCK = "40P01";
+const TRIES = 3;
+
+/**
+ * Runs `work` in a transaction, or in the caller's if one is open. After a deadlock it runs again, so it must do
+ * nothing but read and write the ledger.
+ */
+export async function transact<T>(ctx: Context, work: (tx: Context) => Promise<T>): Promise<T> {
+  if (ctx.inTransaction) return work(ctx);
+  for (let tries = 1; ; tries++) {
+    try {
+      return await ctx.db.transaction(async (db) => {
+        // A process that freezes here must not keep its locks from the others.
+        await db.execute(sql`set local idle_in_transaction_session_timeout = '15s'`);
+        return work({ ...ctx, db, inTransaction: true });
+      });
+    } catch (error) {
+      if (rootCause(error).code !== DEADLOCK || tries === TRIES) throw error;
+    }
+  }
+}
+
+/** Runs a dashboard query on its own connections and under a time limit: a long one would stop vacuum. */
+export function report<T>(ctx: Context, read: (ctx: Context) => Promise<T>): Promise<T> {
+  if (ctx.inTransaction) return read(ctx);
+  return ctx.reports.transaction(async (db) => {
+    await db.execute(sql`select set_config('statement_timeout', '10s', true), set_config('jit', 'off', true)`);
+    return read({ ...ctx, db, inTransaction: true });
+  });
+}

@@ -1,0 +1,97 @@
+import type { AttemptRow } from "@/db/schema/attempts";
+import type { EventRow } from "@/db/schema/evidence";
+import type { DeliveryRow, Envelope, MessageRow } from "@/db/schema/messages";
+import type { VerificationRow } from "@/db/schema/verifications";
+import { maskAddress } from "@/lib/base/address";
+import { iso } from "@/lib/base/clock";
+import { redact } from "@/lib/base/redact";
+import { statusAt } from "@/lib/policy/verification";
+import type { Context } from "./context";
+import type { AttemptView, EventView, MessageView, VerificationView } from "./views";
+
+/** An app gets its own key or id back as it sent it. A person does not see an address that the app put in one. */
+function callersText({ actor }: Context, text: string): string {
+  return actor.kind === "user" ? redact(text) : text;
+}
+
+export function presentMessage(
+  ctx: Context,
+  message: MessageRow,
+  delivery: DeliveryRow,
+  envelope: Envelope = ctx.vault.open(message.envelope),
+): MessageView {
+  return {
+    id: message.id,
+    version: delivery.version,
+    idempotencyKey: callersText(ctx, envelope.idempotencyKey),
+    stream: delivery.stream,
+    state: delivery.state,
+    reason: delivery.reason,
+    statusClass: delivery.statusClass,
+    toMasked: maskAddress(envelope.to),
+    accountId: envelope.accountId && callersText(ctx, envelope.accountId),
+    reference: envelope.reference && callersText(ctx, envelope.reference),
+    verificationId: delivery.verificationId,
+    template: delivery.template,
+    templateVersion: message.templateVersion,
+    locale: message.locale,
+    canary: delivery.canary,
+    provider: delivery.provider,
+    providerMessageId: delivery.providerMessageId,
+    round: delivery.round,
+    attemptCount: delivery.attemptCount,
+    inDoubt: delivery.inDoubt,
+    possibleDuplicate: delivery.possibleDuplicate,
+    nextAttemptAt: delivery.state === "pending_delivery" ? iso(delivery.dueAt) : null,
+    expiresAt: iso(delivery.expiresAt),
+    changedAt: iso(delivery.changedAt),
+    createdAt: iso(message.createdAt),
+  };
+}
+
+export function presentAttempt({ messageId, probing, waitMs, ...attempt }: AttemptRow): AttemptView {
+  return { ...attempt, startedAt: iso(attempt.startedAt), finishedAt: iso(attempt.finishedAt) };
+}
+
+export function presentEvent({
+  type,
+  label,
+  failure,
+  round,
+  provider,
+  diagnostic,
+  occurredAt,
+  receivedAt,
+}: EventRow): EventView {
+  return {
+    type,
+    label,
+    failure,
+    round,
+    provider,
+    diagnostic,
+    occurredAt: iso(occurredAt),
+    receivedAt: iso(receivedAt),
+  };
+}
+
+export function presentVerification(
+  ctx: Context,
+  verification: VerificationRow,
+  newest: Pick<DeliveryRow, "state" | "reason">,
+): VerificationView {
+  const { accountId, email } = ctx.vault.open(verification.envelope);
+  return {
+    id: verification.id,
+    version: verification.version,
+    accountId: callersText(ctx, accountId),
+    emailMasked: maskAddress(email),
+    status: statusAt(verification, ctx.clock.now()),
+    reason: verification.reason,
+    ownLink: verification.ownLink,
+    expiresAt: iso(verification.expiresAt),
+    verifiedAt: iso(verification.verifiedAt),
+    createdAt: iso(verification.createdAt),
+    delivery: { messageId: verification.messageId, state: newest.state, reason: newest.reason },
+  };
+}

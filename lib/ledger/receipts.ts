@@ -1,0 +1,31 @@
+import { sql } from "drizzle-orm";
+import { anyText } from "@/db/database";
+import { insertRows } from "@/db/rows";
+import { events, receipts } from "@/db/schema/evidence";
+import { URGENCY } from "@/lib/policy/polling";
+import type { Context } from "./context";
+
+export interface NewReceipt {
+  provider: string;
+  providerMessageId: string;
+  messageId: string;
+  round: number;
+  acceptedAt: number;
+  isVerification: boolean;
+}
+
+/** Remembers providers' ids, and wakes any event that came before its id was known. */
+export async function writeReceipts({ db, providers }: Context, given: readonly NewReceipt[]): Promise<void> {
+  if (given.length === 0) return;
+  const rows = given.map((receipt) => ({
+    ...receipt,
+    urgency: receipt.isVerification ? URGENCY.newVerification : URGENCY.unsettled,
+    checkAt: providers.get(receipt.provider)?.eventsOf ? receipt.acceptedAt : null,
+  }));
+  await db.execute(sql`with stored as (${insertRows(receipts, rows)} on conflict do nothing)
+    update ${events} set pending = true
+    where message_id is null and not pending and ${anyText(
+      events.providerMessageId,
+      given.map((receipt) => receipt.providerMessageId),
+    )}`);
+}

@@ -1,0 +1,38 @@
+import { HOUR, MINUTE } from "@/lib/base/clock";
+import { streamOf } from "@/lib/base/settings/settings";
+import type { Stream, StreamRetry } from "@/lib/base/settings/streams";
+import type { Delivery, Rules, Step } from "@/lib/policy/delivery";
+import { failoverOrder } from "@/lib/policy/routing";
+import { type Fact, transition } from "@/lib/policy/transition";
+import type { Context } from "./context";
+
+/** Covers clock differences, and a provider that starts its window a little before we think it does. */
+const KEY_WINDOW_MARGIN_MS = HOUR;
+const SHORTEST_EVIDENCE_WINDOW_MS = 5 * MINUTE;
+
+export function keyWindowMs({ providers }: Context, provider: string): number {
+  return Math.max(0, (providers.get(provider)?.abilities.deduplicationWindowMs ?? 0) - KEY_WINDOW_MARGIN_MS);
+}
+
+export const retryOf = (stream: Stream, canary: boolean): StreamRetry =>
+  (canary && stream.canary?.retry) || stream.retry;
+
+function rulesFor(ctx: Context, delivery: Delivery, now: number): Rules {
+  const stream = streamOf(ctx.settings, delivery.stream);
+  return {
+    now,
+    random: ctx.random(),
+    retry: retryOf(stream, delivery.canary),
+    whenUnsure: stream.whenUnsure,
+    providers: failoverOrder(stream, delivery.canary),
+    keyWindowMs: (provider) => keyWindowMs(ctx, provider),
+    evidenceWindowMs: (provider) =>
+      stream.evidenceWindow ??
+      Math.max(ctx.providers.get(provider)?.abilities.eventLagMs ?? 0, SHORTEST_EVIDENCE_WINDOW_MS),
+  };
+}
+
+/** `transition`, under today's settings. */
+export function decide<D extends Delivery>(ctx: Context, delivery: D, fact: Fact, now = ctx.clock.now()): Step<D> {
+  return transition(delivery, fact, rulesFor(ctx, delivery, now));
+}

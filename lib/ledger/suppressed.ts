@@ -1,0 +1,21 @@
+import { and, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { anyId } from "@/db/database";
+import { deliveries } from "@/db/schema/messages";
+import type { Context } from "./context";
+
+/** The one test of whether an address may be mailed on a stream. */
+export function isSuppressed(addressHash: SQLWrapper, stream: SQLWrapper): SQL<boolean> {
+  // A subquery with a limit, because for EXISTS the planner may hash the whole list on every claim.
+  return sql`coalesce((select true from suppressions entry
+    where entry.address_hash = ${addressHash} and entry.lifted_at is null and not entry.observed
+      and (entry.stream is null or entry.stream = ${stream}) limit 1), false)`;
+}
+
+/** Those of these messages whose recipient is suppressed. */
+export async function suppressedAmong({ db }: Context, ids: readonly string[]): Promise<Set<string>> {
+  const rows = await db
+    .select({ id: deliveries.id })
+    .from(deliveries)
+    .where(and(anyId(deliveries.id, ids), isSuppressed(deliveries.addressHash, deliveries.stream)));
+  return new Set(rows.map(({ id }) => id));
+}

@@ -1,0 +1,100 @@
+import { z } from "zod";
+import {
+  DELAY_REASONS,
+  EVENT_TYPES,
+  FAILURES,
+  MESSAGE_REASONS,
+  MESSAGE_STATES,
+  OUTCOMES,
+  ROUTE_REASONS,
+  STATUS_CLASSES,
+  VERIFICATION_STATUSES,
+} from "@/lib/policy/vocabulary";
+
+// The records as the API and outgoing webhooks show them.
+
+const time = z.iso.datetime();
+const state = z.enum(MESSAGE_STATES);
+const reason = z.enum(MESSAGE_REASONS).nullable();
+const version = z.int().describe("Rises with every change.");
+
+export const messageView = z
+  .object({
+    id: z.uuid(),
+    version,
+    idempotencyKey: z.string(),
+    stream: z.string(),
+    state,
+    reason,
+    statusClass: z.enum(STATUS_CLASSES).nullable().describe("How the latest failure came."),
+    toMasked: z.string(),
+    accountId: z.string().nullable(),
+    reference: z.string().nullable(),
+    verificationId: z.uuid().nullable(),
+    template: z.string().nullable(),
+    templateVersion: z.string().nullable(),
+    locale: z.string().nullable(),
+    canary: z.boolean(),
+    provider: z.string().nullable(),
+    providerMessageId: z.string().nullable(),
+    round: z.int(),
+    attemptCount: z.int(),
+    inDoubt: z.boolean().describe("A request may have been accepted without our knowing."),
+    possibleDuplicate: z.boolean(),
+    nextAttemptAt: time.nullable(),
+    expiresAt: time,
+    changedAt: time.describe("When it entered its state."),
+    createdAt: time,
+  })
+  .meta({ id: "Message" });
+
+export const attemptView = z
+  .object({
+    number: z.int(),
+    round: z.int(),
+    provider: z.string(),
+    routeReason: z.enum(ROUTE_REASONS).describe("Why this provider was chosen."),
+    startedAt: time,
+    finishedAt: time.nullable(),
+    outcome: z.enum(OUTCOMES).nullable().describe("Null while the request is in flight."),
+    status: z.int().nullable(),
+    body: z.string().nullable().describe("Redacted, and cut at 4,096 bytes."),
+    providerRequestId: z.string().nullable(),
+    delayMs: z.int().nullable(),
+    delayReason: z.enum(DELAY_REASONS).nullable(),
+  })
+  .meta({ id: "Attempt" });
+
+export const eventView = z
+  .object({
+    type: z.enum(EVENT_TYPES),
+    label: z.string().describe("The provider's own name for it."),
+    failure: z.enum(FAILURES).nullable(),
+    round: z.int().nullable(),
+    provider: z.string(),
+    diagnostic: z.string().nullable(),
+    occurredAt: time.nullable(),
+    receivedAt: time,
+  })
+  .meta({ id: "Event" });
+
+export const verificationView = z
+  .object({
+    id: z.uuid(),
+    version,
+    accountId: z.string(),
+    emailMasked: z.string(),
+    status: z.enum(VERIFICATION_STATUSES),
+    reason: z.string().nullable(),
+    ownLink: z.boolean(),
+    expiresAt: time,
+    verifiedAt: time.nullable(),
+    createdAt: time,
+    delivery: z.object({ messageId: z.uuid(), state, reason }),
+  })
+  .meta({ id: "Verification" });
+
+export type MessageView = z.output<typeof messageView>;
+export type AttemptView = z.output<typeof attemptView>;
+export type EventView = z.output<typeof eventView>;
+export type VerificationView = z.output<typeof verificationView>;

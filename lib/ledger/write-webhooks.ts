@@ -1,0 +1,103 @@
+import { anyId } from "@/db/database";
+import { insertRows } from "@/db/rows";
+import { type DeliveryRow, deliveries, messages } from "@/db/schema/messages";
+import type { VerificationRow } from "@/db/schema/verifications";
+import { webhooks } from "@/db/schema/webhooks";
+import { iso } from "@/lib/base/clock";
+import { newId } from "@/lib/base/ids";
+import { VERIFICATION_STREAM } from "@/lib/base/settings/streams";
+import type { WebhookSettings } from "@/lib/base/settings/webhooks";
+import { SYSTEM } from "./actor";
+import type { Context } from "./context";
+import { presentMessage, presentVerification } from "./present";
+
+export interface VerificationNotice {
+  type: `verification.${string}`;
+  verification: VerificationRow;
+}
+
+interface Notice {
+  type: string;
+  stream: string;
+  data: { id: string };
+}
+
+export const endpointId = ({ vault }: Context, { url }: WebhookSettings): string => vault.hash("reference", url);
+
+export function subscribersOf({ settings }: Context, type: string, stream: string): WebhookSettings[] {
+  const matches = (pattern: string): boolean =>
+    pattern.endsWith("*") ? type.startsWith(pattern.slice(0, -1)) : pattern === type;
+  return settings.webhooks.filter(({ events, streams }) => events.some(matches) && (streams?.includes(stream) ?? true));
+}
+
+async function messageNotices(ctx: Context, moved: readonly DeliveryRow[]): Promise<Notice[]> {
+  const wanted = moved.filter(
+    ({ state, stream }) =>
+      state !== "pending_delivery" && state !== "sending" && subscribersOf(ctx, `message.${state}`, stream).length > 0,
+  );
+  if (wanted.length === 0) return [];
+  const rows = await ctx.db
+    .select()
+    .from(messages)
+    .where(
+      anyId(
+        messages.id,
+        wanted.map(({ id }) => id),
+      ),
+    );
+  const byId = new Map(rows.map((row) => [row.id, row]));
+  return wanted.flatMap((delivery) => {
+    const message = byId.get(delivery.id);
+    return message
+      ? [{ type: `message.${delivery.state}`, stream: delivery.stream, data: presentMessage(ctx, message, delivery) }]
+      : [];
+  });
+}
+
+async function verificationNotices(ctx: Context, notices: readonly VerificationNotice[]): Promise<Notice[]> {
+  const wanted = notices.filter(({ type }) => subscribersOf(ctx, type, VERIFICATION_STREAM).length > 0);
+  if (wanted.length === 0) return [];
+  const rows = await ctx.db
+    .select()
+    .from(deliveries)
+    .where(
+      anyId(
+        deliveries.id,
+        wanted.map(({ verification }) => verification.messageId),
+      ),
+    );
+  const byId = new Map(rows.map((row) => [row.id, row]));
+  return wanted.flatMap(({ type, verification }) => {
+    const newest = byId.get(verification.messageId);
+    const proved = type === "verification.verified" && { email: ctx.vault.open(verification.envelope).email };
+    return newest
+      ? [{ type, stream: VERIFICATION_STREAM, data: { ...presentVerification(ctx, verification, newest), ...proved } }]
+      : [];
+  });
+}
+
+export async function writeWebhooks(
+  tx: Context,
+  moved: readonly DeliveryRow[],
+  told: readonly VerificationNotice[],
+): Promise<void> {
+  if (tx.settings.webhooks.length === 0) return;
+  // The app reads these, whoever caused them.
+  const ctx = { ...tx, actor: SYSTEM };
+  const now = ctx.clock.now();
+  const notices = [...(await messageNotices(ctx, moved)), ...(await verificationNotices(ctx, told))];
+  const rows = notices.flatMap(({ type, stream, data }) => {
+    const payload = ctx.vault.seal({ type, timestamp: iso(now), data });
+    return subscribersOf(ctx, type, stream).map((subscriber) => ({
+      id: newId(now),
+      createdAt: now,
+      endpoint: endpointId(ctx, subscriber),
+      type,
+      subjectId: data.id,
+      payload,
+      dueAt: now,
+    }));
+  });
+  const fields = ["id", "createdAt", "endpoint", "type", "subjectId", "payload", "dueAt"] as const;
+  if (rows.length > 0) await ctx.db.execute(insertRows(webhooks, rows, fields));
+}

@@ -1,0 +1,33 @@
+import { eq, sql } from "drizzle-orm";
+import { z } from "zod";
+import { attempts } from "@/db/schema/attempts";
+import { events } from "@/db/schema/evidence";
+import { deliveries } from "@/db/schema/messages";
+import { isId } from "@/lib/base/ids";
+import type { Context } from "@/lib/ledger/context";
+import { noSuch } from "@/lib/ledger/lock";
+import { presentAttempt, presentEvent } from "@/lib/ledger/present";
+import { attemptView, eventView, type MessageView, messageView } from "@/lib/ledger/views";
+import { findMessages } from "./list";
+
+export const messageDetailView = messageView.extend({ attempts: z.array(attemptView), events: z.array(eventView) });
+export type MessageDetailView = z.output<typeof messageDetailView>;
+
+export async function getMessage(ctx: Context, id: string): Promise<MessageView> {
+  const [message] = isId(id) ? await findMessages(ctx, eq(deliveries.id, id), 1) : [];
+  if (!message) throw noSuch("message");
+  return message;
+}
+
+export async function getMessageDetail(ctx: Context, id: string): Promise<MessageDetailView> {
+  const message = await getMessage(ctx, id);
+  const [attemptRows, eventRows] = await Promise.all([
+    ctx.db.select().from(attempts).where(eq(attempts.messageId, id)).orderBy(attempts.number),
+    ctx.db
+      .select()
+      .from(events)
+      .where(eq(events.messageId, id))
+      .orderBy(sql`coalesce(${events.occurredAt}, ${events.receivedAt})`),
+  ]);
+  return { ...message, attempts: attemptRows.map(presentAttempt), events: eventRows.map(presentEvent) };
+}

@@ -1,0 +1,94 @@
+import { type Delivery, deduplicates, type Refusal, type Rules, type Ruling, toQueue } from "./delivery";
+import { lanes } from "./routing";
+import type { CloseReason, MessageReason } from "./vocabulary";
+
+export interface RetryRequest {
+  suppressed: boolean;
+  provider?: string;
+  rerender?: boolean;
+  acceptDuplicateRisk?: boolean;
+}
+
+const FRESH_BUDGET = { spentAttempts: 0, spentMs: 0, strikes: 0 };
+
+/** A deduplicating provider may replay these under the same key, so trying again needs another. */
+const REFUSALS: readonly (MessageReason | null)[] = [
+  "invalid_recipient",
+  "refused",
+  "provider_suppressed",
+  "invalid_request",
+  "auth",
+  "account",
+];
+
+const BUDGET_REASONS: readonly (MessageReason | null)[] = ["attempts_exhausted", "deadline_exceeded"];
+
+const wasSent = ({ state }: Delivery): boolean => state === "accepted" || state === "delivered";
+
+/** The provider holds this key with other content: it would refuse the key again, and may have sent the mail. */
+const keyIsBurnt = ({ inDoubt, reason }: Delivery): boolean => inDoubt && reason === "invalid_request";
+
+function risksDuplicate(delivery: Delivery, provider: string | undefined, rules: Rules): boolean {
+  if (!delivery.inDoubt) return wasSent(delivery);
+  const elsewhere = provider !== undefined && provider !== delivery.provider;
+  return elsewhere || keyIsBurnt(delivery) || !deduplicates(delivery, rules);
+}
+
+function refuseRetry(delivery: Delivery, request: RetryRequest, rules: Rules): Refusal | undefined {
+  const { state } = delivery;
+  if (state === "sending" || state === "closed") return "wrong_state";
+  if (state === "pending_delivery" && !request.provider && !request.rerender) return "wrong_state";
+  if (request.rerender && delivery.inDoubt) return "wrong_state";
+  if (request.suppressed) return "suppressed";
+  if (rules.now >= delivery.expiresAt) return "expired";
+  if (risksDuplicate(delivery, request.provider, rules) && !request.acceptDuplicateRisk) return "duplicate_risk";
+  return undefined;
+}
+
+/** The provider's own wait still holds, unless it outlasts the message and so could never be met. */
+function earliestAttempt(delivery: Delivery, now: number): number {
+  const asked = delivery.notBefore ?? now;
+  return asked < delivery.expiresAt ? Math.max(now, asked) : now;
+}
+
+/** A person's retry. On queued mail it changes only the route or the content. */
+export function afterRetry(delivery: Delivery, request: RetryRequest, rules: Rules): Ruling {
+  const refusal = refuseRetry(delivery, request, rules);
+  if (refusal) return { refusal };
+
+  const risky = risksDuplicate(delivery, request.provider, rules);
+  const answered = delivery.evidence !== null || request.rerender || REFUSALS.includes(delivery.reason);
+  const opensRound = delivery.inDoubt ? keyIsBurnt(delivery) : answered && delivery.roundStartedAt !== null;
+  const staysInDoubt = delivery.inDoubt && !opensRound;
+  const fixedTo = request.provider ?? (staysInDoubt ? delivery.provider : null);
+  const queued = delivery.state === "pending_delivery";
+  const usualLane = queued ? delivery.lane : lanes.usual(delivery.stream, delivery.canary);
+  const elsewhere = request.provider !== undefined && request.provider !== delivery.provider;
+  return {
+    set: {
+      ...(!queued && { ...toQueue(elsewhere ? rules.now : earliestAttempt(delivery, rules.now)), ...FRESH_BUDGET }),
+      ...(opensRound && { round: delivery.round + 1, roundStartedAt: null, evidence: null, providerMessageId: null }),
+      lane: fixedTo ? lanes.only(delivery.stream, fixedTo) : usualLane,
+      inDoubt: staysInDoubt,
+      mayRepeat: staysInDoubt && risky,
+      possibleDuplicate: delivery.possibleDuplicate || risky,
+    },
+  };
+}
+
+/** `recovery: automatic`: once, and only where repeating is safe. */
+export function afterRecovery(delivery: Delivery, rules: Rules): Ruling {
+  if (delivery.state !== "needs_review" || !BUDGET_REASONS.includes(delivery.reason) || delivery.recovered) return {};
+  const { set } = afterRetry(delivery, { suppressed: false }, rules);
+  return { set: { ...set, recovered: true } };
+}
+
+/** Without a reason it is a person's close, which is refused where there is nothing to close. */
+export function afterClose({ state }: Delivery, reason: CloseReason | undefined): Ruling {
+  if (state === "pending_delivery" || state === "unconfirmed" || state === "needs_review") {
+    const personal = state === "pending_delivery" ? "cancelled" : "dismissed";
+    return { set: { state: "closed", reason: reason ?? personal, dueAt: null } };
+  }
+  if (!reason) return { refusal: "wrong_state" };
+  return state === "sending" ? { set: { closeAfter: reason } } : {};
+}

@@ -1,0 +1,49 @@
+import type { RouteReason } from "./vocabulary";
+
+/**
+ * A lane is a queue with one list of providers, served by the first of them that is healthy. So a held provider's
+ * backlog fails over, and comes back, without one row being written.
+ */
+export const lanes = {
+  usual: (stream: string, canary: boolean): string => (canary ? `${stream}|canary` : stream),
+  /** For a message that its own failures moved on. */
+  from: (stream: string, provider: string): string => `${stream}|from:${provider}`,
+  /** For a message in doubt, or sent there by a person. It never fails over. */
+  only: (stream: string, provider: string): string => `${stream}|only:${provider}`,
+};
+
+export const isFixedLane = (lane: string): boolean => lane.includes("|only:");
+
+interface RoutedStream {
+  providers: readonly string[];
+  canary?: { provider: string | undefined };
+}
+
+export function failoverOrder({ providers, canary }: RoutedStream, inCanary: boolean): readonly string[] {
+  const first = inCanary ? canary?.provider : undefined;
+  return first ? [first, ...providers.filter((provider) => provider !== first)] : providers;
+}
+
+export interface Lane {
+  name: string;
+  providers: readonly string[];
+  canary: boolean;
+  /** Why an attempt goes to the first of `providers`. Any other is a failover. */
+  reason: RouteReason;
+}
+
+/** Every lane that a stream's mail can be in, even mail queued under earlier settings. */
+export function lanesOf(name: string, stream: RoutedStream, allProviders: readonly string[]): Lane[] {
+  const startingAt = (provider: string): readonly string[] => {
+    const at = Math.max(0, stream.providers.indexOf(provider));
+    return [...stream.providers.slice(at), ...stream.providers.slice(0, at)];
+  };
+  return [
+    ...allProviders.flatMap((provider): Lane[] => [
+      { name: lanes.only(name, provider), providers: [provider], canary: false, reason: "chosen" },
+      { name: lanes.from(name, provider), providers: startingAt(provider), canary: false, reason: "failover" },
+    ]),
+    { name: lanes.usual(name, true), providers: failoverOrder(stream, true), canary: true, reason: "canary" },
+    { name: lanes.usual(name, false), providers: stream.providers, canary: false, reason: "first_choice" },
+  ];
+}

@@ -1,0 +1,115 @@
+import { afterFailure, awaitEvidence, type FailedAttempt } from "./after-reply";
+import { afterClose, afterRecovery, afterRetry, type RetryRequest } from "./after-request";
+import {
+  type Delivery,
+  deduplicates,
+  EVIDENCE,
+  type Evidence,
+  type Rules,
+  type Ruling,
+  type Step,
+  toQueue,
+  toReview,
+} from "./delivery";
+import { lanes } from "./routing";
+import type { CloseReason } from "./vocabulary";
+
+interface EvidenceFact {
+  kind: "evidence";
+  round: number;
+  evidence: Evidence;
+  source?: { provider: string; providerMessageId: string | null };
+}
+
+export type Fact =
+  /** An acceptance, an event or a confirmed link. */
+  | EvidenceFact
+  /** Any other end of attempt `number`, an expired lease included. */
+  | ({ kind: "failure"; number: number } & FailedAttempt)
+  /** The checks that come before every attempt. */
+  | { kind: "check"; suppressed: boolean }
+  | { kind: "no_evidence" }
+  | ({ kind: "retry" } & RetryRequest)
+  | { kind: "recover" }
+  | { kind: "close"; reason?: CloseReason }
+  /** The ledger came back from a backup, and may be behind the provider. */
+  | { kind: "restored"; provider: string };
+
+function stateShownBy(evidence: Evidence): Partial<Delivery> {
+  if (evidence === "accepted") return { state: "accepted", reason: null, statusClass: null };
+  if (evidence === "delivered" || evidence === "confirmed")
+    return { state: "delivered", reason: null, statusClass: null };
+  const state = evidence === "invalid_recipient" ? "undeliverable" : "needs_review";
+  return { state, reason: evidence, statusClass: "bounce" };
+}
+
+function afterEvidence(delivery: Delivery, { round, evidence, source }: EvidenceFact): Ruling {
+  if (round !== delivery.round || delivery.state === "closed") return {};
+  const learned = delivery.providerMessageId === null && source?.providerMessageId ? source : undefined;
+  const known = delivery.evidence === null ? -1 : EVIDENCE.indexOf(delivery.evidence);
+  if (EVIDENCE.indexOf(evidence) <= known) return { set: learned };
+  const settled = { evidence, dueAt: null, notBefore: null, closeAfter: null, inDoubt: false, mayRepeat: false };
+  return { set: { ...learned, ...settled, ...stateShownBy(evidence) } };
+}
+
+function afterCheck(delivery: Delivery, suppressed: boolean, rules: Rules): Ruling {
+  if (delivery.state !== "pending_delivery") return {};
+  if (suppressed) return { set: { state: "undeliverable", reason: "suppressed", dueAt: null, statusClass: null } };
+  if (rules.now >= delivery.expiresAt) return { set: toReview("expired") };
+  const unsafe = delivery.inDoubt && !delivery.mayRepeat && !deduplicates(delivery, rules);
+  return unsafe ? { set: awaitEvidence(delivery, rules, false) } : {};
+}
+
+function afterSilence(delivery: Delivery, rules: Rules): Ruling {
+  if (delivery.state !== "unconfirmed" || rules.now < (delivery.dueAt ?? 0)) return {};
+  const budgetLeft = delivery.spentAttempts < rules.retry.attempts;
+  if (rules.whenUnsure === "review" || !budgetLeft) return { set: toReview("outcome_unknown") };
+  return {
+    set: { ...toQueue(Math.max(rules.now, delivery.notBefore ?? 0)), mayRepeat: true, possibleDuplicate: true },
+  };
+}
+
+function afterRestore(delivery: Delivery, likelyProvider: string, rules: Rules): Ruling {
+  const { state, stream } = delivery;
+  if (state !== "pending_delivery" && state !== "sending") return {};
+  const provider = (state === "sending" || delivery.inDoubt ? delivery.provider : null) ?? likelyProvider;
+  // The earliest that the lost history can have sent it, so that the key window is never overrated.
+  const roundStartedAt = delivery.roundStartedAt ?? Math.min(rules.now, delivery.dueAt ?? rules.now);
+  const doubt = { provider, roundStartedAt, inDoubt: true, mayRepeat: false, lane: lanes.only(stream, provider) };
+  const doubted = { ...delivery, ...doubt };
+  if (!deduplicates(doubted, rules)) return { set: { ...doubt, ...awaitEvidence(doubted, rules, false) } };
+  return { set: { ...doubt, ...(state === "sending" && toQueue(rules.now)) } };
+}
+
+function rule(delivery: Delivery, fact: Fact, rules: Rules): Ruling {
+  switch (fact.kind) {
+    case "evidence":
+      return afterEvidence(delivery, fact);
+    case "failure": {
+      // A worker that lost its lease may still report. Its failure is old news.
+      const inFlight = delivery.state === "sending" && delivery.attemptCount === fact.number;
+      return inFlight ? afterFailure(delivery, fact, rules) : {};
+    }
+    case "check":
+      return afterCheck(delivery, fact.suppressed, rules);
+    case "no_evidence":
+      return afterSilence(delivery, rules);
+    case "retry":
+      return afterRetry(delivery, fact, rules);
+    case "recover":
+      return afterRecovery(delivery, rules);
+    case "close":
+      return afterClose(delivery, fact.reason);
+    case "restored":
+      return afterRestore(delivery, fact.provider, rules);
+  }
+}
+
+/** The one place that decides what a fact does to a message. Pure: `ledger/apply` writes the result. */
+export function transition<D extends Delivery>(before: D, fact: Fact, rules: Rules): Step<D> {
+  const { set, delay, suppress, refusal } = rule(before, fact, rules);
+  if (!set) return { before, after: before, refusal };
+  const after = { ...before, ...set, version: before.version + 1 };
+  if (after.state !== before.state || after.reason !== before.reason) after.changedAt = rules.now;
+  return { before, after, delay, suppress };
+}

@@ -1,0 +1,168 @@
+import { and, desc, eq, gt, inArray, isNull, lte, or, sql } from "drizzle-orm";
+import { events, receipts, searches } from "@/db/schema/evidence";
+import { deliveries, messages } from "@/db/schema/messages";
+import { HOUR } from "@/lib/base/clock";
+import { type Context, transact } from "@/lib/ledger/context";
+import { tagOf } from "@/lib/policy/delivery";
+import { GIVE_UP_AFTER_MS, nextCheckAt, scheduleCheck, URGENCY } from "@/lib/policy/polling";
+import { isReadError, type Provider, type Turn } from "@/lib/providers/provider";
+import { updatePoller } from "./poller";
+import { recordEvents } from "./record-events";
+
+export interface Asking {
+  ctx: Context;
+  provider: Provider;
+  turn: Turn;
+}
+
+/** Asks the provider one thing and stores the answer. Gives the number of new events, or null if nothing was due. */
+export type Question = (asking: Asking) => Promise<number | null>;
+
+/** A question that gets an error is put off like one that got no news, so that it cannot block those behind it. */
+async function orPutOff<T>(answer: Promise<T>, putOff: () => Promise<unknown>): Promise<T> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (isReadError(error) && !error.throttled) await putOff();
+    throw error;
+  }
+}
+
+export function readFeed(from: { checkpoint: string | null; since: number }): Question {
+  let { checkpoint } = from;
+  let more = true;
+  return async ({ ctx, provider, turn }) => {
+    if (!provider.readFeed || !more) return null;
+    more = false;
+    const page = await provider.readFeed({ checkpoint, since: from.since }, turn);
+    // Together, so that a restart neither skips a page nor loses its place.
+    const stored = await transact(ctx, async (tx) => {
+      await updatePoller(tx, provider.name, {
+        checkpoint: page.checkpoint,
+        ...(!page.more && { caughtUpAt: tx.clock.now() }),
+      });
+      return recordEvents(tx, provider, page.events);
+    });
+    ({ checkpoint, more } = page);
+    await page.acknowledge?.();
+    return stored;
+  };
+}
+
+export function askAboutMessage(urgencies: readonly number[]): Question {
+  return async ({ ctx, provider, turn }) => {
+    if (!provider.eventsOf) return null;
+    const { db, clock, settings } = ctx;
+    // The newest sign-up is the one whose owner is still looking at the screen.
+    const order = urgencies.includes(URGENCY.newVerification)
+      ? [desc(receipts.acceptedAt)]
+      : [receipts.urgency, receipts.checkAt];
+    for (;;) {
+      const [due] = await db
+        .select({ receipt: receipts, evidence: deliveries.evidence, round: deliveries.round })
+        .from(receipts)
+        .leftJoin(deliveries, eq(deliveries.id, receipts.messageId))
+        .where(
+          and(
+            eq(receipts.provider, provider.name),
+            inArray(receipts.urgency, [...urgencies]),
+            lte(receipts.checkAt, clock.now()),
+          ),
+        )
+        .orderBy(...order)
+        .limit(1);
+      if (!due) return null;
+      const { receipt } = due;
+      const known = due.round !== receipt.round || (due.evidence !== null && due.evidence !== "accepted");
+      const schedule = (settled: boolean): Promise<unknown> =>
+        db
+          .update(receipts)
+          .set(scheduleCheck(receipt, settled, clock.now(), settings.reconciler.every))
+          .where(and(eq(receipts.providerMessageId, receipt.providerMessageId), eq(receipts.provider, provider.name)));
+      // A feed or a webhook got there first, so this one costs no request.
+      if (known && receipt.urgency !== URGENCY.followUp) {
+        await schedule(true);
+        continue;
+      }
+      const reported = await orPutOff(provider.eventsOf(receipt.providerMessageId, turn), () => schedule(known));
+      const stored = await recordEvents(ctx, provider, reported);
+      await schedule(known || reported.some(({ type }) => type === "delivered" || type === "failed"));
+      return stored;
+    }
+  };
+}
+
+/** A bare bounce suppresses only if the provider's own list agrees. The list may lag, so "no" is asked again for an hour. */
+export const checkBounce: Question = async ({ ctx, provider, turn }) => {
+  if (!provider.suppressions) return null;
+  const { db, vault, clock, settings } = ctx;
+  const [due] = await db
+    .select({ event: events, envelope: messages.envelope })
+    .from(events)
+    .leftJoin(messages, eq(messages.id, events.messageId))
+    .where(
+      and(
+        eq(events.provider, provider.name),
+        lte(events.checkAt, clock.now()),
+        or(sql`${messages.id} is not null`, isNull(events.providerMessageId)),
+      ),
+    )
+    .orderBy(events.checkAt)
+    .limit(1);
+  if (!due) return null;
+  const { event, envelope } = due;
+  const address = event.recipient ? vault.open(event.recipient) : envelope && vault.open(envelope).to;
+  const settle = (agrees: boolean): Promise<unknown> => {
+    const again = !agrees && address && clock.now() - event.receivedAt < HOUR;
+    const checkAt = again ? nextCheckAt(event.receivedAt, clock.now(), settings.reconciler.every) : null;
+    return db
+      .update(events)
+      .set({ failure: agrees ? "invalid_recipient" : "refused", pending: true, checkAt })
+      .where(eq(events.keyHash, event.keyHash));
+  };
+  const listed = address ? await orPutOff(provider.suppressions.check(address, turn), () => settle(false)) : null;
+  await settle(listed === "invalid_recipient");
+  return 1;
+};
+
+/** Looks for a send whose reply was lost. Finding nothing changes nothing. */
+export const searchForDoubted: Question = async ({ ctx, provider, turn }) => {
+  if (!provider.search) return null;
+  const { db, vault, clock, settings } = ctx;
+  const [due] = await db
+    .select({
+      id: deliveries.id,
+      round: deliveries.round,
+      since: deliveries.roundStartedAt,
+      envelope: messages.envelope,
+    })
+    .from(deliveries)
+    .innerJoin(messages, eq(messages.id, deliveries.id))
+    .leftJoin(searches, eq(searches.messageId, deliveries.id))
+    .where(
+      and(
+        sql`${deliveries.inDoubt}`,
+        eq(deliveries.provider, provider.name),
+        inArray(deliveries.state, ["unconfirmed", "needs_review"]),
+        gt(deliveries.changedAt, clock.now() - GIVE_UP_AFTER_MS),
+        or(isNull(searches.nextAt), lte(searches.nextAt, clock.now())),
+      ),
+    )
+    .orderBy(sql`${deliveries.verificationId} is null`, sql`${searches.nextAt} nulls first`)
+    .limit(1);
+  if (!due) return null;
+  const since = due.since ?? clock.now();
+  const putOff = (): Promise<unknown> => {
+    const nextAt = nextCheckAt(since, clock.now(), settings.reconciler.every) ?? clock.now() + GIVE_UP_AFTER_MS;
+    return db
+      .insert(searches)
+      .values({ messageId: due.id, nextAt })
+      .onConflictDoUpdate({ target: searches.messageId, set: { nextAt } });
+  };
+  const found = await orPutOff(
+    provider.search({ tag: tagOf(due.id, due.round), to: vault.open(due.envelope).to, since }, turn),
+    putOff,
+  );
+  await putOff();
+  return recordEvents(ctx, provider, found);
+};

@@ -1,0 +1,39 @@
+import type { Database } from "@/db/database";
+import { SECOND } from "@/lib/base/clock";
+import type { Dispatcher } from "@/lib/dispatch/dispatcher";
+import type { Context } from "@/lib/ledger/context";
+import { recordPass, runPass, type ScheduledPass, scheduledPasses } from "./passes";
+
+export interface Engine {
+  stop(): Promise<void>;
+}
+
+const LONGEST_PASS_MS = 15 * SECOND;
+
+async function loop(ctx: Context, pass: ScheduledPass, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) {
+    const until = ctx.clock.now() + LONGEST_PASS_MS;
+    await runPass(ctx, pass, { until, signal }).catch((error: unknown) =>
+      ctx.log.error({ error, pass: pass.name }, "pass failed"),
+    );
+    // A pass that ran out of time has more to do.
+    if (ctx.clock.now() < until) await ctx.clock.sleep(pass.every, signal);
+  }
+}
+
+export function startEngine(ctx: Context, dispatcher: Dispatcher, database: Database): Engine {
+  const stopping = new AbortController();
+  database
+    .listen(() => dispatcher.wake())
+    .catch((error: unknown) => ctx.log.warn({ error }, "no wake-ups; polling alone"));
+  const running = Promise.all([
+    dispatcher.run(stopping.signal, () => recordPass(ctx, "dispatch")),
+    ...scheduledPasses(ctx.settings).map((pass) => loop(ctx, pass, stopping.signal)),
+  ]);
+  return {
+    stop: async () => {
+      stopping.abort();
+      await running;
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import type { Database } from "@/db/database";
+import { openEmbedded } from "@/db/embedded";
+import { migrate } from "@/db/migrate";
+import { openPostgres } from "@/db/postgres";
+import type { Environment } from "@/lib/base/settings/environment";
+import { readDataKey } from "@/lib/ledger/data-key";
+
+export interface Ledger {
+  database: Database;
+  dataKey: Buffer;
+  /** How many migrations opening it ran. */
+  migrated: number;
+}
+
+export const secretFile = ({ dataDir }: Environment): string => path.join(dataDir, "secret");
+
+/** Call it with the folder locked: the first start writes the secret. */
+export function secretOf(environment: Environment): string {
+  if (environment.secret) return environment.secret;
+  const file = secretFile(environment);
+  if (!existsSync(file)) writeFileSync(file, randomBytes(32).toString("base64url"), { mode: 0o600, flush: true });
+  return readFileSync(file, "utf8").trim();
+}
+
+export async function openDatabase({ databaseUrl, dataDir }: Environment): Promise<Database> {
+  return databaseUrl ? openPostgres(databaseUrl) : openEmbedded(dataDir);
+}
+
+/** Connects, migrates, and proves the secret. */
+export async function openLedger(environment: Environment, given?: Database): Promise<Ledger> {
+  const database = given ?? (await openDatabase(environment));
+  try {
+    const migrated = await migrate(database.db);
+    return { database, migrated, dataKey: await readDataKey(database.db, secretOf(environment)) };
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+}

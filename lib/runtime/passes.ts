@@ -1,0 +1,58 @@
+import { passes } from "@/db/schema/engine";
+import { SECOND } from "@/lib/base/clock";
+import type { Settings } from "@/lib/base/settings/settings";
+import type { Dispatcher } from "@/lib/dispatch/dispatcher";
+import type { Context } from "@/lib/ledger/context";
+import type { Counts, Pass, PassLimits } from "@/lib/ledger/pass";
+import { poll } from "@/lib/reconcile/poll";
+import { sweep } from "@/lib/reconcile/sweep";
+import { runBulkActions } from "@/lib/review/run-bulk";
+
+export interface ScheduledPass {
+  name: string;
+  /** The rest between two runs in a long-lived process. */
+  every: number;
+  run: Pass;
+}
+
+/** Every pass but dispatch. A long-lived process loops over them; /api/cron/reconcile runs each once. */
+export function scheduledPasses({ reconciler }: Settings): ScheduledPass[] {
+  return [
+    { name: "poll", every: reconciler.every, run: poll },
+    { name: "sweep", every: Math.min(reconciler.every, 2 * SECOND), run: sweep },
+    { name: "bulk", every: SECOND, run: runBulkActions },
+  ];
+}
+
+export async function recordPass({ db, clock }: Context, name: string): Promise<void> {
+  const finishedAt = clock.now();
+  await db.insert(passes).values({ name, finishedAt }).onConflictDoUpdate({ target: passes.name, set: { finishedAt } });
+}
+
+export async function runPass(ctx: Context, { name, run }: ScheduledPass, limits: PassLimits): Promise<Counts> {
+  const counts = await run(ctx, limits);
+  await recordPass(ctx, name);
+  return counts;
+}
+
+const CRON_PASS_MS = 10 * SECOND;
+
+/** Each pass once, in order. One that fails does not keep the others from running. */
+export async function runEveryPass(ctx: Context): Promise<Record<string, Counts>> {
+  const counts: Record<string, Counts> = {};
+  const errors: unknown[] = [];
+  for (const pass of scheduledPasses(ctx.settings)) {
+    try {
+      counts[pass.name] = await runPass(ctx, pass, { until: ctx.clock.now() + CRON_PASS_MS });
+    } catch (error) {
+      errors.push(error);
+    }
+  }
+  if (errors.length > 0) throw errors[0];
+  return counts;
+}
+
+export function runDispatchPass(ctx: Context, dispatcher: Dispatcher): Promise<Counts> {
+  const pass = { name: "dispatch", every: 0, run: (_: Context, limits: PassLimits) => dispatcher.pass(limits) };
+  return runPass(ctx, pass, { until: ctx.clock.now() + CRON_PASS_MS });
+}

@@ -1,0 +1,74 @@
+import type { Database } from "@/db/database";
+import { type Clock, systemClock } from "@/lib/base/clock";
+import { createLog, type Log } from "@/lib/base/log";
+import type { Settings } from "@/lib/base/settings/settings";
+import { createVault } from "@/lib/base/vault";
+import { Dispatcher } from "@/lib/dispatch/dispatcher";
+import { SYSTEM } from "@/lib/ledger/actor";
+import type { Context } from "@/lib/ledger/context";
+import type { Fake } from "@/lib/providers/fake/server";
+import { type Engine, startEngine } from "./engine";
+import { openLedger } from "./open-ledger";
+import { checkAbilities, openProviders } from "./providers";
+
+export interface Runtime {
+  ctx: Context;
+  dispatcher: Dispatcher;
+  /** The fake behind a `sandbox` provider, if this process runs one. */
+  sandbox: Fake | undefined;
+  /** Starts the loops. Without it, passes run only when called. */
+  startEngine(): void;
+  /** Stops the loops, and finishes and records the requests in flight. */
+  stopEngine(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface RuntimeOptions {
+  clock?: Clock;
+  random?: () => number;
+  log?: Log;
+  /** In place of the one that the environment names. */
+  database?: Database;
+}
+
+/** Wires one process together. */
+export async function openRuntime(settings: Settings, options: RuntimeOptions = {}): Promise<Runtime> {
+  const { clock = systemClock, random = Math.random, log = createLog(settings.environment.logLevel) } = options;
+  checkAbilities(settings);
+  const { database, dataKey } = await openLedger(settings.environment, options.database);
+  const { providers, sandbox, close: closeProviders } = await openProviders(settings, clock);
+
+  const ctx: Context = {
+    db: database.db,
+    reports: database.reports,
+    inTransaction: false,
+    actor: SYSTEM,
+    settings,
+    providers,
+    vault: createVault(dataKey),
+    clock,
+    random,
+    log,
+    wake: () => {
+      dispatcher.wake();
+      database.notify();
+    },
+  };
+  const dispatcher = new Dispatcher(ctx);
+  let engine: Engine | undefined;
+
+  return {
+    ctx,
+    dispatcher,
+    sandbox,
+    startEngine: () => {
+      engine ??= startEngine(ctx, dispatcher, database);
+    },
+    stopEngine: async () => engine?.stop(),
+    close: async () => {
+      await engine?.stop();
+      await closeProviders();
+      await database.close();
+    },
+  };
+}
