@@ -1,0 +1,53 @@
+export type Params = Record<string, string | number | boolean | null | undefined>;
+
+/** A refusal from the API, or a failure to reach it (status 0). Its message is fit to show. */
+export class ApiError extends Error {
+  readonly status: number;
+  readonly code: string;
+  readonly field: string | undefined;
+
+  constructor(status: number, problem: { code?: string; detail?: string; field?: string }) {
+    super(problem.detail ?? `Sendledger answered with status ${status}.`);
+    this.status = status;
+    this.code = problem.code ?? "unknown";
+    this.field = problem.field;
+  }
+}
+
+/** A path with its query. Empty values are left out. */
+export function withParams(path: string, params: Params = {}): string {
+  const given = Object.entries(params).filter(([, value]) => value !== null && value !== undefined && value !== "");
+  return given.length > 0
+    ? `${path}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`
+    : path;
+}
+
+/** Calls a route under /api/v1, or as written if it starts with /api. A Blob is sent as it is, any other body as JSON. */
+export async function request<Answer>(
+  method: string,
+  path: string,
+  body?: unknown,
+  headers?: Record<string, string>,
+): Promise<Answer> {
+  const isFile = body instanceof Blob;
+  const response = await fetch(path.startsWith("/api/") ? path : `/api/v1${path}`, {
+    method,
+    headers: {
+      ...(body !== undefined && { "content-type": isFile ? "application/octet-stream" : "application/json" }),
+      ...headers,
+    },
+    body: isFile ? body : JSON.stringify(body),
+  }).catch(() => {
+    throw new ApiError(0, { code: "unreachable", detail: "Sendledger cannot be reached." });
+  });
+  if (!response.ok) throw new ApiError(response.status, await response.json().catch(() => ({})));
+  return response.status === 204 ? (undefined as Answer) : response.json();
+}
+
+/** Give `Answer` as the type of the route's `answer` schema, imported with `import type`. */
+export const api = {
+  get: <Answer>(path: string, params?: Params): Promise<Answer> => request("GET", withParams(path, params)),
+  post: <Answer>(path: string, body: unknown = {}): Promise<Answer> => request("POST", path, body),
+  patch: <Answer>(path: string, body: unknown): Promise<Answer> => request("PATCH", path, body),
+  delete: (path: string): Promise<void> => request("DELETE", path),
+};

@@ -1,0 +1,27 @@
+const counts = new Intl.NumberFormat("en");
+const shares = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 2 });
+
+export const formatCount = (count: number): string => counts.format(count);
+export const formatShare = (ratio: number): string => shares.format(ratio);
+
+/** A number with what it counts: "1 message", "2,400 attempts". */
+export const plural = (count: number, one: string, many = `${one}s`): string =>
+  `${formatCount(count)} ${count === 1 ? one : many}`;
+
+/** A length of time, as precisely as a person would say it. */
+export function formatSpan(ms: number): string {
+  const seconds = ms / 1000;
+  if (ms > 0 && ms < 1000) return `${Math.round(ms)} ms`;
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (seconds < 90 * 60) return `${Math.round(seconds / 60)} min`;
+  if (seconds < 48 * 3600) return `${Math.round(seconds / 3600)} h`;
+  return `${Math.round(seconds / 86_400)} days`;
+}
+
+export const formatDay = (date: Date): string => date.toLocaleDateString("en-GB", { day: "numeric", month: "short" });
+
+export function formatMoment(time: string, timeStyle: "short" | "medium" = "medium"): string {
+  const date = new Date(time);
+  const clock = date.toLocaleTimeString("en-GB", { timeStyle });
+  return date.toDateString() === new Date().toDateString() ? clock : `${formatDay(date)}, ${clock}`;
+}

@@ -1,0 +1,16 @@
+import { Activity, type LucideIcon } from "lucide-react";
+import type { Permission } from "@/lib/ledger/actor";
+
+export const GROUPS = ["Operate", "Support", "Set up"] as const;
+
+export interface Destination {
+  group: (typeof GROUPS)[number];
+  href: string;
+  label: string;
+  icon: LucideIcon;
+  /** Hidden from those who lack it. */
+  needs?: Permission;
+}
+
+/** Every page of the dashboard. The sidebar, the search box and the browser tests all read this list. */
+export const NAVIGATION: readonly Destination[] = [{ group: "Operate", href: "/", label: "Overview", icon: Activity }];

@@ -1,0 +1,75 @@
+"use client";
+
+import { clsx } from "clsx";
+import { ChevronsUpDown } from "lucide-react";
+import Link from "next/link";
+import { usePathname } from "next/navigation";
+import { useTheme } from "next-themes";
+import type { ReactNode } from "react";
+import { api } from "../data/api";
+import { useAction } from "../data/hooks";
+import { Menu } from "../ui/menu";
+import { GROUPS, NAVIGATION } from "./navigation";
+import { useViewer } from "./viewer";
+
+function Account(): ReactNode {
+  const { name, role } = useViewer();
+  const { setTheme } = useTheme();
+  const signOut = useAction(() => api.post("/api/auth/sign-out"), { onDone: () => location.assign("/sign-in") });
+  return (
+    <Menu
+      label={`${name}: theme and sign-out`}
+      items={[
+        { label: "Light theme", onSelect: () => setTheme("light") },
+        { label: "Dark theme", onSelect: () => setTheme("dark") },
+        { label: "System theme", onSelect: () => setTheme("system") },
+        { label: "Sign out", onSelect: () => signOut.mutate() },
+      ]}
+      trigger={
+        <button type="button" className="flex w-full items-center gap-2 rounded-md p-2 text-left hover:bg-sunken">
+          <span className="min-w-0 flex-1 truncate font-medium">{name}</span>
+          <span className="text-muted text-xs">{role}</span>
+          <ChevronsUpDown className="size-3.5 text-muted" />
+        </button>
+      }
+    />
+  );
+}
+
+export function Sidebar({ onNavigate }: { onNavigate(): void }): ReactNode {
+  const section = `/${usePathname().split("/")[1]}`;
+  const { permissions } = useViewer();
+  const shown = NAVIGATION.filter(({ needs }) => !needs || permissions.includes(needs));
+  return (
+    <>
+      <nav aria-label="Pages" className="grid flex-1 content-start gap-4 overflow-y-auto p-3">
+        {GROUPS.filter((group) => shown.some((page) => page.group === group)).map((group) => (
+          <div key={group} className="grid gap-px">
+            <p className="px-2 pb-1 font-medium text-muted text-xs">{group}</p>
+            {shown
+              .filter((page) => page.group === group)
+              .map(({ href, label, icon: Icon }) => (
+                <Link
+                  key={href}
+                  href={href}
+                  prefetch={false}
+                  onClick={onNavigate}
+                  aria-current={href === section ? "page" : undefined}
+                  className={clsx(
+                    "flex h-7.5 items-center gap-2.5 rounded-md px-2 font-medium",
+                    href === section ? "bg-line/70" : "text-muted hover:bg-sunken hover:text-ink",
+                  )}
+                >
+                  <Icon className="size-4" strokeWidth={1.75} />
+                  {label}
+                </Link>
+              ))}
+          </div>
+        ))}
+      </nav>
+      <div className="border-t p-2">
+        <Account />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,51 @@
+import { clsx } from "clsx";
+import { LoaderCircle } from "lucide-react";
+import { Slot } from "radix-ui";
+import type { ComponentProps, ReactNode } from "react";
+
+const VARIANTS = {
+  primary: "bg-ink text-surface hover:bg-ink/85",
+  plain: "border border-line-strong bg-surface shadow-xs hover:bg-sunken",
+  quiet: "text-muted hover:bg-sunken hover:text-ink",
+  danger: "bg-bad text-surface hover:bg-bad/90",
+};
+
+const SIZES = { normal: "h-8 px-3", small: "h-7 px-2 text-xs", icon: "size-7" };
+
+export interface ButtonProps extends ComponentProps<"button"> {
+  variant?: keyof typeof VARIANTS;
+  size?: keyof typeof SIZES;
+  busy?: boolean;
+  /** Gives a button's look to the child, such as a link. */
+  asChild?: boolean;
+}
+
+export function Button({
+  variant = "plain",
+  size = "normal",
+  busy,
+  asChild,
+  className,
+  children,
+  ...props
+}: ButtonProps): ReactNode {
+  const look = clsx(
+    "inline-flex shrink-0 items-center justify-center gap-1.5 whitespace-nowrap rounded-md font-medium",
+    "disabled:pointer-events-none disabled:opacity-50 [&_svg]:size-3.5 [&_svg]:shrink-0",
+    VARIANTS[variant],
+    SIZES[size],
+    className,
+  );
+  if (asChild)
+    return (
+      <Slot.Root className={look} {...props}>
+        {children}
+      </Slot.Root>
+    );
+  return (
+    <button type="button" className={look} {...props} disabled={busy || props.disabled}>
+      {busy && <LoaderCircle className="motion-safe:animate-spin" />}
+      {children}
+    </button>
+  );
+}
