@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { Command, CommanderError } from "commander";
+import { Argument, Command, CommanderError, Option } from "commander";
 import { rootCause } from "@/lib/base/errors";
 import { redact } from "@/lib/base/redact";
+import { ROLES } from "@/lib/base/roles";
 import { exitCodeOf } from "@/lib/runtime/process";
 
 if (existsSync(".env")) process.loadEnvFile();
@@ -31,6 +32,31 @@ program
   .command("migrate")
   .description("bring the database's schema up to date")
   .action(async () => (await import("./migrate")).migrate());
+
+const user = program.command("user").description("manage who can sign in to the dashboard");
+user
+  .command("add <email>")
+  .description("add a user and print their setup link")
+  .requiredOption("--name <name>", "shown in the audit log")
+  .addOption(new Option("--role <role>").choices(ROLES).default("viewer"))
+  .action(async (email, options) => (await import("./user")).add(email, options));
+user
+  .command("list")
+  .description("list the users")
+  .action(async () => (await import("./user")).list());
+user
+  .command("role <email>")
+  .description("change a user's role")
+  .addArgument(new Argument("<role>").choices(ROLES))
+  .action(async (email, role) => (await import("./user")).role(email, role));
+user
+  .command("reset <email>")
+  .description("print a link with which a user chooses a new password")
+  .action(async (email) => (await import("./user")).reset(email));
+user
+  .command("remove <email>")
+  .description("remove a user and end their sessions")
+  .action(async (email) => (await import("./user")).remove(email));
 
 try {
   await program.parseAsync();

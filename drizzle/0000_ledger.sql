@@ -1,3 +1,112 @@
+CREATE TABLE "api_keys" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"created_at" timestamp with time zone NOT NULL,
+	"name" text NOT NULL,
+	"key_hash" text NOT NULL,
+	"ending" text NOT NULL,
+	"scopes" text[] NOT NULL,
+	"sandbox_only" boolean NOT NULL,
+	"used_at" timestamp with time zone,
+	"revoked_at" timestamp with time zone,
+	CONSTRAINT "api_keys_key_hash_unique" UNIQUE("key_hash")
+);
+--> statement-breakpoint
+CREATE TABLE "credentials" (
+	"id" text PRIMARY KEY NOT NULL,
+	"user_id" text NOT NULL,
+	"provider_id" text NOT NULL,
+	"account_id" text NOT NULL,
+	"password" text,
+	"access_token" text,
+	"refresh_token" text,
+	"id_token" text,
+	"access_token_expires_at" timestamp with time zone,
+	"refresh_token_expires_at" timestamp with time zone,
+	"scope" text,
+	"created_at" timestamp with time zone NOT NULL,
+	"updated_at" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "sessions" (
+	"id" text PRIMARY KEY NOT NULL,
+	"user_id" text NOT NULL,
+	"token" text NOT NULL,
+	"expires_at" timestamp with time zone NOT NULL,
+	"ip_address" text,
+	"user_agent" text,
+	"created_at" timestamp with time zone NOT NULL,
+	"updated_at" timestamp with time zone NOT NULL,
+	CONSTRAINT "sessions_token_unique" UNIQUE("token")
+);
+--> statement-breakpoint
+CREATE TABLE "setup_links" (
+	"token_hash" text PRIMARY KEY NOT NULL,
+	"user_id" text,
+	"expires_at" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "sign_in_attempts" (
+	"login" text PRIMARY KEY NOT NULL,
+	"count" integer NOT NULL,
+	"window_ends_at" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "sign_in_states" (
+	"id" text PRIMARY KEY NOT NULL,
+	"identifier" text NOT NULL,
+	"value" text NOT NULL,
+	"expires_at" timestamp with time zone NOT NULL,
+	"created_at" timestamp with time zone NOT NULL,
+	"updated_at" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "users" (
+	"id" text PRIMARY KEY NOT NULL,
+	"name" text NOT NULL,
+	"login" text NOT NULL,
+	"login_verified" boolean NOT NULL,
+	"image" text,
+	"created_at" timestamp with time zone NOT NULL,
+	"updated_at" timestamp with time zone NOT NULL,
+	"address" "bytea" NOT NULL,
+	"role" text NOT NULL,
+	"signed_in_at" timestamp with time zone,
+	CONSTRAINT "users_login_unique" UNIQUE("login")
+);
+--> statement-breakpoint
+CREATE TABLE "alert_notices" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"alert_id" uuid NOT NULL,
+	"channel" text NOT NULL,
+	"kind" text NOT NULL,
+	"created_at" timestamp with time zone NOT NULL,
+	"state" text NOT NULL,
+	"due_at" timestamp with time zone,
+	"attempt_count" integer NOT NULL,
+	"last_error" text
+);
+--> statement-breakpoint
+CREATE TABLE "alerts" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"rule" text NOT NULL,
+	"subject" text NOT NULL,
+	"summary" text NOT NULL,
+	"path" text NOT NULL,
+	"since" timestamp with time zone NOT NULL,
+	"fired_at" timestamp with time zone NOT NULL,
+	"announced_at" timestamp with time zone,
+	"quiet_since" timestamp with time zone,
+	"resolved_at" timestamp with time zone,
+	"acknowledged_at" timestamp with time zone,
+	"acknowledged_by" text
+);
+--> statement-breakpoint
+CREATE TABLE "silences" (
+	"rule" text PRIMARY KEY NOT NULL,
+	"until" timestamp with time zone NOT NULL,
+	"actor_name" text NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "attempts" (
 	"message_id" uuid NOT NULL,
 	"number" integer NOT NULL,
@@ -121,6 +230,24 @@ CREATE TABLE "webhook_nonces" (
 	"created_at" timestamp with time zone NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "bulk_lifts" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"created_at" timestamp with time zone NOT NULL,
+	"actor_kind" text NOT NULL,
+	"actor_id" text NOT NULL,
+	"actor_name" text NOT NULL,
+	"bulk_action_ids" uuid[] NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "lifts" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"bulk_lift_id" uuid,
+	"due_at" timestamp with time zone,
+	"attempt_count" integer NOT NULL,
+	"providers" jsonb NOT NULL,
+	"retry_waiting" boolean NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "contents" (
 	"id" uuid PRIMARY KEY NOT NULL,
 	"sealed" "bytea" NOT NULL
@@ -240,9 +367,21 @@ CREATE TABLE "webhooks" (
 	"payload" "bytea" NOT NULL,
 	"state" text DEFAULT 'pending' NOT NULL,
 	"due_at" timestamp with time zone,
-	"attempt_count" integer DEFAULT 0 NOT NULL
+	"attempt_count" integer DEFAULT 0 NOT NULL,
+	"attempted_at" timestamp with time zone,
+	"last_status" integer,
+	"last_error" text
 );
 --> statement-breakpoint
+ALTER TABLE "credentials" ADD CONSTRAINT "credentials_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "sessions" ADD CONSTRAINT "sessions_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "setup_links" ADD CONSTRAINT "setup_links_user_id_users_id_fk" FOREIGN KEY ("user_id") REFERENCES "public"."users"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "alert_notices" ADD CONSTRAINT "alert_notices_alert_id_alerts_id_fk" FOREIGN KEY ("alert_id") REFERENCES "public"."alerts"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
+CREATE UNIQUE INDEX "credentials_identity" ON "credentials" USING btree ("provider_id","account_id");--> statement-breakpoint
+CREATE INDEX "sessions_user" ON "sessions" USING btree ("user_id");--> statement-breakpoint
+CREATE INDEX "alert_notices_alert" ON "alert_notices" USING btree ("alert_id");--> statement-breakpoint
+CREATE INDEX "alert_notices_pending" ON "alert_notices" USING btree ("channel","id") WHERE state = 'pending';--> statement-breakpoint
+CREATE UNIQUE INDEX "alerts_firing" ON "alerts" USING btree ("rule","subject") WHERE resolved_at is null;--> statement-breakpoint
 CREATE INDEX "attempts_started" ON "attempts" USING btree ("started_at");--> statement-breakpoint
 CREATE INDEX "audit_subject" ON "audit" USING btree ("subject_id");--> statement-breakpoint
 CREATE INDEX "events_message" ON "events" USING btree ("message_id");--> statement-breakpoint
@@ -251,6 +390,9 @@ CREATE INDEX "events_unmatched" ON "events" USING btree ("provider_message_id") 
 CREATE INDEX "events_to_check" ON "events" USING btree ("provider","check_at") WHERE check_at is not null;--> statement-breakpoint
 CREATE INDEX "receipts_message" ON "receipts" USING btree ("message_id");--> statement-breakpoint
 CREATE INDEX "receipts_due" ON "receipts" USING btree ("provider","urgency","check_at") WHERE check_at is not null;--> statement-breakpoint
+CREATE INDEX "lifts_due" ON "lifts" USING btree ("due_at") WHERE due_at is not null;--> statement-breakpoint
+CREATE INDEX "lifts_retry_waiting" ON "lifts" USING btree ("id") WHERE retry_waiting;--> statement-breakpoint
+CREATE INDEX "lifts_bulk" ON "lifts" USING btree ("bulk_lift_id") WHERE bulk_lift_id is not null;--> statement-breakpoint
 CREATE INDEX "deliveries_due" ON "deliveries" USING btree ("lane",(attempt_count = 0),"due_at") WHERE state = 'pending_delivery';--> statement-breakpoint
 CREATE INDEX "deliveries_expiry" ON "deliveries" USING btree ("expires_at") WHERE state = 'pending_delivery';--> statement-breakpoint
 CREATE INDEX "deliveries_in_doubt" ON "deliveries" USING btree ("provider") WHERE in_doubt;--> statement-breakpoint
@@ -276,4 +418,5 @@ CREATE INDEX "verifications_address" ON "verifications" USING btree ("address_ha
 CREATE INDEX "verifications_expiry" ON "verifications" USING btree ("expires_at") WHERE status = 'pending';--> statement-breakpoint
 CREATE INDEX "verifications_status" ON "verifications" USING btree ("status","id");--> statement-breakpoint
 CREATE INDEX "webhooks_due" ON "webhooks" USING btree ("endpoint","due_at") WHERE state = 'pending';--> statement-breakpoint
+CREATE INDEX "webhooks_undelivered" ON "webhooks" USING btree ("id") WHERE state <> 'delivered';--> statement-breakpoint
 CREATE INDEX "webhooks_subject" ON "webhooks" USING btree ("subject_id");

@@ -1,4 +1,4 @@
-import { Activity, type LucideIcon } from "lucide-react";
+import { Activity, KeyRound, type LucideIcon, ScrollText, Users } from "lucide-react";
 import type { Permission } from "@/lib/ledger/actor";
 
 export const GROUPS = ["Operate", "Support", "Set up"] as const;
@@ -13,4 +13,9 @@ export interface Destination {
 }
 
 /** Every page of the dashboard. The sidebar, the search box and the browser tests all read this list. */
-export const NAVIGATION: readonly Destination[] = [{ group: "Operate", href: "/", label: "Overview", icon: Activity }];
+export const NAVIGATION: readonly Destination[] = [
+  { group: "Operate", href: "/", label: "Overview", icon: Activity },
+  { group: "Set up", href: "/api-keys", label: "API keys", icon: KeyRound, needs: "admin" },
+  { group: "Set up", href: "/users", label: "Users", icon: Users, needs: "admin" },
+  { group: "Set up", href: "/audit", label: "Audit log", icon: ScrollText },
+];

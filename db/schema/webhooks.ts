@@ -26,9 +26,15 @@ export const webhooks = pgTable(
       .default("pending"),
     dueAt: instant("due_at"),
     attemptCount: integer("attempt_count").notNull().default(0),
+    attemptedAt: instant("attempted_at"),
+    lastStatus: integer("last_status"),
+    lastError: text("last_error"),
   },
   (table) => [
     index("webhooks_due").on(table.endpoint, table.dueAt).where(sql`state = 'pending'`),
+    index("webhooks_undelivered").on(table.id).where(sql`state <> 'delivered'`),
     index("webhooks_subject").on(table.subjectId),
   ],
 );
+
+export type WebhookRow = typeof webhooks.$inferSelect;

@@ -1,6 +1,10 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import { type Actor, PERMISSIONS } from "@/lib/ledger/actor";
+import { users } from "@/db/schema/access";
 import type { Context } from "@/lib/ledger/context";
+import { findKey } from "./api-keys";
+import { authOf } from "./auth";
+import { refuseCrossOrigin } from "./origins";
+import { type Caller, keyCaller, userCaller } from "./permissions";
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 
@@ -12,8 +16,26 @@ export function isSecret(given: string | undefined, secret: string | undefined):
   return given !== undefined && secret !== undefined && timingSafeEqual(digest(given), digest(secret));
 }
 
+const ENVIRONMENT_KEY = keyCaller({ id: "environment", name: "SENDLEDGER_API_KEY", scopes: ["admin"] });
+
+/** The person whose session cookie these headers carry. The role is read each time, so a change holds at once. */
+export async function signedInUser(ctx: Context, headers: Headers): Promise<Caller | null> {
+  if (!headers.has("cookie")) return null;
+  const session = await authOf(ctx)
+    .api.getSession({ headers })
+    .catch(async (error: unknown) => {
+      // better-auth hides why a query failed. If the database is down, this says so.
+      await ctx.db.select({ id: users.id }).from(users).limit(1);
+      throw error;
+    });
+  return session && userCaller(session.user);
+}
+
 /** Who is asking, or null if the request proves nobody. */
-export async function authenticate({ settings }: Context, request: Request): Promise<Actor | null> {
-  if (!isSecret(bearerToken(request.headers), settings.environment.apiKey)) return null;
-  return { kind: "key", id: "environment", name: "SENDLEDGER_API_KEY", permissions: PERMISSIONS };
+export async function authenticate(ctx: Context, request: Request): Promise<Caller | null> {
+  const token = bearerToken(request.headers);
+  if (token) return isSecret(token, ctx.settings.environment.apiKey) ? ENVIRONMENT_KEY : findKey(ctx, token);
+  const user = await signedInUser(ctx, request.headers);
+  if (user) refuseCrossOrigin(ctx.settings.environment, request);
+  return user;
 }

@@ -21,7 +21,9 @@ export const PROBLEM_STATUS = {
   missing_variable: 422,
   mailbox_cap: 429,
   resend_cooldown: 429,
+  too_many_attempts: 429,
   internal: 500,
+  upstream_failed: 502,
   database_unavailable: 503,
 } as const;
 export type ProblemCode = keyof typeof PROBLEM_STATUS;

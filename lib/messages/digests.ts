@@ -38,14 +38,12 @@ export async function countRepeats(
 ): Promise<void> {
   if (repeats.length === 0) return;
   const now = clock.now();
-  await db
-    .insert(keyRepeats)
-    .values(
-      repeats.map((repeat) => ({
-        ...repeat,
-        id: newId(now),
-        createdAt: now,
-        kind: repeat.fields.length > 0 ? ("conflict" as const) : ("replay" as const),
-      })),
-    );
+  await db.insert(keyRepeats).values(
+    repeats.map((repeat) => ({
+      ...repeat,
+      id: newId(now),
+      createdAt: now,
+      kind: repeat.fields.length > 0 ? ("conflict" as const) : ("replay" as const),
+    })),
+  );
 }

@@ -7,6 +7,7 @@ import type { Counts, Pass, PassLimits } from "@/lib/ledger/pass";
 import { poll } from "@/lib/reconcile/poll";
 import { sweep } from "@/lib/reconcile/sweep";
 import { runBulkActions } from "@/lib/review/run-bulk";
+import { runLifts } from "@/lib/review/run-lifts";
 
 export interface ScheduledPass {
   name: string;
@@ -20,6 +21,7 @@ export function scheduledPasses({ reconciler }: Settings): ScheduledPass[] {
   return [
     { name: "poll", every: reconciler.every, run: poll },
     { name: "sweep", every: Math.min(reconciler.every, 2 * SECOND), run: sweep },
+    { name: "lifts", every: SECOND, run: runLifts },
     { name: "bulk", every: SECOND, run: runBulkActions },
   ];
 }

@@ -87,17 +87,15 @@ async function create(tx: Context, input: Input): Promise<string> {
     messageId: delivery.id,
     expiresAt: delivery.expiresAt,
   } as const;
-  await tx.db
-    .insert(verifications)
-    .values({
-      ...state,
-      id,
-      createdAt: now,
-      accountHash,
-      addressHash,
-      ownLink: link !== undefined,
-      envelope: tx.vault.seal(envelope),
-    });
+  await tx.db.insert(verifications).values({
+    ...state,
+    id,
+    createdAt: now,
+    accountHash,
+    addressHash,
+    ownLink: link !== undefined,
+    envelope: tx.vault.seal(envelope),
+  });
   await issued.store();
   await storeMessages(tx, [issued.prepared]);
   return id;

@@ -29,11 +29,15 @@ interface Definition<Body extends z.ZodType, Query extends z.ZodType, Answer ext
   accepts?: z.ZodType;
   /** Bytes; 10 MB unless set. */
   bodyLimit?: number;
+  /** The body is a file, which the handler reads itself. */
+  takesFile?: boolean;
   query?: Query;
   idempotencyKey?: "required" | "optional";
   /** 200 unless set. */
   status?: number;
   answer?: Answer;
+  /** The media type of an answer that is not JSON. */
+  answerType?: string;
   handle(call: Call<z.output<Body>, z.output<Query>>): Promise<z.output<Answer> | Response>;
 }
 

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { authenticate, bearerToken, isSecret } from "@/lib/access/authenticate";
+import { isHiddenOnPublicHost } from "@/lib/access/origins";
 import { Problem } from "@/lib/base/errors";
 import { parseInput } from "@/lib/base/parse";
 import { type Actor, RECIPIENT, SYSTEM } from "@/lib/ledger/actor";
@@ -60,5 +61,8 @@ export function serveRoutes(runtime: Runtime, routes: readonly Route[]): (reques
     problemResponse(new Problem("not_found", "No route has this method and path. See /api/v1/openapi.json."), log),
   );
   router.onError((error) => problemResponse(error, log));
-  return async (request) => router.fetch(request);
+  return async (request) =>
+    isHiddenOnPublicHost(runtime.ctx.settings.environment, request)
+      ? problemResponse(new Problem("not_found", "This host serves only verify, unsubscribe and hooks."), log)
+      : router.fetch(request);
 }

@@ -1,8 +1,11 @@
 import type { Route } from "../_http/route";
+import { accessRoutes } from "./access";
 import { cronRoutes } from "./cron";
 import { hookRoutes } from "./hooks";
 import { messageRoutes } from "./messages";
 import { operationRoutes } from "./operations";
+import { signInRoutes } from "./sign-in";
+import { suppressionRoutes } from "./suppressions";
 import { verificationRoutes } from "./verifications";
 
 export const routes: readonly Route[] = [
@@ -11,5 +14,8 @@ export const routes: readonly Route[] = [
   ...verificationRoutes,
   ...operationRoutes,
   ...hookRoutes,
+  ...suppressionRoutes,
+  ...accessRoutes,
+  ...signInRoutes,
   ...cronRoutes,
 ];

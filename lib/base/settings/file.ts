@@ -2,6 +2,7 @@ import { z } from "zod";
 import { duration } from "../duration";
 import { alertSettings } from "./alerts";
 import { amount, count, httpUrl, name, section, sender } from "./fields";
+import { oidcSettings } from "./oidc";
 import { providerSettings } from "./providers";
 import { streamSettings } from "./streams";
 import { webhookSettings } from "./webhooks";
@@ -31,7 +32,14 @@ export const settingsFile = section({
   }).prefault({}),
   reconciler: section({ every: duration.prefault("15s"), requestsPerSecond: amount.default(2) }).prefault({}),
   alerts: alertSettings.prefault({}),
-  webhooks: z.array(webhookSettings).default([]),
+  webhooks: z
+    .array(webhookSettings)
+    .refine(
+      (all) => new Set(all.map(({ url }) => url)).size === all.length,
+      "names one url twice. Join their events in one entry",
+    )
+    .default([]),
+  oidc: oidcSettings.optional(),
   retention: section({ content: duration.prefault("7d"), records: duration.prefault("90d") }).prefault({}),
 });
 

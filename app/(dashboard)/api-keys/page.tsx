@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "API keys" };
+
+export { KeysPage as default } from "@/components/access/keys-page";

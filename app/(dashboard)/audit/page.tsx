@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Audit log" };
+
+export { AuditPage as default } from "@/components/access/audit-page";

@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Users" };
+
+export { UsersPage as default } from "@/components/access/users-page";

@@ -1,0 +1,30 @@
+import type { Metadata } from "next";
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { EntryHeading } from "@/components/access/entry-form";
+import { SetupForm } from "@/components/access/setup-form";
+import { Button } from "@/components/ui/button";
+import { readSetupLink } from "@/lib/access/setup";
+import { currentRuntime } from "@/lib/runtime/current";
+
+export const metadata: Metadata = { title: "Set up" };
+
+export default async function SetupPage({
+  searchParams,
+}: {
+  searchParams: Promise<Record<string, string | string[] | undefined>>;
+}): Promise<ReactNode> {
+  const token = (await searchParams).token?.toString() ?? "";
+  const user = await readSetupLink((await currentRuntime()).ctx, token);
+  if (user !== undefined) return <SetupForm token={token} name={user?.name} />;
+  return (
+    <>
+      <EntryHeading title="This link no longer works">
+        It has been used, or it is more than three days old. An admin can make you a new one.
+      </EntryHeading>
+      <Button asChild>
+        <Link href="/sign-in">Go to sign-in</Link>
+      </Button>
+    </>
+  );
+}

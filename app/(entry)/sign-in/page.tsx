@@ -1,0 +1,30 @@
+import type { Metadata } from "next";
+import { redirect } from "next/navigation";
+import type { ReactNode } from "react";
+import { currentViewer } from "@/app/_session";
+import { SignInForm } from "@/components/access/sign-in-form";
+import { nextPath } from "@/lib/access/next-path";
+import { hasUsers } from "@/lib/access/users";
+import { currentRuntime } from "@/lib/runtime/current";
+
+export const metadata: Metadata = { title: "Sign in" };
+
+export default async function SignInPage({
+  searchParams,
+}: {
+  searchParams: Promise<Record<string, string | string[] | undefined>>;
+}): Promise<ReactNode> {
+  const { next, error } = await searchParams;
+  const destination = nextPath(next?.toString());
+  if (await currentViewer()) redirect(destination);
+  const { ctx } = await currentRuntime();
+  const awaitsSetup = !ctx.settings.environment.admin && !(await hasUsers(ctx));
+  return (
+    <SignInForm
+      next={destination}
+      issuer={ctx.settings.oidc?.label}
+      issuerError={error?.toString()}
+      awaitsSetup={awaitsSetup}
+    />
+  );
+}

@@ -1,0 +1,124 @@
+import { and, desc, eq, isNull, lt } from "drizzle-orm";
+import { z } from "zod";
+import { type ApiKeyRow, apiKeys } from "@/db/schema/access";
+import { iso, MINUTE } from "@/lib/base/clock";
+import { isId, newId, newToken } from "@/lib/base/ids";
+import { SCOPES } from "@/lib/base/roles";
+import { apply } from "@/lib/ledger/apply";
+import { type Context, transact } from "@/lib/ledger/context";
+import { noSuch } from "@/lib/ledger/lock";
+import { type Page, type pageQuery, toPage } from "@/lib/ledger/page";
+import { actorNameInput, type Caller, keyCaller } from "./permissions";
+
+export const newKeyInput = z.strictObject({
+  name: actorNameInput,
+  scopes: z.array(z.enum(SCOPES)).min(1, "must name a scope"),
+});
+
+export const keyView = z
+  .object({
+    id: z.uuid(),
+    name: z.string(),
+    ending: z.string().describe("The key's last four characters."),
+    scopes: z.array(z.enum(SCOPES)),
+    sandboxOnly: z.boolean().describe("It works only while all mail goes to the sandbox."),
+    createdAt: z.iso.datetime(),
+    usedAt: z.iso.datetime().nullable().describe("To the minute."),
+    revokedAt: z.iso.datetime().nullable(),
+  })
+  .meta({ id: "ApiKey" });
+export type KeyView = z.output<typeof keyView>;
+
+function presentKey({ keyHash: _, createdAt, usedAt, revokedAt, ...key }: ApiKeyRow): KeyView {
+  return { ...key, createdAt: iso(createdAt), usedAt: iso(usedAt), revokedAt: iso(revokedAt) };
+}
+
+const sendsNoRealMail = ({ settings }: Context): boolean =>
+  Object.values(settings.providers).every(({ type }) => type === "sandbox");
+
+/** Gives the row, or nothing if that key is already stored. */
+function storeKey(
+  ctx: Context,
+  key: string,
+  fields: Pick<ApiKeyRow, "name" | "scopes" | "sandboxOnly">,
+): Promise<ApiKeyRow | undefined> {
+  return transact(ctx, async (tx) => {
+    const createdAt = tx.clock.now();
+    const [row] = await tx.db
+      .insert(apiKeys)
+      .values({
+        ...fields,
+        id: newId(createdAt),
+        createdAt,
+        keyHash: tx.vault.hash("token", key),
+        ending: key.slice(-4),
+      })
+      .onConflictDoNothing()
+      .returning();
+    if (row)
+      await apply(tx, {
+        audit: [{ action: "key.create", subjectId: row.id, detail: { name: row.name, scopes: row.scopes } }],
+      });
+    return row;
+  });
+}
+
+/** Only its hash is kept, so this is the one time that the key can be read. */
+export async function createKey(
+  ctx: Context,
+  { name, scopes }: z.output<typeof newKeyInput>,
+): Promise<KeyView & { key: string }> {
+  const key = newToken("slk");
+  const row = await storeKey(ctx, key, { name, scopes: [...new Set(scopes)], sandboxOnly: false });
+  if (!row) throw new Error("A new random key was already stored.");
+  return { ...presentKey(row), key };
+}
+
+/** The key that a trial prints, the same at every start. Null once it is revoked, or if mail could really be sent. */
+export async function sandboxKey(ctx: Context): Promise<string | null> {
+  if (!sendsNoRealMail(ctx)) return null;
+  const key = `slk_${ctx.vault.derive("sandbox key")}`;
+  await storeKey(ctx, key, { name: "Sandbox key", scopes: ["send"], sandboxOnly: true });
+  return (await workingKey(ctx, key)) ? key : null;
+}
+
+async function workingKey(ctx: Context, key: string): Promise<ApiKeyRow | null> {
+  const [row] = await ctx.db
+    .select()
+    .from(apiKeys)
+    .where(eq(apiKeys.keyHash, ctx.vault.hash("token", key)));
+  return row && row.revokedAt === null && (!row.sandboxOnly || sendsNoRealMail(ctx)) ? row : null;
+}
+
+export async function findKey(ctx: Context, key: string): Promise<Caller | null> {
+  const row = await workingKey(ctx, key);
+  if (!row) return null;
+  const now = ctx.clock.now();
+  // A write for every request would make all of an app's intake queue for this one row.
+  if (now - (row.usedAt ?? 0) >= MINUTE)
+    await ctx.db.update(apiKeys).set({ usedAt: now }).where(eq(apiKeys.id, row.id));
+  return keyCaller(row);
+}
+
+export async function listKeys({ db }: Context, { limit, cursor }: z.output<typeof pageQuery>): Promise<Page<KeyView>> {
+  const rows = await db
+    .select()
+    .from(apiKeys)
+    .where(cursor ? lt(apiKeys.id, cursor) : undefined)
+    .orderBy(desc(apiKeys.id))
+    .limit(limit + 1);
+  return toPage(rows.map(presentKey), limit);
+}
+
+export async function revokeKey(ctx: Context, id: string): Promise<void> {
+  if (!isId(id)) throw noSuch("working API key");
+  await transact(ctx, async (tx) => {
+    const [row] = await tx.db
+      .update(apiKeys)
+      .set({ revokedAt: tx.clock.now() })
+      .where(and(eq(apiKeys.id, id), isNull(apiKeys.revokedAt)))
+      .returning();
+    if (!row) throw noSuch("working API key");
+    await apply(tx, { audit: [{ action: "key.revoke", subjectId: id, detail: { name: row.name } }] });
+  });
+}

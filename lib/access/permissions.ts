@@ -1,0 +1,39 @@
+import type { UserRow } from "@/db/schema/access";
+import { textInput } from "@/lib/base/parse";
+import { redact } from "@/lib/base/redact";
+import type { Role, Scope } from "@/lib/base/roles";
+import { type Actor, PERMISSIONS, type Permission } from "@/lib/ledger/actor";
+
+const OF_ROLE: Record<Role, readonly Permission[]> = {
+  viewer: ["read"],
+  support: ["read", "support"],
+  oncall: ["read", "support", "operate"],
+  admin: PERMISSIONS,
+};
+
+const OF_SCOPE: Record<Scope, readonly Permission[]> = {
+  send: ["send"],
+  read: ["read"],
+  resolve: ["support", "operate"],
+  admin: PERMISSIONS,
+};
+
+/** Someone who has proved who they are. A key has no role. */
+export interface Caller extends Actor {
+  role: Role | null;
+}
+
+export function userCaller({ id, name, role }: Pick<UserRow, "id" | "name" | "role">): Caller {
+  return { kind: "user", id, name, role, permissions: OF_ROLE[role] };
+}
+
+export function keyCaller({ id, name, scopes }: { id: string; name: string; scopes: readonly Scope[] }): Caller {
+  const permissions = PERMISSIONS.filter((permission) => scopes.some((scope) => OF_SCOPE[scope].includes(permission)));
+  return { kind: "key", id, name, role: null, permissions };
+}
+
+/** The name of a user or a key. It goes into the audit log, which holds no address or secret. */
+export const actorNameInput = textInput(80)
+  .trim()
+  .min(1, "must not be empty")
+  .refine((name) => redact(name) === name, "must be a name, not an address, a link or a key");

@@ -1,0 +1,134 @@
+import { and, eq, gt, ne } from "drizzle-orm";
+import { z } from "zod";
+import { lockName } from "@/db/database";
+import { type UserRow, users } from "@/db/schema/access";
+import { iso } from "@/lib/base/clock";
+import { Problem } from "@/lib/base/errors";
+import { isId, newId } from "@/lib/base/ids";
+import { addressInput } from "@/lib/base/parse";
+import { ROLES, type Role } from "@/lib/base/roles";
+import { apply } from "@/lib/ledger/apply";
+import { type Context, transact } from "@/lib/ledger/context";
+import { noSuch } from "@/lib/ledger/lock";
+import { type Page, type pageQuery, toPage } from "@/lib/ledger/page";
+import { loginOf } from "./login";
+import { actorNameInput } from "./permissions";
+
+export const roleInput = z.enum(ROLES);
+export const newUserInput = z.strictObject({ name: actorNameInput, email: addressInput, role: roleInput });
+
+export const userView = z
+  .object({
+    id: z.uuid(),
+    name: z.string(),
+    email: z.string(),
+    role: roleInput,
+    signedInAt: z.iso.datetime().nullable(),
+    createdAt: z.iso.datetime(),
+  })
+  .meta({ id: "User" });
+export type UserView = z.output<typeof userView>;
+
+export function presentUser({ vault }: Context, { id, name, address, role, signedInAt, createdAt }: UserRow): UserView {
+  return {
+    id,
+    name,
+    email: vault.open(address),
+    role,
+    signedInAt: iso(signedInAt),
+    createdAt: createdAt.toISOString(),
+  };
+}
+
+/** Changes to users take turns, so that two at once can neither make two first admins nor remove the last two. */
+export function changingUsers<T>(ctx: Context, change: (tx: Context) => Promise<T>): Promise<T> {
+  return transact(ctx, async (tx) => {
+    await lockName(tx.db, "users");
+    return change(tx);
+  });
+}
+
+export async function hasUsers({ db }: Context): Promise<boolean> {
+  return (await db.select({ id: users.id }).from(users).limit(1)).length > 0;
+}
+
+export async function readUser({ db }: Context, id: string): Promise<UserRow> {
+  const [user] = isId(id) ? await db.select().from(users).where(eq(users.id, id)) : [];
+  if (!user) throw noSuch("user");
+  return user;
+}
+
+export async function userWithAddress(ctx: Context, email: string): Promise<UserRow | undefined> {
+  const [user] = await ctx.db
+    .select()
+    .from(users)
+    .where(eq(users.email, loginOf(ctx, email)));
+  return user;
+}
+
+export async function listUsers(ctx: Context, { limit, cursor }: z.output<typeof pageQuery>): Promise<Page<UserView>> {
+  const rows = await ctx.db
+    .select()
+    .from(users)
+    .where(cursor ? gt(users.id, cursor) : undefined)
+    .orderBy(users.id)
+    .limit(limit + 1);
+  return toPage(
+    rows.map((row) => presentUser(ctx, row)),
+    limit,
+  );
+}
+
+export function addUser(ctx: Context, { name, email, role }: z.output<typeof newUserInput>): Promise<UserRow> {
+  return changingUsers(ctx, async (tx) => {
+    const now = new Date(tx.clock.now());
+    const [user] = await tx.db
+      .insert(users)
+      .values({
+        id: newId(now.getTime()),
+        name,
+        role,
+        email: loginOf(tx, email.folded),
+        // An admin vouches for it, which lets an OIDC identity with that address sign in as this user.
+        emailVerified: true,
+        address: tx.vault.seal(email.folded),
+        createdAt: now,
+        updatedAt: now,
+      })
+      .onConflictDoNothing()
+      .returning();
+    if (!user) throw new Problem("invalid_field", "A user already has that address.", { field: "email" });
+    await apply(tx, { audit: [{ action: "user.add", subjectId: user.id, detail: { name, role } }] });
+    return user;
+  });
+}
+
+async function keepAnAdmin({ db }: Context, leaving: UserRow): Promise<void> {
+  if (leaving.role !== "admin") return;
+  const others = await db.$count(users, and(eq(users.role, "admin"), ne(users.id, leaving.id)));
+  if (others === 0) throw new Problem("wrong_state", "This is the only admin. Make another user an admin first.");
+}
+
+export function setRole(ctx: Context, id: string, role: Role): Promise<UserView> {
+  return changingUsers(ctx, async (tx) => {
+    const user = await readUser(tx, id);
+    if (user.role !== role) {
+      await keepAnAdmin(tx, user);
+      await tx.db.update(users).set({ role }).where(eq(users.id, id));
+      await apply(tx, {
+        audit: [{ action: "user.set_role", subjectId: id, detail: { name: user.name, from: user.role, to: role } }],
+      });
+    }
+    return presentUser(tx, { ...user, role });
+  });
+}
+
+/** Their sessions, credentials and links go with them. Their audit rows stay. */
+export function removeUser(ctx: Context, id: string): Promise<void> {
+  return changingUsers(ctx, async (tx) => {
+    const user = await readUser(tx, id);
+    await keepAnAdmin(tx, user);
+    await tx.db.delete(users).where(eq(users.id, id));
+    await apply(tx, { audit: [{ action: "user.remove", subjectId: id, detail: { name: user.name } }] });
+  });
+}
