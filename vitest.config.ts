@@ -5,6 +5,7 @@ export default defineConfig({
   test: {
     include: ["**/*.test.ts"],
     exclude: ["**/node_modules/**", ".next/**"],
+    globalSetup: "test/support/global-setup.ts",
     // Limits only end a hung test. No test asserts a speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,

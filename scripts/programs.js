@@ -1,0 +1,49 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import path from "node:path";
+
+export const isRoot = process.getuid?.() === 0;
+
+const versionedFolders = (parent) =>
+  existsSync(parent)
+    ? readdirSync(parent)
+        .sort((a, b) => Number(b) - Number(a))
+        .map((version) => path.join(parent, version, "bin"))
+    : [];
+
+const PROGRAMS = {
+  postgres: {
+    names: ["postgres"],
+    folders: () => versionedFolders("/usr/lib/postgresql"),
+    apt: "postgresql",
+    brew: "postgresql",
+  },
+  chromium: {
+    names: ["chromium", "chromium-browser", "google-chrome", "Google Chrome", "Chromium"],
+    folders: () => ["/Applications/Google Chrome.app/Contents/MacOS", "/Applications/Chromium.app/Contents/MacOS"],
+    apt: "chromium",
+    brew: "--cask google-chrome",
+  },
+  promtool: { names: ["promtool"], folders: () => [], apt: "prometheus", brew: "prometheus" },
+  pgbouncer: { names: ["pgbouncer"], folders: () => ["/usr/sbin"], apt: "pgbouncer", brew: "pgbouncer" },
+};
+
+function find(names, extraFolders = []) {
+  const folders = [...extraFolders, ...(process.env.PATH ?? "").split(path.delimiter)];
+  return folders.flatMap((folder) => names.map((name) => path.join(folder, name))).find((file) => existsSync(file));
+}
+
+/** The path of a program that the tests need. As root on Debian it is installed; otherwise the command is named. */
+export function ensureProgram(program) {
+  const { names, folders, apt, brew } = PROGRAMS[program];
+  if (!find(names, folders()) && isRoot && find(["apt-get"])) {
+    const options = { stdio: "inherit", env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
+    spawnSync("apt-get", ["update", "-qq"], options);
+    spawnSync("apt-get", ["install", "-y", "-qq", "--no-install-recommends", apt], options);
+  }
+  const found = find(names, folders());
+  if (found) return found;
+  const command = process.platform === "darwin" ? `brew install ${brew}` : `sudo apt-get install ${apt}`;
+  console.error(`This needs ${program}, and may not install it here. Run: ${command}`);
+  process.exit(1);
+}

@@ -1,0 +1,17 @@
+import { ensurePackages } from "./install.js";
+import { startPostgres } from "./postgres.js";
+import { ensureProgram } from "./programs.js";
+import { run } from "./run.js";
+
+ensurePackages();
+const CHROMIUM_PATH = process.env.CHROMIUM_PATH ?? ensureProgram("chromium");
+ensureProgram("promtool");
+run(process.execPath, ["scripts/build.js"]);
+
+const postgres = await startPostgres({ fsync: "off", full_page_writes: "off" });
+process.on("exit", () => postgres.stop());
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+
+const env = { CHROMIUM_PATH, TEST_DATABASE_URL: postgres.url };
+run("npx", ["--no", "--", "vitest", "run"], env);
+run("npx", ["--no", "--", "playwright", "test", "--pass-with-no-tests"], env);
