@@ -58,6 +58,26 @@ user
   .description("remove a user and end their sessions")
   .action(async (email) => (await import("./user")).remove(email));
 
+program
+  .command("backup <file>")
+  .description("write the embedded ledger to a file; the server must be stopped")
+  .action(async (file) => (await import("./backup")).backup(file));
+
+program
+  .command("restore <file>")
+  .description("load a backup into an empty database, embedded or Postgres, with sending paused")
+  .action(async (file) => (await import("./backup")).restore(file));
+
+program
+  .command("after-restore")
+  .description("after restoring Postgres: pause sending, and put waiting messages in doubt")
+  .action(async () => (await import("./backup")).markRestored());
+
+program
+  .command("rotate-secret")
+  .description("put the ledger under SENDLEDGER_NEW_SECRET")
+  .action(async () => (await import("./rotate-secret")).rotate());
+
 try {
   await program.parseAsync();
 } catch (error) {

@@ -8,8 +8,8 @@ import { type Db, lockName, query } from "./database";
  * Brings the schema up to date, and gives the number of migrations that it ran. Drizzle's own migrator takes no lock
  * and does not notice a schema newer than the program.
  */
-export async function migrate(db: Db): Promise<number> {
-  const known = readMigrationFiles({ migrationsFolder: path.join(packageRoot(), "drizzle") });
+export async function migrate(db: Db, upTo?: number): Promise<number> {
+  const known = readMigrationFiles({ migrationsFolder: path.join(packageRoot(), "drizzle") }).slice(0, upTo);
   return db.transaction(async (tx) => {
     await lockName(tx, "migrate");
     await tx.execute(sql`create table if not exists migrations (number integer primary key, hash text not null)`);

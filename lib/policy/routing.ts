@@ -14,6 +14,8 @@ export const lanes = {
 
 export const isFixedLane = (lane: string): boolean => lane.includes("|only:");
 
+export const providerNamedBy = (lane: string): string | undefined => lane.split(":")[1];
+
 interface RoutedStream {
   providers: readonly string[];
   canary?: { provider: string | undefined };

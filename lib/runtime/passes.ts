@@ -1,9 +1,10 @@
 import { passes } from "@/db/schema/engine";
-import { SECOND } from "@/lib/base/clock";
+import { MINUTE, SECOND } from "@/lib/base/clock";
 import type { Settings } from "@/lib/base/settings/settings";
 import type { Dispatcher } from "@/lib/dispatch/dispatcher";
 import type { Context } from "@/lib/ledger/context";
 import type { Counts, Pass, PassLimits } from "@/lib/ledger/pass";
+import { enforceRetention } from "@/lib/maintenance/retention";
 import { poll } from "@/lib/reconcile/poll";
 import { sweep } from "@/lib/reconcile/sweep";
 import { runBulkActions } from "@/lib/review/run-bulk";
@@ -23,6 +24,7 @@ export function scheduledPasses({ reconciler }: Settings): ScheduledPass[] {
     { name: "sweep", every: Math.min(reconciler.every, 2 * SECOND), run: sweep },
     { name: "lifts", every: SECOND, run: runLifts },
     { name: "bulk", every: SECOND, run: runBulkActions },
+    { name: "retention", every: MINUTE, run: enforceRetention },
   ];
 }
 

@@ -1,6 +1,7 @@
 import type { Route } from "../_http/route";
 import { accessRoutes } from "./access";
 import { cronRoutes } from "./cron";
+import { erasureRoutes } from "./erasures";
 import { hookRoutes } from "./hooks";
 import { messageRoutes } from "./messages";
 import { operationRoutes } from "./operations";
@@ -13,6 +14,7 @@ export const routes: readonly Route[] = [
   ...messageRoutes,
   ...verificationRoutes,
   ...operationRoutes,
+  ...erasureRoutes,
   ...hookRoutes,
   ...suppressionRoutes,
   ...accessRoutes,

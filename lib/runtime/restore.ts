@@ -1,0 +1,27 @@
+import type { Database } from "@/db/database";
+import { load } from "@/db/dump";
+import type { Settings } from "@/lib/base/settings/settings";
+import { afterRestore } from "@/lib/maintenance/after-restore";
+import { readBackup } from "@/lib/maintenance/backup";
+import { openRuntime, type RuntimeOptions } from "./runtime";
+
+/** All or nothing: a wrong secret or a damaged file leaves the database empty, and it never holds an unpaused copy. */
+export function restoreBackup(
+  settings: Settings,
+  database: Database,
+  file: string,
+  options: RuntimeOptions = {},
+): Promise<{ rows: number; inDoubt: number }> {
+  return database.db.transaction(async (db) => {
+    const rows = await load(db, readBackup(file));
+    const within: Database = {
+      db,
+      reports: db,
+      notify: () => undefined,
+      listen: async () => undefined,
+      close: async () => undefined,
+    };
+    const runtime = await openRuntime(settings, { ...options, database: within });
+    return { rows, ...(await afterRestore(runtime.ctx).finally(runtime.close)) };
+  });
+}

@@ -1,0 +1,49 @@
+# Sendledger's settings. ${NAME} reads the environment or .env. Durations are written 500ms, 2s, 3m, 24h, 90d.
+# What is commented out shows its default, unless it is marked as an example.
+
+# from: Example <no-reply@example.com>    # example; required with a real provider
+templates: ./templates
+
+providers:
+  main:
+    type: sandbox # mail goes to the dashboard's inbox, and to nobody
+  # main:                                 # example; also ses, sendgrid, mailgun, postmark, resend, smtp
+  #   type: infrai
+  #   apiKey: ${INFRAI_API_KEY}
+  #   ratePerSecond: 100                  # example; learned if left out
+  #   concurrency: 64                     # most requests in flight, per process
+
+# streams:
+#   verification:
+#     priority: 1                         # lower goes first
+#     retry: { base: 2s, cap: 32s, attempts: 5, elapsed: 3m, timeout: 15s }
+#     whenUnsure: resend                  # when nothing shows whether a request was accepted
+#     evidenceWindow: 30s
+#   shipment:
+#     providers: [main]                   # the failover order
+#     priority: 5
+#     retry: { base: 2s, cap: 300s, attempts: 6, elapsed: 30m, timeout: 10s }
+#     whenUnsure: review
+#     recovery: manual                    # or automatic
+#     suppression: enforce                # or observe
+#     unsubscribe: false
+
+# verification:
+#   linkLifetime: 24h
+#   linkUrl: https://app.example.com/verify?token={token}   # example; the hosted page if left out
+#   redirectOrigins: [https://app.example.com]              # example
+#   resendCooldown: 60s
+#   perMailbox: { max: 5, per: 1h }
+#   overall: { max: 10000, per: 1h }
+
+# reconciler: { every: 15s, requestsPerSecond: 2 }
+
+# alerts:
+#   every: 15s
+#   pendingVerificationAge: 3m
+#   channels: [{ type: webhook, url: "https://ops.example.com/hook" }]   # example; also slack, pagerduty
+
+# webhooks:                               # example
+#   - { url: "https://app.example.com/hooks/email", secret: "${WEBHOOK_SECRET}", events: ["verification.*"] }
+
+# retention: { content: 7d, records: 90d }
