@@ -32,6 +32,7 @@ export function startEngine(ctx: Context, dispatcher: Dispatcher, database: Data
   ]);
   return {
     stop: async () => {
+      if (!stopping.signal.aborted) ctx.log.info("stopping: finishing the requests in flight");
       stopping.abort();
       await running;
     },

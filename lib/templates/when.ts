@@ -1,7 +1,7 @@
 const STYLES: Record<string, Intl.DateTimeFormatOptions> = {
   date: { weekday: "long", day: "numeric", month: "long" },
-  time: { hour: "numeric", minute: "2-digit" },
-  time_zone: { hour: "numeric", minute: "2-digit", timeZoneName: "short" },
+  time: { hour: "2-digit", minute: "2-digit" },
+  time_zone: { hour: "2-digit", minute: "2-digit", timeZoneName: "short" },
 };
 
 const MOST_FORMATS = 500;

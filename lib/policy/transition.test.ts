@@ -1,0 +1,75 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { EVIDENCE } from "./delivery";
+import { transition } from "./transition";
+
+const rules = {
+  now: 1000,
+  random: 0,
+  retry: { base: 2000, cap: 32_000, attempts: 5, elapsed: 180_000 },
+  whenUnsure: "review",
+  providers: ["main"],
+  keyWindowMs: () => 0,
+  evidenceWindowMs: () => 30_000,
+};
+const doubted = {
+  id: "m",
+  version: 1,
+  state: "unconfirmed",
+  reason: null,
+  round: 2,
+  evidence: null,
+  inDoubt: true,
+  providerMessageId: null,
+  attemptCount: 1,
+};
+const after = (delivery, facts) => facts.reduce((current, fact) => transition(current, fact, rules).after, delivery);
+const evidence = (name, round = 2) => ({ kind: "evidence", round, evidence: name });
+const shown = ({ state, reason, statusClass, inDoubt }) => ({ state, reason, statusClass, inDoubt });
+
+test("every order and repetition of a set of evidence gives one state", () => {
+  const shuffledWithRepeats = fc
+    .subarray([...EVIDENCE], { minLength: 1 })
+    .chain((set) => fc.tuple(fc.constant(set), fc.shuffledSubarray([...set, ...set], { minLength: set.length * 2 })));
+  fc.assert(
+    fc.property(shuffledWithRepeats, ([set, shuffled]) => {
+      expect(
+        shown(
+          after(
+            doubted,
+            shuffled.map((name) => evidence(name)),
+          ),
+        ),
+      ).toEqual(
+        shown(
+          after(
+            doubted,
+            set.map((name) => evidence(name)),
+          ),
+        ),
+      );
+    }),
+    { seed: 3, numRuns: 500 },
+  );
+});
+
+test.each([
+  [["delivered", "accepted"], "delivered", null],
+  [["refused", "delivered"], "needs_review", "refused"],
+  [["invalid_recipient", "refused"], "undeliverable", "invalid_recipient"],
+  [["confirmed", "invalid_recipient"], "delivered", null],
+])("%j leaves it %s", (names, state, reason) => {
+  expect(
+    after(
+      doubted,
+      names.map((name) => evidence(name)),
+    ),
+  ).toMatchObject({ state, reason, inDoubt: false });
+});
+
+test("evidence changes neither another round nor a closed message, and a late failure changes nothing", () => {
+  const closed = { ...doubted, state: "closed" };
+  expect(after(doubted, [evidence("invalid_recipient", 1)])).toBe(doubted);
+  expect(after(closed, [evidence("delivered")])).toBe(closed);
+  expect(after(doubted, [{ kind: "failure", number: 1, outcome: "unavailable" }])).toBe(doubted);
+});
