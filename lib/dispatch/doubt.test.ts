@@ -77,7 +77,7 @@ test("an acceptance from a worker that lost its lease still lands, and clears th
   const world = await withoutDeduplication({ streams: { shipment: { evidenceWindow: "1m" } } });
   const other = await world.openProcess();
   const { id } = await world.send(ANN);
-  let meanwhile;
+  let meanwhile = null;
   world.fake.onAccept(async () => {
     world.clock.advance(41_000);
     await other.dispatcher.pass(world.limits());

@@ -1,0 +1,37 @@
+import { cpus } from "node:os";
+import { startPostgres } from "@/scripts/postgres.js";
+import { startProvider } from "./rig/provider";
+import type { Rig } from "./rig/rig";
+import { drain } from "./work/drain";
+import { intake } from "./work/intake";
+import { idle, priority } from "./work/latency";
+import { memory } from "./work/memory";
+import { outage } from "./work/outage";
+import { configured, learned } from "./work/paced";
+
+const WORK: Record<string, (rig: Rig) => Promise<void>> = {
+  drain,
+  learned,
+  configured,
+  idle,
+  priority,
+  outage,
+  intake,
+  memory,
+};
+
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WORK);
+if (!chosen.every((name) => name in WORK)) {
+  console.error(`Usage: npm run bench [-- ${Object.keys(WORK).join(" | ")}]`);
+  process.exit(2);
+}
+
+// Postgres as it comes, with fsync on.
+const postgres = await startPostgres();
+process.on("exit", () => postgres.stop());
+process.on("SIGINT", () => process.exit(1));
+console.log(`${cpus().length} cores (${cpus()[0]?.model}), Node ${process.versions.node}`);
+
+const rig = { serverUrl: postgres.url, provider: await startProvider() };
+for (const name of chosen) await WORK[name]?.(rig);
+process.exit(0);

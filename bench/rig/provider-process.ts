@@ -1,0 +1,84 @@
+import { createServer, type ServerResponse } from "node:http";
+import type { AddressInfo } from "node:net";
+
+// A provider that speaks Infrai and does as little as it can, since it shares the machine with what is measured.
+
+export interface Conduct {
+  latencyMs: number;
+  /** A bucket that refills evenly and holds `burst`, or with no `burst` a count for each whole second. */
+  limit?: { perSecond: number; burst?: number };
+  down?: boolean;
+}
+
+export interface Tally {
+  requests: number;
+  accepted: number;
+  firstAt: number;
+  lastAcceptedAt: number;
+  /** When each request to an address at timed.example began to arrive, by its local part. */
+  arrivals: Record<string, number>;
+}
+
+export type Order = { conduct: Conduct; reset?: boolean } | "tally";
+
+const now = (): number => performance.timeOrigin + performance.now();
+const freshTally = (): Tally => ({ requests: 0, accepted: 0, firstAt: 0, lastAcceptedAt: 0, arrivals: {} });
+
+let conduct: Conduct = { latencyMs: 0 };
+let tally = freshTally();
+let bucket = { tokens: 0, at: 0 };
+let ids = 0;
+
+function admits({ perSecond, burst }: NonNullable<Conduct["limit"]>, at: number): boolean {
+  const newSecond = Math.floor(at / 1000) > Math.floor(bucket.at / 1000);
+  const refilled = burst
+    ? Math.min(burst, bucket.tokens + ((at - bucket.at) * perSecond) / 1000)
+    : newSecond
+      ? perSecond
+      : bucket.tokens;
+  bucket = { tokens: refilled >= 1 ? refilled - 1 : refilled, at };
+  return refilled >= 1;
+}
+
+function reply(response: ServerResponse, status: number, fields: object): void {
+  const body = JSON.stringify({ ok: status === 200, ...fields, metadata: { request_id: `request_${ids}` } });
+  response.writeHead(status, {
+    "content-type": "application/json",
+    "content-length": body.length,
+    ...(status === 429 && { "retry-after": "1" }),
+  });
+  response.end(body);
+}
+
+const server = createServer((request, response) => {
+  if (request.method !== "POST") return reply(response, 200, { data: { items: [] } });
+  const at = now();
+  tally.requests++;
+  tally.firstAt ||= at;
+  const status = conduct.down ? 503 : conduct.limit && !admits(conduct.limit, at) ? 429 : 200;
+  request.on("data", (chunk: Buffer) => {
+    const name = chunk.includes("@timed.example") && /(\w+)@timed\.example/.exec(chunk.toString())?.[1];
+    if (name) tally.arrivals[name] ??= at;
+  });
+  setTimeout(() => {
+    if (status !== 200)
+      return reply(response, status, { error: { code: status === 429 ? "RATE_LIMIT_USER" : "VENDOR_DOWN" } });
+    tally.accepted++;
+    tally.lastAcceptedAt = now();
+    reply(response, 200, { data: { message_id: `mail_${++ids}` } });
+  }, conduct.latencyMs);
+});
+
+server.keepAliveTimeout = 60_000;
+server.listen({ port: 0, host: "127.0.0.1", backlog: 2048 }, () =>
+  process.send?.((server.address() as AddressInfo).port),
+);
+
+process.on("message", (order: Order) => {
+  if (order !== "tally") {
+    conduct = order.conduct;
+    if (order.reset) [tally, bucket] = [freshTally(), { tokens: 0, at: 0 }];
+  }
+  process.send?.(tally);
+});
+process.on("disconnect", () => process.exit());

@@ -1,0 +1,51 @@
+import path from "node:path";
+import { freePort } from "@/scripts/postgres.js";
+import { root, run } from "@/scripts/run.js";
+import { median, rateOf, repeat, report, whole } from "../rig/measure";
+import { type Caller, callerOf, expectStatus, startNode, startServer } from "../rig/product";
+import { createDatabase, enqueue, notice, type Rig, settingsFor } from "../rig/rig";
+
+const NEXT = path.join(root, "node_modules/next/dist/bin/next");
+const BASELINE = path.join(root, "bench/baseline");
+const SINGLES = 2000;
+
+function singleRate(call: Caller, route: string, round: number): Promise<number> {
+  return rateOf(SINGLES, 32, (number) =>
+    expectStatus(202, call("POST", route, notice(number), `single-${round}-${number}`)),
+  );
+}
+
+export async function intake(rig: Rig): Promise<void> {
+  const ledger = await createDatabase(rig);
+  const server = await startServer(ledger.url, settingsFor(rig));
+  const byBatch = median(await repeat(3, (round) => enqueue(server.call, 10_000, round * 10_000)));
+  report("intake by batch", `${whole(byBatch)} messages/s`, "3,000", byBatch >= 3000);
+
+  await ledger.sql`create table baseline (id bigserial primary key, key text unique, message jsonb)`;
+  const quiet = { NEXT_TELEMETRY_DISABLED: "1" };
+  run("sh", ["-c", `"${process.execPath}" "${NEXT}" build "${BASELINE}" > /dev/null`], quiet);
+  const port = await freePort();
+  const baseline = await startNode(
+    [NEXT, "start", BASELINE, "-H", "127.0.0.1", "-p", String(port)],
+    { ...quiet, DATABASE_URL: ledger.url },
+    "Ready",
+  );
+  const callBaseline = callerOf(port);
+  const rounds = await repeat(4, async (round) => ({
+    ours: await singleRate(server.call, "/messages", round),
+    plain: await singleRate(callBaseline, "/api/insert", round),
+  }));
+  // The first round warms both up.
+  const [ours, plain] = [
+    median(rounds.slice(1).map((round) => round.ours)),
+    median(rounds.slice(1).map((round) => round.plain)),
+  ];
+  report(
+    "intake singly",
+    `${whole(ours)}/s against a one-insert route handler's ${whole(plain)}/s: ${whole((100 * ours) / plain)}%`,
+    "70%",
+    ours >= 0.7 * plain,
+  );
+  await Promise.all([server.stop(), baseline.stop("SIGKILL")]);
+  await ledger.drop();
+}

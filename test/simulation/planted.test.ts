@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { importWithFault } from "../support/plant";
+
+const MOST_SEEDS = 40;
+
+const FAULTS = [
+  {
+    name: "repeating an unknown outcome where nothing deduplicates",
+    file: "lib/policy/after-reply.ts",
+    replace: "if (deduplicates(delivery, rules)) return",
+    by: "return",
+    breaks: /sent twice|not marked/,
+  },
+  {
+    name: "a retry that needs no consent",
+    file: "lib/policy/after-request.ts",
+    replace: "&& !request.acceptDuplicateRisk",
+    by: "&& false",
+    breaks: /sent twice/,
+  },
+  {
+    name: "the attempt's number in its key",
+    file: "lib/dispatch/send.ts",
+    replace: "providerKey(content.idempotencyKey, id, round)",
+    by: "providerKey(content.idempotencyKey, id, attempt.delivery.attemptCount)",
+    breaks: /round's key|sent twice|not marked/,
+  },
+  {
+    name: "ignoring Retry-After",
+    file: "lib/policy/retry.ts",
+    replace: "waitMs !== null && waitMs > 0",
+    by: "false",
+    breaks: /earlier than asked/,
+  },
+  {
+    name: "a budget that never runs out",
+    file: "lib/policy/retry.ts",
+    replace: "attempts >= policy.attempts",
+    by: "false",
+    breaks: /past its budget/,
+  },
+  {
+    name: "suppressing on a bare bounce",
+    file: "lib/reconcile/questions.ts",
+    replace: 'settle(listed === "invalid_recipient")',
+    by: "settle(true)",
+    breaks: /suppressed without cause/,
+  },
+  {
+    name: "leases that are never rescued",
+    file: "lib/dispatch/rescue.ts",
+    replace: "if (expired.length === 0) return 0;",
+    by: "return 0;",
+    breaks: /is left sending/,
+  },
+  {
+    name: "retention that takes open messages",
+    file: "lib/maintenance/retention.ts",
+    replace: "[...OPEN_STATES]",
+    by: '["sending"]',
+    breaks: /is lost|lost its content/,
+  },
+];
+
+test.each(FAULTS)("the simulation catches $name", async (fault) => {
+  const { simulate } = await importWithFault("test/simulation/simulate.ts", fault);
+  const search = async () => {
+    for (let seed = 1; seed <= MOST_SEEDS; seed++) await simulate(seed);
+  };
+  await expect(search()).rejects.toThrow(fault.breaks);
+});

@@ -1,0 +1,125 @@
+import { OPEN_STATES } from "@/lib/policy/vocabulary";
+
+// Verdicts come from the fakes' logs and from the ledger's rows. Nothing here asks the engine what it meant to do.
+
+function keep(promise, holds, { to }) {
+  if (!holds) throw new Error(`${promise} (${to})`);
+}
+
+const requestsTo = (fake, { to }) => fake.requests.filter((request) => request.to === to);
+const everyRequestTo = (world, mail) => Object.values(world.fakes).flatMap((fake) => requestsTo(fake, mail));
+
+function checkKept({ world }, mail, row) {
+  const { records } = world.ctx.settings.retention;
+  const ended =
+    mail.lastSeen &&
+    !OPEN_STATES.includes(mail.lastSeen.state) &&
+    mail.lastSeen.changed_ms + records <= world.clock.now();
+  keep("an acknowledged message is lost", row ?? ended, mail);
+  keep(
+    "an open message has lost its content",
+    !OPEN_STATES.includes(row?.state) || row.has_content || row.evidence || mail.wasEnded,
+    mail,
+  );
+  mail.wasEnded ||= row && !OPEN_STATES.includes(row.state);
+  mail.lastSeen = row ?? mail.lastSeen;
+}
+
+function checkCopies({ world }, mail, row) {
+  const arrived = Object.values(world.fakes).flatMap(({ mailbox }) =>
+    mailbox.filter(({ to }) => to === mail.to),
+  ).length;
+  // `whenUnsure: resend` allows a verification one more copy for each time that it is put in the queue.
+  const resends = mail.stream === "verification" ? 1 + mail.retries + Number(row.recovered) : 0;
+  // A round that the provider reported as failed for good is taken not to have arrived.
+  mail.failedRounds = new Set([...(mail.failedRounds ?? []), ...(row.status_class === "bounce" ? [row.round] : [])]);
+  const allowed = 1 + mail.failedRounds.size;
+  keep("a message is sent twice without consent", arrived <= allowed + mail.consents + resends, mail);
+  keep("a second copy is not marked", arrived <= allowed || row.possible_duplicate, mail);
+}
+
+function checkKeys({ world }, mail, row) {
+  for (const [name, fake] of Object.entries(world.fakes)) {
+    const unspent = row.attempts.filter(({ provider }) => provider === name).map(({ round }) => round);
+    const bytesOf = new Map();
+    for (const { key, tag, bytes } of requestsTo(fake, mail)) {
+      const isFor = (round) =>
+        (key === null || key === (round === 1 ? mail.idempotencyKey : `sl:${mail.id}:${round}`)) &&
+        (tag === null || tag === `${mail.id}_${round}`);
+      keep("a request has no stored attempt with its round's key", unspent.some(isFor), mail);
+      unspent.splice(unspent.findIndex(isFor), 1);
+      keep("one key carried two contents", key === null || (bytesOf.get(key) ?? bytes) === bytes, mail);
+      bytesOf.set(key, bytes);
+    }
+  }
+}
+
+function checkTiming({ world, unheard }, mail, row) {
+  for (const [name, fake] of Object.entries(world.fakes)) {
+    const requests = requestsTo(fake, mail);
+    requests.forEach((request, index) => {
+      const next = requests[index + 1];
+      const carriesWait = name === "main" && request.step.retryAfter && !request.replayed && !unheard.has(request);
+      if (!next || !carriesWait || unheard.has(next)) return;
+      const askedUntil = request.at + request.step.retryAfter * 1000;
+      keep(
+        "an attempt came earlier than asked",
+        next.at >= askedUntil || askedUntil >= Date.parse(mail.expiresAt),
+        mail,
+      );
+    });
+  }
+  const budgets = 1 + mail.retries + Number(row.recovered);
+  const spent = row.attempts.filter(({ probing }) => !probing).length;
+  keep(
+    "a message went past its budget",
+    spent <= budgets * world.ctx.settings.streams[mail.stream].retry.attempts,
+    mail,
+  );
+  keep(
+    "an attempt began after expiry",
+    row.attempts.every(({ started_at }) => Date.parse(started_at) < Date.parse(mail.expiresAt)),
+    mail,
+  );
+}
+
+export async function checkPromises(run) {
+  const { world } = run;
+  const rows = await world.rows(`
+    select *, (extract(epoch from changed_at) * 1000)::float8 as changed_ms,
+      exists (select from contents where id = deliveries.id) as has_content,
+      coalesce((select json_agg(attempts) from attempts where message_id = deliveries.id), '[]')::text as attempts
+    from deliveries`);
+  const suppressed = (await world.rows("select address_hash from suppressions")).map((row) => row.address_hash);
+  for (const mail of run.mail.values()) {
+    const found = rows.find(({ id }) => id === mail.id);
+    const row = found && { ...found, attempts: JSON.parse(found.attempts) };
+    checkKept(run, mail, row);
+    const caused = everyRequestTo(world, mail).some(
+      ({ step }) => step.kind === "invalid_recipient" || step.then === "complained",
+    );
+    keep(
+      "an address is suppressed without cause",
+      caused || !suppressed.includes(world.ctx.vault.hash("address", mail.to)),
+      mail,
+    );
+    if (!row) continue;
+    checkCopies(run, mail, row);
+    checkKeys(run, mail, row);
+    checkTiming(run, mail, row);
+    const claimsSent = row.state === "accepted" || row.state === "delivered";
+    keep(
+      "the ledger claims a send that no provider took",
+      !claimsSent || everyRequestTo(world, mail).some(({ accepted }) => accepted),
+      mail,
+    );
+  }
+}
+
+/** Once providers are well and time has passed, every message is done, or in front of a person with its reason. */
+export function checkEnding({ mail: all }) {
+  for (const mail of all.values()) {
+    const { state, reason } = mail.lastSeen;
+    keep(`a message is left ${state}`, state === "accepted" || state === "delivered" || reason !== null, mail);
+  }
+}

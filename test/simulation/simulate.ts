@@ -1,0 +1,72 @@
+import { MINUTE } from "@/lib/base/clock";
+import { seededRandom } from "../support/random";
+import { openWorld } from "../support/world";
+import { checkEnding, checkPromises } from "./promises";
+import { ACTIONS, answerAtRandom } from "./steps";
+
+const STEPS = 70;
+
+function settingsFor(pick) {
+  const stream = () => ({
+    providers: pick([["main"], ["main", "relay"], ["relay", "main"]]),
+    retry: { attempts: pick([2, 4]), elapsed: pick(["1m", "30m"]) },
+    evidenceWindow: "45s",
+    recovery: pick(["manual", "automatic"]),
+  });
+  return {
+    // One request at a time, so that a seed gives the same run every time.
+    providers: { main: { concurrency: 1 }, relay: { concurrency: 1 } },
+    streams: { shipment: stream(), verification: stream() },
+    retention: { content: "20m", records: "2h" },
+  };
+}
+
+/** Drives the real engine and the real SQL through one seed's faults, and throws at the first broken promise. */
+export async function simulate(seed: number) {
+  const random = seededRandom(seed);
+  const pick = (options) => options[Math.floor(random() * options.length)];
+  const fakes = { main: { deduplicates: random() < 0.6 }, relay: { type: pick(["postmark", "resend"]) } };
+  const world = await openWorld({ seed, fakes, settings: settingsFor(pick) });
+  const run = {
+    seed,
+    world,
+    random,
+    pick,
+    /** By address: each message has its own. */
+    mail: new Map(),
+    /** What each provider is doing to everyone: null, or a step. */
+    weather: { main: null, relay: null },
+    /** Workers that are frozen, each as the rest of its work. */
+    frozen: [],
+    /** Requests whose reply the ledger never heard, or heard too late to act on. */
+    unheard: new Set(),
+    healed: false,
+  };
+  answerAtRandom(run);
+  const weighted = Object.entries(ACTIONS).flatMap(([name, { weight }]) => Array(weight).fill(name));
+  const history = [];
+  try {
+    for (let step = 0; step < STEPS; step++) {
+      history.push(pick(weighted));
+      await ACTIONS[history.at(-1)].act(run);
+      await checkPromises(run);
+    }
+    history.push("heal");
+    run.healed = true;
+    while (run.frozen.length > 0) await run.frozen.pop()();
+    for (const name of Object.keys(fakes)) await world.post(`/providers/${name}/resume`);
+    for (let turn = 0; turn < 4; turn++) {
+      await world.runBulk();
+      await world.drain(10 * MINUTE);
+      world.clock.advance(MINUTE);
+      await world.reconcile();
+    }
+    await world.drain();
+    await checkPromises(run);
+    await checkEnding(run);
+  } catch (error) {
+    throw new Error(`Seed ${seed}, after ${history.slice(-8).join(", ")}: ${error.message}`, { cause: error });
+  } finally {
+    await world.close();
+  }
+}

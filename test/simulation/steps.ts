@@ -1,0 +1,167 @@
+import { HOUR, iso, MINUTE, SECOND } from "@/lib/base/clock";
+import { claim } from "@/lib/dispatch/claim";
+import { send } from "@/lib/dispatch/send";
+import { settle } from "@/lib/dispatch/settle";
+import { readGates } from "@/lib/ledger/gates";
+import { enforceRetention } from "@/lib/maintenance/retention";
+import { seededRandom } from "../support/random";
+
+const REPLIES = [
+  { kind: "accept" },
+  { kind: "accept", then: "delivered", eventDelayMs: 3 * MINUTE },
+  { kind: "accept", then: "nothing" },
+  { kind: "accept", then: "soft_bounced", eventDelayMs: MINUTE },
+  { kind: "accept", then: "complained" },
+  { kind: "invalid_recipient" },
+  { kind: "throttle", retryAfter: "7" },
+  { kind: "throttle", retryAfter: "90" },
+  { kind: "throttle" },
+  { kind: "unavailable" },
+  { kind: "unavailable" },
+  { kind: "unavailable" },
+  { kind: "error", sent: true, eventDelayMs: 2 * MINUTE },
+  { kind: "error", sent: false },
+  { kind: "lose_reply", sent: true, then: "nothing" },
+  { kind: "lose_reply", sent: true },
+  { kind: "lose_reply", sent: false },
+  { kind: "auth" },
+  { kind: "invalid_request" },
+];
+
+/** Each address has its own run of replies, so the order in which requests arrive changes nothing. */
+export function answerAtRandom(run) {
+  for (const [name, fake] of Object.entries(run.world.fakes)) {
+    fake.respond(({ to }) => {
+      if (run.healed) return { kind: "accept" };
+      return run.weather[name] ?? REPLIES[Math.floor(run.mail.get(to).luck() * REPLIES.length)];
+    });
+  }
+}
+
+async function takeIn(run, post) {
+  const to = `person${run.mail.size}@example.com`;
+  const mail = { to, luck: seededRandom(run.seed * 1000 + run.mail.size), consents: 0, retries: 0 };
+  run.mail.set(to, mail);
+  Object.assign(mail, await post(to));
+}
+
+/** A worker that claims up to three messages and is then interrupted, before or after its requests leave. */
+async function interruptedWorker(run, fate) {
+  const { ctx, fakes } = run.world;
+  const name = run.pick(Object.keys(fakes));
+  const gates = await readGates(ctx);
+  if (gates.isPaused("provider", name)) return;
+  const { claimed } = await claim(ctx, gates, name, 3);
+  const sendAll = async () => {
+    const before = fakes[name].requests.length;
+    const results = [];
+    for (const attempt of claimed) results.push(await send(ctx, ctx.providers.get(name), attempt));
+    for (const request of fakes[name].requests.slice(before)) run.unheard.add(request);
+    return results;
+  };
+  const sent = run.random() < 0.7 ? await sendAll() : undefined;
+  if (fate === "freezes") run.frozen.push(async () => settle(ctx, sent ?? (await sendAll())));
+}
+
+async function someMail(run, states) {
+  const ids = (await run.world.rows(`select id from deliveries where state = any('{${states}}') order by id`)).map(
+    ({ id }) => id,
+  );
+  const id = run.pick(ids);
+  return [...run.mail.values()].find((mail) => mail.id === id);
+}
+
+function askedFor(run) {
+  return { acceptDuplicateRisk: run.random() < 0.3, provider: run.pick([undefined, undefined, "main", "relay"]) };
+}
+
+const RETRYABLE = ["needs_review", "unconfirmed", "undeliverable", "accepted", "pending_delivery"];
+
+export const ACTIONS = {
+  notice: {
+    weight: 8,
+    act: (run) =>
+      takeIn(run, (to) =>
+        run.world.send(
+          to,
+          { expiresAt: iso(run.world.clock.now() + run.pick([5 * MINUTE, 72 * HOUR, 72 * HOUR])) },
+          `key:${to}`,
+        ),
+      ),
+  },
+  signUp: {
+    weight: 3,
+    act: (run) => takeIn(run, async (to) => run.world.message((await run.world.verify(to)).delivery.messageId)),
+  },
+  dispatch: { weight: 12, act: ({ world }) => world.dispatch() },
+  wait: {
+    weight: 10,
+    act: ({ world, pick, random }) =>
+      world.clock.advance(random() < 0.03 ? 25 * HOUR : pick([1, 3, 3, 10, 50, 50, 600]) * SECOND),
+  },
+  reconcile: { weight: 4, act: ({ world }) => world.reconcile() },
+  crash: { weight: 2, act: (run) => interruptedWorker(run, "dies") },
+  freeze: { weight: 2, act: (run) => interruptedWorker(run, "freezes") },
+  thaw: { weight: 2, act: ({ frozen }) => frozen.shift()?.() },
+  weather: {
+    weight: 1,
+    act: ({ weather, pick }) => {
+      weather[pick(["main", "relay"])] = pick([null, null, { kind: "unavailable" }, { kind: "auth" }]);
+    },
+  },
+  pause: {
+    weight: 1,
+    act: ({ world, pick }) =>
+      world.post(`/providers/${pick(["main", "relay"])}/${pick(["pause", "resume", "resume"])}`),
+  },
+  retry: {
+    weight: 5,
+    async act(run) {
+      const mail = await someMail(run, RETRYABLE);
+      const asked = { ...askedFor(run), rerender: run.random() < 0.2 };
+      if (!mail || (await run.world.post(`/messages/${mail.id}/retry`, asked)).status !== 200) return;
+      mail.retries++;
+      if (asked.acceptDuplicateRisk) mail.consents++;
+    },
+  },
+  bulkRetry: {
+    weight: 1,
+    async act(run) {
+      const asked = askedFor(run);
+      const state = run.pick(RETRYABLE);
+      const matching = (await run.world.rows(`select id from deliveries where state = '${state}'`)).map(({ id }) => id);
+      await run.world.post("/bulk-actions", { action: run.pick(["retry", "rerender"]), filter: { state }, ...asked });
+      for (const mail of [...run.mail.values()].filter(({ id }) => matching.includes(id))) {
+        mail.retries++;
+        if (asked.acceptDuplicateRisk) mail.consents++;
+      }
+    },
+  },
+  runBulk: { weight: 2, act: ({ world }) => world.runBulk() },
+  close: {
+    weight: 1,
+    async act(run) {
+      const mail = await someMail(run, ["needs_review", "pending_delivery", "unconfirmed"]);
+      if (mail) await run.world.post(`/messages/${mail.id}/close`);
+    },
+  },
+  lift: {
+    weight: 1,
+    async act({ world, pick }) {
+      const entry = pick(await world.rows("select id from suppressions where lifted_at is null order by id"));
+      if (entry) await world.call("DELETE", `/suppressions/${entry.id}`);
+    },
+  },
+  confirm: {
+    weight: 1,
+    async act({ world, pick }) {
+      const token = pick(
+        Object.values(world.fakes).flatMap(({ mailbox }) =>
+          mailbox.flatMap(({ text }) => /slv_[\w-]+/.exec(text) ?? []),
+        ),
+      );
+      if (token) await world.post("/verifications/confirm", { token });
+    },
+  },
+  retention: { weight: 2, act: ({ world }) => enforceRetention(world.ctx, world.limits()) },
+};
