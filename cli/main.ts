@@ -24,6 +24,11 @@ program
   .action(async () => (await import("./worker")).worker());
 
 program
+  .command("demo")
+  .description("serve throwaway sample data, with live traffic and incidents to stage")
+  .action(async () => (await import("./demo")).demo());
+
+program
   .command("init")
   .description("write a commented sendledger.yaml and the default templates")
   .action(async () => (await import("./init")).init());

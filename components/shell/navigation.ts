@@ -1,4 +1,17 @@
-import { Activity, KeyRound, type LucideIcon, ScrollText, Users } from "lucide-react";
+import {
+  Activity,
+  Bird,
+  CopyX,
+  FlaskConical,
+  KeyRound,
+  ListChecks,
+  type LucideIcon,
+  Mails,
+  ScrollText,
+  Server,
+  UserRoundSearch,
+  Users,
+} from "lucide-react";
 import type { Permission } from "@/lib/ledger/actor";
 
 export const GROUPS = ["Operate", "Support", "Set up"] as const;
@@ -15,6 +28,13 @@ export interface Destination {
 /** Every page of the dashboard. The sidebar, the search box and the browser tests all read this list. */
 export const NAVIGATION: readonly Destination[] = [
   { group: "Operate", href: "/", label: "Overview", icon: Activity },
+  { group: "Operate", href: "/review", label: "Review", icon: ListChecks },
+  { group: "Operate", href: "/messages", label: "Messages", icon: Mails },
+  { group: "Operate", href: "/providers", label: "Providers", icon: Server },
+  { group: "Operate", href: "/duplicates", label: "Duplicate keys", icon: CopyX },
+  { group: "Operate", href: "/canary", label: "Canary", icon: Bird },
+  { group: "Support", href: "/verifications", label: "Stuck verifications", icon: UserRoundSearch },
+  { group: "Set up", href: "/sandbox", label: "Sandbox inbox", icon: FlaskConical, needs: "admin" },
   { group: "Set up", href: "/api-keys", label: "API keys", icon: KeyRound, needs: "admin" },
   { group: "Set up", href: "/users", label: "Users", icon: Users, needs: "admin" },
   { group: "Set up", href: "/audit", label: "Audit log", icon: ScrollText },

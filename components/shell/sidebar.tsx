@@ -6,10 +6,14 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import { useTheme } from "next-themes";
 import type { ReactNode } from "react";
+import type { Queues } from "@/lib/signals/queues";
 import { api } from "../data/api";
-import { useAction } from "../data/hooks";
+import { useAction, useApi } from "../data/hooks";
+import { formatCount } from "../format";
+import { Badge } from "../ui/badge";
 import { Menu } from "../ui/menu";
-import { GROUPS, NAVIGATION } from "./navigation";
+import { useInstallation } from "./installation";
+import { type Destination, GROUPS, NAVIGATION } from "./navigation";
 import { useViewer } from "./viewer";
 
 function Account(): ReactNode {
@@ -36,10 +40,32 @@ function Account(): ReactNode {
   );
 }
 
+/** The pages that this reader can use here. */
+export function useDestinations(): Destination[] {
+  const { permissions } = useViewer();
+  const { sandboxes } = useInstallation();
+  return NAVIGATION.filter(
+    ({ href, needs }) => (!needs || permissions.includes(needs)) && (href !== "/sandbox" || sandboxes.length > 0),
+  );
+}
+
+function ReviewCount(): ReactNode {
+  const queues = useApi<Queues>("/review-queues").data?.items ?? [];
+  const total = queues.reduce((sum, { messages }) => sum + messages, 0);
+  if (total === 0) return null;
+  return (
+    <span className="ml-auto">
+      <Badge tone="warn">
+        {formatCount(total)}
+        <span className="sr-only">messages</span>
+      </Badge>
+    </span>
+  );
+}
+
 export function Sidebar({ onNavigate }: { onNavigate(): void }): ReactNode {
   const section = `/${usePathname().split("/")[1]}`;
-  const { permissions } = useViewer();
-  const shown = NAVIGATION.filter(({ needs }) => !needs || permissions.includes(needs));
+  const shown = useDestinations();
   return (
     <>
       <nav aria-label="Pages" className="grid flex-1 content-start gap-4 overflow-y-auto p-3">
@@ -62,6 +88,7 @@ export function Sidebar({ onNavigate }: { onNavigate(): void }): ReactNode {
                 >
                   <Icon className="size-4" strokeWidth={1.75} />
                   {label}
+                  {href === "/review" && <ReviewCount />}
                 </Link>
               ))}
           </div>

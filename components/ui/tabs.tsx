@@ -14,7 +14,7 @@ interface TabsProps<Value> {
   label: string;
   tabs: readonly Tab<Value>[];
   value: Value;
-  onChange(value: Value): void;
+  onChange: (value: NoInfer<Value>) => void;
 }
 
 /** One choice of a few, usually kept in the URL. They are toggle buttons, as each filters the same view. */

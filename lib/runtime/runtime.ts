@@ -3,6 +3,7 @@ import { type Clock, systemClock } from "@/lib/base/clock";
 import { createLog, type Log } from "@/lib/base/log";
 import type { Settings } from "@/lib/base/settings/settings";
 import { createVault } from "@/lib/base/vault";
+import type { Incidents } from "@/lib/demo/incidents";
 import { Dispatcher } from "@/lib/dispatch/dispatcher";
 import { SYSTEM } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
@@ -16,6 +17,8 @@ export interface Runtime {
   dispatcher: Dispatcher;
   /** The fake behind a `sandbox` provider, if this process runs one. */
   sandbox: Fake | undefined;
+  /** Only under `sendledger demo`. */
+  incidents?: Incidents;
   /** Starts the loops. Without it, passes run only when called. */
   startEngine(): void;
   /** Stops the loops, and finishes and records the requests in flight. */

@@ -5,7 +5,10 @@ import { erasureRoutes } from "./erasures";
 import { hookRoutes } from "./hooks";
 import { messageRoutes } from "./messages";
 import { operationRoutes } from "./operations";
+import { sandboxRoutes } from "./sandbox";
 import { signInRoutes } from "./sign-in";
+import { signalRoutes } from "./signals";
+import { supportRoutes } from "./support";
 import { suppressionRoutes } from "./suppressions";
 import { verificationRoutes } from "./verifications";
 
@@ -15,6 +18,9 @@ export const routes: readonly Route[] = [
   ...verificationRoutes,
   ...operationRoutes,
   ...erasureRoutes,
+  ...signalRoutes,
+  ...supportRoutes,
+  ...sandboxRoutes,
   ...hookRoutes,
   ...suppressionRoutes,
   ...accessRoutes,

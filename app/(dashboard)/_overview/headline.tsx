@@ -1,0 +1,54 @@
+"use client";
+
+import Link from "next/link";
+import type { ReactNode } from "react";
+import { useApi } from "@/components/data/hooks";
+import { Loaded } from "@/components/data/loaded";
+import { Button } from "@/components/ui/button";
+import { TextLink } from "@/components/ui/links";
+import { Card } from "@/components/ui/page";
+import { Verdict } from "@/components/ui/verdict";
+import type { Trouble } from "@/lib/signals/troubles";
+import { tellTrouble } from "./tell-trouble";
+
+function Troubles({ troubles }: { troubles: Trouble[] }): ReactNode {
+  const told = troubles.map(tellTrouble);
+  // Whatever stops mail outranks whatever only slows it.
+  const first = told.find(({ tone }) => tone === "bad") ?? told[0];
+  if (!first)
+    return (
+      <Verdict tone="good" sentence="All is well.">
+        No provider is in trouble, no sign-up is late, and nothing needs review.
+      </Verdict>
+    );
+  const action = (
+    <Button asChild variant="primary">
+      <Link href={first.action.href} prefetch={false}>
+        {first.action.label}
+      </Link>
+    </Button>
+  );
+  return (
+    <>
+      <Verdict tone={first.tone} sentence={first.sentence} actions={action}>
+        {first.advice}
+      </Verdict>
+      {told
+        .filter((other) => other !== first)
+        .map(({ sentence, action: { href, label } }) => (
+          <p key={sentence} className="border-t px-4 py-2.5 text-muted sm:pl-15">
+            {sentence} <TextLink href={href}>{label}</TextLink>
+          </p>
+        ))}
+    </>
+  );
+}
+
+export function Headline(): ReactNode {
+  const troubles = useApi<{ items: Trouble[] }>("/troubles");
+  return (
+    <Card flush>
+      <Loaded query={troubles}>{({ items }) => <Troubles troubles={items} />}</Loaded>
+    </Card>
+  );
+}

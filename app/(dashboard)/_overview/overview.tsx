@@ -1,0 +1,35 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { refreshOf } from "@/components/charts/time-chart";
+import { useWindow } from "@/components/charts/window";
+import { useApi } from "@/components/data/hooks";
+import { Loaded } from "@/components/data/loaded";
+import { Page } from "@/components/ui/page";
+import type { Signals } from "@/lib/signals/signals";
+import { Activity } from "./activity";
+import { Headline } from "./headline";
+import { DuplicatesCard, FailuresCard, PendingAgeCard, ReviewShareCard } from "./signal-cards";
+
+export function Overview(): ReactNode {
+  const [window, windowPicker] = useWindow();
+  const query = useApi<Signals>("/signals", { window }, { every: refreshOf(window) });
+  return (
+    <Page title="Overview" actions={windowPicker}>
+      <div className="grid grid-cols-1 gap-4">
+        <Headline />
+        <Loaded query={query}>
+          {(signals) => (
+            <div className="grid grid-cols-1 gap-4 md:grid-cols-2">
+              <PendingAgeCard signals={signals} window={window} />
+              <FailuresCard signals={signals} window={window} />
+              <DuplicatesCard signals={signals} window={window} />
+              <ReviewShareCard signals={signals} window={window} />
+            </div>
+          )}
+        </Loaded>
+        <Activity window={window} />
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Canary" };
+
+export { Canaries as default } from "./canaries";

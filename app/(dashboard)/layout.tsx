@@ -1,0 +1,21 @@
+import type { ReactNode } from "react";
+import { Shell } from "@/components/shell/shell";
+import { currentRuntime } from "@/lib/runtime/current";
+import { requireViewer } from "../_session";
+
+export default async function DashboardLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
+  const viewer = await requireViewer();
+  const { ctx, incidents } = await currentRuntime();
+  const providers = [...ctx.providers.values()];
+  const installation = {
+    providers: providers.map(({ name }) => name),
+    sandboxes: providers.filter(({ type }) => type === "sandbox").map(({ name }) => name),
+    streams: Object.keys(ctx.settings.streams),
+    demo: incidents !== undefined,
+  };
+  return (
+    <Shell viewer={viewer} installation={installation}>
+      {children}
+    </Shell>
+  );
+}

@@ -1,0 +1,125 @@
+"use client";
+
+import { UserRound } from "lucide-react";
+import Link from "next/link";
+import { useParams } from "next/navigation";
+import type { ReactNode } from "react";
+import { useApi } from "@/components/data/hooks";
+import { Loaded } from "@/components/data/loaded";
+import { plural } from "@/components/format";
+import { MailBody } from "@/components/messages/mail-body";
+import { useMessageActions } from "@/components/messages/message-actions";
+import { StateBadge } from "@/components/messages/state-badge";
+import { Button } from "@/components/ui/button";
+import { History } from "@/components/ui/history";
+import { Notice } from "@/components/ui/notice";
+import { Card, Facts, Page } from "@/components/ui/page";
+import { Moment } from "@/components/ui/time";
+import { Verdict } from "@/components/ui/verdict";
+import { STATES } from "@/components/words";
+import type { MailView } from "@/lib/signals/hide-secrets";
+import type { Timeline } from "@/lib/signals/timeline";
+import { tellStanding, tellStory } from "./story";
+
+function Preview({ id }: { id: string }): ReactNode {
+  const preview = useApi<MailView>(`/messages/${id}/preview`, undefined, { every: false });
+  return (
+    <Card title="Preview" description="Links, images and anything that may be a code are hidden.">
+      {preview.error?.code === "content_removed" ? (
+        <Notice>{preview.error.message}</Notice>
+      ) : (
+        <Loaded query={preview}>{(mail) => <MailBody mail={mail} />}</Loaded>
+      )}
+    </Card>
+  );
+}
+
+const code = (text: string | null): ReactNode => text && <code className="select-all">{text}</code>;
+
+function Record({ timeline: { message, repeats } }: { timeline: Timeline }): ReactNode {
+  const repeated = repeats.replays + repeats.conflicts > 0;
+  return (
+    <Card title="Record">
+      <Facts
+        facts={{
+          Stream: `${message.stream}${message.canary ? " (canary)" : ""}`,
+          Template: message.template && `${message.template} (${message.locale})`,
+          "Template version": code(message.templateVersion),
+          Account: code(message.accountId),
+          Reference: code(message.reference),
+          Key: code(message.idempotencyKey),
+          "Key came again": repeated
+            ? `${plural(repeats.replays, "replay")}, ${plural(repeats.conflicts, "conflict")}`
+            : null,
+          "Message id": code(message.id),
+          Provider: message.provider,
+          "Provider's id": code(message.providerMessageId),
+          Attempts: message.attemptCount,
+          Expires: <Moment time={message.expiresAt} />,
+        }}
+      />
+    </Card>
+  );
+}
+
+function Details({ timeline }: { timeline: Timeline }): ReactNode {
+  const { message } = timeline;
+  const { buttonsFor, dialog } = useMessageActions();
+  const { sentence, next } = tellStanding(timeline);
+  return (
+    <>
+      <Card flush>
+        <Verdict tone={STATES[message.state].tone} sentence={sentence} actions={buttonsFor(message)}>
+          {next}
+        </Verdict>
+      </Card>
+      {message.possibleDuplicate && (
+        <Notice tone="warn">
+          It was sent again when a first copy may have arrived, so the recipient may have two.
+        </Notice>
+      )}
+      <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_26rem]">
+        <div className="grid grid-cols-1 gap-4">
+          <Card title="Timeline">
+            <History entries={tellStory(timeline)} />
+          </Card>
+          <Preview id={message.id} />
+        </div>
+        <Record timeline={timeline} />
+      </div>
+      {dialog}
+    </>
+  );
+}
+
+export function MessagePage(): ReactNode {
+  const { id } = useParams<{ id: string }>();
+  const query = useApi<Timeline>(`/messages/${id}/timeline`, undefined, { every: 2000 });
+  const { message, personId } = query.data ?? {};
+  return (
+    <Page
+      title={
+        message ? (
+          <>
+            Message to {message.toMasked} <StateBadge state={message.state} />
+          </>
+        ) : (
+          "Message"
+        )
+      }
+      actions={
+        personId && (
+          <Button asChild>
+            <Link href={`/people/${personId}`} prefetch={false}>
+              <UserRound /> All mail to this person
+            </Link>
+          </Button>
+        )
+      }
+    >
+      <div className="grid grid-cols-1 gap-4">
+        <Loaded query={query}>{(timeline) => <Details timeline={timeline} />}</Loaded>
+      </div>
+    </Page>
+  );
+}

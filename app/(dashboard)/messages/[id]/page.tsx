@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Message" };
+
+export { MessagePage as default } from "./message";

@@ -1,0 +1,91 @@
+"use client";
+
+import { X } from "lucide-react";
+import { parseAsString, useQueryStates } from "nuqs";
+import type { ReactNode } from "react";
+import { useApi } from "@/components/data/hooks";
+import { formatMoment } from "@/components/format";
+import { useInstallation } from "@/components/shell/installation";
+import { Button } from "@/components/ui/button";
+import { Select } from "@/components/ui/field";
+import { entriesOf } from "@/components/words";
+import type { Streams } from "@/lib/signals/streams";
+
+/** The filters of `GET /messages` that have no control of their own. They come by a link, and show as chips. */
+const CHIPS = {
+  reason: "Reason",
+  statusClass: "Status class",
+  accountId: "Account",
+  reference: "Reference",
+  idempotencyKey: "Key",
+  changedSince: "Changed since",
+  until: "Before",
+  canary: "Canary",
+  possibleDuplicate: "Possible duplicate",
+};
+
+type Name = keyof typeof CHIPS | "state" | "stream" | "template" | "provider" | "since";
+export type Filter = Partial<Record<Name, string>>;
+type SetFilter = (change: Partial<Record<Name, string | null>>) => void;
+
+const NAMES = [...Object.keys(CHIPS), "state", "stream", "template", "provider", "since"];
+const PARSERS = Object.fromEntries(NAMES.map((name) => [name, parseAsString]));
+
+export function useFilter(): [Filter, SetFilter] {
+  const [values, set] = useQueryStates(PARSERS);
+  return [Object.fromEntries(Object.entries(values).filter(([, value]) => value)), set];
+}
+
+const HOURS_BACK = { "Last hour": 1, "Last 24 hours": 24, "Last 7 days": 168 };
+
+const readable = (value: string): string =>
+  /^\d{4}-\d\d-\d\dT/.test(value) ? formatMoment(value, "short") : value.replaceAll("_", " ").replaceAll(",", ", ");
+
+export function Filters({ filter, onChange }: { filter: Filter; onChange: SetFilter }): ReactNode {
+  const { streams, providers } = useInstallation();
+  const templates =
+    useApi<Streams>("/streams", undefined, { every: false }).data?.templates.map(({ name }) => name) ?? [];
+  const choices = { stream: streams, template: templates, provider: providers };
+  const goBack = (hours: number): void =>
+    onChange({ since: hours ? new Date(Date.now() - hours * 3_600_000).toISOString() : null });
+  return (
+    <div className="flex flex-wrap items-center gap-2">
+      {entriesOf(choices).map(([name, options]) => (
+        <Select
+          key={name}
+          aria-label={`Filter by ${name}`}
+          value={filter[name] ?? ""}
+          onChange={({ target }) => onChange({ [name]: target.value || null })}
+        >
+          <option value="">Any {name}</option>
+          {[...new Set(options.concat(filter[name] ?? []))].map((option) => (
+            <option key={option}>{option}</option>
+          ))}
+        </Select>
+      ))}
+      <Select
+        aria-label="Filter by time"
+        value={filter.since ?? 0}
+        onChange={({ target }) => goBack(Number(target.value))}
+      >
+        <option value={0}>Any time</option>
+        {filter.since && <option value={filter.since}>Since {readable(filter.since)}</option>}
+        {Object.entries(HOURS_BACK).map(([label, hours]) => (
+          <option key={label} value={hours}>
+            {label}
+          </option>
+        ))}
+      </Select>
+      {entriesOf(CHIPS)
+        .filter(([name]) => filter[name])
+        .map(([name, label]) => (
+          <Button key={name} className="max-w-full" onClick={() => onChange({ [name]: null })}>
+            <span className="sr-only">Remove the filter</span>
+            <span className="font-normal text-muted">{label}</span>
+            <span className="truncate">{readable(filter[name] ?? "")}</span>
+            <X />
+          </Button>
+        ))}
+    </div>
+  );
+}

@@ -1,0 +1,62 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { useApi } from "@/components/data/hooks";
+import { formatCount, plural } from "@/components/format";
+import { COLUMNS } from "@/components/messages/columns";
+import { MessageList } from "@/components/messages/message-list";
+import { Empty, Page } from "@/components/ui/page";
+import { Tabs } from "@/components/ui/tabs";
+import { entriesOf, STATES } from "@/components/words";
+import type { Counts } from "@/lib/signals/counts";
+import { Filters, useFilter } from "./filters";
+
+const { recipient, state: standing, mail, provider, attempts, created } = COLUMNS;
+
+/** The messages in some states (commas between them), or in all. */
+function tally({ byState, limit }: Counts, states: string | null): { count: number; more: boolean } {
+  const counts = entriesOf(byState)
+    .filter(([state]) => states?.split(",").includes(state) ?? true)
+    .map(([, count]) => count);
+  const more = counts.includes(limit);
+  return { count: more ? limit : counts.reduce((sum, count) => sum + count, 0), more };
+}
+
+export function Messages(): ReactNode {
+  const [filter, setFilter] = useFilter();
+  const { state = null, ...others } = filter;
+  const counts = useApi<Counts>("/message-counts", others).data;
+  const tabOf = (value: string | null, label: string) => {
+    const found = counts && tally(counts, value);
+    return { value, label, count: found && `${formatCount(found.count)}${found.more ? "+" : ""}` };
+  };
+  const total = counts && tally(counts, state);
+
+  return (
+    <Page title="Messages" description="One row for each logical message, however many attempts it took.">
+      <div className="grid grid-cols-1 gap-3">
+        <Tabs
+          label="States, with their counts of messages"
+          value={state}
+          onChange={(value) => setFilter({ state: value })}
+          tabs={[tabOf(null, "All"), ...entriesOf(STATES).map(([value, { label }]) => tabOf(value, label))]}
+        />
+        <Filters filter={filter} onChange={setFilter} />
+      </div>
+      <MessageList
+        filter={filter}
+        total={total && `${total.more ? "At least " : ""}${plural(total.count, "message")}`}
+        columns={[recipient, standing, mail, provider, attempts, created]}
+        empty={
+          Object.keys(filter).length > 0 ? (
+            <Empty title="No message matches">Remove a filter to see more.</Empty>
+          ) : (
+            <Empty title="No messages yet">
+              They show here as soon as your app posts one to <code>/api/v1/messages</code>.
+            </Empty>
+          )
+        }
+      />
+    </Page>
+  );
+}

@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Person" };
+
+export { PersonPage as default } from "./person";

@@ -1,0 +1,156 @@
+"use client";
+
+import { Radar } from "lucide-react";
+import type { ReactNode } from "react";
+import { api } from "@/components/data/api";
+import { useAction } from "@/components/data/hooks";
+import { formatShare, formatSpan, plural } from "@/components/format";
+import { useCan } from "@/components/shell/viewer";
+import { Badge, type Tone } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { RowLink } from "@/components/ui/links";
+import { Notice } from "@/components/ui/notice";
+import { Card } from "@/components/ui/page";
+import { type Column, Table } from "@/components/ui/table";
+import { Ago, Moment } from "@/components/ui/time";
+import { OUTCOMES } from "@/components/words";
+import type { ProviderView } from "@/lib/signals/providers";
+import { PauseButton, PausedBy } from "./pause-button";
+
+const STATES: Record<ProviderView["state"], { label: string; tone: Tone }> = {
+  healthy: { label: "Healthy", tone: "good" },
+  throttled: { label: "Throttled", tone: "warn" },
+  held: { label: "Held", tone: "bad" },
+  paused: { label: "Paused", tone: "warn" },
+};
+
+const ERROR_COLUMNS: Column<ProviderView["lastErrors"][number]>[] = [
+  {
+    header: "Last errors",
+    cell: ({ messageId, outcome }) => (
+      <span className="whitespace-nowrap">
+        <RowLink href={`/messages/${messageId}`}>{outcome && OUTCOMES[outcome].label}</RowLink>
+      </span>
+    ),
+  },
+  { header: "Status", cell: ({ status }) => <Badge>{status ?? "No reply"}</Badge> },
+  {
+    header: "Reply",
+    from: "md",
+    cell: ({ body }) => <code className="wrap-anywhere line-clamp-1 text-muted">{body}</code>,
+  },
+  {
+    header: "When",
+    kind: "number",
+    cell: ({ startedAt }) => (
+      <span className="text-muted">
+        <Ago time={startedAt} />
+      </span>
+    ),
+  },
+];
+
+function Figure({ label, value, children }: { label: string; value: string; children: ReactNode }): ReactNode {
+  return (
+    <div>
+      <dt className="text-muted text-xs">{label}</dt>
+      <dd className="font-semibold text-lg tabular-nums tracking-tight">{value}</dd>
+      <dd className="text-muted text-xs">{children}</dd>
+    </div>
+  );
+}
+
+const perSecond = (rate: number): string => `${Number(rate.toPrecision(2))} a second`;
+const RECENT_SECONDS = 300;
+
+function Figures({ provider: { recent, rateLimit, reconciler } }: { provider: ProviderView }): ReactNode {
+  const { attempts, accepted, latencyP50Ms, latencyP95Ms } = recent;
+  return (
+    <dl className="grid grid-cols-2 gap-4 md:grid-cols-4">
+      <Figure label="Attempts, last 5 min" value={perSecond(attempts / RECENT_SECONDS)}>
+        {rateLimit === null ? "No limit so far" : `Paced to ${perSecond(rateLimit)}`}
+      </Figure>
+      <Figure label="Accepted" value={attempts === 0 ? "–" : formatShare(accepted / attempts)}>
+        of {plural(attempts, "attempt")}
+      </Figure>
+      <Figure label="Median latency" value={latencyP50Ms === null ? "–" : formatSpan(latencyP50Ms)}>
+        {latencyP95Ms !== null && `95th percentile ${formatSpan(latencyP95Ms)}`}
+      </Figure>
+      <Figure label="Reconciler lag" value={reconciler ? formatSpan(reconciler.lagSeconds * 1000) : "–"}>
+        {reconciler ? "behind its events" : "It is not polled"}
+      </Figure>
+    </dl>
+  );
+}
+
+function Conditions({ provider: { pause, hold, throttledUntil, reconciler } }: { provider: ProviderView }): ReactNode {
+  return (
+    <>
+      {pause && (
+        <Notice tone="warn">
+          <PausedBy pause={pause} />
+        </Notice>
+      )}
+      {hold && (
+        <Notice tone="bad">
+          Held since <Moment time={hold.since} />, because it{" "}
+          {hold.cause === "outage" ? "keeps failing" : "refuses our key or account"}. Its mail waits or fails over, and
+          one message at a time probes it, the next from <Moment time={hold.nextProbeAt} />.
+        </Notice>
+      )}
+      {throttledUntil && (
+        <Notice tone="warn">
+          It asked us to wait until <Moment time={throttledUntil} />.
+        </Notice>
+      )}
+      {reconciler?.lastError && <Notice tone="warn">Reading its events failed: {reconciler.lastError}</Notice>}
+    </>
+  );
+}
+
+export function ProviderCard({ provider }: { provider: ProviderView }): ReactNode {
+  const { name, type, state, pause, lastErrors } = provider;
+  const probe = useAction(() => api.post<{ probing: boolean }>(`/providers/${encodeURIComponent(name)}/probe`), {
+    done: ({ probing }) => (probing ? "The next waiting message probes it now." : "It has recovered already."),
+  });
+  const canProbe = useCan("operate") && (state === "held" || state === "throttled");
+  return (
+    <Card
+      flush
+      title={
+        <>
+          {name}{" "}
+          <Badge dot tone={STATES[state].tone}>
+            {STATES[state].label}
+          </Badge>{" "}
+          <span className="font-normal text-muted">{type}</span>
+        </>
+      }
+      actions={
+        <>
+          {canProbe && (
+            <Button size="small" onClick={() => probe.mutate()}>
+              <Radar /> Probe now
+            </Button>
+          )}
+          <PauseButton kind="provider" name={name} paused={pause !== null} />
+        </>
+      }
+    >
+      <div className="grid grid-cols-1 gap-4 p-4">
+        <Conditions provider={provider} />
+        <Figures provider={provider} />
+      </div>
+      {lastErrors.length > 0 && (
+        <div className="border-t">
+          <Table
+            label={`Last errors of ${name}`}
+            rows={lastErrors}
+            columns={ERROR_COLUMNS}
+            rowId={({ messageId, number }) => `${messageId} ${number}`}
+          />
+        </div>
+      )}
+    </Card>
+  );
+}

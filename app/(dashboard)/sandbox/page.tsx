@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Sandbox inbox" };
+
+export { Sandbox as default } from "./sandbox";

@@ -1,0 +1,82 @@
+"use client";
+
+import { CircleCheck } from "lucide-react";
+import { parseAsStringLiteral, useQueryState } from "nuqs";
+import type { ReactNode } from "react";
+import { useApi, useList } from "@/components/data/hooks";
+import { ListTable } from "@/components/data/loaded";
+import { StateBadge } from "@/components/messages/state-badge";
+import { RowLink } from "@/components/ui/links";
+import { Card, Empty, Page } from "@/components/ui/page";
+import type { Column } from "@/components/ui/table";
+import { Tabs } from "@/components/ui/tabs";
+import { Ago } from "@/components/ui/time";
+import { entriesOf, OUTCOMES, REASONS } from "@/components/words";
+import type { Stage } from "@/lib/signals/pending-age";
+import type { CaseView, StageCounts } from "@/lib/signals/stuck";
+import { TakeButton } from "./take-button";
+
+const STAGES: Record<Stage, { label: string; meaning: string; none: string }> = {
+  unsent: {
+    label: "Link not sent",
+    meaning: "No provider has accepted their mail. The trouble is on our side.",
+    none: "Every link has been sent",
+  },
+  rejected: {
+    label: "Could not be delivered",
+    meaning: "Their mail bounced, was refused or is suppressed. Often the address is mistyped.",
+    none: "No link has been turned away",
+  },
+  unclicked: {
+    label: "Sent, not clicked",
+    meaning: "Their mail went out, and they have not confirmed yet.",
+    none: "Nobody has a link left to click",
+  },
+};
+
+function whyOf({ delivery: { reason }, lastOutcome }: CaseView): string {
+  if (reason) return REASONS[reason].label;
+  return lastOutcome ? OUTCOMES[lastOutcome].label : "Not tried yet";
+}
+
+const COLUMNS: Column<CaseView>[] = [
+  {
+    header: "Person",
+    cell: ({ personId, emailMasked }) => <RowLink href={`/people/${personId}`}>{emailMasked}</RowLink>,
+  },
+  {
+    header: "Account",
+    from: "lg",
+    cell: ({ accountId }) => <code className="wrap-anywhere text-muted">{accountId}</code>,
+  },
+  { header: "Mail", from: "sm", cell: ({ delivery }) => <StateBadge state={delivery.state} /> },
+  { header: "Last outcome", from: "md", cell: (row) => <span className="text-muted">{whyOf(row)}</span> },
+  { header: "Since", kind: "number", cell: ({ waitingSince }) => <Ago time={waitingSince} /> },
+  { header: "Taken by", kind: "actions", cell: (row) => <TakeButton verification={row} /> },
+];
+
+export function StuckVerifications(): ReactNode {
+  const [stage, setStage] = useQueryState(
+    "stage",
+    parseAsStringLiteral(entriesOf(STAGES).map(([name]) => name)).withDefault("unsent"),
+  );
+  const counts = useApi<StageCounts>("/stuck-verifications/counts").data;
+  const list = useList<CaseView>("/stuck-verifications", { stage });
+  const { label, meaning, none } = STAGES[stage];
+  return (
+    <Page
+      title="Stuck verifications"
+      description="People who cannot finish signing up, oldest first. Take one so that nobody else works on it."
+    >
+      <Tabs
+        label="Stages, with their counts of verifications"
+        value={stage}
+        onChange={setStage}
+        tabs={entriesOf(STAGES).map(([value, one]) => ({ value, label: one.label, count: counts?.[value] }))}
+      />
+      <Card flush title={label} description={meaning}>
+        <ListTable label={label} list={list} columns={COLUMNS} empty={<Empty icon={CircleCheck} title={none} />} />
+      </Card>
+    </Page>
+  );
+}

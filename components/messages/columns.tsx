@@ -1,0 +1,60 @@
+import type { ReactNode } from "react";
+import type { MessageView } from "@/lib/ledger/views";
+import { Badge } from "../ui/badge";
+import { RowLink } from "../ui/links";
+import type { Column } from "../ui/table";
+import { Ago } from "../ui/time";
+import { REASONS, STATUS_CLASSES } from "../words";
+import { StateBadge } from "./state-badge";
+
+export const MessageLink = ({ message }: { message: MessageView }): ReactNode => (
+  <RowLink href={`/messages/${message.id}`}>{message.toMasked}</RowLink>
+);
+
+function Standing({
+  message: { state, reason, nextAttemptAt, possibleDuplicate },
+}: {
+  message: MessageView;
+}): ReactNode {
+  return (
+    <span className="flex flex-wrap items-center gap-x-2">
+      <StateBadge state={state} />
+      {reason && <span className="text-muted max-sm:hidden">{REASONS[reason].label}</span>}
+      {nextAttemptAt && (
+        <span className="text-muted max-sm:hidden">
+          due <Ago time={nextAttemptAt} />
+        </span>
+      )}
+      {possibleDuplicate && <Badge tone="warn">Possible duplicate</Badge>}
+    </span>
+  );
+}
+
+/** What a table of messages can show. Each page picks its own. */
+export const COLUMNS = {
+  recipient: { header: "Recipient", cell: (message) => <MessageLink message={message} /> },
+  state: { header: "State", cell: (message) => <Standing message={message} /> },
+  reason: { header: "Reason", from: "sm", cell: ({ reason }) => reason && REASONS[reason].label },
+  failure: {
+    header: "Last failure",
+    from: "md",
+    cell: ({ statusClass }) => statusClass && <Badge>{STATUS_CLASSES[statusClass]}</Badge>,
+  },
+  mail: {
+    header: "Mail",
+    from: "md",
+    cell: ({ template, stream }) => <span className="text-muted">{template ?? stream}</span>,
+  },
+  provider: { header: "Provider", from: "xl", cell: ({ provider }) => <span className="text-muted">{provider}</span> },
+  attempts: { header: "Attempts", kind: "number", from: "lg", cell: ({ attemptCount }) => attemptCount },
+  created: {
+    header: "Taken in",
+    kind: "number",
+    from: "sm",
+    cell: ({ createdAt }) => (
+      <span className="text-muted">
+        <Ago time={createdAt} />
+      </span>
+    ),
+  },
+} satisfies Record<string, Column<MessageView>>;

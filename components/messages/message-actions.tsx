@@ -1,0 +1,90 @@
+"use client";
+
+import { RotateCw } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import type { MessageView } from "@/lib/ledger/views";
+import { api } from "../data/api";
+import { useAction } from "../data/hooks";
+import { useViewer } from "../shell/viewer";
+import { Button } from "../ui/button";
+import { FormDialog } from "../ui/dialog";
+import { Menu } from "../ui/menu";
+import { BulkDialog } from "./bulk-dialog";
+import { appliesTo, type Choices, risksDuplicate, useVerbs, VERBS, type Verb, VerbFields } from "./verbs";
+
+interface Asked {
+  verb: Verb;
+  /** As the person saw it. Its version goes with the request, so that two people acting on one row cause one send. */
+  message: MessageView;
+}
+
+function act({ verb, message }: Asked, more: Choices & { note?: string } = {}): Promise<MessageView> {
+  const body = { ...more, version: message.version, rerender: verb === "rerender" || undefined };
+  return api.post(`/messages/${message.id}/${verb === "close" ? "close" : "retry"}`, body);
+}
+
+const outcomeOf = ({ state }: MessageView): string => (state === "closed" ? "Closed." : "Queued to be sent.");
+
+function VerbDialog({ asked, onClose }: { asked: Asked; onClose(): void }): ReactNode {
+  const { label, action, effect } = VERBS[asked.verb];
+  const [choices, setChoices] = useState<Choices>({});
+  const submit = useAction((note: string | undefined) => act(asked, { ...choices, note }), {
+    done: outcomeOf,
+    onDone: onClose,
+    inline: true,
+  });
+  return (
+    <FormDialog
+      title={label}
+      description={effect}
+      submit={`${VERBS[action].label} this message`}
+      action={submit}
+      onClose={onClose}
+      onSubmit={({ note }) => submit.mutate(note || undefined)}
+    >
+      <VerbFields verb={asked.verb} choices={choices} onChange={setChoices} risky={risksDuplicate(asked.message)} />
+    </FormDialog>
+  );
+}
+
+export interface MessageActions {
+  buttonsFor(message: MessageView): ReactNode;
+  /** Render it once, outside the rows, so that it stays open when its row leaves the list. */
+  dialog: ReactNode;
+}
+
+export function useMessageActions(): MessageActions {
+  const { permissions } = useViewer();
+  const verbs = useVerbs().filter((verb) => permissions.includes(verb === "suppress" ? "operate" : "support"));
+  const [asked, setAsked] = useState<Asked | null>(null);
+  const retry = useAction((message: MessageView) => act({ verb: "retry", message }), { done: outcomeOf });
+  const close = (): void => setAsked(null);
+
+  const buttonsFor = (message: MessageView): ReactNode => {
+    const offered = verbs.filter((verb) => appliesTo(message, verb));
+    const oneClick = offered.includes("retry") && message.state === "needs_review" && !risksDuplicate(message);
+    return (
+      <div className="flex items-center justify-end gap-1">
+        {oneClick && (
+          <Button
+            size="small"
+            disabled={retry.isPending && retry.variables.id === message.id}
+            onClick={() => retry.mutate(message)}
+          >
+            <RotateCw /> Retry
+          </Button>
+        )}
+        <Menu
+          label={`Actions for ${message.toMasked}`}
+          items={offered
+            .filter((verb) => !oneClick || verb !== "retry")
+            .map((verb) => ({ label: VERBS[verb].label, onSelect: () => setAsked({ verb, message }) }))}
+        />
+      </div>
+    );
+  };
+
+  if (asked?.verb === "suppress")
+    return { buttonsFor, dialog: <BulkDialog verb="suppress" filter={{ ids: [asked.message.id] }} onClose={close} /> };
+  return { buttonsFor, dialog: asked && <VerbDialog asked={asked} onClose={close} /> };
+}

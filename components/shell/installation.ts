@@ -1,0 +1,21 @@
+"use client";
+
+import { createContext, useContext } from "react";
+
+/** What cannot change without a restart. */
+export interface Installation {
+  providers: string[];
+  streams: string[];
+  /** The providers that deliver nothing. */
+  sandboxes: string[];
+  demo: boolean;
+}
+
+export const InstallationContext = createContext<Installation>({
+  providers: [],
+  streams: [],
+  sandboxes: [],
+  demo: false,
+});
+
+export const useInstallation = (): Installation => useContext(InstallationContext);

@@ -1,0 +1,85 @@
+import { randomBytes } from "node:crypto";
+import { openEmbedded } from "@/db/embedded";
+import { SECOND, systemClock } from "@/lib/base/clock";
+import { readEnvironment, type Variables } from "@/lib/base/settings/environment";
+import { resolveSettings, type Settings } from "@/lib/base/settings/settings";
+import { openRuntime, type Runtime } from "@/lib/runtime/runtime";
+import { CatchUpClock } from "./clock";
+import { HISTORY_MS, liveThroughHistory } from "./history";
+import { type Incidents, stageIncidents } from "./incidents";
+import { SampleShop } from "./traffic";
+
+const SETTINGS = {
+  from: "Example Shop <no-reply@example.com>",
+  providers: { primary: { type: "sandbox" }, candidate: { type: "sandbox" } },
+  streams: {
+    shipment: { retry: { cap: "16s" }, canary: { templates: ["delivery-window"], percent: 50, provider: "candidate" } },
+    survey: { suppression: "observe", retry: { cap: "16s" } },
+  },
+  reconciler: { every: "3s", requestsPerSecond: 200 },
+};
+
+/** Only these are read, so that a `.env` meant for production can never point the demo at real data or a real provider. */
+const HONOURED = ["PORT", "SENDLEDGER_HOST", "SENDLEDGER_URL", "SENDLEDGER_LOG_LEVEL"];
+
+function demoSettings(variables: Variables): Settings {
+  const environment = readEnvironment({
+    SENDLEDGER_LOG_LEVEL: "warn",
+    SENDLEDGER_SECRET: randomBytes(32).toString("base64url"),
+    SENDLEDGER_ADMIN_EMAIL: "demo@example.com",
+    SENDLEDGER_ADMIN_PASSWORD: randomBytes(9).toString("base64url"),
+    ...Object.fromEntries(Object.entries(variables).filter(([name]) => HONOURED.includes(name))),
+  });
+  return resolveSettings(SETTINGS, environment);
+}
+
+const CALM_GAP_MS = 8 * SECOND;
+/** An incident needs mail to happen to, and nobody should wait a minute to see it. */
+const INCIDENT_RUSH = 40;
+
+async function keepTrading(
+  { ctx }: Runtime,
+  shop: SampleShop,
+  incidents: Incidents,
+  signal: AbortSignal,
+): Promise<void> {
+  for (let before = incidents.current(); !signal.aborted; await ctx.clock.sleep(SECOND, signal)) {
+    const now = incidents.current();
+    const count = now && now !== before ? INCIDENT_RUSH : Number(ctx.random() < (now ? 1 : SECOND / CALM_GAP_MS));
+    before = now;
+    await shop
+      .trade(count)
+      .then(() => shop.clickLinks())
+      .catch((error: unknown) => ctx.log.warn({ error }, "demo traffic failed"));
+  }
+}
+
+/** A runtime on an in-memory ledger that already holds a day of history. Its traffic starts and stops with its engine. */
+export async function openDemo(variables: Variables): Promise<Runtime> {
+  const clock = new CatchUpClock(systemClock.now() - HISTORY_MS);
+  const runtime = await openRuntime(demoSettings(variables), { clock, database: await openEmbedded() });
+  const { ctx, sandbox } = runtime;
+  if (!sandbox) throw new Error("The demo's settings name no sandbox.");
+  const shop = new SampleShop(ctx, sandbox);
+  const incidents = stageIncidents(sandbox, clock, ctx.random);
+  await liveThroughHistory(runtime, shop, incidents);
+  clock.joinThePresent();
+
+  const stopping = new AbortController();
+  let trading: Promise<void> | undefined;
+  const stopThen = (next: () => Promise<void>) => async (): Promise<void> => {
+    stopping.abort();
+    await trading;
+    await next();
+  };
+  return {
+    ...runtime,
+    incidents,
+    startEngine: () => {
+      runtime.startEngine();
+      trading ??= keepTrading(runtime, shop, incidents, stopping.signal);
+    },
+    stopEngine: stopThen(runtime.stopEngine),
+    close: stopThen(runtime.close),
+  };
+}

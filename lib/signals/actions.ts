@@ -1,0 +1,36 @@
+import { desc } from "drizzle-orm";
+import { z } from "zod";
+import { anyText } from "@/db/database";
+import { audit } from "@/db/schema/audit";
+import { iso } from "@/lib/base/clock";
+import type { Context } from "@/lib/ledger/context";
+
+export const actionView = z
+  .object({
+    id: z.uuid(),
+    action: z.string(),
+    actorName: z.string(),
+    note: z.string().nullable(),
+    createdAt: z.iso.datetime(),
+  })
+  .meta({ id: "Action" });
+export type ActionView = z.output<typeof actionView>;
+
+const MOST_ACTIONS = 100;
+
+/** What people did to these records, the newest first. */
+export async function readActions({ db }: Context, subjectIds: readonly string[]): Promise<ActionView[]> {
+  const rows = await db
+    .select()
+    .from(audit)
+    .where(anyText(audit.subjectId, subjectIds))
+    .orderBy(desc(audit.id))
+    .limit(MOST_ACTIONS);
+  return rows.map(({ id, action, actorName, note, createdAt }) => ({
+    id,
+    action,
+    actorName,
+    note,
+    createdAt: iso(createdAt),
+  }));
+}

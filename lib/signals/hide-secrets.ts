@@ -1,0 +1,71 @@
+import sanitize from "sanitize-html";
+import { z } from "zod";
+import { redact } from "@/lib/base/redact";
+import type { Mail } from "@/lib/providers/provider";
+
+export const mailView = z.object({
+  from: z.string(),
+  subject: z.string(),
+  html: z.string().nullable(),
+  text: z.string().nullable(),
+});
+export type MailView = z.output<typeof mailView>;
+
+const HIDDEN = "••••••";
+/** Anything with a scheme, or a host followed by a path or a query. */
+const LINK = /\b[a-z][a-z\d+.-]{1,30}:\/\/\S+|\b[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}[/?#]\S+/gi;
+const WORD = /[\p{L}\p{N}_-]{4,}/gu;
+const SPACED_DIGITS = /\d(?:\s?\d){3,}/g;
+
+/** A word with a digit in it, a run of capitals, or a word longer than any that a person would write. */
+const looksLikeCode = (word: string): boolean => /\d|^[A-Z_-]{6,}$|^[\w-]{24,}$/.test(word);
+
+// We cannot know what an app's own mail holds, so this errs towards hiding an order number rather than showing a code.
+function hideInText(text: string, secrets: readonly string[]): string {
+  const unlinked = redact(text.replace(LINK, "[link hidden]"), secrets);
+  return unlinked.replace(WORD, (word) => (looksLikeCode(word) ? HIDDEN : word)).replace(SPACED_DIGITS, HIDDEN);
+}
+
+const LAYOUT_ATTRIBUTES = [
+  "style",
+  "align",
+  "valign",
+  "width",
+  "height",
+  "bgcolor",
+  "colspan",
+  "rowspan",
+  "cellpadding",
+  "cellspacing",
+  "border",
+  "role",
+  "dir",
+];
+
+/** Keeps text and layout. Every attribute that can hold an address goes, and so do images, which may be QR codes. */
+function hideInHtml(html: string, secrets: readonly string[]): string {
+  return sanitize(html, {
+    allowedTags: [...sanitize.defaults.allowedTags, "center", "font", "body"],
+    nonTextTags: ["script", "style", "textarea", "option", "title"],
+    allowedAttributes: { "*": LAYOUT_ATTRIBUTES },
+    parseStyleAttributes: false,
+    transformTags: {
+      "*": (tagName, { style = "", ...attribs }) => {
+        const declarations = style.split(";").filter((declaration) => !/url|image|[/\\]/i.test(declaration));
+        return { tagName, attribs: { ...attribs, style: declarations.join(";") } };
+      },
+    },
+    // A code may be set one character to a cell, where no pattern would see it whole.
+    textFilter: (text) => (/^\s*[A-Z\d]{1,3}\s*$/.test(text) ? "•" : hideInText(text, secrets)),
+  });
+}
+
+/** A mail as an operator may see it: with no link, code or address that could take over an account. */
+export function hideSecrets({ from, subject, html, text }: Mail, secrets: readonly string[] = []): MailView {
+  return {
+    from,
+    subject: hideInText(subject, secrets),
+    html: html ? hideInHtml(html, secrets) : null,
+    text: text ? hideInText(text, secrets) : null,
+  };
+}

@@ -1,0 +1,25 @@
+import { count, desc, eq, sql } from "drizzle-orm";
+import { z } from "zod";
+import { deliveries } from "@/db/schema/messages";
+import { iso } from "@/lib/base/clock";
+import { type Context, report } from "@/lib/ledger/context";
+import { REVIEW_REASONS, type ReviewReason } from "@/lib/policy/vocabulary";
+import { epochMs } from "./window";
+
+export const queuesView = z.object({
+  items: z.array(z.object({ reason: z.enum(REVIEW_REASONS), messages: z.int(), since: z.iso.datetime() })),
+});
+export type Queues = z.output<typeof queuesView>;
+
+/** The review queues that hold something, the longest first. */
+export function readQueues(ctx: Context): Promise<Queues> {
+  return report(ctx, async ({ db }) => {
+    const rows = await db
+      .select({ reason: sql<ReviewReason>`reason`, messages: count(), since: epochMs(sql`min(changed_at)`) })
+      .from(deliveries)
+      .where(eq(deliveries.state, "needs_review"))
+      .groupBy(deliveries.reason)
+      .orderBy(desc(count()), deliveries.reason);
+    return { items: rows.map((row) => ({ ...row, since: iso(row.since) })) };
+  });
+}
