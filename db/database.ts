@@ -30,7 +30,8 @@ export const json = (value: unknown): SQL => sql`${JSON.stringify(value)}::text:
 /** A list as one array parameter, however long it is. */
 export function array(values: readonly (string | number)[], type: "uuid" | "text" | "int"): SQL {
   const literal = `{${values.map((value) => `"${String(value).replace(/["\\]/g, "\\$&")}"`).join(",")}}`;
-  return sql`${literal}::text::${sql.raw(type)}[]`;
+  // Not through text: that cast is no constant to the planner, and would be parsed again for each row of a scan.
+  return sql`${literal}::${sql.raw(type)}[]`;
 }
 
 export const anyId = (column: SQLWrapper, ids: readonly string[]): SQL => sql`${column} = any(${array(ids, "uuid")})`;

@@ -6,7 +6,7 @@ import { URGENCY } from "@/lib/policy/polling";
 import { isReadError, type Provider } from "@/lib/providers/provider";
 import { applyEvents } from "./apply-events";
 import { leadPoller, pacedTurn, updatePoller } from "./poller";
-import { askAboutMessage, checkBounce, type Question, readFeed, searchForDoubted } from "./questions";
+import { askAboutMessage, askAboutOlderMail, checkBounce, type Question, readFeed, searchForDoubted } from "./questions";
 
 const THROTTLED_REST_MS = 30 * SECOND;
 const LONGEST_REST_MS = 900 * SECOND;
@@ -27,9 +27,9 @@ async function pollProvider(
     checkBounce,
     searchForDoubted,
     readFeed(poller),
-    askAboutMessage([URGENCY.unsettled, URGENCY.followUp]),
+    askAboutOlderMail,
   ];
-  const questions = others.flatMap((other) => [askAboutMessage([URGENCY.newVerification]), other]);
+  const questions = others.flatMap((other) => [askAboutMessage(URGENCY.newVerification), other]);
   const errors: string[] = [];
   let resting = poller.nextRequestAt >= limits.until;
 

@@ -49,14 +49,12 @@ export function readFeed(from: { checkpoint: string | null; since: number }): Qu
   };
 }
 
-export function askAboutMessage(urgencies: readonly number[]): Question {
+export function askAboutMessage(urgency: number): Question {
   return async ({ ctx, provider, turn }) => {
     if (!provider.eventsOf) return null;
     const { db, clock, settings } = ctx;
     // The newest sign-up is the one whose owner is still looking at the screen.
-    const order = urgencies.includes(URGENCY.newVerification)
-      ? [desc(receipts.acceptedAt)]
-      : [receipts.urgency, receipts.checkAt];
+    const order = urgency === URGENCY.newVerification ? desc(receipts.acceptedAt) : receipts.checkAt;
     for (;;) {
       const [due] = await db
         .select({ receipt: receipts, evidence: deliveries.evidence, round: deliveries.round })
@@ -65,11 +63,11 @@ export function askAboutMessage(urgencies: readonly number[]): Question {
         .where(
           and(
             eq(receipts.provider, provider.name),
-            inArray(receipts.urgency, [...urgencies]),
+            eq(receipts.urgency, urgency),
             lte(receipts.checkAt, clock.now()),
           ),
         )
-        .orderBy(...order)
+        .orderBy(order)
         .limit(1);
       if (!due) return null;
       const { receipt } = due;
@@ -91,6 +89,10 @@ export function askAboutMessage(urgencies: readonly number[]): Question {
     }
   };
 }
+
+/** Mail whose fate is known is followed up only when no other waits. */
+export const askAboutOlderMail: Question = async (asking) =>
+  (await askAboutMessage(URGENCY.unsettled)(asking)) ?? askAboutMessage(URGENCY.followUp)(asking);
 
 /** A bare bounce suppresses only if the provider's own list agrees. The list may lag, so "no" is asked again for an hour. */
 export const checkBounce: Question = async ({ ctx, provider, turn }) => {
