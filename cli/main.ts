@@ -38,6 +38,13 @@ program
   .description("bring the database's schema up to date")
   .action(async () => (await import("./migrate")).migrate());
 
+program
+  .command("templates")
+  .description("work with the mail templates")
+  .command("check")
+  .description("render every template and locale with its sample data")
+  .action(async () => (await import("./templates")).check());
+
 const user = program.command("user").description("manage who can sign in to the dashboard");
 user
   .command("add <email>")

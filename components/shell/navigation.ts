@@ -1,7 +1,9 @@
 import {
   Activity,
   Bird,
+  BookOpen,
   CopyX,
+  FileText,
   FlaskConical,
   KeyRound,
   ListChecks,
@@ -9,8 +11,10 @@ import {
   Mails,
   ScrollText,
   Server,
+  ShieldBan,
   UserRoundSearch,
   Users,
+  Webhook,
 } from "lucide-react";
 import type { Permission } from "@/lib/ledger/actor";
 
@@ -34,7 +38,11 @@ export const NAVIGATION: readonly Destination[] = [
   { group: "Operate", href: "/duplicates", label: "Duplicate keys", icon: CopyX },
   { group: "Operate", href: "/canary", label: "Canary", icon: Bird },
   { group: "Support", href: "/verifications", label: "Stuck verifications", icon: UserRoundSearch },
+  { group: "Support", href: "/suppressions", label: "Suppressions", icon: ShieldBan },
   { group: "Set up", href: "/sandbox", label: "Sandbox inbox", icon: FlaskConical, needs: "admin" },
+  { group: "Set up", href: "/templates", label: "Templates", icon: FileText },
+  { group: "Set up", href: "/webhooks", label: "Webhooks", icon: Webhook },
+  { group: "Set up", href: "/api-reference", label: "API reference", icon: BookOpen },
   { group: "Set up", href: "/api-keys", label: "API keys", icon: KeyRound, needs: "admin" },
   { group: "Set up", href: "/users", label: "Users", icon: Users, needs: "admin" },
   { group: "Set up", href: "/audit", label: "Audit log", icon: ScrollText },

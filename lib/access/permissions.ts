@@ -18,6 +18,8 @@ const OF_SCOPE: Record<Scope, readonly Permission[]> = {
   admin: PERMISSIONS,
 };
 
+export const scopeAllows = (scope: Scope, permission: Permission): boolean => OF_SCOPE[scope].includes(permission);
+
 /** Someone who has proved who they are. A key has no role. */
 export interface Caller extends Actor {
   role: Role | null;
@@ -28,7 +30,7 @@ export function userCaller({ id, name, role }: Pick<UserRow, "id" | "name" | "ro
 }
 
 export function keyCaller({ id, name, scopes }: { id: string; name: string; scopes: readonly Scope[] }): Caller {
-  const permissions = PERMISSIONS.filter((permission) => scopes.some((scope) => OF_SCOPE[scope].includes(permission)));
+  const permissions = PERMISSIONS.filter((permission) => scopes.some((scope) => scopeAllows(scope, permission)));
   return { kind: "key", id, name, role: null, permissions };
 }
 

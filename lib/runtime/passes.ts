@@ -9,6 +9,7 @@ import { poll } from "@/lib/reconcile/poll";
 import { sweep } from "@/lib/reconcile/sweep";
 import { runBulkActions } from "@/lib/review/run-bulk";
 import { runLifts } from "@/lib/review/run-lifts";
+import { sendWebhooks } from "@/lib/webhooks/send";
 
 export interface ScheduledPass {
   name: string;
@@ -18,12 +19,17 @@ export interface ScheduledPass {
 }
 
 /** Every pass but dispatch. A long-lived process loops over them; /api/cron/reconcile runs each once. */
-export function scheduledPasses({ reconciler }: Settings): ScheduledPass[] {
+export function scheduledPasses({ reconciler, webhooks }: Settings): ScheduledPass[] {
   return [
     { name: "poll", every: reconciler.every, run: poll },
     { name: "sweep", every: Math.min(reconciler.every, 2 * SECOND), run: sweep },
     { name: "lifts", every: SECOND, run: runLifts },
     { name: "bulk", every: SECOND, run: runBulkActions },
+    ...webhooks.map((endpoint, index) => ({
+      name: `webhooks-${index + 1}`,
+      every: SECOND / 2,
+      run: sendWebhooks(endpoint),
+    })),
     { name: "retention", every: MINUTE, run: enforceRetention },
   ];
 }

@@ -17,13 +17,25 @@ interface Cells {
 const DELIMITERS = [",", ";", "\t", "|"];
 /** How far down the header, or the first address, is looked for. */
 const OPENING_ROWS = 50;
+const LINE_BREAK = /\r\n|\r|\n/;
 const SLICE_BYTES = 64 * 1024;
 
 function* slices(bytes: Buffer): Generator<Buffer> {
   for (let start = 0; start < bytes.length; start += SLICE_BYTES) yield bytes.subarray(start, start + SLICE_BYTES);
 }
 
+const unclosedQuote = (line: number): Problem =>
+  new Problem("invalid_field", `The row at line ${line} opens a quote and does not close it. Nothing was imported.`);
+
+/** After an unclosed quote, the parser takes the next quote in the file for its end, and the rows between for one cell. */
+function hasSwallowedRows(cell: string, delimiter: string): boolean {
+  const laterLines = cell.startsWith('"') ? cell.split(LINE_BREAK).slice(1) : [];
+  return laterLines.some((line) => line.split(delimiter).some((piece) => addressIn(piece.replaceAll('"', ""))));
+}
+
 async function* records(bytes: Buffer, delimiter: string, skipBroken = false): AsyncGenerator<Cells> {
+  // Counted here, because the parser gives the line where a record ends and a quoted cell may span several.
+  let nextLine = 1;
   const parser = parse({
     delimiter,
     record_delimiter: ["\r\n", "\n", "\r"],
@@ -32,22 +44,21 @@ async function* records(bytes: Buffer, delimiter: string, skipBroken = false): A
     relax_column_count: true,
     relax_quotes: true,
     skip_records_with_error: skipBroken,
+    on_record: (record: string[]) => {
+      const line = nextLine;
+      nextLine += record.join().split(LINE_BREAK).length;
+      return [String(line), ...record];
+    },
   });
-  // Counted here, because the parser gives the line where a record ends and a quoted cell may span several.
-  let line = 1;
   try {
-    for await (const record of Readable.from(slices(bytes)).pipe(parser) as AsyncIterable<string[]>) {
-      const cells = record.map((cell) => unguardCell(cell.trim()));
+    for await (const [start, ...record] of Readable.from(slices(bytes)).pipe(parser) as AsyncIterable<string[]>) {
+      const [line, cells] = [Number(start), record.map((cell) => unguardCell(cell.trim()))];
+      if (!skipBroken && cells.some((cell) => hasSwallowedRows(cell, delimiter))) throw unclosedQuote(line);
       if (cells.some(Boolean)) yield { line, cells };
-      line += 1 + (record.join().match(/\r\n|\r|\n/g)?.length ?? 0);
     }
   } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
     // The parser's own message may quote an address.
-    throw new Problem(
-      "invalid_field",
-      `The file is not readable as CSV: look for an unclosed quote from line ${line} on. Nothing was imported.`,
-    );
+    throw error instanceof CsvError ? unclosedQuote(nextLine) : error;
   }
 }
 

@@ -2,6 +2,9 @@ import { Problem } from "@/lib/base/errors";
 import { type Line, readCsv } from "./read-csv";
 import { columnNamed, type Row } from "./read-row";
 
+/** How ZIP (which .xlsx and .ods are), .xls and gzip files start. */
+const PACKED_FORMATS = ["504b0304", "d0cf11e0", "1f8b"];
+
 function parseJson(bytes: Buffer): unknown {
   try {
     return JSON.parse(new TextDecoder().decode(bytes));
@@ -34,6 +37,12 @@ function* readJson(bytes: Buffer): Generator<Line> {
 
 /** The rows of a suppression list, whichever provider or spreadsheet saved it. */
 export function readList(bytes: Buffer): AsyncIterable<Line> | Iterable<Line> {
+  if (PACKED_FORMATS.some((start) => bytes.toString("hex", 0, 4).startsWith(start))) {
+    throw new Problem(
+      "invalid_field",
+      "The file is a workbook or an archive. Save or unpack it as CSV, and import that.",
+    );
+  }
   const isJson = /^\s*(\{\s*["}]|\[\s*["{\]])/.test(new TextDecoder().decode(bytes.subarray(0, 1024)));
   return isJson ? readJson(bytes) : readCsv(bytes);
 }

@@ -86,7 +86,7 @@ export async function openWorld(options: WorldOptions = {}) {
     };
     const response = await fetch(new Request(url, init));
     const text = await response.text();
-    const isJson = response.headers.get("content-type")?.includes("json");
+    const isJson = text !== "" && response.headers.get("content-type")?.includes("json");
     return { status: response.status, headers: response.headers, body: isJson ? JSON.parse(text) : text };
   }
 

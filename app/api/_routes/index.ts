@@ -4,13 +4,16 @@ import { cronRoutes } from "./cron";
 import { erasureRoutes } from "./erasures";
 import { hookRoutes } from "./hooks";
 import { messageRoutes } from "./messages";
+import { openApiRoute } from "./openapi";
 import { operationRoutes } from "./operations";
 import { sandboxRoutes } from "./sandbox";
 import { signInRoutes } from "./sign-in";
 import { signalRoutes } from "./signals";
 import { supportRoutes } from "./support";
 import { suppressionRoutes } from "./suppressions";
+import { templateRoutes } from "./templates";
 import { verificationRoutes } from "./verifications";
+import { webhookRoutes } from "./webhooks";
 
 export const routes: readonly Route[] = [
   // One line for each group.
@@ -23,7 +26,10 @@ export const routes: readonly Route[] = [
   ...sandboxRoutes,
   ...hookRoutes,
   ...suppressionRoutes,
+  ...webhookRoutes,
+  ...templateRoutes,
   ...accessRoutes,
   ...signInRoutes,
   ...cronRoutes,
+  openApiRoute(() => routes),
 ];

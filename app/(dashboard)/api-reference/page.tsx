@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "API reference" };
+
+export { ReferencePage as default } from "@/components/reference/reference-page";

@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Suppressions" };
+
+export { SuppressionsPage as default } from "@/components/suppressions/suppressions-page";

@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Templates" };
+
+export { TemplatesPage as default } from "@/components/templates/templates-page";

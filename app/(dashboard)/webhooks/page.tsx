@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Webhooks" };
+
+export { WebhooksPage as default } from "@/components/webhooks/webhooks-page";

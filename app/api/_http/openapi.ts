@@ -1,0 +1,205 @@
+import { STATUS_CODES } from "node:http";
+import { z } from "zod";
+import { scopeAllows } from "@/lib/access/permissions";
+import { SCOPES } from "@/lib/base/roles";
+import { messageView, verificationView } from "@/lib/ledger/views";
+import { MESSAGE_STATES, VERIFICATION_STATUSES } from "@/lib/policy/vocabulary";
+import manifest from "@/package.json";
+import { problemView } from "./problem";
+import { fullPath, type Route } from "./route";
+
+export type Schema = z.core.JSONSchema.JSONSchema;
+type Content = Record<string, { schema: Schema }>;
+
+export interface Parameter {
+  name: string;
+  in: "path" | "query" | "header";
+  required: boolean;
+  description?: string;
+  schema: Schema;
+}
+
+export interface Operation {
+  operationId: string;
+  summary: string;
+  tags: string[];
+  /** Alternatives. Empty if the route needs no key. */
+  security: Record<string, string[]>[];
+  parameters: Parameter[];
+  requestBody?: { required: boolean; content: Content };
+  responses: Record<string, { description: string; content?: Content }>;
+}
+
+export interface OpenApi {
+  openapi: string;
+  info: { title: string; version: string; description: string };
+  servers: { url: string }[];
+  paths: Record<string, Record<string, Operation>>;
+  webhooks: Record<string, { post: Operation }>;
+  components: { schemas: Record<string, Schema>; securitySchemes: Record<string, object> };
+}
+
+type Describe = (schema: z.ZodType, io: "input" | "output") => Schema;
+
+/** Converts schemas, and collects in `named` each one that has an id. */
+function describer(named: Record<string, Schema>): Describe {
+  return (schema, io) => {
+    // Wrapped, so that a named schema becomes a reference even at the top.
+    const converted = z.toJSONSchema(z.object({ value: schema }), {
+      io,
+      override: ({ jsonSchema }) => {
+        // An answer may gain fields, and a generated client must not refuse it then.
+        if (io === "output" && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
+        if (jsonSchema.format) delete jsonSchema.pattern;
+        delete jsonSchema.id;
+      },
+    });
+    const { $defs, properties } = JSON.parse(
+      JSON.stringify(converted).replaceAll('"#/$defs/', '"#/components/schemas/'),
+    );
+    Object.assign(named, $defs);
+    return properties.value;
+  };
+}
+
+function parametersOf({ path, query, idempotencyKey }: Route, describe: Describe): Parameter[] {
+  const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(
+    ([, name = ""]): Parameter => ({ name, in: "path", required: true, schema: { type: "string" } }),
+  );
+  const { properties = {}, required = [] } = query ? describe(query, "input") : {};
+  const inQuery = Object.entries(properties).map(([name, given]): Parameter => {
+    const { description, ...schema } = given as Schema;
+    return { name, in: "query", required: required.includes(name), description, schema };
+  });
+  const key: Parameter = {
+    name: "Idempotency-Key",
+    in: "header",
+    required: idempotencyKey === "required",
+    description:
+      "Names what the mail is about, never the attempt. The same request again is answered as before, with `Idempotent-Replayed: true`.",
+    schema: { type: "string", pattern: "^[!-~]{1,200}$" },
+  };
+  return [...inPath, ...(idempotencyKey ? [key] : []), ...inQuery];
+}
+
+function requestBodyOf({ body, accepts = body, takesFile }: Route, describe: Describe): Operation["requestBody"] {
+  if (takesFile) return { required: true, content: { "application/octet-stream": { schema: {} } } };
+  return (
+    accepts && {
+      required: !accepts.safeParse({}).success,
+      content: { "application/json": { schema: describe(accepts, "input") } },
+    }
+  );
+}
+
+function securityOf({ allow }: Route): Operation["security"] {
+  if (allow === "anyone") return [];
+  if (allow === "cron") return [{ cronSecret: [] }];
+  return SCOPES.filter((scope) => allow.some((permission) => scopeAllows(scope, permission))).map((scope) => ({
+    apiKey: [scope],
+  }));
+}
+
+function operationOf(route: Route, describe: Describe): Operation {
+  const { method, path, summary, status = 200, answer, answerType } = route;
+  const words = path
+    .replace(/^\/api\//, "")
+    .split(/\W+/)
+    .filter(Boolean);
+  const schema: Schema | undefined = answer ? describe(answer, "output") : answerType ? { type: "string" } : undefined;
+  return {
+    operationId: method.toLowerCase() + words.map((word) => word[0]?.toUpperCase() + word.slice(1)).join(""),
+    summary,
+    tags: path.replace(/^(\/api)?\//, "").split("/", 1),
+    security: securityOf(route),
+    parameters: parametersOf(route, describe),
+    requestBody: requestBodyOf(route, describe),
+    responses: {
+      [status]: {
+        description: STATUS_CODES[status] ?? "",
+        content: schema && { [answerType ?? "application/json"]: { schema } },
+      },
+      default: {
+        description: "A refusal or a failure (RFC 9457)",
+        content: { "application/problem+json": { schema: describe(problemView, "output") } },
+      },
+    },
+  };
+}
+
+const WEBHOOKS = {
+  message: {
+    summary: "A message entered a state",
+    types: MESSAGE_STATES.filter((state) => state !== "pending_delivery" && state !== "sending"),
+    data: messageView,
+  },
+  verification: {
+    summary: "A verification changed, or needs a new link of the app's own",
+    types: [...VERIFICATION_STATUSES, "resend_requested"],
+    data: verificationView.extend({
+      email: z.string().optional().describe("With `verification.verified`: the address that was proved."),
+    }),
+  },
+};
+
+function webhooksOf(describe: Describe): OpenApi["webhooks"] {
+  const signed = ["webhook-id", "webhook-timestamp", "webhook-signature"].map(
+    (name): Parameter => ({ name, in: "header", required: true, schema: { type: "string" } }),
+  );
+  return Object.fromEntries(
+    Object.entries(WEBHOOKS).map(([kind, { summary, types, data }]) => {
+      const payload = z.object({
+        type: z.enum(types.map((type) => `${kind}.${type}`)),
+        timestamp: z.iso.datetime(),
+        data,
+      });
+      const requestBody = { required: true, content: { "application/json": { schema: describe(payload, "output") } } };
+      const responses = { "2XX": { description: "Taken. Any other answer is retried." } };
+      return [
+        kind,
+        {
+          post: {
+            operationId: `${kind}Webhook`,
+            summary,
+            tags: ["outgoing"],
+            security: [],
+            parameters: signed,
+            requestBody,
+            responses,
+          },
+        },
+      ];
+    }),
+  );
+}
+
+/** OpenAPI 3.1, from the same definitions that serve the routes. */
+export function describeApi(routes: readonly Route[], url: string): OpenApi {
+  const schemas: Record<string, Schema> = {};
+  const describe = describer(schemas);
+  const paths: OpenApi["paths"] = {};
+  for (const route of routes)
+    paths[fullPath(route)] = { ...paths[fullPath(route)], [route.method.toLowerCase()]: operationOf(route, describe) };
+  return {
+    openapi: "3.1.0",
+    info: {
+      title: "Sendledger",
+      version: manifest.version,
+      description: `${manifest.description} Sets of states, reasons and codes may grow.`,
+    },
+    servers: [{ url }],
+    paths,
+    webhooks: webhooksOf(describe),
+    components: {
+      schemas,
+      securitySchemes: {
+        apiKey: {
+          type: "http",
+          scheme: "bearer",
+          description: "An API key with one of the scopes that the operation lists.",
+        },
+        cronSecret: { type: "http", scheme: "bearer", description: "The value of CRON_SECRET." },
+      },
+    },
+  };
+}

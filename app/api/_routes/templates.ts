@@ -1,0 +1,14 @@
+import { pageOf } from "@/lib/ledger/page";
+import { checkedTemplateView, checkTemplates } from "@/lib/templates/check";
+import { type Route, route } from "../_http/route";
+
+export const templateRoutes: Route[] = [
+  route({
+    method: "GET",
+    path: "/templates",
+    summary: "List the templates, each checked and rendered with its sample data",
+    allow: ["read"],
+    answer: pageOf(checkedTemplateView),
+    handle: async ({ ctx }) => ({ items: checkTemplates(ctx.settings, ctx.clock.now()), nextCursor: null }),
+  }),
+];

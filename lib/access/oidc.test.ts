@@ -1,0 +1,122 @@
+import { generateKeyPairSync } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import Provider from "oidc-provider";
+import { expect, onTestFinished, test } from "vitest";
+import { auditTrail, browser } from "@/test/support/people";
+import { BASE_URL, worldForTest } from "@/test/support/world";
+
+const CLIENT = { clientId: "sendledger", clientSecret: "a-client-secret" };
+const signingKey = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" });
+
+/** A real issuer. An account's id is its address, and it vouches for all but those that start with "unverified". */
+async function startIssuer() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+  const issuer = `http://127.0.0.1:${server.address().port}`;
+  const provider = new Provider(issuer, {
+    clients: [
+      {
+        client_id: CLIENT.clientId,
+        client_secret: CLIENT.clientSecret,
+        redirect_uris: [`${BASE_URL}/api/auth/callback/oidc`],
+      },
+    ],
+    jwks: { keys: [signingKey] },
+    cookies: { keys: ["a-cookie-key"] },
+    ttl: Object.fromEntries(["Interaction", "Session", "Grant", "AccessToken", "IdToken"].map((kind) => [kind, 600])),
+    claims: { email: ["email", "email_verified"] },
+    findAccount: (_, id) => ({
+      accountId: id,
+      claims: () => ({ sub: Buffer.from(id).toString("hex"), email: id, email_verified: !id.startsWith("unverified") }),
+    }),
+  });
+  server.on("request", provider.callback());
+  return { issuer, server };
+}
+
+/** Fills in the issuer's sign-in and consent forms, and gives the address that it sends the browser back to. */
+async function passIssuer(start, login) {
+  const cookies = new Map();
+  const forms = [{ prompt: "login", login, password: "any" }, { prompt: "consent" }];
+  let url = new URL(start);
+  while (url.origin !== BASE_URL) {
+    const form = url.pathname.startsWith("/interaction/") && {
+      method: "POST",
+      body: new URLSearchParams(forms.shift()),
+    };
+    const response = await fetch(url, {
+      ...form,
+      redirect: "manual",
+      headers: { cookie: [...cookies.values()].join("; ") },
+    });
+    if (response.status !== 303) throw new Error(`The issuer answered ${response.status}.`);
+    for (const line of response.headers.getSetCookie()) cookies.set(line.split("=")[0], line.split(";")[0]);
+    url = new URL(response.headers.get("location"), url);
+  }
+  return url.pathname + url.search;
+}
+
+async function worldWithIssuer(oidc = {}) {
+  const { issuer, server } = await startIssuer();
+  const world = await worldForTest({ settings: { oidc: { issuer, ...CLIENT, ...oidc } } });
+  for (const email of ["ann@team.example", "unverified@team.example"])
+    await world.post("/users", { name: "Invited", email, role: "support" });
+  const signIn = async (login, returning?) => {
+    const session = browser(world);
+    const { body } = await session.call("POST", "/api/auth/sign-in/oidc", { next: "/audit?action=user." });
+    const { headers } = await (returning ?? session).call("GET", await passIssuer(body.url, login));
+    return { location: headers.get("location"), me: (await (returning ?? session).call("GET", "/me")).body };
+  };
+  return { world, signIn, server };
+}
+
+test("a user whom an admin added signs in through the issuer, and returns to their page", async () => {
+  const { world, signIn } = await worldWithIssuer();
+  for (let times = 0; times < 2; times++) {
+    expect(await signIn("Ann@Team.example")).toMatchObject({
+      location: `${BASE_URL}/audit?action=user.`,
+      me: { name: "Invited", role: "support" },
+    });
+  }
+  expect(await auditTrail(world, "user.sign_in")).toHaveLength(2);
+  expect(await world.rows("select access_token, id_token from credentials")).toEqual([
+    { access_token: null, id_token: null },
+  ]);
+});
+
+test("the issuer cannot sign anybody up, nor claim a user by an address that it has not verified", async () => {
+  const { world, signIn } = await worldWithIssuer();
+  expect(await signIn("stranger@team.example")).toMatchObject({
+    location: `${BASE_URL}/sign-in?error=signup_disabled`,
+    me: { status: 401 },
+  });
+  expect(await signIn("unverified@team.example")).toMatchObject({
+    location: `${BASE_URL}/sign-in?error=account_not_linked`,
+    me: { status: 401 },
+  });
+  expect((await world.get("/users")).body.items).toHaveLength(2);
+});
+
+test("trustAddresses takes an issuer's word without the claim", async () => {
+  const { signIn } = await worldWithIssuer({ trustAddresses: true });
+  expect((await signIn("unverified@team.example")).me.role).toBe("support");
+});
+
+test("the issuer's answer works only in the browser that asked", async () => {
+  const { world, signIn } = await worldWithIssuer();
+  expect(await signIn("ann@team.example", browser(world))).toMatchObject({
+    location: expect.stringContaining("/sign-in?error="),
+    me: { status: 401 },
+  });
+});
+
+test("an issuer that is down is named as the cause, and works again once it is back", async () => {
+  const { world, signIn, server } = await worldWithIssuer();
+  const [serve] = server.listeners("request");
+  server.removeAllListeners("request").on("request", (_, response) => response.writeHead(503).end());
+  expect((await browser(world).call("POST", "/api/auth/sign-in/oidc", {})).body.code).toBe("upstream_failed");
+  server.removeAllListeners("request").on("request", serve);
+  expect((await signIn("ann@team.example")).me.role).toBe("support");
+});
