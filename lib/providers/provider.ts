@@ -88,6 +88,13 @@ export interface Abilities {
 /** Awaited before each request that is not a send. The caller keeps the rate by making it wait. */
 export type Turn = () => Promise<void>;
 
+export interface SentMail {
+  tag: string;
+  to: string;
+  /** When its first request left. */
+  since: number;
+}
+
 export interface FeedPage {
   events: ProviderEvent[];
   /** Opaque to the caller, which stores it with the events and hands it back for the next page. */
@@ -144,9 +151,10 @@ export interface Provider {
   refuses(mail: Mail): { field: string; message: string } | null;
   /** One page of the account's events, overlap included. Without a checkpoint it starts at `since`. */
   readFeed?(from: { checkpoint: string | null; since: number }, turn: Turn): Promise<FeedPage>;
-  eventsOf?(providerMessageId: string, turn: Turn): Promise<ProviderEvent[]>;
+  /** `send` is for a provider that cannot look a mail up by the id that it gave. */
+  eventsOf?(providerMessageId: string, turn: Turn, send?: SentMail): Promise<ProviderEvent[]>;
   /** Events that carry this tag. None proves nothing. */
-  search?(send: { tag: string; to: string; since: number }, turn: Turn): Promise<ProviderEvent[]>;
+  search?(send: SentMail, turn: Turn): Promise<ProviderEvent[]>;
   /** Null if the request fails the provider's check. */
   readWebhook?(request: IncomingWebhook): Promise<WebhookContent | null>;
   readonly suppressions?: SuppressionList;

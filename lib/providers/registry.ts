@@ -2,13 +2,31 @@ import type { ProviderSettings } from "@/lib/base/settings/providers";
 import type { Adapter } from "./common/adapter";
 import { refusalOf } from "./common/refusal";
 import { INFRAI_ABILITIES, infraiAdapter, sandboxAdapter } from "./infrai/adapter";
+import { mailgunAbilities, mailgunAdapter } from "./mailgun/adapter";
+import { postmarkAbilities, postmarkAdapter } from "./postmark/adapter";
 import type { Abilities, Provider, ProviderTools } from "./provider";
+import { resendAbilities, resendAdapter } from "./resend/adapter";
+import { sendgridAbilities, sendgridAdapter } from "./sendgrid/adapter";
+import { sesAbilities, sesAdapter } from "./ses/adapter";
+import { SMTP_ABILITIES, smtpAdapter } from "./smtp/adapter";
 
 function declaredAbilities(settings: ProviderSettings): Abilities {
   switch (settings.type) {
     case "infrai":
     case "sandbox":
       return INFRAI_ABILITIES;
+    case "ses":
+      return sesAbilities(settings);
+    case "sendgrid":
+      return sendgridAbilities(settings);
+    case "mailgun":
+      return mailgunAbilities(settings);
+    case "postmark":
+      return postmarkAbilities(settings);
+    case "resend":
+      return resendAbilities(settings);
+    case "smtp":
+      return SMTP_ABILITIES;
   }
 }
 
@@ -16,6 +34,18 @@ function adapterFor(settings: ProviderSettings, tools: ProviderTools): Adapter {
   switch (settings.type) {
     case "infrai":
       return infraiAdapter(settings, tools);
+    case "ses":
+      return sesAdapter(settings, tools);
+    case "sendgrid":
+      return sendgridAdapter(settings, tools);
+    case "mailgun":
+      return mailgunAdapter(settings, tools);
+    case "postmark":
+      return postmarkAdapter(settings, tools);
+    case "resend":
+      return resendAdapter(settings, tools);
+    case "smtp":
+      return smtpAdapter(settings, tools);
     case "sandbox":
       return sandboxAdapter(settings, tools);
   }

@@ -6,7 +6,14 @@ import { URGENCY } from "@/lib/policy/polling";
 import { isReadError, type Provider } from "@/lib/providers/provider";
 import { applyEvents } from "./apply-events";
 import { leadPoller, pacedTurn, updatePoller } from "./poller";
-import { askAboutMessage, askAboutOlderMail, checkBounce, type Question, readFeed, searchForDoubted } from "./questions";
+import {
+  askAboutMessage,
+  askAboutOlderMail,
+  checkBounce,
+  type Question,
+  readFeed,
+  searchForDoubted,
+} from "./questions";
 
 const THROTTLED_REST_MS = 30 * SECOND;
 const LONGEST_REST_MS = 900 * SECOND;
@@ -23,12 +30,7 @@ async function pollProvider(
   if (!poller) return counts;
   const asking = { ctx, provider, turn: pacedTurn(ctx, provider, limits.signal) };
   // In turns, so that no backlog of one kind starves another. A new verification is always next.
-  const others = [
-    checkBounce,
-    searchForDoubted,
-    readFeed(poller),
-    askAboutOlderMail,
-  ];
+  const others = [checkBounce, searchForDoubted, readFeed(poller), askAboutOlderMail];
   const questions = others.flatMap((other) => [askAboutMessage(URGENCY.newVerification), other]);
   const errors: string[] = [];
   let resting = poller.nextRequestAt >= limits.until;

@@ -61,11 +61,7 @@ export function askAboutMessage(urgency: number): Question {
         .from(receipts)
         .leftJoin(deliveries, eq(deliveries.id, receipts.messageId))
         .where(
-          and(
-            eq(receipts.provider, provider.name),
-            eq(receipts.urgency, urgency),
-            lte(receipts.checkAt, clock.now()),
-          ),
+          and(eq(receipts.provider, provider.name), eq(receipts.urgency, urgency), lte(receipts.checkAt, clock.now())),
         )
         .orderBy(order)
         .limit(1);

@@ -1,4 +1,14 @@
+import { parseSender, type Sender } from "@/lib/base/address";
 import type { Provider } from "../provider";
 
 /** A provider's own part. The registry adds its name, its abilities and the refusals that follow from them. */
 export type Adapter = Omit<Provider, "name" | "type" | "abilities" | "refuses"> & Partial<Pick<Provider, "refuses">>;
+
+/** The credentials that are set, for redaction. */
+export const secretsAmong = (...values: (string | undefined)[]): string[] =>
+  values.filter((value): value is string => Boolean(value));
+
+/** Intake has checked the sender, so the fallback only keeps `send` from throwing. */
+export const senderOf = (text: string): Sender => parseSender(text) ?? { name: null, address: text };
+
+export const domainOf = (sender: string): string => senderOf(sender).address.split("@").at(-1) ?? "";

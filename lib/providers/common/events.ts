@@ -20,7 +20,7 @@ export const time = maybe(
     .pipe(z.number().min(0).max(1e14)),
 );
 
-type EventFields = Partial<Omit<ProviderEvent, "key" | "type">> & { type: EventType | undefined; label: string };
+export type EventFields = Partial<Omit<ProviderEvent, "key" | "type">> & { type: EventType | undefined; label: string };
 
 /** `identity` is whatever makes the event itself and no other. It is hashed, because it may hold an address. */
 export function eventOf(identity: readonly (string | number | null | undefined)[], fields: EventFields): ProviderEvent {
@@ -42,4 +42,9 @@ export function eventOf(identity: readonly (string | number | null | undefined)[
 export function table<T>(entries: Record<string, T>): (word: string | undefined) => T | undefined {
   const known = new Map(Object.entries(entries));
   return (word) => (word === undefined ? undefined : known.get(word));
+}
+
+/** Keeps the events in a webhook's batch that can be read. Refusing all for one would have it sent again for a day. */
+export function readEach<Item>(items: unknown, shape: z.ZodType<Item>): Item[] {
+  return (Array.isArray(items) ? items : [items]).flatMap((item) => shape.safeParse(item).data ?? []);
 }

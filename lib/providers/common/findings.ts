@@ -1,6 +1,6 @@
 import { type Finding, isReadError, type Turn } from "../provider";
 
-/** A diagnosis makes a handful of requests at a person's wish, so it does not queue behind the poller. */
+/** For a request that does not queue behind the poller, such as the few that a diagnosis makes. */
 export const atOnce: Turn = async () => {};
 
 export const ok = (check: string, summary: string): Finding => ({ check, level: "ok", summary, fix: null });

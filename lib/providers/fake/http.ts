@@ -5,10 +5,11 @@ import { setTimeout as delay } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import { MINUTE } from "@/lib/base/clock";
 import { rootCause } from "@/lib/base/errors";
+import { parseRetryAfter } from "@/lib/policy/retry-after";
 import { type Account, trim } from "./account";
 import type { Desk, Submission } from "./desk";
 import type { Listener, ListenerOptions } from "./listener";
-import type { Wire, WireFactory, WireReply } from "./wire";
+import { PLAINLY, type Wire, type WireFactory, type WireReply } from "./wire";
 
 function readBody(request: IncomingMessage): Promise<Buffer> {
   return new Promise((resolve, reject) => {
@@ -34,7 +35,7 @@ async function answerSend(
   try {
     submission = await wire.readSend(body, incoming.headers);
   } catch (error) {
-    return write(response, wire.refused("invalid_request", { echo: ` ${rootCause(error).message}` }));
+    return write(response, wire.refused("invalid_request", { ...PLAINLY, echo: ` ${rootCause(error).message}` }));
   }
   const authorized = wire.isAuthorized(incoming.headers, wire.sendPath);
   const request = await desk.receive(submission, body.toString(), authorized ? undefined : { kind: "auth" });
@@ -49,7 +50,10 @@ async function answerSend(
   if (verdict.kind === "raw") reply(verdict);
   if (verdict.kind === "lose_reply") response.destroy();
   if (verdict.kind === "refused") {
-    reply(wire.refused(verdict.why, { retryAfter: verdict.retryAfter, echo: desk.echoOf(submission.mail) }));
+    const { why, retryAfter } = verdict;
+    const waitMs = parseRetryAfter(retryAfter, request.at);
+    const waitSeconds = waitMs === null ? null : Math.ceil(waitMs / 1000);
+    reply(wire.refused(why, { retryAfter, waitSeconds, echo: desk.echoOf(submission.mail) }));
   }
 }
 
@@ -73,7 +77,7 @@ export async function listenHttp(makeWire: WireFactory, account: Account, option
     trim(options.reads, options.logLimit);
     const scripted = options.readReply({ at, path });
     if (scripted) return write(response, scripted);
-    if (!wire.isAuthorized(incoming.headers, path)) return write(response, wire.refused("auth", { echo: "" }));
+    if (!wire.isAuthorized(incoming.headers, path)) return write(response, wire.refused("auth", PLAINLY));
     return route(incoming, response);
   }
   server.on("request", (incoming, response) => answer(incoming, response).catch(() => response.destroy()));
@@ -82,6 +86,7 @@ export async function listenHttp(makeWire: WireFactory, account: Account, option
     url,
     desk,
     settings: wire.settings,
+    statesWaits: wire.statesWaits,
     webhook: wire.webhook,
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));

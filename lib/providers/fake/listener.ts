@@ -24,6 +24,7 @@ export interface Listener {
   url: string;
   desk: Desk;
   settings: RawProviderSettings;
+  statesWaits: boolean;
   webhook?: Wire["webhook"];
   close(): Promise<void>;
 }

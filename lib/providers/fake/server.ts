@@ -1,7 +1,12 @@
 import { type Clock, systemClock } from "@/lib/base/clock";
 import type { ProviderType, RawProviderSettings } from "@/lib/base/settings/providers";
 import { infraiWire } from "../infrai/fake";
+import { mailgunWire } from "../mailgun/fake";
+import { postmarkWire } from "../postmark/fake";
 import type { IncomingWebhook } from "../provider";
+import { resendWire } from "../resend/fake";
+import { sendgridWire } from "../sendgrid/fake";
+import { sesWire } from "../ses/fake";
 import { Account, type FakeEvent, type FakeMail, type FakeSuppressions, type Publication } from "./account";
 import { type AcceptListener, Desk, type FakeRequest, type Responder } from "./desk";
 import { listenHttp } from "./http";
@@ -30,6 +35,8 @@ export interface Fake {
   url: string;
   /** Points an adapter at this server. */
   settings: RawProviderSettings;
+  /** Whether this provider's throttling reply can say how long to wait. */
+  statesWaits: boolean;
   requests: FakeRequest[];
   /** Every request that is not a send. */
   reads: FakeRead[];
@@ -56,11 +63,23 @@ export interface Fake {
 const SANDBOX_LIMITS = { logLimit: 1000, memoryLimit: 20_000 };
 const NO_LIMITS = { logLimit: Number.POSITIVE_INFINITY, memoryLimit: Number.POSITIVE_INFINITY };
 
-function listen(type: ProviderType, account: Account, options: ListenerOptions): Promise<Listener> {
+async function listen(type: ProviderType, account: Account, options: ListenerOptions): Promise<Listener> {
   switch (type) {
     case "infrai":
     case "sandbox":
       return listenHttp(infraiWire, account, options);
+    case "ses":
+      return listenHttp(sesWire, account, options);
+    case "sendgrid":
+      return listenHttp(sendgridWire, account, options);
+    case "mailgun":
+      return listenHttp(mailgunWire, account, options);
+    case "postmark":
+      return listenHttp(postmarkWire, account, options);
+    case "resend":
+      return listenHttp(resendWire, account, options);
+    case "smtp":
+      return (await import("../smtp/fake")).listenSmtp(options);
   }
 }
 
@@ -71,7 +90,7 @@ export async function startFake(options: FakeOptions = {}): Promise<Fake> {
   const account = new Account(clock, limits.memoryLimit);
   const reads: FakeRead[] = [];
   let readResponder: ReadResponder | null = null;
-  const { url, desk, settings, webhook, close } = await listen(type, account, {
+  const { url, desk, settings, statesWaits, webhook, close } = await listen(type, account, {
     port,
     latencyMs,
     logLimit: limits.logLimit,
@@ -84,6 +103,7 @@ export async function startFake(options: FakeOptions = {}): Promise<Fake> {
   return {
     url,
     settings: { ...(type === "sandbox" ? { type, baseUrl: url } : settings), ...(!deduplicates && { deduplicates }) },
+    statesWaits,
     requests: desk.requests,
     reads,
     mailbox: desk.mailbox,

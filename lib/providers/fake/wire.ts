@@ -15,6 +15,8 @@ export interface WireReply {
 export interface RefusalDetails {
   /** A value for `Retry-After`. A provider without that header puts it where it does give waits, or nowhere. */
   retryAfter?: string;
+  /** The same in whole seconds; null if it is missing or malformed. */
+  waitSeconds: number | null;
   /** To be added to the error's text. */
   echo: string;
 }
@@ -22,6 +24,8 @@ export interface RefusalDetails {
 /** One HTTP provider's wire format: all that it adds to the fake. */
 export interface Wire extends Conduct {
   settings: RawProviderSettings;
+  /** Whether a throttling reply can say how long to wait. */
+  statesWaits: boolean;
   sendPath: string;
   isAuthorized(headers: IncomingHttpHeaders, path: string): boolean;
   /** Throws if the request is malformed. */
@@ -32,6 +36,21 @@ export interface Wire extends Conduct {
   routes: Hono;
   /** The request by which the provider would push this event, signed as it signs. */
   webhook?(event: FakeEvent): IncomingWebhook;
+}
+
+export const PLAINLY: RefusalDetails = { waitSeconds: null, echo: "" };
+
+/** A pushed request with a JSON body. */
+export function pushed(body: string, headers: Record<string, string> = {}): IncomingWebhook {
+  return { headers: new Headers({ "content-type": "application/json", ...headers }), body: Buffer.from(body) };
+}
+
+export const unixSeconds = (time: number): number => Math.floor(time / 1000);
+
+/** The codes in one of the fake's own diagnostics, for a provider that reports them apart. */
+export function codesOf(diagnostic: string): { smtp?: number; status?: string } {
+  const [, smtp, status] = /^(\d{3})(?: (\d\.\d+\.\d+))?/.exec(diagnostic) ?? [];
+  return { smtp: smtp ? Number(smtp) : undefined, status };
 }
 
 export type WireFactory = (account: Account, url: string) => Wire;

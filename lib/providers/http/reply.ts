@@ -1,4 +1,4 @@
-import { parseRetryAfter } from "@/lib/policy/retry-after";
+import { LONGEST_WAIT_MS, parseHttpDate, parseRetryAfter } from "@/lib/policy/retry-after";
 import type { Outcome } from "@/lib/policy/vocabulary";
 import type { Reply } from "../provider";
 import type { Exchange, HttpResponse } from "./client";
@@ -25,6 +25,12 @@ export const isSuccess = ({ status }: HttpResponse): boolean => status >= 200 &&
 export function retryAfterOf({ headers }: HttpResponse, now: number): number | null {
   const value = headers["retry-after"];
   return value === undefined ? null : parseRetryAfter(value, now, headers.date);
+}
+
+/** The wait until a time on the provider's clock, which its `Date` header gives. Null if that time is not ahead. */
+export function waitUntil(time: number, { headers }: HttpResponse, now: number): number | null {
+  const waitMs = Math.ceil(time - (parseHttpDate(headers.date ?? "", now) ?? now));
+  return waitMs > 0 ? Math.min(waitMs, LONGEST_WAIT_MS) : null;
 }
 
 export function replyWithoutAnswer(outcome: Outcome, body: string): Reply {

@@ -85,6 +85,7 @@ export const infraiWire: WireFactory = (account, url) => ({
   refusesAtOnce: [],
   newId: () => `em_${randomUUID()}`,
   settings: { type: "infrai", apiKey: SANDBOX_KEY, baseUrl: url },
+  statesWaits: true,
   sendPath: "/v1/email/send",
   isAuthorized: ({ authorization }, path) =>
     authorization === `Bearer ${SANDBOX_KEY}` || path.startsWith("/v1/discovery/"),

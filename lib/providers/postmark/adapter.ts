@@ -1,0 +1,84 @@
+import { z } from "zod";
+import { MINUTE } from "@/lib/base/clock";
+import type { SettingsOf } from "@/lib/base/settings/providers";
+import { type Adapter, secretsAmong } from "../common/adapter";
+import { TAG_NAME } from "../common/events";
+import { atOnce, checking, ok, warning } from "../common/findings";
+import { maybe } from "../common/json";
+import { MEGABYTE } from "../common/refusal";
+import { Api } from "../http/api";
+import type { Abilities, Finding, Mail, ProviderTools } from "../provider";
+import { postmarkEvents, postmarkWebhook } from "./events";
+import { readPostmarkReply } from "./reply";
+import { postmarkSuppressions } from "./suppressions";
+
+export const postmarkAbilities = ({ webhookSecret }: SettingsOf<"postmark">): Abilities => ({
+  deduplicationWindowMs: null,
+  carriesTag: true,
+  customHeaders: true,
+  replyTo: true,
+  attachments: true,
+  maxMessageBytes: 10 * MEGABYTE,
+  trackingSwitch: "per_message",
+  events: webhookSecret ? ["feed", "per_message", "webhook"] : ["feed", "per_message"],
+  eventLagMs: 5 * MINUTE,
+  search: true,
+  pollingLimit: null,
+  suppressionList: true,
+});
+
+const MOST_PART_BYTES = 5 * MEGABYTE;
+
+function bodyOf(mail: Mail, tag: string, stream: string): string {
+  return JSON.stringify({
+    From: mail.from,
+    To: mail.to,
+    ReplyTo: mail.replyTo,
+    Subject: mail.subject,
+    HtmlBody: mail.html,
+    TextBody: mail.text,
+    Headers: mail.headers && Object.entries(mail.headers).map(([Name, Value]) => ({ Name, Value })),
+    Attachments: mail.attachments?.map(({ filename, content, contentType = "application/octet-stream" }) => ({
+      Name: filename,
+      Content: content,
+      ContentType: contentType,
+    })),
+    MessageStream: stream,
+    Metadata: { [TAG_NAME]: tag },
+    TrackLinks: "None",
+    TrackOpens: false,
+  });
+}
+
+function checkServer(api: Api): Promise<Finding[]> {
+  return checking("credentials", "Set apiKey to a server token, not an account token.", async () => {
+    const { TrackOpens } = await api.call({ path: "/server" }, z.object({ TrackOpens: maybe(z.boolean()) }), atOnce);
+    const fix = "Turn open tracking off in the Postmark server's settings.";
+    return [
+      ok("credentials", "Postmark accepts the server token."),
+      TrackOpens
+        ? warning("tracking", "The server tracks opens, which a message cannot turn off.", fix)
+        : ok("tracking", "Link and open tracking are off."),
+    ];
+  });
+}
+
+export function postmarkAdapter(settings: SettingsOf<"postmark">, { clock }: ProviderTools): Adapter {
+  const { apiKey, baseUrl, messageStream, webhookSecret } = settings;
+  const secrets = secretsAmong(apiKey, webhookSecret);
+  const headers = { "x-postmark-server-token": apiKey };
+  const api = new Api({ baseUrl, headers, secrets, clock, read: readPostmarkReply });
+  return {
+    secrets,
+    send: ({ mail, tag, timeoutMs }) => api.send({ path: "/email", body: bodyOf(mail, tag, messageStream), timeoutMs }),
+    refuses(mail) {
+      const field = (["html", "text"] as const).find((part) => Buffer.byteLength(mail[part] ?? "") > MOST_PART_BYTES);
+      return field ? { field, message: `Postmark takes at most 5 MB of ${field}.` } : null;
+    },
+    ...postmarkEvents(api, messageStream, clock),
+    readWebhook: webhookSecret ? postmarkWebhook(webhookSecret) : undefined,
+    suppressions: postmarkSuppressions(api, messageStream),
+    diagnose: () => checkServer(api),
+    close: () => api.close(),
+  };
+}

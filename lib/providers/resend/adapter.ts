@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { DAY, MINUTE } from "@/lib/base/clock";
+import type { SettingsOf } from "@/lib/base/settings/providers";
+import { type Adapter, domainOf, secretsAmong } from "../common/adapter";
+import { TAG_NAME } from "../common/events";
+import { atOnce, checking, ok, problem, warning } from "../common/findings";
+import { maybe } from "../common/json";
+import { MEGABYTE } from "../common/refusal";
+import { Api } from "../http/api";
+import type { Abilities, Finding, Mail, ProviderTools } from "../provider";
+import { resendEvents } from "./events";
+import { readResendReply } from "./reply";
+import { resendSuppressions } from "./suppressions";
+import { resendWebhook } from "./webhook";
+
+export const resendAbilities = ({ webhookSecret }: SettingsOf<"resend">): Abilities => ({
+  deduplicationWindowMs: DAY,
+  carriesTag: true,
+  customHeaders: true,
+  replyTo: true,
+  attachments: true,
+  maxMessageBytes: 40 * MEGABYTE,
+  trackingSwitch: "per_domain",
+  events: webhookSecret ? ["feed", "per_message", "webhook"] : ["feed", "per_message"],
+  eventLagMs: 5 * MINUTE,
+  search: true,
+  // Reads and sends share one limit, which is two a second on the oldest accounts.
+  pollingLimit: 1,
+  suppressionList: true,
+});
+
+function bodyOf({ from, to, replyTo, subject, html, text, headers, attachments }: Mail, tag: string): string {
+  return JSON.stringify({
+    from,
+    to: [to],
+    reply_to: replyTo,
+    subject,
+    html,
+    text,
+    headers,
+    attachments: attachments?.map(({ filename, content, contentType }) => ({
+      filename,
+      content,
+      content_type: contentType,
+    })),
+    tags: [{ name: TAG_NAME, value: tag }],
+  });
+}
+
+const domains = z.object({ data: z.array(z.object({ id: z.string(), name: z.string(), status: z.string() })) });
+const tracking = z.object({ open_tracking: maybe(z.boolean()), click_tracking: maybe(z.boolean()) });
+
+async function checkDomain(api: Api, name: string): Promise<Finding[]> {
+  const { data } = await api.call({ path: "/domains", query: { limit: 100 } }, domains, atOnce);
+  const accepted = ok("credentials", "Resend accepts the key.");
+  const domain = data.find((one) => one.name === name);
+  if (domain?.status !== "verified") {
+    return [accepted, problem("sender", `${name} is not a verified domain at Resend.`, "Add and verify it there.")];
+  }
+  const { open_tracking, click_tracking } = await api.call({ path: `/domains/${domain.id}` }, tracking, atOnce);
+  const fix = `Turn click and open tracking off for ${name} at Resend. There is no switch for one message.`;
+  if (open_tracking || click_tracking) {
+    return [accepted, warning("tracking", click_tracking ? "Resend rewrites links." : "Resend tracks opens.", fix)];
+  }
+  const isKnown = open_tracking === false && click_tracking === false;
+  return [
+    accepted,
+    isKnown
+      ? ok("tracking", `Tracking is off for ${name}.`)
+      : warning("tracking", "Resend did not say if it tracks.", fix),
+  ];
+}
+
+export function resendAdapter(settings: SettingsOf<"resend">, { clock }: ProviderTools): Adapter {
+  const { apiKey, baseUrl, webhookSecret } = settings;
+  const secrets = secretsAmong(apiKey, webhookSecret);
+  const api = new Api({
+    baseUrl,
+    headers: { authorization: `Bearer ${apiKey}` },
+    secrets,
+    clock,
+    read: readResendReply,
+  });
+  const keyFix = "Set apiKey to a full-access key. A sending-only key can read no events.";
+  return {
+    secrets,
+    send: ({ mail, key, tag, timeoutMs }) =>
+      api.send({ path: "/emails", headers: { "idempotency-key": key }, body: bodyOf(mail, tag), timeoutMs }),
+    ...resendEvents(api, clock),
+    readWebhook: webhookSecret ? resendWebhook(webhookSecret) : undefined,
+    suppressions: resendSuppressions(api),
+    diagnose: (from) => checking("credentials", keyFix, () => checkDomain(api, domainOf(from))),
+    close: () => api.close(),
+  };
+}

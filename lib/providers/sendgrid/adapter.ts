@@ -1,0 +1,102 @@
+import { z } from "zod";
+import { MINUTE } from "@/lib/base/clock";
+import type { SettingsOf } from "@/lib/base/settings/providers";
+import { type Adapter, senderOf } from "../common/adapter";
+import { TAG_NAME } from "../common/events";
+import { atOnce, checking, ok, problem } from "../common/findings";
+import { MEGABYTE } from "../common/refusal";
+import { Api } from "../http/api";
+import type { Abilities, Finding, Mail, ProviderTools } from "../provider";
+import { sendgridLogs, sendgridWebhook } from "./events";
+import { readSendgridReply } from "./reply";
+import { sendgridSuppressions } from "./suppressions";
+
+export const sendgridAbilities = ({ webhookPublicKey }: SettingsOf<"sendgrid">): Abilities => ({
+  deduplicationWindowMs: null,
+  carriesTag: true,
+  customHeaders: true,
+  replyTo: true,
+  attachments: true,
+  maxMessageBytes: 30 * MEGABYTE,
+  trackingSwitch: "per_message",
+  events: webhookPublicKey ? ["per_message", "webhook"] : ["per_message"],
+  eventLagMs: 5 * MINUTE,
+  search: true,
+  pollingLimit: null,
+  suppressionList: true,
+});
+
+const NO_TRACKING = {
+  click_tracking: { enable: false, enable_text: false },
+  open_tracking: { enable: false },
+  subscription_tracking: { enable: false },
+  ganalytics: { enable: false },
+};
+
+const RESERVED_HEADER =
+  /^(x-sg-e?id|received|dkim-signature|content-(type|transfer-encoding)|to|from|subject|reply-to|b?cc)$/i;
+
+function party(text: string): { email: string; name?: string } {
+  const { name, address } = senderOf(text);
+  return { email: address, name: name ?? undefined };
+}
+
+function bodyOf(mail: Mail, tag: string): string {
+  const parts = [
+    { type: "text/plain", value: mail.text },
+    { type: "text/html", value: mail.html },
+  ];
+  const files = mail.attachments?.map(({ filename, content, contentType }) => ({
+    filename,
+    content,
+    type: contentType,
+  }));
+  return JSON.stringify({
+    personalizations: [{ to: [{ email: mail.to }], custom_args: { [TAG_NAME]: tag } }],
+    from: party(mail.from),
+    reply_to: mail.replyTo ? party(mail.replyTo) : undefined,
+    subject: mail.subject,
+    content: parts.filter(({ value }) => value),
+    headers: mail.headers,
+    attachments: files?.length ? files : undefined,
+    tracking_settings: NO_TRACKING,
+  });
+}
+
+async function checkKey(api: Api): Promise<Finding[]> {
+  const fix = "Set apiKey to a key with the Mail Send permission.";
+  return checking("credentials", fix, async () => {
+    const { scopes } = await api.call({ path: "/v3/scopes" }, z.object({ scopes: z.array(z.string()) }), atOnce);
+    return scopes.includes("mail.send")
+      ? [ok("credentials", "SendGrid accepts the key, and it may send.")]
+      : [problem("credentials", "SendGrid accepts the key, but it may not send.", fix)];
+  });
+}
+
+export function sendgridAdapter(settings: SettingsOf<"sendgrid">, { clock }: ProviderTools): Adapter {
+  const { apiKey, baseUrl, webhookPublicKey } = settings;
+  const secrets = [apiKey];
+  const headers = { authorization: `Bearer ${apiKey}` };
+  const api = new Api({ baseUrl, headers, secrets, clock, read: readSendgridReply });
+  const logs = sendgridLogs(api);
+  return {
+    secrets,
+    send: ({ mail, tag, timeoutMs }) => api.send({ path: "/v3/mail/send", body: bodyOf(mail, tag), timeoutMs }),
+    refuses(mail) {
+      const reserved = Object.keys(mail.headers ?? {}).find((name) => RESERVED_HEADER.test(name));
+      return reserved ? { field: "headers", message: `SendGrid does not let a sender set "${reserved}".` } : null;
+    },
+    ...logs,
+    readWebhook: webhookPublicKey ? sendgridWebhook(webhookPublicKey) : undefined,
+    suppressions: sendgridSuppressions(api),
+    diagnose: async () => [
+      ...(await checkKey(api)),
+      ...(await checking("events", "Give the key read access to Email Logs, or set up the webhook.", async () => {
+        await logs.search({ tag: "doctor", to: "doctor@example.com", since: clock.now() }, atOnce);
+        return [ok("events", "Email Logs can be read.")];
+      })),
+      ok("tracking", "Tracking is turned off in each request."),
+    ],
+    close: () => api.close(),
+  };
+}

@@ -1,0 +1,108 @@
+import { createPublicKey, verify } from "node:crypto";
+import { z } from "zod";
+import { MINUTE } from "@/lib/base/clock";
+import { readBounce } from "@/lib/policy/bounce";
+import type { EventType, Failure } from "@/lib/policy/vocabulary";
+import { eventOf, readEach, TAG_NAME, table, time } from "../common/events";
+import { maybe, parseJson, text } from "../common/json";
+import type { Api } from "../http/api";
+import type { Provider, ProviderEvent, SentMail, Turn } from "../provider";
+
+const event = z.object({
+  event: z.string(),
+  email: text,
+  timestamp: time,
+  sg_event_id: text,
+  sg_message_id: text,
+  type: text,
+  status: text,
+  reason: text,
+  response: text,
+  [TAG_NAME]: text,
+});
+type SendgridEvent = z.output<typeof event>;
+
+const found = z.object({ messages: z.array(z.object({ sg_message_id: z.string(), sg_message_id_created_at: time })) });
+const detail = z.object({ custom_args: maybe(z.object({ [TAG_NAME]: text })), events: z.array(event) });
+
+const typeOf = table<EventType>({
+  received: "accepted",
+  processed: "accepted",
+  delivered: "delivered",
+  deferred: "deferred",
+  bounce: "failed",
+  dropped: "failed",
+  spamreport: "complained",
+  unsubscribe: "unsubscribed",
+  group_unsubscribe: "unsubscribed",
+});
+
+function failureOf({ event, type = "bounce", status, reason = "" }: SendgridEvent): Failure | null {
+  if (event !== "dropped") return type === "bounce" ? readBounce({ status, diagnostic: reason }) : "refused";
+  if (/address|^invalid$/i.test(reason.trim())) return "provider_suppressed";
+  return /quota/i.test(reason) ? "account" : "invalid_request";
+}
+
+/** An event's id is the `X-Message-Id` of the reply, and then the name of the server that handled it. */
+const bareId = (id: string): string => id.replace(/\.(?:st)?(?:filter|recvd).*/, "");
+
+function toEvent(one: SendgridEvent): ProviderEvent {
+  return eventOf(one.sg_event_id ? [one.sg_event_id] : [one.sg_message_id, one.event, one.email, one.timestamp], {
+    type: typeOf(one.event),
+    label: one.event,
+    failure: failureOf(one),
+    providerMessageId: one.sg_message_id && bareId(one.sg_message_id),
+    tag: one[TAG_NAME],
+    recipient: one.email,
+    occurredAt: one.timestamp,
+    diagnostic: one.reason ?? one.response,
+  });
+}
+
+const CLOCK_SLACK_MS = 5 * MINUTE;
+const MOST_CANDIDATES = 20;
+
+/** Email Logs can look up neither our tag nor the id in the reply, so both lookups start from the recipient. */
+export function sendgridLogs(api: Api): Required<Pick<Provider, "eventsOf" | "search">> {
+  async function idsOfMailTo({ to, since }: SentMail, turn: Turn): Promise<string[]> {
+    const from = new Date(since - CLOCK_SLACK_MS).toISOString().replace(/\.\d+Z$/, "Z");
+    // An address may hold an apostrophe, but never a double quote.
+    const address = to.includes("'") ? `"${to}"` : `'${to}'`;
+    const json = { query: `to_email = ${address} AND sg_message_id_created_at >= TIMESTAMP "${from}"`, limit: 1000 };
+    const { messages } = await api.call({ method: "POST", path: "/v3/logs", json }, found, turn);
+    const distance = ({ sg_message_id_created_at: at = 0 }: (typeof messages)[number]): number => Math.abs(at - since);
+    return messages.sort((a, b) => distance(a) - distance(b)).map(({ sg_message_id }) => sg_message_id);
+  }
+
+  async function eventsUnder(id: string, turn: Turn): Promise<ProviderEvent[]> {
+    const mail = await api.find({ path: `/v3/logs/${encodeURIComponent(id)}` }, detail, turn);
+    const tag = mail?.custom_args?.[TAG_NAME];
+    return mail?.events.map((one) => toEvent({ ...one, sg_message_id: id, [TAG_NAME]: tag })) ?? [];
+  }
+
+  return {
+    async eventsOf(providerMessageId, turn, send) {
+      const ids = send ? await idsOfMailTo(send, turn) : [providerMessageId];
+      const id = ids.find((full) => `${full}.`.startsWith(`${providerMessageId}.`));
+      return id ? (await eventsUnder(id, turn)).map((one) => ({ ...one, providerMessageId })) : [];
+    },
+
+    async search(send, turn) {
+      for (const id of (await idsOfMailTo(send, turn)).slice(0, MOST_CANDIDATES)) {
+        const events = await eventsUnder(id, turn);
+        if (events[0]?.tag === send.tag) return events;
+      }
+      return [];
+    },
+  };
+}
+
+export function sendgridWebhook(publicKey: string): Provider["readWebhook"] {
+  const key = createPublicKey({ key: Buffer.from(publicKey, "base64"), format: "der", type: "spki" });
+  return async ({ headers, body }) => {
+    const timestamp = headers.get("x-twilio-email-event-webhook-timestamp") ?? "";
+    const signature = Buffer.from(headers.get("x-twilio-email-event-webhook-signature") ?? "", "base64");
+    if (!verify("sha256", Buffer.concat([Buffer.from(timestamp), body]), key, signature)) return null;
+    return { events: readEach(parseJson(body.toString()), event).map(toEvent) };
+  };
+}

@@ -1,0 +1,147 @@
+import { generateKeyPairSync, randomBytes, sign } from "node:crypto";
+import { type Context, Hono } from "hono";
+import { z } from "zod";
+import { formatSender } from "@/lib/base/address";
+import { iso } from "@/lib/base/clock";
+import type { SuppressionReason } from "@/lib/policy/vocabulary";
+import { TAG_NAME } from "../common/events";
+import type { Acceptance, Account, FakeEvent, FakeEventKind } from "../fake/account";
+import type { Refusal } from "../fake/desk";
+import { codesOf, pushed, unixSeconds, type WireFactory } from "../fake/wire";
+
+const API_KEY = "SG.fake-key";
+
+const party = z
+  .object({ email: z.string(), name: z.string().optional() })
+  .transform(({ email, name = null }) => formatSender({ name, address: email }));
+const send = z.object({
+  personalizations: z.tuple([z.object({ to: z.tuple([party]), custom_args: z.record(z.string(), z.string()) })]),
+  from: party,
+  reply_to: party.optional(),
+  subject: z.string(),
+  content: z.array(z.object({ type: z.string(), value: z.string() })),
+  headers: z.record(z.string(), z.string()).optional(),
+  attachments: z.array(z.object({ filename: z.string(), content: z.string(), type: z.string().optional() })).optional(),
+});
+
+const ERRORS: Partial<Record<Refusal, [status: number, message: string]>> = {
+  throttle: [429, "too many requests"],
+  unavailable: [503, "service unavailable"],
+  error: [500, "internal server error"],
+  auth: [401, "The provided authorization grant is invalid, expired, or revoked"],
+  account: [401, "Maximum credits exceeded"],
+};
+
+const EVENT_NAMES: Record<FakeEventKind, string> = {
+  accepted: "processed",
+  delivered: "delivered",
+  deferred: "deferred",
+  bounced: "bounce",
+  soft_bounced: "bounce",
+  dropped: "dropped",
+  complained: "spamreport",
+  novel: "pondered",
+};
+
+const LISTS: Record<string, SuppressionReason> = {
+  bounces: "invalid_recipient",
+  spam_reports: "complaint",
+  unsubscribes: "unsubscribe",
+  global: "unsubscribe",
+};
+
+const fullId = ({ id }: Acceptance): string => `${id}.recvd-5f54b5d587-1`;
+const errors = (message: string): object => ({ errors: [{ message, field: null }] });
+
+function showEvent({ serial, kind, mail, recipient, at, diagnostic }: FakeEvent): object {
+  const event = EVENT_NAMES[kind];
+  const bounce = { type: kind === "bounced" ? "bounce" : "blocked", status: codesOf(diagnostic).status };
+  return {
+    event,
+    email: recipient,
+    timestamp: unixSeconds(at),
+    sg_event_id: `${mail.id}-${serial}`,
+    sg_message_id: fullId(mail),
+    ...(event === "bounce" ? { ...bounce, reason: diagnostic } : { response: diagnostic }),
+    ...(kind === "dropped" && { reason: "Bounced Address" }),
+  };
+}
+
+function routesOf(account: Account): Hono {
+  const { suppressions } = account;
+  const listed = (c: Context): { email: string; created: number }[] =>
+    suppressions
+      .list()
+      .filter(({ reason }) => reason === LISTS[c.req.param("list") ?? ""])
+      .filter(({ address }) => address.toLowerCase() === (c.req.param("email") ?? address).toLowerCase())
+      .map(({ address, at }) => ({ email: address, created: unixSeconds(at) }));
+
+  return new Hono()
+    .get("/v3/scopes", (c) => c.json({ scopes: ["mail.send"] }))
+    .post("/v3/logs", async (c) => {
+      const { query, limit } = await c.req.json<{ query: string; limit: number }>();
+      const [, , to = "", from = ""] = /^to_email = (['"])(.*)\1 AND .* >= TIMESTAMP "(.*)"$/.exec(query) ?? [];
+      const found = account.indexed().filter((mail) => mail.to === to && mail.at >= Date.parse(from));
+      const rows = found.map((mail) => ({ sg_message_id: fullId(mail), sg_message_id_created_at: iso(mail.at) }));
+      return c.json({ messages: rows.slice(0, limit) });
+    })
+    .get("/v3/logs/:id", (c) => {
+      const mail = account.indexed().find((one) => fullId(one) === c.req.param("id"));
+      if (!mail) return c.json(errors("not found"), 404);
+      return c.json({ custom_args: { [TAG_NAME]: mail.tag }, events: account.events(mail).map(showEvent) });
+    })
+    .get("/v3/suppression/:list/:email?", (c) =>
+      c.json(
+        listed(c)
+          .slice(Number(c.req.query("offset") ?? 0))
+          .slice(0, Number(c.req.query("limit") ?? 500)),
+      ),
+    )
+    .get("/v3/asm/suppressions/:list/:email", (c) => c.json({ recipient_email: listed(c)[0]?.email }))
+    .on("DELETE", ["/v3/suppression/:list/:email", "/v3/asm/suppressions/:list/:email"], (c) => {
+      for (const { email } of listed(c)) suppressions.delete(email);
+      return c.body(null, 204);
+    });
+}
+
+export const sendgridWire: WireFactory = (account, url) => {
+  const { publicKey, privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  const webhookPublicKey = publicKey.export({ format: "der", type: "spki" }).toString("base64");
+  return {
+    deduplicationWindowMs: null,
+    refusesAtOnce: [],
+    newId: () => randomBytes(16).toString("base64url"),
+    settings: { type: "sendgrid", apiKey: API_KEY, baseUrl: url, webhookPublicKey },
+    statesWaits: true,
+    sendPath: "/v3/mail/send",
+    isAuthorized: ({ authorization }) => authorization === `Bearer ${API_KEY}`,
+    readSend(body) {
+      const { personalizations, reply_to, content, attachments, ...rest } = send.parse(JSON.parse(body.toString()));
+      const [{ to, custom_args }] = personalizations;
+      const part = (wanted: string): string | undefined => content.find(({ type }) => type === wanted)?.value;
+      const files = attachments?.map(({ type, ...file }) => ({ ...file, contentType: type }));
+      const parts = { text: part("text/plain"), html: part("text/html"), attachments: files };
+      return {
+        mail: { ...rest, ...parts, to: to[0], replyTo: reply_to },
+        key: null,
+        tag: custom_args[TAG_NAME] ?? null,
+      };
+    },
+    accepted: ({ id }) => ({ status: 202, body: "", headers: { "x-message-id": id } }),
+    refused(why, { waitSeconds, echo }) {
+      const [status, message] = ERRORS[why] ?? [400, "The request is not valid."];
+      const reset = waitSeconds && { "x-ratelimit-reset": String(unixSeconds(account.clock.now()) + waitSeconds) };
+      return { status, body: errors(message + echo), headers: reset || {} };
+    },
+    routes: routesOf(account),
+    webhook(event) {
+      const body = `${JSON.stringify([{ ...showEvent(event), [TAG_NAME]: event.mail.tag }])}\r\n`;
+      const timestamp = String(unixSeconds(account.clock.now()));
+      const signature = sign("sha256", Buffer.from(timestamp + body), privateKey).toString("base64");
+      return pushed(body, {
+        "x-twilio-email-event-webhook-timestamp": timestamp,
+        "x-twilio-email-event-webhook-signature": signature,
+      });
+    },
+  };
+};

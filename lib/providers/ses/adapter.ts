@@ -1,0 +1,88 @@
+import type { SendEmailCommandInput } from "@aws-sdk/client-sesv2";
+import { MINUTE } from "@/lib/base/clock";
+import type { SettingsOf } from "@/lib/base/settings/providers";
+import { type Adapter, senderOf } from "../common/adapter";
+import { TAG_NAME } from "../common/events";
+import { MEGABYTE } from "../common/refusal";
+import type { Abilities, Mail, ProviderTools } from "../provider";
+import { diagnoseSes } from "./diagnose";
+import { sqsFeed } from "./queue";
+import { AwsSession } from "./session";
+import { sesSuppressions } from "./suppressions";
+import { snsWebhook } from "./webhook";
+
+export const sesAbilities = ({ queueUrl, topicArn }: SettingsOf<"ses">): Abilities => ({
+  deduplicationWindowMs: null,
+  carriesTag: true,
+  customHeaders: true,
+  replyTo: true,
+  attachments: true,
+  maxMessageBytes: 40 * MEGABYTE,
+  trackingSwitch: "per_message",
+  events: [...(queueUrl ? (["feed"] as const) : []), ...(topicArn ? (["webhook"] as const) : [])],
+  eventLagMs: queueUrl || topicArn ? 5 * MINUTE : null,
+  search: false,
+  pollingLimit: queueUrl ? null : 1,
+  suppressionList: true,
+});
+
+const PRINTABLE = /^[ -~]+$/;
+
+/** SES takes only ASCII in an address field, so any other name is written as a MIME encoded word. */
+async function inAscii(sender: string): Promise<string> {
+  if (PRINTABLE.test(sender)) return sender;
+  const { name, address } = senderOf(sender);
+  const { encodeWord } = await import("nodemailer/lib/mime-funcs");
+  return `${encodeWord(name ?? "", "B", 52)} <${address}>`;
+}
+
+const utf8 = (Data: string): { Data: string; Charset: string } => ({ Data, Charset: "UTF-8" });
+
+async function inputOf(mail: Mail, tag: string, configurationSet: string | undefined): Promise<SendEmailCommandInput> {
+  return {
+    FromEmailAddress: await inAscii(mail.from),
+    Destination: { ToAddresses: [mail.to] },
+    ReplyToAddresses: mail.replyTo ? [await inAscii(mail.replyTo)] : undefined,
+    ConfigurationSetName: configurationSet,
+    ConfigurationOverrides: { Tracking: { OpenTrackingEnabled: "DISABLED", ClickTrackingEnabled: "DISABLED" } },
+    EmailTags: [{ Name: TAG_NAME, Value: tag }],
+    Content: {
+      Simple: {
+        Subject: utf8(mail.subject),
+        Body: { Text: mail.text ? utf8(mail.text) : undefined, Html: mail.html ? utf8(mail.html) : undefined },
+        Headers: mail.headers && Object.entries(mail.headers).map(([Name, Value]) => ({ Name, Value })),
+        Attachments: mail.attachments?.map(({ filename, content, contentType }) => ({
+          FileName: filename,
+          RawContent: Buffer.from(content, "base64"),
+          ContentType: contentType,
+          ContentTransferEncoding: "BASE64",
+        })),
+      },
+    },
+  };
+}
+
+export function sesAdapter(settings: SettingsOf<"ses">, { clock }: ProviderTools): Adapter {
+  const { configurationSet, queueUrl, topicArn, baseUrl } = settings;
+  const aws = new AwsSession(settings, clock);
+  return {
+    secrets: aws.secrets,
+    send: ({ mail, tag, timeoutMs }) =>
+      aws.send(timeoutMs, async (sdk, client, options) =>
+        client.send(new sdk.SendEmailCommand(await inputOf(mail, tag, configurationSet)), options),
+      ),
+    refuses({ headers = {} }) {
+      const [unfit] =
+        Object.entries(headers).find(
+          ([name, value]) => !PRINTABLE.test(value) || name.length > 126 || name.length + value.length > 996,
+        ) ?? [];
+      const rule = "printable ASCII, at most 126 characters of name and 996 with its value";
+      return unfit ? { field: "headers", message: `SES cannot carry "${unfit}". A header must be ${rule}.` } : null;
+    },
+    readFeed: queueUrl ? sqsFeed(aws, queueUrl) : undefined,
+    readWebhook: topicArn ? snsWebhook(aws.transport, topicArn, baseUrl) : undefined,
+    suppressions: sesSuppressions(aws),
+    diagnose: () => diagnoseSes(aws, settings),
+    close: () => aws.transport.close(),
+  };
+}

@@ -1,0 +1,156 @@
+import { Readable } from "node:stream";
+import type SMTPConnection from "nodemailer/lib/smtp-connection";
+import { SECOND } from "@/lib/base/clock";
+import { storableBody } from "@/lib/base/redact";
+import type { SettingsOf } from "@/lib/base/settings/providers";
+import { type Adapter, domainOf, secretsAmong, senderOf } from "../common/adapter";
+import { ok, problem, warning } from "../common/findings";
+import type { Abilities, Finding, Mail, ProviderTools, Reply, SendRequest } from "../provider";
+import { credentialsOf, during, SmtpPool } from "./pool";
+import { replyOfFailure } from "./reply";
+
+export const SMTP_ABILITIES: Abilities = {
+  deduplicationWindowMs: null,
+  carriesTag: false,
+  customHeaders: true,
+  replyTo: true,
+  attachments: true,
+  maxMessageBytes: null,
+  trackingSwitch: "unknown",
+  events: [],
+  eventLagMs: null,
+  search: false,
+  pollingLimit: null,
+  suppressionList: false,
+};
+
+export const TAG_HEADER = "X-Sendledger-Id";
+const LEASE_STEP_MS = 20 * SECOND;
+
+const asError = (error: unknown): Error => (error instanceof Error ? error : new Error(String(error)));
+
+/** A relay that is known to rewrite links is told not to. */
+function trackingHeaders(url: string): Record<string, string> {
+  const { hostname } = new URL(url);
+  if (hostname.endsWith(".mailgun.org")) return { "X-Mailgun-Track": "no" };
+  const off = { settings: { enable: 0 } };
+  if (!hostname.endsWith(".sendgrid.net")) return {};
+  return { "X-SMTPAPI": JSON.stringify({ filters: { clicktrack: off, opentrack: off } }) };
+}
+
+async function compose(
+  mail: Mail,
+  messageId: string,
+  ownHeaders: Record<string, string>,
+  now: number,
+): Promise<Buffer> {
+  const { default: MailComposer } = await import("nodemailer/lib/mail-composer");
+  const composer = new MailComposer({
+    ...mail,
+    messageId,
+    date: new Date(now),
+    headers: { ...mail.headers, ...ownHeaders },
+    attachments: mail.attachments?.map(({ filename, content, contentType }) => ({
+      filename,
+      content,
+      contentType,
+      encoding: "base64",
+    })),
+    disableFileAccess: true,
+    disableUrlAccess: true,
+  });
+  return composer.compile().build();
+}
+
+/**
+ * Aborts at the timeout. But a server may be slow to answer the final dot, and giving up then puts the mail in doubt,
+ * so that one wait goes on for up to `graceMs` while the lease can be renewed.
+ */
+function deadlineOf(
+  { timeoutMs, renewLease }: SendRequest,
+  graceMs: number,
+  hasLeft: () => boolean,
+): { signal: AbortSignal; clear(): void } {
+  const controller = new AbortController();
+  let grace = graceMs;
+  let cleared = false;
+  let timer = setTimeout(expire, timeoutMs);
+  async function expire(): Promise<void> {
+    const step = Math.min(grace, LEASE_STEP_MS);
+    const goesOn = step > 0 && hasLeft() && (await renewLease?.(step + LEASE_STEP_MS).catch(() => false));
+    if (!goesOn) return controller.abort(new Error(`timed out after ${timeoutMs + graceMs - grace} ms`));
+    grace -= step;
+    if (!cleared) timer = setTimeout(expire, step);
+  }
+  return {
+    signal: controller.signal,
+    clear() {
+      cleared = true;
+      clearTimeout(timer);
+    },
+  };
+}
+
+export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderTools): Adapter {
+  const pool = new SmtpPool(settings);
+  const secrets = secretsAmong(credentialsOf(settings.url)?.pass, new URL(settings.url).password);
+  const noTracking = trackingHeaders(settings.url);
+
+  async function send(request: SendRequest): Promise<Reply> {
+    const { mail, tag } = request;
+    let content: Readable | undefined;
+    const hasLeft = (): boolean => content?.readableDidRead ?? false;
+    const { signal, clear } = deadlineOf(request, settings.finalReplyTimeout, hasLeft);
+    try {
+      const messageId = `${tag}@${domainOf(mail.from)}`;
+      const bytes = await compose(mail, `<${messageId}>`, { ...noTracking, [TAG_HEADER]: tag }, clock.now());
+      const session = await pool.take(signal);
+      const stream = Readable.from([bytes], { objectMode: false });
+      content = stream;
+      const envelope = { from: senderOf(mail.from).address, to: [mail.to] };
+      const info = await during<SMTPConnection.SentMessageInfo>(session.connection, signal, (done) =>
+        session.connection.send(envelope, stream, done),
+      );
+      pool.release(session);
+      const body = info?.response ?? "";
+      const providerMessageId = info?.serverMessageId ?? messageId;
+      return {
+        outcome: "accepted",
+        status: Number.parseInt(body, 10),
+        body,
+        providerMessageId,
+        requestId: null,
+        waitMs: null,
+      };
+    } catch (error) {
+      return replyOfFailure(asError(error), hasLeft());
+    } finally {
+      clear();
+    }
+  }
+
+  async function diagnose(): Promise<Finding[]> {
+    try {
+      const session = await pool.take(AbortSignal.timeout(15 * SECOND));
+      const { secure } = session.connection;
+      pool.release(session);
+      return [
+        ok("credentials", "The relay lets us in."),
+        secure
+          ? ok("encryption", "The connection is encrypted.")
+          : warning(
+              "encryption",
+              "The connection is not encrypted.",
+              "Use smtps://, or turn STARTTLS on at the relay.",
+            ),
+      ];
+    } catch (error) {
+      const { outcome, body } = replyOfFailure(asError(error), false);
+      const fix =
+        outcome === "auth" ? "Check the user and password in url." : "Check the host, the port and its certificate.";
+      return [problem("credentials", storableBody(body, secrets), fix)];
+    }
+  }
+
+  return { secrets, send, diagnose, close: async () => pool.close() };
+}

@@ -1,0 +1,120 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import type { AddressInfo, Socket } from "node:net";
+import { buffer } from "node:stream/consumers";
+import { setTimeout as delay } from "node:timers/promises";
+import PostalMime, { type Address } from "postal-mime";
+import { SMTPServer, type SMTPServerSession } from "smtp-server";
+import { formatSender } from "@/lib/base/address";
+import type { FakeRequest, Refusal } from "../fake/desk";
+import type { Listener, ListenerOptions } from "../fake/listener";
+import type { Mail } from "../provider";
+import { TAG_HEADER } from "./adapter";
+
+const REPLIES: Partial<Record<Refusal, [code: number, text: string]>> = {
+  throttle: [454, "4.7.0 Throttling failure: Maximum sending rate exceeded"],
+  unavailable: [451, "4.3.0 Local error in processing"],
+  auth: [530, "5.7.0 Authentication required"],
+  account: [554, "5.7.1 Message rejected: Email address is not verified"],
+  invalid_recipient: [550, "5.1.1 User unknown"],
+};
+
+const written = (party: Address | undefined): string | undefined =>
+  party?.address ? formatSender({ name: party.name || null, address: party.address }) : undefined;
+
+async function readMail(bytes: Buffer, to: string): Promise<Mail> {
+  const {
+    from,
+    replyTo,
+    subject = "",
+    html,
+    text,
+    headers,
+    attachments,
+  } = await PostalMime.parse(bytes, { attachmentEncoding: "base64" });
+  return {
+    from: written(from) ?? "",
+    to,
+    replyTo: written(replyTo?.[0]),
+    subject,
+    html,
+    text,
+    headers: Object.fromEntries(headers.map(({ originalKey, value }) => [originalKey, value])),
+    attachments: attachments.map(({ filename, content, mimeType }) => ({
+      filename: filename ?? "",
+      content: String(content),
+      contentType: mimeType,
+    })),
+  };
+}
+
+const tagOf = ({ headers = {} }: Mail): string | null =>
+  Object.entries(headers).find(([name]) => name.toLowerCase() === TAG_HEADER.toLowerCase())?.[1] ?? null;
+
+/** A relay. It answers every step after the final dot, so that the log has each request's tag and bytes. */
+export async function listenSmtp({ port, latencyMs, deskFor }: ListenerOptions): Promise<Listener> {
+  const desk = deskFor({
+    deduplicationWindowMs: null,
+    refusesAtOnce: ["invalid_recipient"],
+    newId: () => randomUUID(),
+  });
+  const sockets = new Map<number | undefined, Socket>();
+  type Done = (error?: Error | null, message?: string) => void;
+
+  function refuse(request: FakeRequest, done: Done, [responseCode, text]: [number, string]): void {
+    request.status = responseCode;
+    done(Object.assign(new Error(text.replace(/\s+/g, " ")), { responseCode }));
+  }
+
+  async function answer(bytes: Buffer, session: SMTPServerSession, done: Done): Promise<void> {
+    const mail = await readMail(bytes, session.envelope.rcptTo[0]?.address ?? "");
+    const request = await desk.receive({ mail, key: null, tag: tagOf(mail) }, bytes.toString());
+    const verdict = await desk.decide(request, mail);
+    if (latencyMs > 0) await delay(latencyMs);
+    if (verdict.kind === "accepted") {
+      request.status = 250;
+      done(null, `2.0.0 Ok: queued as ${verdict.mail.id}`);
+    } else if (verdict.kind === "raw") {
+      refuse(request, done, [verdict.status, verdict.body]);
+    } else if (verdict.kind === "refused" && verdict.why !== "error") {
+      const [code, text] = REPLIES[verdict.why] ?? [552, "5.3.4 Message too big"];
+      refuse(request, done, [code, text + desk.echoOf(mail)]);
+    } else if (verdict.kind !== "hang") {
+      // SMTP has no reply that leaves doubt. A server that fails in mid-request just goes away.
+      sockets.get(session.remotePort)?.destroy();
+    }
+  }
+
+  const smtp = new SMTPServer({
+    disabledCommands: ["STARTTLS", "AUTH"],
+    disableReverseLookup: true,
+    closeTimeout: 1,
+    onData(stream, session, done) {
+      buffer(stream)
+        .then((bytes) => answer(bytes, session, done))
+        .catch(done);
+    },
+  });
+  // A client that goes away in mid-request is one of the things being staged.
+  smtp.on("error", () => {});
+  const server = smtp.listen(port, "127.0.0.1").on("connection", (socket: Socket) => {
+    const { remotePort } = socket.setNoDelay();
+    sockets.set(
+      remotePort,
+      socket.once("close", () => sockets.delete(remotePort)),
+    );
+  });
+  await once(server, "listening");
+  const url = `smtp://127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+  return {
+    url,
+    desk,
+    settings: { type: "smtp", url, finalReplyTimeout: "1s" },
+    statesWaits: false,
+    async close() {
+      for (const socket of sockets.values()) socket.destroy();
+      await new Promise<void>((resolve) => smtp.close(resolve));
+    },
+  };
+}
