@@ -34,6 +34,11 @@ export function scheduledPasses({ reconciler, webhooks }: Settings): ScheduledPa
   ];
 }
 
+export const loopNames = (settings: Settings): string[] => [
+  "dispatch",
+  ...scheduledPasses(settings).map(({ name }) => name),
+];
+
 export async function recordPass({ db, clock }: Context, name: string): Promise<void> {
   const finishedAt = clock.now();
   await db.insert(passes).values({ name, finishedAt }).onConflictDoUpdate({ target: passes.name, set: { finishedAt } });

@@ -4,6 +4,7 @@ import { cronRoutes } from "./cron";
 import { erasureRoutes } from "./erasures";
 import { hookRoutes } from "./hooks";
 import { messageRoutes } from "./messages";
+import { monitoringRoutes } from "./monitoring";
 import { openApiRoute } from "./openapi";
 import { operationRoutes } from "./operations";
 import { sandboxRoutes } from "./sandbox";
@@ -31,5 +32,6 @@ export const routes: readonly Route[] = [
   ...accessRoutes,
   ...signInRoutes,
   ...cronRoutes,
+  ...monitoringRoutes,
   openApiRoute(() => routes),
 ];
