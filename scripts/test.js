@@ -14,4 +14,4 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exi
 
 const env = { CHROMIUM_PATH, TEST_DATABASE_URL: postgres.url };
 run("npx", ["--no", "--", "vitest", "run"], env);
-run("npx", ["--no", "--", "playwright", "test", "--pass-with-no-tests"], env);
+run("npx", ["--no", "--", "playwright", "test"], env);
