@@ -6,6 +6,7 @@ import { drain } from "./work/drain";
 import { intake } from "./work/intake";
 import { idle, priority } from "./work/latency";
 import { memory } from "./work/memory";
+import { million } from "./work/million";
 import { outage } from "./work/outage";
 import { configured, learned } from "./work/paced";
 
@@ -17,6 +18,7 @@ const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   priority,
   outage,
   intake,
+  million,
   memory,
 };
 

@@ -35,6 +35,8 @@ export async function createDatabase({ serverUrl }: Pick<Rig, "serverUrl">, temp
 export function settingsFor({ provider }: Rig, extra: object = {}): object {
   return {
     providers: { main: { type: "infrai", apiKey: "bench-key", baseUrl: provider.url, concurrency: 256, ...extra } },
+    // The large ledger keeps all its content, and no measurement shares the machine with a purge.
+    retention: { content: "90d" },
   };
 }
 

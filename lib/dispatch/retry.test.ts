@@ -75,8 +75,8 @@ describe.each([
     const [first] = gone;
     expect((await world.post(`/messages/${first.id}/retry`)).body.code).toBe("suppressed");
     clock.advance(1000);
-    await world.rows(`update suppressions set lifted_at = now() where message_id = '${first.id}'`);
-    fake.suppressions.delete("gone0@example.com");
+    const [entry] = (await world.get("/suppressions?address=gone0@example.com")).body.items;
+    expect((await world.call("DELETE", `/suppressions/${entry.id}`)).status).toBe(204);
     expect((await world.post(`/messages/${first.id}/retry`)).status).toBe(200);
     await world.drain();
     expect(fake.requests.at(-1).key).toBe(`sl:${first.id}:2`);

@@ -49,7 +49,8 @@ function readTemplate(name: string, folder: string, shared: Library["shared"]): 
 function readLibrary(userFolder: string): Library {
   const shared: Library["shared"] = {};
   const folders = new Map<string, string>();
-  for (const root of [path.join(packageRoot(), "templates"), userFolder].filter((folder) => existsSync(folder))) {
+  for (const root of [path.join(packageRoot(), "templates"), userFolder]) {
+    if (!existsSync(/* turbopackIgnore: true */ root)) continue;
     for (const entry of readdirSync(root).sort()) {
       const file = path.join(root, entry);
       if (entry.endsWith(".liquid")) shared[entry.slice(0, -".liquid".length)] = readText(file);

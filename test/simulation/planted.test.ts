@@ -5,10 +5,17 @@ const MOST_SEEDS = 40;
 
 const FAULTS = [
   {
-    name: "repeating an unknown outcome where nothing deduplicates",
+    name: "trusting the keys of a provider that ignores them",
+    file: "lib/ledger/rules.ts",
+    replace: "deduplicationWindowMs ?? 0",
+    by: "deduplicationWindowMs ?? 24 * HOUR",
+    breaks: /sent twice|not marked/,
+  },
+  {
+    name: "failing over while in doubt",
     file: "lib/policy/after-reply.ts",
-    replace: "if (deduplicates(delivery, rules)) return",
-    by: "return",
+    replace: "lanes.only(delivery.stream, attempt.provider)",
+    by: 'lanes.only(delivery.stream, attempt.provider === "main" ? "relay" : "main")',
     breaks: /sent twice|not marked/,
   },
   {

@@ -26,7 +26,8 @@ function readFile(file: string, variables: Variables): unknown {
 export function loadSettings(variables: Variables = process.env): Settings {
   const environment = readEnvironment(variables);
   const file = environment.configFile ?? DEFAULT_FILE;
-  if (existsSync(file)) return resolveSettings(readFile(file, variables), environment, file);
+  if (existsSync(/* turbopackIgnore: true */ file))
+    return resolveSettings(readFile(file, variables), environment, file);
   if (!environment.configFile) return resolveSettings({}, environment);
   throw new SettingsError(
     `SENDLEDGER_CONFIG names ${file}, which does not exist. Correct it, or run \`sendledger init\`.`,

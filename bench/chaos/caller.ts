@@ -1,0 +1,26 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Caller } from "../rig/product";
+import { notice } from "../rig/rig";
+
+const BATCH = 100;
+
+/** What an app does: posts its messages at a steady pace, and after a 503 repeats them under the same keys. */
+export async function postSteadily(call: Caller, count: number, overMs: number): Promise<Map<string, string>> {
+  const addressById = new Map<string, string>();
+  for (let first = 0; first < count; first += BATCH) {
+    const messages = Array.from({ length: BATCH }, (_, index) => ({
+      idempotencyKey: `notice-${first + index}`,
+      ...notice(first + index),
+    }));
+    let answer = await call("POST", "/messages/batch", { messages });
+    while (answer.status === 503 && answer.retryAfter) {
+      await sleep(Number(answer.retryAfter) * 1000);
+      answer = await call("POST", "/messages/batch", { messages });
+    }
+    if (answer.status !== 200) throw new Error(`Intake answered ${answer.status}: ${answer.text.slice(0, 300)}`);
+    const { items } = JSON.parse(answer.text) as { items: { message: { id: string } }[] };
+    for (const [index, { message }] of items.entries()) addressById.set(message.id, notice(first + index).to);
+    await sleep((overMs * BATCH) / count);
+  }
+  return addressById;
+}

@@ -1,0 +1,86 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { LEASE_MARGIN_MS } from "@/lib/dispatch/plan";
+import type { Fake, FakeRequest } from "@/lib/providers/fake/server";
+import type { startPostgres } from "@/scripts/postgres.js";
+import { until } from "../rig/measure";
+import type { Running, Server } from "../rig/product";
+import { type Ledger, notice } from "../rig/rig";
+import type { Verdict } from "./verdicts";
+
+export const TIMEOUT_MS = 10_000;
+
+export interface Cluster {
+  postgres: Awaited<ReturnType<typeof startPostgres>>;
+  ledger: Ledger;
+  fake: Fake;
+  server: Server;
+  workers: Running[];
+  startWorker(): Promise<Running>;
+}
+
+/** The provider takes mail and keeps its replies back, until `act` has run with that many requests in flight. */
+async function withRepliesHeld(fake: Fake, least: number, act: () => unknown): Promise<FakeRequest[]> {
+  const held: FakeRequest[] = [];
+  let release = (): void => undefined;
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  fake.onAccept((request) => held.push(request) && released);
+  await until("requests in flight", () => held.length >= least, { everyMs: 5, atMostMs: 120_000 });
+  await act();
+  fake.onAccept(null);
+  release();
+  return held;
+}
+
+/** Kills the workers in turn, each as the provider takes a mail, and starts others in their places. */
+export async function killWorkers({ fake, workers, startWorker }: Cluster, times: number): Promise<void> {
+  for (let kill = 0; kill < times; kill++) {
+    const index = kill % workers.length;
+    await withRepliesHeld(fake, 10, () => workers[index]?.stop("SIGKILL"));
+    workers[index] = await startWorker();
+  }
+}
+
+/** Stops one worker with requests in flight, and lets it go on once the others have taken its leases for lost. */
+export async function freezeWorker({ fake, ledger, workers }: Cluster): Promise<Verdict> {
+  const frozen = workers[0]?.child;
+  const held = await withRepliesHeld(fake, 40, () => frozen?.kill("SIGSTOP"));
+  await sleep(TIMEOUT_MS + LEASE_MARGIN_MS + 5000);
+  const ids = held.map(({ tag }) => tag?.split("_")[0] ?? "");
+  const lost = await ledger.sql`select from attempts where message_id in ${ledger.sql(ids)} and outcome = 'unknown'`;
+  const stuck = await ledger.sql`select from deliveries where id in ${ledger.sql(ids)} and state = 'sending'`;
+  frozen?.kill("SIGCONT");
+  return {
+    promise: "a stopped worker's leases are taken over",
+    figure: `${lost.length} rescued, ${stuck.length} left in flight`,
+    holds: lost.length > 0 && stuck.length === 0,
+  };
+}
+
+/** Crashes Postgres between the provider's acceptances and their replies. */
+export async function crashDatabase({ postgres, fake, ledger, server }: Cluster): Promise<Verdict[]> {
+  const held = await withRepliesHeld(fake, 20, () => postgres.halt("immediate"));
+  const probe = { ...notice(0), sendAt: "2999-01-01T00:00:00Z" };
+  const { status, retryAfter } = await server.call("POST", "/messages", probe, "while-away");
+  await sleep(5000);
+  postgres.start();
+
+  const ids = held.map(({ tag }) => tag?.split("_")[0] ?? "");
+  const outcomes = (): Promise<{ outcome: string }[]> =>
+    ledger.sql`select outcome from attempts where message_id in ${ledger.sql(ids)} and outcome is not null`;
+  await until("the replies in hand", async () => (await outcomes().catch(() => [])).length >= held.length);
+  const written = (await outcomes()).filter(({ outcome }) => outcome === "accepted").length;
+  return [
+    {
+      promise: "intake answers 503 with Retry-After while the database is away",
+      figure: `${status}, Retry-After: ${retryAfter}`,
+      holds: status === 503 && Number(retryAfter) > 0,
+    },
+    {
+      promise: "replies in hand are written when it returns",
+      figure: `${written} of ${held.length}`,
+      holds: written === held.length,
+    },
+  ];
+}
