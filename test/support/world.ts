@@ -3,11 +3,14 @@ import { onTestFinished } from "vitest";
 import { serveRoutes } from "@/app/api/_http/serve";
 import { routes } from "@/app/api/_routes";
 import { query } from "@/db/database";
+import { load } from "@/db/dump";
 import { openEmbedded } from "@/db/embedded";
+import { openPostgres } from "@/db/postgres";
 import { FakeClock } from "@/lib/base/clock";
 import { createLog } from "@/lib/base/log";
 import { readEnvironment } from "@/lib/base/settings/environment";
 import { resolveSettings } from "@/lib/base/settings/settings";
+import { readBackup } from "@/lib/maintenance/backup";
 import { type FakeOptions, startFake } from "@/lib/providers/fake/server";
 import { poll } from "@/lib/reconcile/poll";
 import { sweep } from "@/lib/reconcile/sweep";
@@ -26,6 +29,8 @@ export interface WorldOptions {
   fakes?: Record<string, FakeOptions>;
   env?: Record<string, string>;
   embedded?: boolean;
+  /** A file whose rows the ledger starts with, just as they are. */
+  backup?: string;
   seed?: number;
 }
 
@@ -39,7 +44,7 @@ export async function openWorld(options: WorldOptions = {}) {
     ]),
   );
   const fakes = Object.fromEntries(started);
-  const database = options.embedded ? undefined : await createDatabase();
+  const database = options.embedded ? undefined : await createDatabase({ empty: Boolean(options.backup) });
   const env = {
     DATABASE_URL: database?.url,
     SENDLEDGER_SECRET: testSecret(),
@@ -59,11 +64,14 @@ export async function openWorld(options: WorldOptions = {}) {
       { from: "Example <no-reply@example.com>", reconciler: { requestsPerSecond: 1000 }, ...written, providers },
       readEnvironment(env),
     );
+    const connection = options.embedded ? await openEmbedded() : openPostgres(env.DATABASE_URL);
+    if (options.backup && runtimes.length === 0)
+      await connection.db.transaction((tx) => load(tx, readBackup(options.backup)));
     const opened = await openRuntime(settings, {
       clock,
       random: seededRandom((options.seed ?? 1) + runtimes.length),
       log: createLog("info", { write: (line) => logs.push(JSON.parse(line)) }),
-      database: options.embedded ? await openEmbedded() : undefined,
+      database: connection,
     });
     runtimes.push(opened);
     return opened;
