@@ -41,7 +41,20 @@ providers:
 # alerts:
 #   every: 15s
 #   pendingVerificationAge: 3m
-#   channels: [{ type: webhook, url: "https://ops.example.com/hook" }]   # example; also slack, pagerduty
+#   terminalFailures: { minimum: 10, percent: 5 }         # of one status class, in 15 minutes
+#   duplicateKeys: { minimum: 10 }
+#   reviewShare: { minimum: 10, percent: 5 }
+#   suppressionSurge: { minimum: 10, percent: 5 }
+#   verificationDeliveries: { minimum: 30, percent: 50 }  # of the usual share
+#   providerHeldFor: 5m                                   # an outage; a refused key fires at once
+#   reconcilerLag: 10m
+#   engineStalledFor: 2m
+#   disabled: []                                          # names of rules
+#   runbookUrl: https://wiki.example.com/sendledger       # example; the dashboard's own if left out
+#   channels:                                             # example
+#     - { type: webhook, url: "https://ops.example.com/hook" }
+#     - { type: slack, url: "${SLACK_WEBHOOK_URL}" }
+#     - { type: pagerduty, routingKey: "${PAGERDUTY_KEY}", rules: [pending_verification_age, provider_held] }
 
 # webhooks:                               # example
 #   - { url: "https://app.example.com/hooks/email", secret: "${WEBHOOK_SECRET}", events: ["verification.*"] }

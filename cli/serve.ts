@@ -39,6 +39,7 @@ export async function serveRuntime(runtime: Runtime, { worker }: { worker: boole
   try {
     const server = await listen(runtime);
     if (worker) runtime.startEngine();
+    else runtime.startAlerts();
     await welcome(runtime);
     await stopped;
     await Promise.all([drain(server), runtime.stopEngine()]);

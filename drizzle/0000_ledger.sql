@@ -80,9 +80,9 @@ CREATE TABLE "alert_notices" (
 	"channel" text NOT NULL,
 	"kind" text NOT NULL,
 	"created_at" timestamp with time zone NOT NULL,
-	"state" text NOT NULL,
+	"state" text DEFAULT 'pending' NOT NULL,
 	"due_at" timestamp with time zone,
-	"attempt_count" integer NOT NULL,
+	"attempt_count" integer DEFAULT 0 NOT NULL,
 	"last_error" text
 );
 --> statement-breakpoint
@@ -93,7 +93,9 @@ CREATE TABLE "alerts" (
 	"summary" text NOT NULL,
 	"path" text NOT NULL,
 	"since" timestamp with time zone NOT NULL,
-	"fired_at" timestamp with time zone NOT NULL,
+	"seen_at" timestamp with time zone NOT NULL,
+	"fired_at" timestamp with time zone,
+	"covered_by" text,
 	"announced_at" timestamp with time zone,
 	"quiet_since" timestamp with time zone,
 	"resolved_at" timestamp with time zone,
@@ -397,6 +399,7 @@ CREATE INDEX "deliveries_due" ON "deliveries" USING btree ("lane",(attempt_count
 CREATE INDEX "deliveries_expiry" ON "deliveries" USING btree ("expires_at") WHERE state = 'pending_delivery';--> statement-breakpoint
 CREATE INDEX "deliveries_in_doubt" ON "deliveries" USING btree ("provider") WHERE in_doubt;--> statement-breakpoint
 CREATE INDEX "deliveries_state" ON "deliveries" USING btree ("state","id");--> statement-breakpoint
+CREATE INDEX "deliveries_failed" ON "deliveries" USING btree ("changed_at") WHERE state in ('undeliverable', 'needs_review');--> statement-breakpoint
 CREATE INDEX "deliveries_possible_duplicate" ON "deliveries" USING btree ("id") WHERE possible_duplicate;--> statement-breakpoint
 CREATE INDEX "key_repeats_message" ON "key_repeats" USING btree ("message_id");--> statement-breakpoint
 CREATE UNIQUE INDEX "messages_key" ON "messages" USING btree ("key_hash");--> statement-breakpoint

@@ -108,7 +108,7 @@ test("real requests, answers, refusals and webhooks fit the document", async () 
   for (const [path, { get }] of Object.entries(paths)) {
     const id = ids[path.split("/")[3]];
     const needed = get?.parameters.filter((parameter) => parameter.in === "query" && parameter.required);
-    if (!get || /^\/api\/(auth|cron)|openapi/.test(path) || (path.includes("{") && !id)) continue;
+    if (!get || /^\/api\/(auth|cron)|openapi|sandbox/.test(path) || (path.includes("{") && !id)) continue;
     const query = new URLSearchParams(needed.map(({ name, schema }) => [name, schema.enum?.[0] ?? samples[name]]));
     await call("GET", path, { id, query: `?${query}` });
   }

@@ -1,5 +1,6 @@
 import {
   Activity,
+  Bell,
   Bird,
   BookOpen,
   CopyX,
@@ -32,6 +33,7 @@ export interface Destination {
 /** Every page of the dashboard. The sidebar, the search box and the browser tests all read this list. */
 export const NAVIGATION: readonly Destination[] = [
   { group: "Operate", href: "/", label: "Overview", icon: Activity },
+  { group: "Operate", href: "/alerts", label: "Alerts", icon: Bell },
   { group: "Operate", href: "/review", label: "Review", icon: ListChecks },
   { group: "Operate", href: "/messages", label: "Messages", icon: Mails },
   { group: "Operate", href: "/providers", label: "Providers", icon: Server },

@@ -103,6 +103,7 @@ export const deliveries = pgTable(
     index("deliveries_expiry").on(table.expiresAt).where(sql`state = 'pending_delivery'`),
     index("deliveries_in_doubt").on(table.provider).where(sql`in_doubt`),
     index("deliveries_state").on(table.state, table.id),
+    index("deliveries_failed").on(table.changedAt).where(sql`state in ('undeliverable', 'needs_review')`),
     index("deliveries_possible_duplicate").on(table.id).where(sql`possible_duplicate`),
   ],
 );

@@ -2,7 +2,7 @@ import type { Database } from "@/db/database";
 import { SECOND } from "@/lib/base/clock";
 import type { Dispatcher } from "@/lib/dispatch/dispatcher";
 import type { Context } from "@/lib/ledger/context";
-import { recordPass, runPass, type ScheduledPass, scheduledPasses } from "./passes";
+import { alertPasses, recordPass, runPass, type ScheduledPass, scheduledPasses } from "./passes";
 
 export interface Engine {
   stop(): Promise<void>;
@@ -33,6 +33,18 @@ export function startEngine(ctx: Context, dispatcher: Dispatcher, database: Data
   return {
     stop: async () => {
       if (!stopping.signal.aborted) ctx.log.info("stopping: finishing the requests in flight");
+      stopping.abort();
+      await running;
+    },
+  };
+}
+
+/** The alert loops alone, for a process with no engine: something must be left to say that every worker has died. */
+export function startAlerts(ctx: Context): Engine {
+  const stopping = new AbortController();
+  const running = Promise.all(alertPasses(ctx.settings).map((pass) => loop(ctx, pass, stopping.signal)));
+  return {
+    stop: async () => {
       stopping.abort();
       await running;
     },

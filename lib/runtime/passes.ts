@@ -1,4 +1,6 @@
 import { passes } from "@/db/schema/engine";
+import { evaluateAlerts } from "@/lib/alerts/evaluate";
+import { notifyChannel } from "@/lib/alerts/notify";
 import { MINUTE, SECOND } from "@/lib/base/clock";
 import type { Settings } from "@/lib/base/settings/settings";
 import type { Dispatcher } from "@/lib/dispatch/dispatcher";
@@ -18,8 +20,20 @@ export interface ScheduledPass {
   run: Pass;
 }
 
+export function alertPasses({ alerts }: Settings): ScheduledPass[] {
+  return [
+    { name: "alerts", every: alerts.every, run: evaluateAlerts },
+    ...alerts.channels.map((channel, index) => ({
+      name: `alert-channel-${index + 1}`,
+      every: SECOND,
+      run: notifyChannel(channel),
+    })),
+  ];
+}
+
 /** Every pass but dispatch. A long-lived process loops over them; /api/cron/reconcile runs each once. */
-export function scheduledPasses({ reconciler, webhooks }: Settings): ScheduledPass[] {
+export function scheduledPasses(settings: Settings): ScheduledPass[] {
+  const { reconciler, webhooks } = settings;
   return [
     { name: "poll", every: reconciler.every, run: poll },
     { name: "sweep", every: Math.min(reconciler.every, 2 * SECOND), run: sweep },
@@ -30,6 +44,7 @@ export function scheduledPasses({ reconciler, webhooks }: Settings): ScheduledPa
       every: SECOND / 2,
       run: sendWebhooks(endpoint),
     })),
+    ...alertPasses(settings),
     { name: "retention", every: MINUTE, run: enforceRetention },
   ];
 }

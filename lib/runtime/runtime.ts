@@ -8,7 +8,7 @@ import { Dispatcher } from "@/lib/dispatch/dispatcher";
 import { SYSTEM } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
 import type { Fake } from "@/lib/providers/fake/server";
-import { type Engine, startEngine } from "./engine";
+import { type Engine, startAlerts, startEngine } from "./engine";
 import { openLedger } from "./open-ledger";
 import { checkAbilities, openProviders } from "./providers";
 
@@ -21,6 +21,8 @@ export interface Runtime {
   incidents?: Incidents;
   /** Starts the loops. Without it, passes run only when called. */
   startEngine(): void;
+  /** In place of `startEngine`: only the loops that raise alerts. */
+  startAlerts(): void;
   /** Stops the loops, and finishes and records the requests in flight. */
   stopEngine(): Promise<void>;
   close(): Promise<void>;
@@ -66,6 +68,9 @@ export async function openRuntime(settings: Settings, options: RuntimeOptions = 
     sandbox,
     startEngine: () => {
       engine ??= startEngine(ctx, dispatcher, database);
+    },
+    startAlerts: () => {
+      engine ??= startAlerts(ctx);
     },
     stopEngine: async () => engine?.stop(),
     close: async () => {

@@ -81,7 +81,7 @@ async function readLastErrors({ db, clock }: Context, provider: string): Promise
 }
 
 /** The lag is the time since the feed was read to its end, or since the most overdue message should have been asked about. */
-async function readReconciler({ db, clock }: Context, provider: Provider): Promise<ProviderView["reconciler"]> {
+export async function readReconciler({ db, clock }: Context, provider: Provider): Promise<ProviderView["reconciler"]> {
   if (!provider.readFeed && !provider.eventsOf) return null;
   const [poller] = await db.select().from(pollers).where(eq(pollers.provider, provider.name));
   const [due] = await query<{ since: number | null }>(

@@ -1,6 +1,6 @@
 import { unescape as percentDecode } from "node:querystring";
 import { request } from "undici";
-import { HOUR, SECOND } from "@/lib/base/clock";
+import { SECOND } from "@/lib/base/clock";
 import { rootCause } from "@/lib/base/errors";
 import { storableBody } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
@@ -78,19 +78,21 @@ export async function post({ clock }: Context, { url, body, headers, secrets = [
   }
 }
 
-/** 32 attempts span about a day. */
-const RETRY: RetryPolicy = { base: 2 * SECOND, cap: HOUR, attempts: 32, elapsed: 24 * HOUR };
-
 export interface Settled {
   state: "pending" | "delivered" | "failed";
   dueAt: number | null;
   lastError: string | null;
 }
 
-/** What becomes of a stored request after its attempt number `attempts`. Any failure is retried: a 404 is often a deploy. */
-export function afterPost({ clock, random }: Context, attempts: number, { error, waitMs }: Posted): Settled {
+/** What becomes of a stored request after its attempt number `attempts`. */
+export function afterPost(
+  { clock, random }: Context,
+  policy: RetryPolicy,
+  attempts: number,
+  { error, waitMs }: Posted,
+): Settled {
   if (error === null) return { state: "delivered", dueAt: null, lastError: null };
-  const next = decideRetry(RETRY, { attempts, elapsedMs: 0, waitMs, random: random() });
+  const next = decideRetry(policy, { attempts, elapsedMs: 0, waitMs, random: random() });
   return {
     state: next.retry ? "pending" : "failed",
     dueAt: next.retry ? clock.now() + next.delayMs : null,

@@ -1,14 +1,17 @@
 import { and, eq, lte, sql } from "drizzle-orm";
 import { Webhook } from "standardwebhooks";
 import { type WebhookRow, webhooks } from "@/db/schema/webhooks";
-import { SECOND } from "@/lib/base/clock";
+import { HOUR, SECOND } from "@/lib/base/clock";
 import type { WebhookSettings } from "@/lib/base/settings/webhooks";
 import type { Context } from "@/lib/ledger/context";
 import { hasTime, type Pass } from "@/lib/ledger/pass";
 import { endpointId } from "@/lib/ledger/write-webhooks";
+import type { RetryPolicy } from "@/lib/policy/retry";
 import { afterPost, POST_LEASE_MS, post } from "./post";
 
 const IN_FLIGHT = 32;
+/** 32 attempts span about a day. Any failure is retried: a 404 is often a deploy. */
+const RETRY: RetryPolicy = { base: 2 * SECOND, cap: HOUR, attempts: 32, elapsed: 24 * HOUR };
 
 function claim(ctx: Context, endpoint: WebhookSettings): Promise<WebhookRow[]> {
   const now = ctx.clock.now();
@@ -44,7 +47,7 @@ async function deliver(ctx: Context, { url, secret }: WebhookSettings, row: Webh
   // A replay, or another process after a lost lease, has changed the count and owns the row now.
   await ctx.db
     .update(webhooks)
-    .set({ ...afterPost(ctx, row.attemptCount, posted), lastStatus: posted.status })
+    .set({ ...afterPost(ctx, RETRY, row.attemptCount, posted), lastStatus: posted.status })
     .where(and(eq(webhooks.id, row.id), eq(webhooks.attemptCount, row.attemptCount)));
   return posted.error === null;
 }

@@ -1,5 +1,6 @@
 import type { Route } from "../_http/route";
 import { accessRoutes } from "./access";
+import { alertRoutes } from "./alerts";
 import { cronRoutes } from "./cron";
 import { erasureRoutes } from "./erasures";
 import { hookRoutes } from "./hooks";
@@ -27,6 +28,7 @@ export const routes: readonly Route[] = [
   ...sandboxRoutes,
   ...hookRoutes,
   ...suppressionRoutes,
+  ...alertRoutes,
   ...webhookRoutes,
   ...templateRoutes,
   ...accessRoutes,

@@ -1,4 +1,5 @@
 import { checkHealth, healthView } from "@/lib/health/health";
+import { METRICS_TYPE, renderMetrics } from "@/lib/metrics/metrics";
 import { loopNames } from "@/lib/runtime/passes";
 import { type Route, route } from "../_http/route";
 
@@ -10,5 +11,16 @@ export const monitoringRoutes: Route[] = [
     allow: "anyone",
     answer: healthView,
     handle: ({ ctx }) => checkHealth(ctx, loopNames(ctx.settings)),
+  }),
+  route({
+    method: "GET",
+    path: "/api/metrics",
+    summary: "Read the metrics, in Prometheus's text format",
+    allow: ["read"],
+    answerType: "text/plain",
+    handle: async ({ ctx, headers }) => {
+      headers.set("content-type", METRICS_TYPE);
+      return new Response(await renderMetrics(ctx, loopNames(ctx.settings)), { headers });
+    },
   }),
 ];

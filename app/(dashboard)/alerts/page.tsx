@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Alerts" };
+
+export { AlertsPage as default } from "@/components/alerts/alerts-page";

@@ -1,0 +1,45 @@
+# Rules for a job named "sendledger" that scrapes /api/metrics. Every process gives the same numbers, so each rule takes
+# the maximum over instances. docs/alerts.md has the scrape settings.
+groups:
+  # What Sendledger cannot report through its own channels. Load this group in any case.
+  - name: sendledger-watchdog
+    rules:
+      - alert: SendledgerDown
+        expr: absent(up{job="sendledger"} == 1)
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No Sendledger process answers, or its database is unreachable.
+      - alert: SendledgerLoopStalled
+        expr: max by (loop) (sendledger_pass_age_seconds) > 300
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: The {{ $labels.loop }} loop has not finished a pass for five minutes.
+      - alert: SendledgerAlertChannelFailing
+        expr: max(sendledger_alert_notices_failing) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: An alert channel is not taking Sendledger's alerts.
+      - alert: SendledgerWebhooksUndelivered
+        expr: max(sendledger_undelivered_webhooks{state="failed"}) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Webhooks to the app were given up on. Replay them from the Webhooks page.
+
+  # Sendledger's own rules, with their thresholds in sendledger.yaml. Leave this group out if alerts.channels is set.
+  - name: sendledger-mail
+    rules:
+      - alert: SendledgerCritical
+        expr: >-
+          max by (rule) (sendledger_alerts_firing{rule=~"pending_verification_age|provider_held|verification_deliveries|overall_cap|engine_stalled"}) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.rule }} is firing. The Alerts page says who is affected, and why."
+      - alert: SendledgerWarning
+        expr: >-
+          max by (rule) (sendledger_alerts_firing{rule!~"pending_verification_age|provider_held|verification_deliveries|overall_cap|engine_stalled"}) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.rule }} is firing. The Alerts page says who is affected, and why."
