@@ -18,6 +18,8 @@ export function formatSpan(ms: number): string {
   return `${Math.round(seconds / 86_400)} days`;
 }
 
+export const formatSeconds = (seconds: number): string => formatSpan(seconds * 1000);
+
 export const formatDay = (date: Date): string => date.toLocaleDateString("en-GB", { day: "numeric", month: "short" });
 
 export function formatMoment(time: string, timeStyle: "short" | "medium" = "medium"): string {
@@ -25,3 +27,13 @@ export function formatMoment(time: string, timeStyle: "short" | "medium" = "medi
   const clock = date.toLocaleTimeString("en-GB", { timeStyle });
   return date.toDateString() === new Date().toDateString() ? clock : `${formatDay(date)}, ${clock}`;
 }
+
+/** For someone who may read it on another day, in another time zone. */
+export const formatForElsewhere = (time: string): string =>
+  new Date(time).toLocaleString("en-GB", {
+    day: "numeric",
+    month: "long",
+    hour: "2-digit",
+    minute: "2-digit",
+    timeZoneName: "short",
+  });

@@ -116,6 +116,8 @@ const ACTIONS: Record<string, string> = {
   "message.close": "closed a message",
   "message.suppress": "suppressed the address",
   "verification.resend": "asked for a new link",
+  "verification.confirm": "confirmed the address",
+  "verification.complete": "reported the address as confirmed",
   "verification.reject": "rejected the verification",
   "verification.take": "took the case",
   "verification.release": "gave the case back",

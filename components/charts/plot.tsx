@@ -10,6 +10,8 @@ export interface Series {
   color: "accent" | "good" | "warn" | "bad" | "teal" | "plain";
   /** Bars are stacked. A line stands alone. */
   line?: boolean;
+  /** A series that this one counts too, as in a funnel. Its bar then adds only the difference. */
+  includes?: string;
 }
 
 export interface Point {
@@ -65,7 +67,7 @@ function Readout({
 }
 
 const AXIS = { tickLine: false, axisLine: false, tick: { fill: "var(--muted)", fontSize: 11 } };
-const HEIGHT = 132;
+const HEIGHT = 120;
 
 export function Plot({ title, series, points, nothing, format }: PlotProps): ReactNode {
   if (!points.some(({ values }) => series.some(({ key }) => values[key] !== undefined))) {
@@ -80,9 +82,9 @@ export function Plot({ title, series, points, nothing, format }: PlotProps): Rea
   }
   const show = format ?? formatCount;
   const valueIn =
-    ({ key }: Series) =>
+    ({ key, includes = "" }: Series) =>
     ({ values }: Point) =>
-      values[key] ?? (format ? null : 0);
+      format && values[key] === undefined ? null : (values[key] ?? 0) - (values[includes] ?? 0);
   return (
     <ResponsiveContainer height={HEIGHT}>
       <ComposedChart

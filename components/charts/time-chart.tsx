@@ -30,7 +30,7 @@ export const refreshOf = (window: Window): number => (window === "15m" || window
 export function TimeChart({ name, window, legend, derive, ...plot }: TimeChartProps): ReactNode {
   const chart = useApi<Chart>(`/charts/${name}`, { window }, { every: refreshOf(window) });
   return (
-    <div className="grid min-h-41 grid-cols-1 gap-2">
+    <div className="grid min-h-38 content-start grid-cols-1 gap-2">
       <Loaded query={chart}>
         {({ stepMs, points }) => {
           const total = (key: string): string =>

@@ -22,6 +22,9 @@ export function withParams(path: string, params: Params = {}): string {
     : path;
 }
 
+/** A read that hangs must fail, or its view would never say that it is stale. */
+const READ_TIMEOUT_MS = 15_000;
+
 /** Calls a route under /api/v1, or as written if it starts with /api. A Blob is sent as it is, any other body as JSON. */
 export async function request<Answer>(
   method: string,
@@ -37,6 +40,7 @@ export async function request<Answer>(
       ...headers,
     },
     body: isFile ? body : JSON.stringify(body),
+    signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined,
   }).catch(() => {
     throw new ApiError(0, { code: "unreachable", detail: "Sendledger cannot be reached." });
   });

@@ -4,16 +4,16 @@ import { clsx } from "clsx";
 import { CircleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 import { Button } from "../ui/button";
-import { Notice } from "../ui/notice";
+
 import { Empty } from "../ui/page";
 import { type Column, Table, type Ticks } from "../ui/table";
-import { Moment } from "../ui/time";
+
 import type { List } from "./hooks";
 
 interface Reading<Data> {
   data: Data | undefined;
   error: Error | null;
-  dataUpdatedAt: number;
+
   isPlaceholderData: boolean;
   refetch(): unknown;
 }
@@ -28,7 +28,7 @@ function Skeleton(): ReactNode {
   );
 }
 
-/** The states of any view: loading, failed, stale (the last refresh failed) and loaded. */
+/** The states of any view: loading, failed and loaded. When a later refresh fails, `StaleNotice` says so. */
 export function Loaded<Data>({
   query,
   children,
@@ -36,7 +36,7 @@ export function Loaded<Data>({
   query: Reading<Data>;
   children(data: Data): ReactNode;
 }): ReactNode {
-  const { data, error, dataUpdatedAt, isPlaceholderData } = query;
+  const { data, error, isPlaceholderData } = query;
   if (data === undefined) {
     if (!error) return <Skeleton />;
     return (
@@ -52,11 +52,6 @@ export function Loaded<Data>({
   }
   return (
     <div aria-busy={isPlaceholderData} className="grid grid-cols-1 gap-[inherit]">
-      {error && (
-        <Notice tone="warn">
-          Stale: this is how things stood at <Moment time={new Date(dataUpdatedAt).toISOString()} />. {error.message}
-        </Notice>
-      )}
       {children(data)}
     </div>
   );

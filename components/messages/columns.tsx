@@ -34,7 +34,11 @@ function Standing({
 export const COLUMNS = {
   recipient: { header: "Recipient", cell: (message) => <MessageLink message={message} /> },
   state: { header: "State", cell: (message) => <Standing message={message} /> },
-  reason: { header: "Reason", from: "sm", cell: ({ reason }) => reason && REASONS[reason].label },
+  reason: {
+    header: "Reason",
+    from: "sm",
+    cell: ({ reason }) => <span className="whitespace-nowrap">{reason && REASONS[reason].label}</span>,
+  },
   failure: {
     header: "Last failure",
     from: "md",
@@ -43,7 +47,14 @@ export const COLUMNS = {
   mail: {
     header: "Mail",
     from: "md",
-    cell: ({ template, stream }) => <span className="text-muted">{template ?? stream}</span>,
+    cell: ({ template, stream }) => <span className="block max-w-40 truncate text-muted">{template ?? stream}</span>,
+  },
+  reference: {
+    header: "Reference",
+    from: "xl",
+    cell: ({ reference, accountId }) => (
+      <code className="block max-w-36 truncate text-muted">{reference ?? accountId}</code>
+    ),
   },
   provider: { header: "Provider", from: "xl", cell: ({ provider }) => <span className="text-muted">{provider}</span> },
   attempts: { header: "Attempts", kind: "number", from: "lg", cell: ({ attemptCount }) => attemptCount },

@@ -4,9 +4,7 @@ import { type ReactNode, useState } from "react";
 import type { MailView } from "@/lib/signals/hide-secrets";
 import { Raw } from "../ui/page";
 import { Tabs } from "../ui/tabs";
-
-// The frame runs no script and has no origin. Its own policy keeps it from loading anything, such as a tracking pixel.
-const HEAD = `<!doctype html><meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:"><base target="_blank">`;
+import { MailFrame } from "./mail-frame";
 
 const PARTS = [
   { value: "html", label: "HTML" },
@@ -24,16 +22,7 @@ export function MailBody({ mail: { from, subject, html, text } }: { mail: MailVi
         </div>
         {html && text && <Tabs label="Part" tabs={PARTS} value={part} onChange={setPart} />}
       </div>
-      {html && (part === "html" || !text) ? (
-        <iframe
-          title="The mail"
-          sandbox="allow-popups allow-popups-to-escape-sandbox"
-          srcDoc={HEAD + html}
-          className="scheme-light h-104 w-full rounded-md border bg-white"
-        />
-      ) : (
-        <Raw>{text ?? ""}</Raw>
-      )}
+      {html && (part === "html" || !text) ? <MailFrame title="The mail" html={html} /> : <Raw>{text ?? ""}</Raw>}
     </>
   );
 }

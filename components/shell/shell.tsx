@@ -4,6 +4,7 @@ import { clsx } from "clsx";
 import { Menu, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { DataProvider } from "../data/data-provider";
+import { StaleNotice } from "../data/stale-notice";
 import { Button } from "../ui/button";
 import { type Installation, InstallationContext } from "./installation";
 import { Logo } from "./logo";
@@ -49,6 +50,7 @@ export function Shell({ viewer, installation, children }: ShellProps): ReactNode
           <main id="content" className="lg:pl-56">
             <SandboxBanner />
             <div className="mx-auto max-w-7xl px-4 py-5 lg:px-8 lg:py-7">{children}</div>
+            <StaleNotice />
           </main>
         </DataProvider>
       </InstallationContext>

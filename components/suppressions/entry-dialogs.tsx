@@ -4,7 +4,8 @@ import type { ReactNode } from "react";
 import { toast } from "sonner";
 import type { SuppressionView } from "@/lib/suppressions/view";
 import { api, withParams } from "../data/api";
-import { useAction, useApi } from "../data/hooks";
+import { useAction } from "../data/hooks";
+import { useInstallation } from "../shell/installation";
 import { FormDialog } from "../ui/dialog";
 import { Field, Input, Select, Textarea } from "../ui/field";
 import { REASONS } from "./words";
@@ -16,7 +17,7 @@ export const reasonOptions = Object.entries(REASONS).map(([reason, { label }]) =
 ));
 
 export function AddSuppression({ onClose }: { onClose(): void }): ReactNode {
-  const streams = useApi<{ items: { name: string }[] }>("/streams", undefined, { every: false });
+  const { streams } = useInstallation();
   const add = useAction(
     ({ stream, note, ...fields }: Record<string, string>) =>
       api.post<SuppressionView>("/suppressions", { ...fields, stream: stream || null, note: note || undefined }),
@@ -45,7 +46,7 @@ export function AddSuppression({ onClose }: { onClose(): void }): ReactNode {
         <Field label="Stream">
           <Select name="stream">
             <option value="">Every stream</option>
-            {streams.data?.items.map(({ name }) => (
+            {streams.map((name) => (
               <option key={name}>{name}</option>
             ))}
           </Select>

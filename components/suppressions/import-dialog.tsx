@@ -4,8 +4,9 @@ import { type ReactNode, useState } from "react";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import type { ImportResult } from "@/lib/suppressions/import";
 import { api, withParams } from "../data/api";
-import { useAction, useApi } from "../data/hooks";
+import { useAction } from "../data/hooks";
 import { formatCount, plural } from "../format";
+import { useInstallation } from "../shell/installation";
 import { Badge } from "../ui/badge";
 import { FormDialog } from "../ui/dialog";
 import { Field, Input, Select } from "../ui/field";
@@ -56,7 +57,7 @@ function Preview({ added, skipped, addedByReason, problems, problemCount }: Impo
 
 /** Always previews first, and again after any change, so that what is imported is what was shown. */
 export function ImportSuppressions({ onClose }: { onClose(): void }): ReactNode {
-  const providers = useApi<{ items: { name: string }[] }>("/providers", undefined, { every: false });
+  const { providers } = useInstallation();
   const [provider, setProvider] = useState("");
   const send = (form: FormData, dryRun: boolean): Promise<ImportResult> =>
     provider
@@ -84,7 +85,7 @@ export function ImportSuppressions({ onClose }: { onClose(): void }): ReactNode 
         <Field label="Read from">
           <Select value={provider} onChange={(event) => setProvider(event.target.value)}>
             <option value="">A file</option>
-            {providers.data?.items.map(({ name }) => (
+            {providers.map((name) => (
               <option key={name} value={name}>
                 The list at {name}
               </option>

@@ -1,12 +1,13 @@
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import type { SuppressionView } from "@/lib/suppressions/view";
 import type { Tone } from "../ui/badge";
+import { SUPPRESSIONS } from "../words";
 
 export const REASONS: Record<SuppressionReason, { label: string; tone: Tone }> = {
-  manual: { label: "Manual", tone: "plain" },
-  invalid_recipient: { label: "No such mailbox", tone: "warn" },
-  complaint: { label: "Complaint", tone: "bad" },
-  unsubscribe: { label: "Unsubscribed", tone: "accent" },
+  manual: { label: SUPPRESSIONS.manual, tone: "plain" },
+  invalid_recipient: { label: SUPPRESSIONS.invalid_recipient, tone: "warn" },
+  complaint: { label: SUPPRESSIONS.complaint, tone: "bad" },
+  unsubscribe: { label: SUPPRESSIONS.unsubscribe, tone: "accent" },
 };
 
 export const SOURCES: Record<SuppressionView["source"], string> = {

@@ -9,6 +9,7 @@ import { withParams } from "../data/api";
 import { useApi } from "../data/hooks";
 import { Loaded } from "../data/loaded";
 import { formatSpan, plural } from "../format";
+import { MailFrame } from "../messages/mail-frame";
 import { Badge } from "../ui/badge";
 import { Notice } from "../ui/notice";
 import { Card, Empty, Facts, Page, Raw } from "../ui/page";
@@ -59,12 +60,7 @@ function Preview({ name, variants, problems, linkLifetimeSeconds }: CheckedTempl
         }}
       />
       {sample?.html && part === "html" ? (
-        <iframe
-          title={`Sample of ${name}`}
-          sandbox=""
-          srcDoc={sample.html}
-          className="h-120 w-full rounded-md border bg-white"
-        />
+        <MailFrame title={`Sample of ${name}`} html={sample.html} />
       ) : (
         sample?.text && <Raw>{sample.text}</Raw>
       )}

@@ -1,22 +1,24 @@
-import { type Clock, FakeClock, systemClock } from "@/lib/base/clock";
+import { type Clock, systemClock } from "@/lib/base/clock";
 
-/** Starts in the past and moves when told to, so that the engine can live through a day in seconds. Then it is real. */
+/** Runs at the real speed, but behind, and skips every wait until it has caught up: a day passes in seconds. */
 export class CatchUpClock implements Clock {
-  #source: Clock;
+  #behindMs: number;
 
-  constructor(start: number) {
-    this.#source = new FakeClock(start);
+  constructor(behindMs: number) {
+    this.#behindMs = behindMs;
   }
 
   now(): number {
-    return this.#source.now();
+    return systemClock.now() - this.#behindMs;
   }
 
-  sleep(ms: number, signal?: AbortSignal): Promise<void> {
-    return this.#source.sleep(ms, signal);
+  async sleep(ms: number, signal?: AbortSignal): Promise<void> {
+    if (this.#behindMs === 0) return systemClock.sleep(ms, signal);
+    this.skipTo(this.#behindMs - Math.ceil(ms));
   }
 
-  joinThePresent(): void {
-    this.#source = systemClock;
+  /** Moves on to this long before the present. It never goes back. */
+  skipTo(agoMs: number): void {
+    this.#behindMs = Math.max(0, Math.min(this.#behindMs, agoMs));
   }
 }

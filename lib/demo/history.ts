@@ -4,6 +4,7 @@ import { DAY, HOUR, MINUTE, SECOND } from "@/lib/base/clock";
 import { poll } from "@/lib/reconcile/poll";
 import { sweep } from "@/lib/reconcile/sweep";
 import type { Runtime } from "@/lib/runtime/runtime";
+import type { CatchUpClock } from "./clock";
 import type { Incident, Incidents } from "./incidents";
 import type { SampleShop } from "./traffic";
 
@@ -35,42 +36,48 @@ interface Beat {
 const busyness = (agoMs: number): number => 1 + 0.55 * Math.cos((2 * Math.PI * agoMs) / DAY);
 
 const PAST_INCIDENTS: Record<number, Incident> = {
-  [17 * HOUR]: "throttling",
-  [9 * HOUR]: "outage",
-  [4 * HOUR]: "lost_replies",
+  [15 * HOUR]: "outage",
+  [9 * HOUR]: "lost_replies",
+  [3 * HOUR]: "throttling",
   [24 * MINUTE]: "throttling",
 };
-const INCIDENT_MS = 90 * SECOND;
+const INCIDENT_MS = 40 * SECOND;
 
 const STORIES: Record<number, Beat["also"]> = {
+  [47 * MINUTE]: (shop) => shop.fumbleKeys(),
   [40 * MINUTE]: (shop) => shop.notify(["full@example.com", "malformed@example.net", "outage@example.com"]),
+  [33 * MINUTE]: (shop) => shop.fumbleKeys(),
   [12 * MINUTE]: (shop) => shop.signUp("invalid@mial.example"),
   [8 * MINUTE]: (shop) => shop.notify(["outage@example.net", "full@example.net", "invalid@example.net"]),
+  [5 * MINUTE]: (shop) => shop.fumbleKeys(),
 };
 
 /** Coarse for the day and fine for the last hour, as the charts are. */
 function* beats(random: () => number): Generator<Beat> {
-  for (let agoMs = HISTORY_MS; agoMs > 0; ) {
-    const stepMs = agoMs > HOUR ? 30 * MINUTE : MINUTE;
-    const usual = agoMs > HOUR ? 22 * busyness(agoMs) : 2;
+  for (let agoMs = HISTORY_MS; agoMs > 0; agoMs -= agoMs > HOUR ? 30 * MINUTE : MINUTE) {
+    const usual = agoMs > HOUR ? 18 * busyness(agoMs) : 1.5;
     const incident = PAST_INCIDENTS[agoMs];
-    yield {
-      agoMs,
-      messages: Math.round(usual * (0.6 + 0.8 * random())) + (incident ? 6 : 0),
-      incident,
-      also: STORIES[agoMs],
-    };
-    agoMs -= stepMs;
+    const messages = Math.round(usual * (0.6 + 0.8 * random())) + (incident ? 6 : 0);
+    yield { agoMs, messages, incident, also: STORIES[agoMs] };
   }
 }
 
-/** Takes the real engine through a day, on a clock that starts a day ago. No row is made up. */
-export async function liveThroughHistory(runtime: Runtime, shop: SampleShop, incidents: Incidents): Promise<void> {
+interface Stage {
+  runtime: Runtime;
+  clock: CatchUpClock;
+  shop: SampleShop;
+  incidents: Incidents;
+  /** Told the share of the beats that is over. */
+  onProgress(share: number): void;
+}
+
+/** Takes the real engine through a day, on a clock that starts a day ago and ends in the present. No row is made up. */
+export async function liveThroughHistory({ runtime, clock, shop, incidents, onProgress }: Stage): Promise<void> {
   const { ctx } = runtime;
-  const end = ctx.clock.now() + HISTORY_MS;
-  const within = (ms: number): number => Math.min(end, ctx.clock.now() + ms);
-  for (const { agoMs, messages, incident, also } of beats(ctx.random)) {
-    await ctx.clock.sleep(end - agoMs - ctx.clock.now());
+  const within = (ms: number): number => clock.now() + ms;
+  const all = [...beats(ctx.random)];
+  for (const [index, { agoMs, messages, incident, also }] of all.entries()) {
+    clock.skipTo(agoMs);
     await shop.trade(messages);
     await also?.(shop);
     if (incident) {
@@ -78,9 +85,11 @@ export async function liveThroughHistory(runtime: Runtime, shop: SampleShop, inc
       await settle(runtime, within(INCIDENT_MS));
       incidents.stage(null);
     }
-    await settle(runtime, within(agoMs > HOUR ? 10 * MINUTE : 45 * SECOND));
-    await shop.clickLinks();
+    await settle(runtime, within(agoMs > HOUR ? 10 * MINUTE : 40 * SECOND));
     await poll(ctx, { until: within(10 * SECOND) });
     await sweep(ctx, { until: within(SECOND) });
+    await shop.clickLinks();
+    onProgress((index + 1) / all.length);
   }
+  clock.skipTo(0);
 }

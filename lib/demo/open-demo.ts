@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { openEmbedded } from "@/db/embedded";
-import { SECOND, systemClock } from "@/lib/base/clock";
+import { SECOND } from "@/lib/base/clock";
 import { readEnvironment, type Variables } from "@/lib/base/settings/environment";
 import { resolveSettings, type Settings } from "@/lib/base/settings/settings";
 import { openRuntime, type Runtime } from "@/lib/runtime/runtime";
@@ -55,15 +55,16 @@ async function keepTrading(
 }
 
 /** A runtime on an in-memory ledger that already holds a day of history. Its traffic starts and stops with its engine. */
-export async function openDemo(variables: Variables): Promise<Runtime> {
-  const clock = new CatchUpClock(systemClock.now() - HISTORY_MS);
+export async function openDemo(variables: Variables, onProgress: (share: number) => void): Promise<Runtime> {
+  const clock = new CatchUpClock(HISTORY_MS);
   const runtime = await openRuntime(demoSettings(variables), { clock, database: await openEmbedded() });
   const { ctx, sandbox } = runtime;
   if (!sandbox) throw new Error("The demo's settings name no sandbox.");
   const shop = new SampleShop(ctx, sandbox);
   const incidents = stageIncidents(sandbox, clock, ctx.random);
-  await liveThroughHistory(runtime, shop, incidents);
-  clock.joinThePresent();
+  // The feed tells all that the sandbox knows. Asking about each message as well would double the wait at the start.
+  for (const provider of ctx.providers.values()) provider.eventsOf = undefined;
+  await liveThroughHistory({ runtime, clock, shop, incidents, onProgress });
 
   const stopping = new AbortController();
   let trading: Promise<void> | undefined;

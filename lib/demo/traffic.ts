@@ -1,4 +1,5 @@
 import { HOUR, iso } from "@/lib/base/clock";
+import { RECIPIENT } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
 import { createMessages, type Submission } from "@/lib/messages/create";
 import type { Fake } from "@/lib/providers/fake/server";
@@ -11,7 +12,7 @@ const STATUSES = ["picked_up", "in_transit", "out_for_delivery", "delivered"];
 const CUSTOMERS = ["buyer", "customer", "member", "reader", "shopper", "visitor"];
 
 /** The share of recipients for whom the sandbox plays each of its scenarios. */
-const MISHAPS = { throttled: 0.03, flaky: 0.02, invalid: 0.012, full: 0.004, complaint: 0.002, malformed: 0.002 };
+const MISHAPS = { throttled: 0.015, flaky: 0.012, invalid: 0.012, full: 0.004, complaint: 0.002, malformed: 0.002 };
 const SIGN_UPS = 0.2;
 const CLICKS = 0.9;
 
@@ -48,6 +49,12 @@ export class SampleShop {
     );
   }
 
+  /** One notice, then each way of posting it again: a replay, a conflict and a suspected duplicate. */
+  async fumbleKeys(): Promise<void> {
+    const notice = this.#notice(this.#address());
+    await createMessages(this.#ctx, [notice, notice, this.#toSomeoneElse(notice), this.#underAnotherKey(notice)]);
+  }
+
   /** Most customers click the link in the mail that has arrived since last time. Mail that a visitor sent is left to them. */
   async clickLinks(): Promise<void> {
     const { mailbox } = this.#sandbox;
@@ -55,7 +62,8 @@ export class SampleShop {
     this.#lastReadId = mailbox.at(-1)?.id;
     for (const { to, text = "" } of unread) {
       const [token] = /slv_[\w-]+/.exec(text) ?? [];
-      if (token && /[-+]\d{4,}@/.test(to) && this.#chance(CLICKS)) await confirmToken(this.#ctx, token);
+      if (token && /[-+]\d{4,}@/.test(to) && this.#chance(CLICKS))
+        await confirmToken({ ...this.#ctx, actor: RECIPIENT }, token);
     }
   }
 
@@ -94,9 +102,17 @@ export class SampleShop {
     return { key: `${reference}:${template}`, request: { stream: "shipment", to, reference, template, data } };
   }
 
-  #repeatOf({ key, request }: Submission): Submission[] {
-    if (this.#chance(0.04)) return [{ key, request }];
-    if (this.#chance(0.012)) return [{ key: `${key}:try-2`, request }];
-    return this.#chance(0.012) ? [{ key, request: { ...(request as object), to: this.#address() } }] : [];
+  #underAnotherKey({ key, request }: Submission): Submission {
+    return { key: `${key}:try-2`, request };
+  }
+
+  #toSomeoneElse({ key, request }: Submission): Submission {
+    return { key, request: { ...(request as object), to: this.#address() } };
+  }
+
+  #repeatOf(notice: Submission): Submission[] {
+    if (this.#chance(0.04)) return [notice];
+    if (this.#chance(0.012)) return [this.#underAnotherKey(notice)];
+    return this.#chance(0.012) ? [this.#toSomeoneElse(notice)] : [];
   }
 }

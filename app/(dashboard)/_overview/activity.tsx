@@ -4,12 +4,11 @@ import type { ReactNode } from "react";
 import type { Series } from "@/components/charts/plot";
 import { TimeChart, type TimeChartProps } from "@/components/charts/time-chart";
 import type { Window } from "@/components/charts/window";
-import { formatSpan } from "@/components/format";
+import { formatSeconds } from "@/components/format";
 import { useInstallation } from "@/components/shell/installation";
 import { Card } from "@/components/ui/page";
 import { SUPPRESSIONS } from "@/components/words";
 
-const seconds = (value: number): string => formatSpan(value * 1000);
 const PROVIDER_COLORS: Series["color"][] = ["warn", "teal", "accent", "bad", "good"];
 
 function chartsFor(providers: string[]): (Omit<TimeChartProps, "window"> & { description: string })[] {
@@ -25,6 +24,18 @@ function chartsFor(providers: string[]): (Omit<TimeChartProps, "window"> & { des
       ],
     },
     {
+      name: "verifications",
+      title: "Verifications",
+      description: "How far each has come, by when it was created.",
+      nothing: "No sign-ups in this window.",
+      series: [
+        { key: "confirmed", label: "Confirmed", color: "good" },
+        { key: "delivered", label: "Delivered", color: "teal", includes: "confirmed" },
+        { key: "accepted", label: "Accepted", color: "accent", includes: "delivered" },
+        { key: "created", label: "Created", color: "plain", includes: "accepted" },
+      ],
+    },
+    {
       name: "throttled",
       title: "429s",
       description: "Attempts that were told to slow down.",
@@ -36,34 +47,10 @@ function chartsFor(providers: string[]): (Omit<TimeChartProps, "window"> & { des
       title: "Retry delays",
       description: "The mean wait after a failed attempt, by its reason.",
       nothing: "No attempt had to wait.",
-      format: seconds,
+      format: formatSeconds,
       series: [
         { key: "retry_after", label: "The provider asked", color: "warn", line: true },
         { key: "backoff", label: "Our backoff", color: "accent", line: true },
-      ],
-    },
-    {
-      name: "verifications",
-      title: "Verifications",
-      description: "How far each has come, by when it was created.",
-      nothing: "No sign-ups in this window.",
-      series: [
-        { key: "created", label: "Created", color: "plain" },
-        { key: "accepted", label: "Accepted", color: "accent", line: true },
-        { key: "delivered", label: "Delivered", color: "teal", line: true },
-        { key: "confirmed", label: "Confirmed", color: "good", line: true },
-      ],
-    },
-    {
-      name: "link-wait",
-      title: "Wait for a link",
-      description: "From sign-up until a provider accepted the mail.",
-      nothing: "No links in this window.",
-      format: seconds,
-      series: [
-        { key: "longest", label: "Longest", color: "plain", line: true },
-        { key: "p95", label: "95th percentile", color: "warn", line: true },
-        { key: "p50", label: "Median", color: "accent", line: true },
       ],
     },
     {
@@ -83,9 +70,14 @@ function chartsFor(providers: string[]): (Omit<TimeChartProps, "window"> & { des
 
 export function Activity({ window }: { window: Window }): ReactNode {
   return (
-    <div className="grid grid-cols-1 gap-4 md:grid-cols-2 xl:grid-cols-3">
-      {chartsFor(useInstallation().providers).map(({ description, ...chart }) => (
-        <Card key={chart.name} title={chart.title} description={description}>
+    <div className="grid grid-cols-1 gap-4 md:grid-cols-6">
+      {chartsFor(useInstallation().providers).map(({ description, ...chart }, index) => (
+        <Card
+          key={chart.name}
+          title={chart.title}
+          description={description}
+          className={index < 2 ? "md:col-span-3" : "md:col-span-2"}
+        >
           <TimeChart {...chart} window={window} />
         </Card>
       ))}

@@ -9,7 +9,8 @@ import { Page } from "@/components/ui/page";
 import type { Signals } from "@/lib/signals/signals";
 import { Activity } from "./activity";
 import { Headline } from "./headline";
-import { DuplicatesCard, FailuresCard, PendingAgeCard, ReviewShareCard } from "./signal-cards";
+import { PendingAgeCard } from "./pending-age-card";
+import { DuplicatesCard, FailuresCard, ReviewShareCard } from "./signal-cards";
 
 export function Overview(): ReactNode {
   const [window, windowPicker] = useWindow();
@@ -20,12 +21,14 @@ export function Overview(): ReactNode {
         <Headline />
         <Loaded query={query}>
           {(signals) => (
-            <div className="grid grid-cols-1 gap-4 md:grid-cols-2">
+            <>
               <PendingAgeCard signals={signals} window={window} />
-              <FailuresCard signals={signals} window={window} />
-              <DuplicatesCard signals={signals} window={window} />
-              <ReviewShareCard signals={signals} window={window} />
-            </div>
+              <div className="grid grid-cols-1 gap-4 md:grid-cols-3">
+                <FailuresCard signals={signals} window={window} />
+                <DuplicatesCard signals={signals} window={window} />
+                <ReviewShareCard signals={signals} window={window} />
+              </div>
+            </>
           )}
         </Loaded>
         <Activity window={window} />

@@ -11,7 +11,7 @@ import { entriesOf, STATES } from "@/components/words";
 import type { Counts } from "@/lib/signals/counts";
 import { Filters, useFilter } from "./filters";
 
-const { recipient, state: standing, mail, provider, attempts, created } = COLUMNS;
+const { recipient, state: standing, mail, reference, provider, attempts, created } = COLUMNS;
 
 /** The messages in some states (commas between them), or in all. */
 function tally({ byState, limit }: Counts, states: string | null): { count: number; more: boolean } {
@@ -46,7 +46,7 @@ export function Messages(): ReactNode {
       <MessageList
         filter={filter}
         total={total && `${total.more ? "At least " : ""}${plural(total.count, "message")}`}
-        columns={[recipient, standing, mail, provider, attempts, created]}
+        columns={[recipient, standing, mail, reference, provider, attempts, created]}
         empty={
           Object.keys(filter).length > 0 ? (
             <Empty title="No message matches">Remove a filter to see more.</Empty>

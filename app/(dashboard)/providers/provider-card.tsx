@@ -4,7 +4,7 @@ import { Radar } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
-import { formatShare, formatSpan, plural } from "@/components/format";
+import { formatCount, formatShare, formatSpan, plural } from "@/components/format";
 import { useCan } from "@/components/shell/viewer";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -15,6 +15,7 @@ import { type Column, Table } from "@/components/ui/table";
 import { Ago, Moment } from "@/components/ui/time";
 import { OUTCOMES } from "@/components/words";
 import type { ProviderView } from "@/lib/signals/providers";
+import { gistOf } from "./gist";
 import { PauseButton, PausedBy } from "./pause-button";
 
 const STATES: Record<ProviderView["state"], { label: string; tone: Tone }> = {
@@ -37,7 +38,7 @@ const ERROR_COLUMNS: Column<ProviderView["lastErrors"][number]>[] = [
   {
     header: "Reply",
     from: "md",
-    cell: ({ body }) => <code className="wrap-anywhere line-clamp-1 text-muted">{body}</code>,
+    cell: ({ body }) => <span className="wrap-anywhere line-clamp-1 text-muted">{gistOf(body)}</span>,
   },
   {
     header: "When",
@@ -60,15 +61,19 @@ function Figure({ label, value, children }: { label: string; value: string; chil
   );
 }
 
-const perSecond = (rate: number): string => `${Number(rate.toPrecision(2))} a second`;
+function formatRate(perSecond: number): string {
+  const [rate, unit] = perSecond < 1 ? [perSecond * 60, "minute"] : [perSecond, "second"];
+  return `${formatCount(Number(rate.toPrecision(2)))} a ${unit}`;
+}
+
 const RECENT_SECONDS = 300;
 
 function Figures({ provider: { recent, rateLimit, reconciler } }: { provider: ProviderView }): ReactNode {
   const { attempts, accepted, latencyP50Ms, latencyP95Ms } = recent;
   return (
     <dl className="grid grid-cols-2 gap-4 md:grid-cols-4">
-      <Figure label="Attempts, last 5 min" value={perSecond(attempts / RECENT_SECONDS)}>
-        {rateLimit === null ? "No limit so far" : `Paced to ${perSecond(rateLimit)}`}
+      <Figure label="Attempts, last 5 min" value={formatRate(attempts / RECENT_SECONDS)}>
+        {rateLimit === null ? "No limit so far" : `Paced to ${formatRate(rateLimit)}`}
       </Figure>
       <Figure label="Accepted" value={attempts === 0 ? "–" : formatShare(accepted / attempts)}>
         of {plural(attempts, "attempt")}

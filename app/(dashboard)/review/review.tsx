@@ -14,7 +14,7 @@ import { REASONS } from "@/components/words";
 import { REVIEW_REASONS } from "@/lib/policy/vocabulary";
 import type { Queues } from "@/lib/signals/queues";
 
-const { recipient, reason: why, failure, mail, provider, attempts, created } = COLUMNS;
+const { recipient, reason: why, failure, mail, reference, attempts, created } = COLUMNS;
 
 export function Review(): ReactNode {
   const [reason, setReason] = useQueryState("reason", parseAsStringLiteral(REVIEW_REASONS));
@@ -52,7 +52,7 @@ export function Review(): ReactNode {
       <MessageList
         filter={{ state: "needs_review", ...(reason && { reason }) }}
         total={queues && plural(countOf(reason), "message")}
-        columns={[recipient, why, failure, mail, provider, attempts, created]}
+        columns={[recipient, why, failure, mail, reference, attempts, created]}
         empty={
           <Empty icon={CircleCheck} title="Nothing needs review">
             A message comes here when its attempts run out, or when a retry could do harm.

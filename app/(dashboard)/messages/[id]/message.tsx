@@ -78,14 +78,14 @@ function Details({ timeline }: { timeline: Timeline }): ReactNode {
           It was sent again when a first copy may have arrived, so the recipient may have two.
         </Notice>
       )}
-      <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_26rem]">
+      <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
+        <Card title="Timeline">
+          <History entries={tellStory(timeline)} />
+        </Card>
         <div className="grid grid-cols-1 gap-4">
-          <Card title="Timeline">
-            <History entries={tellStory(timeline)} />
-          </Card>
+          <Record timeline={timeline} />
           <Preview id={message.id} />
         </div>
-        <Record timeline={timeline} />
       </div>
       {dialog}
     </>

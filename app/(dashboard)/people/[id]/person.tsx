@@ -118,13 +118,13 @@ function Case({ person }: { person: Person }): ReactNode {
           <Card flush title="Messages" description="Open one for its timeline and a preview.">
             <Table label="Messages" rows={person.messages} columns={columns} rowId={({ id }) => id} />
           </Card>
+          <Notes person={person} />
         </div>
         <div className="grid grid-cols-1 gap-4">
           {situation.verification && <Verification verification={situation.verification} />}
           {person.suppressions.map((entry) => (
             <Suppression key={entry.id} entry={entry} />
           ))}
-          <Notes person={person} />
         </div>
       </div>
     </>

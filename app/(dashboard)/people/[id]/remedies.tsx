@@ -4,6 +4,7 @@ import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
 import { risksDuplicate } from "@/components/messages/verbs";
+import { useCan } from "@/components/shell/viewer";
 import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
 import { Field, Textarea } from "@/components/ui/field";
@@ -66,7 +67,9 @@ function RejectDialog({ id, onClose }: { id: string; onClose(): void }): ReactNo
 }
 
 export function Remedies({ situation }: { situation: Situation }): ReactNode {
-  const { remedies, verification } = situation;
+  const { verification, blocking } = situation;
+  const mayLift = useCan("admin") || blocking.every(({ reason }) => reason !== "complaint");
+  const remedies = situation.remedies.filter((remedy) => remedy !== "lift" || mayLift);
   const [rejecting, setRejecting] = useState(false);
   const act = useAction(async ({ run, done }: Offer) => run().then(() => done), { done: (words) => words });
   const offers = offersFor(situation);

@@ -1,4 +1,4 @@
-import { formatMoment } from "@/components/format";
+import { formatForElsewhere, formatMoment } from "@/components/format";
 import type { Tone } from "@/components/ui/badge";
 import { REASONS } from "@/components/words";
 import type { MessageView } from "@/lib/ledger/views";
@@ -109,7 +109,7 @@ function readSuppressed({ blocking }: Focus, mail: string): Reading {
 
 function readMessage({ state, reason, changedAt, createdAt }: MessageView, mail: string): Reading {
   const ourFault = `Your ${mail} has been held up by a problem on our side. Nothing is wrong with your address, and you do not need to do anything.`;
-  const sent = `We sent your ${mail} at ${formatMoment(createdAt, "short")}. If it is not in your inbox, please look in your spam folder and search for our name. If it is not there either, tell us and we will send it again.`;
+  const sent = `We sent your ${mail} on ${formatForElsewhere(createdAt)}. If it is not in your inbox, please look in your spam folder and search for our name. If it is not there either, tell us and we will send it again.`;
   switch (state) {
     case "delivered":
       return {
