@@ -34,8 +34,6 @@ function demoSettings(variables: Variables): Settings {
 }
 
 const CALM_GAP_MS = 8 * SECOND;
-/** An incident needs mail to happen to, and nobody should wait a minute to see it. */
-const INCIDENT_RUSH = 40;
 
 async function keepTrading(
   { ctx }: Runtime,
@@ -45,10 +43,10 @@ async function keepTrading(
 ): Promise<void> {
   for (let before = incidents.current(); !signal.aborted; await ctx.clock.sleep(SECOND, signal)) {
     const now = incidents.current();
-    const count = now && now !== before ? INCIDENT_RUSH : Number(ctx.random() < (now ? 1 : SECOND / CALM_GAP_MS));
+    const trading =
+      now && now !== before ? shop.rush() : shop.trade(Number(ctx.random() < (now ? 1 : SECOND / CALM_GAP_MS)));
     before = now;
-    await shop
-      .trade(count)
+    await trading
       .then(() => shop.clickLinks())
       .catch((error: unknown) => ctx.log.warn({ error }, "demo traffic failed"));
   }

@@ -15,6 +15,7 @@ const CUSTOMERS = ["buyer", "customer", "member", "reader", "shopper", "visitor"
 const MISHAPS = { throttled: 0.015, flaky: 0.012, invalid: 0.012, full: 0.004, complaint: 0.002, malformed: 0.002 };
 const SIGN_UPS = 0.2;
 const CLICKS = 0.9;
+const RUSH = { notices: 45, signUps: 8 };
 
 /** A sample shop: it signs people up, tells them about their parcels, and now and then gets its keys wrong. */
 export class SampleShop {
@@ -36,6 +37,14 @@ export class SampleShop {
       else notices.push(this.#notice(this.#address()));
     }
     await createMessages(this.#ctx, [...notices, ...notices.flatMap((notice) => this.#repeatOf(notice))]);
+  }
+
+  /** An incident needs mail to happen to, and nobody should wait a minute to see it. */
+  async rush(): Promise<void> {
+    await this.notify(
+      Array.from({ length: RUSH.notices }, (_, index) => this.#customerAt(DOMAINS[index % DOMAINS.length])),
+    );
+    for (let made = 0; made < RUSH.signUps; made++) await this.signUp(this.#customerAt(this.#pick(DOMAINS)));
   }
 
   async signUp(email: string): Promise<void> {
@@ -75,13 +84,15 @@ export class SampleShop {
     return choices[Math.floor(this.#ctx.random() * choices.length)];
   }
 
+  #customerAt(domain: string | undefined): string {
+    return `${this.#pick(CUSTOMERS)}-${++this.#serial}@${domain}`;
+  }
+
   #address(): string {
     const [mishap] = Object.entries(MISHAPS).find(([, share]) => this.#chance(share)) ?? [];
     const serial = ++this.#serial;
     // A tag would fold into one mailbox and meet its cap, so each mishap gets a subdomain too.
-    return mishap
-      ? `${mishap}+${serial}@shop${serial % 97}.example.com`
-      : `${this.#pick(CUSTOMERS)}-${serial}@${this.#pick(DOMAINS)}`;
+    return mishap ? `${mishap}+${serial}@shop${serial % 97}.example.com` : this.#customerAt(this.#pick(DOMAINS));
   }
 
   #notice(to: string): Submission {

@@ -15,7 +15,9 @@ const HIDDEN = "••••••";
 /** Anything with a scheme, or a host followed by a path or a query. */
 const LINK = /\b[a-z][a-z\d+.-]{1,30}:\/\/\S+|\b[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}[/?#]\S+/gi;
 const WORD = /[\p{L}\p{N}_-]{4,}/gu;
-const SPACED_DIGITS = /\d(?:\s?\d){3,}/g;
+const SPACED_DIGITS = /\p{Nd}(?:[\s.·–-]{0,3}\p{Nd}){3,}/gu;
+/** Groups of capitals and digits, as in `K7Q M9X`. */
+const GROUPED = /\b[A-Z\d]{3,5}(?:[\s.·–-]{1,3}[A-Z\d]{3,5}){1,8}\b/g;
 
 /** A word with a digit in it, a run of capitals, or a word longer than any that a person would write. */
 const looksLikeCode = (word: string): boolean => /\d|^[A-Z_-]{6,}$|^[\w-]{24,}$/.test(word);
@@ -23,7 +25,10 @@ const looksLikeCode = (word: string): boolean => /\d|^[A-Z_-]{6,}$|^[\w-]{24,}$/
 // We cannot know what an app's own mail holds, so this errs towards hiding an order number rather than showing a code.
 function hideInText(text: string, secrets: readonly string[]): string {
   const unlinked = redact(text.replace(LINK, "[link hidden]"), secrets);
-  return unlinked.replace(WORD, (word) => (looksLikeCode(word) ? HIDDEN : word)).replace(SPACED_DIGITS, HIDDEN);
+  return unlinked
+    .replace(GROUPED, HIDDEN)
+    .replace(WORD, (word) => (looksLikeCode(word) ? HIDDEN : word))
+    .replace(SPACED_DIGITS, HIDDEN);
 }
 
 const LAYOUT_ATTRIBUTES = [
@@ -43,9 +48,9 @@ const LAYOUT_ATTRIBUTES = [
 ];
 
 /** Keeps text and layout. Every attribute that can hold an address goes, and so do images, which may be QR codes. */
-function hideInHtml(html: string, secrets: readonly string[]): string {
+function keepLayout(html: string): string {
   return sanitize(html, {
-    allowedTags: [...sanitize.defaults.allowedTags, "center", "font", "body"],
+    allowedTags: [...sanitize.defaults.allowedTags.filter((tag) => tag !== "wbr"), "center", "font", "body"],
     nonTextTags: ["script", "style", "textarea", "option", "title"],
     allowedAttributes: { "*": LAYOUT_ATTRIBUTES },
     parseStyleAttributes: false,
@@ -55,9 +60,18 @@ function hideInHtml(html: string, secrets: readonly string[]): string {
         return { tagName, attribs: { ...attribs, style: declarations.join(";") } };
       },
     },
-    // A code may be set one character to a cell, where no pattern would see it whole.
-    textFilter: (text) => (/^\s*[A-Z\d]{1,3}\s*$/.test(text) ? "•" : hideInText(text, secrets)),
   });
+}
+
+const decode = (text: string): string => text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
+const encode = (text: string): string => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+/** The parser cuts text at every entity, and so a link at its `&amp;`. In its output, whole runs lie between the tags. */
+function hideInHtml(html: string, secrets: readonly string[]): string {
+  return keepLayout(html).replace(/(?<=^|>)[^<]+/g, (run) =>
+    // A code may be set one character to a cell, where no pattern would see it whole.
+    /^\s*[A-Z\d]{1,3}\s*$/.test(run) ? "•" : encode(hideInText(decode(run), secrets)),
+  );
 }
 
 /** A mail as an operator may see it: with no link, code or address that could take over an account. */

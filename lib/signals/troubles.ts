@@ -94,7 +94,10 @@ async function providerTroubles(ctx: Context, gates: Gates, provider: ProviderVi
     );
   } else if (hold) {
     const detail = lastErrors[0]?.status?.toString() ?? null;
-    found.push(trouble(hold.cause, await affected(ctx, waitsHere), { subject, failover, since: hold.since, detail }));
+    // The requests that were in flight when the key failed went to review, and their people wait too.
+    const refused = sql`state = 'needs_review' and reason in ('auth', 'account') and provider = ${subject}`;
+    const waiting = await affected(ctx, hold.cause === "credentials" ? sql`(${waitsHere}) or (${refused})` : waitsHere);
+    found.push(trouble(hold.cause, waiting, { subject, failover, since: hold.since, detail }));
   } else {
     const slowed = await affected(
       ctx,

@@ -46,7 +46,8 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
   credentials: (trouble) => ({
     tone: blocking(trouble),
     sentence: waiting(trouble, `${trouble.subject} refuses our key or account (${answering(trouble)})`),
-    advice: "Put a working key in the settings and restart, or settle the account. Waiting mail then goes by itself.",
+    advice:
+      "Put a working key in the settings and restart, or settle the account. Queued mail then goes by itself; retry any that is in review.",
     action: PROVIDERS,
   }),
   outage: (trouble) => ({

@@ -1,0 +1,116 @@
+import { expect, test } from "vitest";
+import { MINUTE, SECOND } from "@/lib/base/clock";
+import { recordPass } from "@/lib/runtime/passes";
+import { TROUBLE_KINDS } from "@/lib/signals/troubles";
+import { worldForTest } from "@/test/support/world";
+import { tellTrouble } from "./tell-trouble";
+
+const failWith = (step, count) => async (world) => {
+  world.fake.respond(() => step);
+  await world.sendMany(count);
+  await world.dispatch();
+};
+
+const pausing = (path, content?) => async (world) => {
+  await world.post(`${path}/pause`, {});
+  await world.send("ann@example.com", content);
+  await world.send("ann@example.com", content);
+};
+
+const STATUS = { template: "shipment-status", data: { trackingNumber: "SL-1", status: "in_transit" } };
+
+/** How to cause each trouble, and the sentence that must then open the overview. */
+const CASES = {
+  engine_stalled: [
+    async (world) => {
+      await world.sendMany(2);
+      world.clock.advance(3 * MINUTE);
+    },
+    /^Mail for 2 people has been waiting since .+, because no engine is running\.$/,
+  ],
+  credentials: [
+    failWith({ kind: "auth" }, 20),
+    /^Mail for 20 people .+ main refuses our key or account \(answering 401\)\.$/,
+  ],
+  outage: [failWith({ kind: "unavailable" }, 20), /^Mail for 20 people .+ because main is down \(answering 503\)\.$/],
+  provider_paused: [pausing("/providers/main"), /^Mail for 1 person .+ paused the provider main\.$/],
+  stream_paused: [pausing("/streams/shipment"), /^Mail for 1 person .+ paused the stream shipment\.$/],
+  template_paused: [
+    pausing("/templates/shipment-status", STATUS),
+    /^Mail for 1 person .+ paused the template shipment-status\.$/,
+  ],
+  throttled: [
+    failWith({ kind: "throttle", retryAfter: "20" }, 3),
+    /^Mail for 3 people .+ main asked us to slow down\.$/,
+  ],
+  links_late: [
+    async (world) => {
+      await world.verify("outage@example.com");
+      await world.drain();
+      world.clock.advance(3 * MINUTE);
+    },
+    /^1 person cannot finish signing up: no link has gone out since .+, as the provider was unavailable\.$/,
+  ],
+  bounces: [
+    async (world) => {
+      await failWith({ kind: "invalid_recipient" }, 12)(world);
+      await world.reconcile();
+    },
+    /^Mail to 12 people has bounced since .+ most of them at example\.com\.$/,
+  ],
+  lost_replies: [
+    failWith({ kind: "lose_reply", sent: true }, 2),
+    /^Mail for 2 people has been in doubt since .+ replies were lost\.$/,
+  ],
+  review: [
+    failWith({ kind: "invalid_request" }, 2),
+    /^Mail for 2 people has needed a decision since .+ “bad request”\.$/,
+  ],
+  reconciler_behind: [
+    async (world) => {
+      await failWith({ kind: "accept" }, 1)(world);
+      world.clock.advance(6 * MINUTE);
+    },
+    /^Deliveries and bounces at main have not been read in full since .+\.$/,
+  ],
+};
+
+const troublesOf = async (world) => (await world.get("/troubles")).body.items;
+
+test.each(TROUBLE_KINDS)("the overview opens with %s", async (kind) => {
+  const [cause, sentence] = CASES[kind];
+  const world = await worldForTest();
+  const started = world.clock.now();
+  await cause(world);
+  const [first] = await troublesOf(world);
+  expect(first.kind).toBe(kind);
+  expect(Math.abs(Date.parse(first.since) - started)).toBeLessThan(SECOND);
+  expect(tellTrouble(first).sentence).toMatch(sentence);
+});
+
+test("all is well once an outage has passed, and mail for later is no trouble", async () => {
+  const world = await worldForTest();
+  await CASES.outage[0](world);
+  world.fake.respond(null);
+  await world.drain();
+  await world.send("ann@example.com", { sendAt: "2026-01-16T00:00:00Z" });
+  world.clock.advance(4 * MINUTE);
+  await world.reconcile();
+  await recordPass(world.ctx, "dispatch");
+  expect(await troublesOf(world)).toEqual([]);
+});
+
+test("an outage that failover covers says where the mail goes", async () => {
+  const world = await worldForTest({
+    fakes: { main: {}, spare: {} },
+    settings: {
+      streams: { shipment: { providers: ["main", "spare"] }, verification: { providers: ["main", "spare"] } },
+    },
+  });
+  await CASES.outage[0](world);
+  await world.drain();
+  expect(tellTrouble((await troublesOf(world))[0])).toMatchObject({
+    tone: "warn",
+    sentence: expect.stringMatching(/^Mail has been going through spare since .+, because main is down/),
+  });
+});

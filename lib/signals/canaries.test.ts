@@ -1,0 +1,56 @@
+import { expect, test } from "vitest";
+import { HOUR } from "@/lib/base/clock";
+import { readAll } from "@/test/support/lists";
+import { worldForTest } from "@/test/support/world";
+
+const TRIED = { template: "shipment-status", data: { trackingNumber: "SL-1", status: "in_transit" } };
+const canary = { templates: [TRIED.template], percent: 100, provider: "candidate" };
+
+async function worldWithTraffic(suppression) {
+  const world = await worldForTest({
+    fakes: { main: {}, candidate: {} },
+    settings: { streams: { shipment: { canary, suppression } } },
+  });
+  for (const name of ["fine", "throttled", "invalid"]) await world.send(`${name}+canary@example.com`, TRIED);
+  for (const name of ["fine", "flaky", "full", "malformed"]) await world.send(`${name}@example.com`);
+  await world.verify("throttled+other-stream@example.com");
+  await world.drain();
+  await world.reconcile();
+  return world;
+}
+
+test("a canary stands beside the rest of its own stream", async () => {
+  const world = await worldWithTraffic("enforce");
+  const { items } = (await world.get("/canaries")).body;
+  expect(items).toMatchObject([
+    {
+      stream: "shipment",
+      provider: "candidate",
+      canary: {
+        messages: 3,
+        attempts: 5,
+        throttled: 2,
+        delays: 2,
+        delayMs: 4000,
+        terminal: 1,
+        suppressions: 1,
+        observed: 0,
+      },
+      rest: { messages: 4, attempts: 6, throttled: 0, delays: 2, terminal: 2, suppressions: 0, observed: 0 },
+    },
+  ]);
+  expect(world.fakes.candidate.requests).toHaveLength(5);
+  expect(await readAll(world, "/messages", { stream: "shipment", canary: "true" })).toHaveLength(3);
+
+  world.clock.advance(2 * HOUR);
+  expect((await world.get("/canaries")).body.items).toMatchObject([{ canary: { messages: 0 }, rest: { messages: 0 } }]);
+});
+
+test("a stream that observes lists what it would have suppressed, and suppresses nobody", async () => {
+  const world = await worldWithTraffic("observe");
+  expect((await world.get("/canaries")).body.items[0].canary).toMatchObject({ suppressions: 0, observed: 1 });
+  expect(await readAll(world, "/observed-suppressions")).toMatchObject([
+    { addressMasked: "i***@example.com", reason: "invalid_recipient", stream: "shipment" },
+  ]);
+  expect((await world.get("/suppressions")).body.items).toEqual([]);
+});

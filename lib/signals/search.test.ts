@@ -1,0 +1,67 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { openWorld } from "@/test/support/world";
+
+let world: Awaited<ReturnType<typeof openWorld>>;
+let notice: { id: string; providerMessageId: string };
+let signUp: { id: string; delivery: { messageId: string } };
+
+beforeAll(async () => {
+  world = await openWorld();
+  const { id } = await world.send("O'Neill@Bücher.example", { accountId: "account-7", reference: "order 7" }, "key:7");
+  signUp = await world.verify("ann@gmial.com");
+  await world.verify("bob+shop@example.com");
+  await world.send("ann@example.org");
+  await world.drain();
+  notice = await world.message(id);
+});
+afterAll(() => world.close());
+
+const find = async (text) => (await world.post("/search", { text })).body;
+const people = async (text) => (await find(text)).people.map(({ addressMasked, match }) => `${addressMasked} ${match}`);
+
+test.each([
+  "O'Neill@Bücher.example",
+  "  o'neill@BÜCHER.EXAMPLE\n",
+  "o'neill@xn--bcher-kva.example",
+  "o’neill@bücher.example",
+  "o'neill@bu\u0308cher.example",
+  "Pat O'Neill <o'neill@bücher.example>",
+  "mailto:o'neill@bücher.example?subject=Help",
+  "o'neill%40bücher.example",
+  "o'neill (at) bücher.example",
+  "o'neill @ bücher.example",
+  "\u200bo'neill@bücher.example\u00a0",
+  "My address is “o'neill@bücher.example”.",
+  "'o'neill@bücher.example'",
+])("finds the address typed as %j", async (text) => {
+  expect((await find(text)).people).toMatchObject([
+    { match: "address", addressMasked: expect.stringMatching(/^o\*/i) },
+  ]);
+});
+
+test("offers the sign-up made at a mistyped domain, and not a namesake elsewhere", async () => {
+  expect(await people("ann@gmail.com")).toEqual(["a***@gmial.com similar_address"]);
+});
+
+test("offers the sign-up made with a plus-tag", async () => {
+  expect(await people("bob@example.com")).toEqual(["b***@example.com same_mailbox"]);
+});
+
+test("finds a person by account id", async () => {
+  expect((await find("account-7")).people).toMatchObject([{ match: "account" }]);
+});
+
+test("finds a message by reference, key, its id and the provider's", async () => {
+  const { id, providerMessageId } = notice;
+  for (const text of ["order 7", " key:7 ", id, id.toUpperCase(), providerMessageId, `<${providerMessageId}>`])
+    expect((await find(text)).messages, text).toMatchObject([{ id }]);
+  expect((await find(signUp.id)).messages).toMatchObject([{ id: signUp.delivery.messageId }]);
+});
+
+test.each(["nobody@example.com", "@", "%", "' or 1=1 --", "order", "😀"])("finds nothing for %j", async (text) => {
+  expect(await find(text)).toEqual({ people: [], messages: [] });
+});
+
+test.each(["", "   ", "a\0b", "x".repeat(501)])("refuses text that cannot be searched for (%#)", async (text) => {
+  expect(await find(text)).toMatchObject({ status: 422, field: "text" });
+});
