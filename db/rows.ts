@@ -11,15 +11,34 @@ export interface RowSet {
   names: SQL;
 }
 
-function encoderFor(column: Column): (value: unknown) => unknown {
+/** How a column travels in JSON: its type there, the value to write, and the SQL that turns it back. */
+interface Carriage {
+  type: string;
+  encode(value: unknown): unknown;
+  decode(name: string): string;
+}
+
+const AS_BASE64: Carriage = {
+  type: "text",
+  encode: (value) => (value as Buffer).toString("base64"),
+  decode: (name) => `decode(${name}, 'base64')`,
+};
+
+const AS_MILLISECONDS: Carriage = {
+  type: "float8",
+  encode: (value) => Math.trunc(value as number),
+  decode: (name) => `to_timestamp(${name} / 1000)`,
+};
+
+function carriageOf(column: Column): Carriage {
   const type = column.getSQLType();
-  if (type === "bytea") return (value) => (value as Buffer).toString("base64");
-  return type.startsWith("timestamp") ? (value) => column.mapToDriverValue(value) : (value) => value;
+  if (type === "bytea") return AS_BASE64;
+  return type.startsWith("timestamp") ? AS_MILLISECONDS : { type, encode: (value) => value, decode: (name) => name };
 }
 
 /**
- * Many rows as one parameter, under `alias`. A VALUES list would meet the limit of 65,535 parameters, and Drizzle and
- * Postgres would both spend longer on its text than on the write.
+ * Many rows as JSON, under `alias`. A VALUES list would meet the limit of 65,535 parameters, and Drizzle and Postgres
+ * would both spend longer on its text than on the write. Most columns of a batch hold one value, which is sent once.
  */
 export function rowSet<T extends PgTable, F extends Field<T>>(
   table: T,
@@ -28,26 +47,34 @@ export function rowSet<T extends PgTable, F extends Field<T>>(
   alias: string,
 ): RowSet {
   const all: Record<string, Column> = getTableColumns(table);
+  const given: readonly Record<string, unknown>[] = rows;
+  const [first = {}] = given;
   const columns = fields.flatMap((field, index) => {
     const column = all[field];
-    return column ? [{ field, key: `c${index}`, column, encode: encoderFor(column) }] : [];
+    const varies = index === 0 || given.some((row) => row[field] !== first[field]);
+    return column ? [{ field, key: `c${index}`, name: column.name, varies, carriage: carriageOf(column) }] : [];
   });
-  const encoded = rows.map((row: Record<string, unknown>) => {
+  const [varying, constant] = [columns.filter(({ varies }) => varies), columns.filter(({ varies }) => !varies)];
+  const encode = (some: typeof columns, row: Record<string, unknown>): Record<string, unknown> => {
     const record: Record<string, unknown> = {};
-    for (const { field, key, encode } of columns) {
+    for (const { field, key, carriage } of some) {
       const value = row[field];
-      if (value !== null && value !== undefined) record[key] = encode(value);
+      if (value !== null && value !== undefined) record[key] = carriage.encode(value);
     }
     return record;
-  });
-  const isBytes = (column: Column): boolean => column.getSQLType() === "bytea";
-  const types = columns.map(({ key, column }) => `${key} ${isBytes(column) ? "text" : column.getSQLType()}`);
-  const picks = columns.map(
-    ({ key, column }) => `${isBytes(column) ? `decode(${key}, 'base64')` : key} as "${column.name}"`,
-  );
+  };
+  const types = (some: typeof columns): SQL =>
+    sql.raw(some.map(({ key, carriage }) => `${key} ${carriage.type}`).join(", "));
+  const picks = columns.map(({ key, name, carriage }) => `${carriage.decode(key)} as "${name}"`);
+  const sources = [
+    sql`json_to_recordset(${json(given.map((row) => encode(varying, row)))}) as each_row(${types(varying)})`,
+    ...(constant.length > 0
+      ? [sql`json_to_record(${json(encode(constant, first))}) as every_row(${types(constant)})`]
+      : []),
+  ];
   return {
-    source: sql`(select ${sql.raw(picks.join(", "))} from json_to_recordset(${json(encoded)}) as given(${sql.raw(types.join(", "))})) as ${sql.raw(alias)}`,
-    names: sql.raw(columns.map(({ column }) => `"${column.name}"`).join(", ")),
+    source: sql`(select ${sql.raw(picks.join(", "))} from ${sql.join(sources, sql`, `)}) as ${sql.raw(alias)}`,
+    names: sql.raw(columns.map(({ name }) => `"${name}"`).join(", ")),
   };
 }
 
@@ -72,11 +99,13 @@ export function assignments<T extends PgTable>(table: T, fields: readonly Field<
 /** Reads the rows of hand-written SQL as Drizzle's own queries give them. */
 export function rowReader<T extends PgTable>(table: T): (raw: Record<string, unknown>) => T["$inferSelect"] {
   const columns: [string, Column][] = Object.entries(getTableColumns(table));
+  // V8 turns an object that is given many keys one by one into a hash table, which is slow to read and to copy.
+  const blank: Record<string, unknown> = JSON.parse(`{${columns.map(([field]) => `"${field}":null`)}}`);
   return (raw) => {
-    const row: Record<string, unknown> = {};
+    const row = { ...blank };
     for (const [field, column] of columns) {
       const value = raw[column.name];
-      row[field] = value === null ? null : column.mapFromDriverValue(value);
+      if (value !== null) row[field] = column.mapFromDriverValue(value);
     }
     return row;
   };

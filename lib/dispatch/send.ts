@@ -55,8 +55,8 @@ function openContent({ vault }: Context, sealed: Buffer): Content | null {
 
 /** Makes one request, with no transaction open. It never throws: every end is something to record. */
 export async function send(ctx: Context, provider: Provider, claimed: Claimed): Promise<Finished> {
-  const { sealedContent, ...attempt } = claimed;
-  const { id, round, stream, canary, dueAt } = attempt.delivery;
+  const { delivery, probing, startedAt, sealedContent } = claimed;
+  const { id, round, stream, canary, dueAt } = delivery;
   const content = openContent(ctx, sealedContent);
   const finish = (reply: Reply, asked: boolean): Finished => {
     const secrets = [...provider.secrets, ...(content?.secrets ?? [])];
@@ -66,7 +66,10 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
       requestId: reply.requestId && storableBody(reply.requestId, secrets).slice(0, 200),
     };
     return {
-      ...attempt,
+      delivery,
+      provider: claimed.provider,
+      probing,
+      startedAt,
       reply: stored,
       asked,
       finishedAt: ctx.clock.now(),

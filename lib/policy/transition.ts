@@ -49,7 +49,8 @@ function afterEvidence(delivery: Delivery, { round, evidence, source }: Evidence
   const known = delivery.evidence === null ? -1 : EVIDENCE.indexOf(delivery.evidence);
   if (EVIDENCE.indexOf(evidence) <= known) return { set: learned };
   const settled = { evidence, dueAt: null, notBefore: null, closeAfter: null, inDoubt: false, mayRepeat: false };
-  return { set: { ...learned, ...settled, ...stateShownBy(evidence) } };
+  // This runs for every message sent, and V8 is several times slower at spreading one object over another.
+  return { set: Object.assign(settled, learned, stateShownBy(evidence)) };
 }
 
 function afterCheck(delivery: Delivery, suppressed: boolean, rules: Rules): Ruling {

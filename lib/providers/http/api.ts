@@ -44,9 +44,11 @@ export class Api {
     this.#options = options;
   }
 
-  async send(request: Omit<HttpRequest, "method" | "maxBytes">): Promise<Reply> {
-    const headers = { "content-type": "application/json", ...request.headers };
-    return this.#reply(await this.#http.exchange({ ...request, headers, method: "POST", maxBytes: SEND_REPLY_BYTES }));
+  async send({ path, headers: given, body, timeoutMs }: Omit<HttpRequest, "method" | "maxBytes">): Promise<Reply> {
+    const headers = { "content-type": "application/json", ...given };
+    return this.#reply(
+      await this.#http.exchange({ method: "POST", path, headers, body, timeoutMs, maxBytes: SEND_REPLY_BYTES }),
+    );
   }
 
   /** A reply that does not fit the shape is an error, never an empty result. */

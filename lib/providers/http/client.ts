@@ -46,7 +46,7 @@ export class HttpClient {
   /** Never rejects. */
   exchange({ method, path, headers, body, timeoutMs, maxBytes }: HttpRequest): Promise<Exchange> {
     return new Promise((resolve) => {
-      const options = { method, path: this.#prefix + path, headers: { ...this.#headers, ...headers }, body };
+      const options = { method, path: this.#prefix + path, headers: Object.assign({}, this.#headers, headers), body };
       this.#pool.dispatch(options, new Collector(timeoutMs, maxBytes, resolve));
     });
   }
@@ -111,9 +111,15 @@ class Collector implements Dispatcher.DispatchHandler {
     if (this.#settled) return;
     this.#settled = true;
     clearTimeout(this.#deadline);
+    const head = this.#head;
     this.#resolve(
-      this.#head
-        ? { ...this.#head, text: Buffer.concat(this.#chunks).toString(), complete: cause === null }
+      head
+        ? {
+            status: head.status,
+            headers: head.headers,
+            text: Buffer.concat(this.#chunks).toString(),
+            complete: cause === null,
+          }
         : { status: null, left: this.#controller !== null, cause: cause ?? "the connection closed" },
     );
   }
