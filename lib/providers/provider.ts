@@ -82,6 +82,8 @@ export interface Abilities {
   search: boolean;
   /** Its own limit on reading, in requests a second; null where none is known. */
   pollingLimit: number | null;
+  /** How many mails' fates one polling request can tell; null where it is not polled. */
+  mailsPerRead: number | null;
   suppressionList: boolean;
 }
 

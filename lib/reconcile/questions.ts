@@ -52,13 +52,19 @@ export function readFeed(from: { checkpoint: string | null; since: number }): Qu
 export function askAboutMessage(urgency: number): Question {
   return async ({ ctx, provider, turn }) => {
     if (!provider.eventsOf) return null;
-    const { db, clock, settings } = ctx;
+    const { db, vault, clock, settings } = ctx;
     // The newest sign-up is the one whose owner is still looking at the screen.
     const order = urgency === URGENCY.newVerification ? desc(receipts.acceptedAt) : receipts.checkAt;
     for (;;) {
       const [due] = await db
-        .select({ receipt: receipts, evidence: deliveries.evidence, round: deliveries.round })
+        .select({
+          receipt: receipts,
+          evidence: deliveries.evidence,
+          round: deliveries.round,
+          envelope: messages.envelope,
+        })
         .from(receipts)
+        .leftJoin(messages, eq(messages.id, receipts.messageId))
         .leftJoin(deliveries, eq(deliveries.id, receipts.messageId))
         .where(
           and(eq(receipts.provider, provider.name), eq(receipts.urgency, urgency), lte(receipts.checkAt, clock.now())),
@@ -78,7 +84,9 @@ export function askAboutMessage(urgency: number): Question {
         await schedule(true);
         continue;
       }
-      const reported = await orPutOff(provider.eventsOf(receipt.providerMessageId, turn), () => schedule(known));
+      const tag = tagOf(receipt.messageId, receipt.round);
+      const send = due.envelope ? { tag, to: vault.open(due.envelope).to, since: receipt.acceptedAt } : undefined;
+      const reported = await orPutOff(provider.eventsOf(receipt.providerMessageId, turn, send), () => schedule(known));
       const stored = await recordEvents(ctx, provider, reported);
       await schedule(known || reported.some(({ type }) => type === "delivered" || type === "failed"));
       return stored;

@@ -29,6 +29,8 @@ export interface FakeRequest {
   step: Step;
   /** Null while no reply has been written, and for good if none ever is. */
   status: number | null;
+  /** The text of that reply. */
+  reply: string | null;
   /** The provider holds this mail, whatever its reply said. It made a new one only if this is not `replayed`. */
   accepted: boolean;
   replayed: boolean;
@@ -95,7 +97,7 @@ export class Desk {
 
   /** Logs a send and picks its step: the given one, a script's, the responder's, or the one its address names. */
   async receive({ mail, key, tag }: Submission, bytes: string, forced?: Step): Promise<FakeRequest> {
-    const unanswered = { step: ACCEPT, status: null, accepted: false, replayed: false, id: null };
+    const unanswered = { step: ACCEPT, status: null, reply: null, accepted: false, replayed: false, id: null };
     const request: FakeRequest = { at: this.#account.clock.now(), to: mail.to, key, tag, bytes, ...unanswered };
     this.requests.push(request);
     trim(this.requests, this.#options.logLimit);

@@ -19,10 +19,12 @@ function readBody(request: IncomingMessage): Promise<Buffer> {
   });
 }
 
+const textOf = (body: unknown): string => (typeof body === "string" ? body : JSON.stringify(body));
+
 function write(response: ServerResponse, { status, body, headers }: WireReply): void {
   const isText = typeof body === "string";
   response.writeHead(status, { "content-type": isText ? "text/plain" : "application/json", ...headers });
-  response.end(isText ? body : JSON.stringify(body));
+  response.end(textOf(body));
 }
 
 async function answerSend(
@@ -44,6 +46,7 @@ async function answerSend(
 
   const reply = (answer: WireReply): void => {
     request.status = answer.status;
+    request.reply = textOf(answer.body);
     write(response, answer);
   };
   if (verdict.kind === "accepted") reply(wire.accepted(verdict.mail));

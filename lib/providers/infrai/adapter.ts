@@ -21,6 +21,8 @@ export const INFRAI_ABILITIES: Abilities = {
   eventLagMs: 5 * MINUTE,
   search: false,
   pollingLimit: null,
+  // Its feed may not exist, so only asking about each mail can be counted on.
+  mailsPerRead: 1,
   suppressionList: true,
 };
 

@@ -23,6 +23,8 @@ export const mailgunAbilities = ({ webhookSecret }: SettingsOf<"mailgun">): Abil
   eventLagMs: 30 * MINUTE,
   search: true,
   pollingLimit: null,
+  // A hundred events a page, and two for each mail.
+  mailsPerRead: 50,
   suppressionList: true,
 });
 

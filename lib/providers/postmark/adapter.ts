@@ -24,6 +24,7 @@ export const postmarkAbilities = ({ webhookSecret }: SettingsOf<"postmark">): Ab
   eventLagMs: 5 * MINUTE,
   search: true,
   pollingLimit: null,
+  mailsPerRead: 1,
   suppressionList: true,
 });
 

@@ -26,6 +26,7 @@ export const resendAbilities = ({ webhookSecret }: SettingsOf<"resend">): Abilit
   search: true,
   // Reads and sends share one limit, which is two a second on the oldest accounts.
   pollingLimit: 1,
+  mailsPerRead: 100,
   suppressionList: true,
 });
 

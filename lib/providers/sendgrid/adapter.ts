@@ -23,6 +23,8 @@ export const sendgridAbilities = ({ webhookPublicKey }: SettingsOf<"sendgrid">):
   eventLagMs: 5 * MINUTE,
   search: true,
   pollingLimit: null,
+  // One request finds the mail, and another reads it.
+  mailsPerRead: 0.5,
   suppressionList: true,
 });
 

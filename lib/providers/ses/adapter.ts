@@ -23,6 +23,8 @@ export const sesAbilities = ({ queueUrl, topicArn }: SettingsOf<"ses">): Abiliti
   eventLagMs: queueUrl || topicArn ? 5 * MINUTE : null,
   search: false,
   pollingLimit: queueUrl ? null : 1,
+  // Ten events a request, and two for each mail.
+  mailsPerRead: queueUrl ? 5 : null,
   suppressionList: true,
 });
 

@@ -21,6 +21,7 @@ export const SMTP_ABILITIES: Abilities = {
   eventLagMs: null,
   search: false,
   pollingLimit: null,
+  mailsPerRead: null,
   suppressionList: false,
 };
 

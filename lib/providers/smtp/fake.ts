@@ -63,7 +63,8 @@ export async function listenSmtp({ port, latencyMs, deskFor }: ListenerOptions):
 
   function refuse(request: FakeRequest, done: Done, [responseCode, text]: [number, string]): void {
     request.status = responseCode;
-    done(Object.assign(new Error(text.replace(/\s+/g, " ")), { responseCode }));
+    request.reply = text.replace(/\s+/g, " ");
+    done(Object.assign(new Error(request.reply), { responseCode }));
   }
 
   async function answer(bytes: Buffer, session: SMTPServerSession, done: Done): Promise<void> {
@@ -73,7 +74,8 @@ export async function listenSmtp({ port, latencyMs, deskFor }: ListenerOptions):
     if (latencyMs > 0) await delay(latencyMs);
     if (verdict.kind === "accepted") {
       request.status = 250;
-      done(null, `2.0.0 Ok: queued as ${verdict.mail.id}`);
+      request.reply = `2.0.0 Ok: queued as ${verdict.mail.id}`;
+      done(null, request.reply);
     } else if (verdict.kind === "raw") {
       refuse(request, done, [verdict.status, verdict.body]);
     } else if (verdict.kind === "refused" && verdict.why !== "error") {

@@ -1,3 +1,4 @@
+import { SECOND } from "@/lib/base/clock";
 import { readBounce } from "@/lib/policy/bounce";
 import type { Outcome } from "@/lib/policy/vocabulary";
 import { replyWithoutAnswer } from "../http/reply";
@@ -35,7 +36,9 @@ function outcomeOfRefusal(status: number, { code, command = "", response = "" }:
 export function replyOfFailure(failure: SmtpFailure, hasLeft: boolean): Reply {
   const { message, code, command, response = message, responseCode: status = 0 } = failure;
   if (status >= 400 && status < 600) {
-    return { ...replyWithoutAnswer(outcomeOfRefusal(status, failure), response), status };
+    // SMTP has no Retry-After. Mailgun's relay states a wait in words.
+    const waitMs = Number(/enabled in (\d{1,6}) seconds/i.exec(response)?.[1]) * SECOND || null;
+    return { ...replyWithoutAnswer(outcomeOfRefusal(status, failure), response), status, waitMs };
   }
   if (hasLeft) return replyWithoutAnswer("unknown", `The mail left, but no reply came: ${message}`);
   if (code === "EAUTH" || code === "ENOAUTH") return replyWithoutAnswer("auth", message);
