@@ -1,0 +1,28 @@
+import type { z } from "zod";
+import type { VerificationView } from "@/lib/ledger/views";
+import type { MessageDetailView } from "@/lib/messages/get";
+import type { messageInput } from "@/lib/messages/input";
+import type { messageQuery } from "@/lib/messages/list";
+import type { verificationInput } from "@/lib/verifications/create";
+import type { verificationQuery } from "@/lib/verifications/get";
+import type * as sdk from "./src/types";
+
+// The client's types are written out, so that it needs no Zod. `npm run typecheck` fails here if they and the server's
+// schemas drift apart.
+
+type Fits<Given extends Wanted, Wanted> = Given;
+type KeysOf<Union> = Union extends unknown ? keyof Union : never;
+
+export type Checks = [
+  Fits<MessageDetailView, sdk.MessageDetail>,
+  Fits<sdk.MessageDetail, MessageDetailView>,
+  Fits<VerificationView, sdk.Verification>,
+  Fits<sdk.Verification, VerificationView>,
+  Fits<sdk.NewMessage, z.input<typeof messageInput>>,
+  Fits<sdk.NewVerification, z.input<typeof verificationInput>>,
+  // The server refuses a key that it does not know.
+  Fits<KeysOf<sdk.NewMessage>, keyof z.input<typeof messageInput>>,
+  Fits<keyof sdk.NewVerification, keyof z.input<typeof verificationInput>>,
+  Fits<keyof sdk.MessageQuery, keyof z.input<typeof messageQuery>>,
+  Fits<keyof sdk.VerificationQuery, keyof z.input<typeof verificationQuery>>,
+];

@@ -1,0 +1,176 @@
+import type {
+  DelayReason,
+  EventType,
+  Failure,
+  MessageReason,
+  MessageState,
+  Outcome,
+  RouteReason,
+  StatusClass,
+  VerificationStatus,
+} from "../../lib/policy/vocabulary";
+
+// Times are RFC 3339 text. Sets of states and reasons may grow, so give each `switch` a default.
+
+export type { MessageReason, MessageState, Outcome, StatusClass, VerificationStatus };
+
+export interface TemplateContent {
+  template: string;
+  data?: Record<string, unknown>;
+  locale?: string;
+  timeZone?: string;
+}
+
+export type WrittenContent = { subject: string } & ({ html: string; text?: string } | { html?: string; text: string });
+
+export type NewMessage = (TemplateContent | WrittenContent) & {
+  stream: string;
+  to: string;
+  accountId?: string;
+  reference?: string;
+  from?: string;
+  replyTo?: string;
+  headers?: Record<string, string>;
+  /** `content` is base64. */
+  attachments?: { filename: string; content: string; contentType?: string }[];
+  /** Of the unsent messages with this key and recipient, only the highest `sequence` goes out. */
+  collapseKey?: string;
+  sequence?: number;
+  sendAt?: string;
+  expiresAt?: string;
+};
+
+export interface Message {
+  id: string;
+  /** Rises with every change. */
+  version: number;
+  idempotencyKey: string;
+  stream: string;
+  state: MessageState;
+  reason: MessageReason | null;
+  statusClass: StatusClass | null;
+  toMasked: string;
+  accountId: string | null;
+  reference: string | null;
+  verificationId: string | null;
+  template: string | null;
+  templateVersion: string | null;
+  locale: string | null;
+  canary: boolean;
+  provider: string | null;
+  providerMessageId: string | null;
+  round: number;
+  attemptCount: number;
+  /** A request may have been accepted without Sendledger knowing. */
+  inDoubt: boolean;
+  possibleDuplicate: boolean;
+  nextAttemptAt: string | null;
+  expiresAt: string;
+  changedAt: string;
+  createdAt: string;
+}
+
+export interface Attempt {
+  number: number;
+  round: number;
+  provider: string;
+  routeReason: RouteReason;
+  startedAt: string;
+  finishedAt: string | null;
+  outcome: Outcome | null;
+  status: number | null;
+  body: string | null;
+  providerRequestId: string | null;
+  delayMs: number | null;
+  delayReason: DelayReason | null;
+}
+
+export interface ProviderEvent {
+  type: EventType;
+  label: string;
+  failure: Failure | null;
+  round: number | null;
+  provider: string;
+  diagnostic: string | null;
+  occurredAt: string | null;
+  receivedAt: string;
+}
+
+export interface MessageDetail extends Message {
+  attempts: Attempt[];
+  events: ProviderEvent[];
+}
+
+export interface Problem {
+  status: number;
+  code: string;
+  detail: string;
+  field?: string;
+}
+
+/** Has `message` or `error`. */
+export interface BatchItem {
+  status: number;
+  message?: Message;
+  replayed?: boolean;
+  error?: Problem;
+}
+
+export interface NewVerification extends Partial<TemplateContent> {
+  accountId: string;
+  email: string;
+  /** Where the hosted page sends the person once they confirm. */
+  redirectUrl?: string;
+  /** The app's own link. Call `complete` when it is confirmed. The fields below go only with it. */
+  link?: string;
+  expiresAt?: string;
+  subject?: string;
+  html?: string;
+  text?: string;
+}
+
+export interface Verification {
+  id: string;
+  /** Rises with every change. */
+  version: number;
+  accountId: string;
+  emailMasked: string;
+  status: VerificationStatus;
+  reason: string | null;
+  ownLink: boolean;
+  expiresAt: string;
+  verifiedAt: string | null;
+  createdAt: string;
+  delivery: { messageId: string; state: MessageState; reason: MessageReason | null };
+}
+
+export interface ConfirmedVerification extends Verification {
+  /** The address that was proved. Check that it is still the account's. */
+  email: string;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  nextCursor: string | null;
+}
+
+export type PageQuery = { limit?: number; cursor?: string };
+
+export type MessageQuery = PageQuery & {
+  state?: MessageState;
+  reason?: MessageReason;
+  statusClass?: StatusClass;
+} & Partial<
+    Record<
+      "stream" | "template" | "provider" | "accountId" | "reference" | "idempotencyKey" | "to" | "since" | "until",
+      string
+    >
+  >;
+
+export type VerificationQuery = PageQuery & { accountId?: string; status?: VerificationStatus };
+
+export type WebhookEvent = { timestamp: string } & (
+  | { type: `message.${Exclude<MessageState, "pending_delivery" | "sending">}`; data: Message }
+  | { type: "verification.verified"; data: ConfirmedVerification }
+  | { type: `verification.${Exclude<VerificationStatus, "verified"> | "resend_requested"}`; data: Verification }
+);
