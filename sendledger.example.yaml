@@ -59,4 +59,6 @@ providers:
 # webhooks:                               # example
 #   - { url: "https://app.example.com/hooks/email", secret: "${WEBHOOK_SECRET}", events: ["verification.*"] }
 
+# doctor: { dkimSelectors: [s1], dnsServers: [192.0.2.53] }   # example
+
 # retention: { content: 7d, records: 90d }

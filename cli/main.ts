@@ -3,6 +3,7 @@ import { Argument, Command, CommanderError, Option } from "commander";
 import { rootCause } from "@/lib/base/errors";
 import { redact } from "@/lib/base/redact";
 import { ROLES } from "@/lib/base/roles";
+import { REAL_PROVIDER_TYPES } from "@/lib/base/settings/providers";
 import { exitCodeOf } from "@/lib/runtime/process";
 
 if (existsSync(".env")) process.loadEnvFile();
@@ -44,6 +45,31 @@ program
   .command("check")
   .description("render every template and locale with its sample data")
   .action(async () => (await import("./templates")).check());
+
+program
+  .command("doctor")
+  .description("check the providers, the sender's domain, the database and the clock")
+  .option("--send-to <address>", "also send one real message, and follow it")
+  .option("--provider <name>", "the provider that sends it (default: the verification stream's first)")
+  .option("--wait <duration>", "how long to follow it", "2m")
+  .action(async (options) => (await import("./doctor")).doctor(options));
+
+program
+  .command("evaluate")
+  .description("try your policy against fakes of the providers, or against recorded replies; sends nothing")
+  .addOption(new Option("--provider <type>", "only this one").choices(REAL_PROVIDER_TYPES))
+  .option("--stream <name>", "whose policy to try (default: shipment, or every recorded stream)")
+  .option("--recorded <file>", "replay a recording, and list the decisions that would differ")
+  .option("--json", "print only JSON")
+  .action(async (options) => (await import("./evaluate")).evaluate(options));
+
+program
+  .command("record <file>")
+  .description("write redacted replies from the ledger to a file, for evaluate --recorded")
+  .option("--window <duration>", "how far back", "7d")
+  .option("--stream <name>", "only this one")
+  .option("--limit <messages>", "at most this many, newest first", "5000")
+  .action(async (file, options) => (await import("./evaluate")).record(file, options));
 
 const user = program.command("user").description("manage who can sign in to the dashboard");
 user

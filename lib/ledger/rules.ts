@@ -4,15 +4,18 @@ import type { Stream, StreamRetry } from "@/lib/base/settings/streams";
 import type { Delivery, Rules, Step } from "@/lib/policy/delivery";
 import { failoverOrder } from "@/lib/policy/routing";
 import { type Fact, transition } from "@/lib/policy/transition";
+import type { Abilities } from "@/lib/providers/provider";
 import type { Context } from "./context";
 
 /** Covers clock differences, and a provider that starts its window a little before we think it does. */
 const KEY_WINDOW_MARGIN_MS = HOUR;
 const SHORTEST_EVIDENCE_WINDOW_MS = 5 * MINUTE;
 
-export function keyWindowMs({ providers }: Context, provider: string): number {
-  return Math.max(0, (providers.get(provider)?.abilities.deduplicationWindowMs ?? 0) - KEY_WINDOW_MARGIN_MS);
-}
+export const trustedWindowMs = (abilities: Abilities | undefined): number =>
+  Math.max(0, (abilities?.deduplicationWindowMs ?? 0) - KEY_WINDOW_MARGIN_MS);
+
+export const keyWindowMs = ({ providers }: Context, provider: string): number =>
+  trustedWindowMs(providers.get(provider)?.abilities);
 
 export const retryOf = (stream: Stream, canary: boolean): StreamRetry =>
   (canary && stream.canary?.retry) || stream.retry;

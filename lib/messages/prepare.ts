@@ -31,7 +31,7 @@ function inCanary({ canary }: Stream, template: string | undefined, key: string)
   return (hash("sha256", key, "buffer").readUInt32BE() / 2 ** 32) * 100 < canary.percent;
 }
 
-const UNTRIED = {
+export const UNTRIED = {
   version: 1,
   state: "pending_delivery",
   reason: null,

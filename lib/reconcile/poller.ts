@@ -10,7 +10,7 @@ const LEASE_MS = MINUTE;
 const FIRST_LOOK_BACK_MS = HOUR;
 
 /** Requests a second that may be spent on reading from this provider. */
-export function pollingRate({ settings }: Context, { abilities }: Provider): number {
+export function pollingRate({ settings }: Pick<Context, "settings">, { abilities }: Provider): number {
   return Math.min(settings.reconciler.requestsPerSecond, abilities.pollingLimit ?? Number.POSITIVE_INFINITY);
 }
 

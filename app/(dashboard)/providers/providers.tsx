@@ -10,6 +10,7 @@ import { Card, Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import type { ProviderView } from "@/lib/signals/providers";
 import type { Streams } from "@/lib/signals/streams";
+import { Doctor } from "./doctor";
 import { PauseButton, PausedBy } from "./pause-button";
 import { ProviderCard } from "./provider-card";
 
@@ -76,6 +77,7 @@ export function Providers(): ReactNode {
             </div>
           )}
         </Loaded>
+        <Doctor />
       </div>
     </Page>
   );

@@ -8,6 +8,7 @@ import { messageRoutes } from "./messages";
 import { monitoringRoutes } from "./monitoring";
 import { openApiRoute } from "./openapi";
 import { operationRoutes } from "./operations";
+import { rolloutRoutes } from "./rollout";
 import { sandboxRoutes } from "./sandbox";
 import { signInRoutes } from "./sign-in";
 import { signalRoutes } from "./signals";
@@ -27,6 +28,7 @@ export const routes: readonly Route[] = [
   ...supportRoutes,
   ...sandboxRoutes,
   ...hookRoutes,
+  ...rolloutRoutes,
   ...suppressionRoutes,
   ...alertRoutes,
   ...webhookRoutes,

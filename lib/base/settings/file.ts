@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { duration } from "../duration";
 import { alertSettings } from "./alerts";
+import { doctorSettings } from "./doctor";
 import { amount, count, httpUrl, name, section, sender } from "./fields";
 import { oidcSettings } from "./oidc";
 import { providerSettings } from "./providers";
@@ -39,6 +40,7 @@ export const settingsFile = section({
       "names one url twice. Join their events in one entry",
     )
     .default([]),
+  doctor: doctorSettings.prefault({}),
   oidc: oidcSettings.optional(),
   retention: section({ content: duration.prefault("7d"), records: duration.prefault("90d") }).prefault({}),
 });

@@ -29,6 +29,8 @@ export class AwsSession {
 
   constructor(settings: SettingsOf<"ses">, clock: Clock) {
     this.secrets = secretsAmong(settings.accessKeyId, settings.secretAccessKey, settings.sessionToken);
+    // The warning is about later releases of the SDK, and ours is pinned.
+    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
     this.#settings = settings;
     this.#clock = clock;
   }

@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { openPostgres } from "@/db/postgres";
+import { systemClock } from "@/lib/base/clock";
+import { duration } from "@/lib/base/duration";
+import { addressInput } from "@/lib/base/parse";
+import { parseOrExplain } from "@/lib/base/settings/explain";
+import { loadSettings } from "@/lib/base/settings/load";
+import { streamOf } from "@/lib/base/settings/settings";
+import { VERIFICATION_STREAM } from "@/lib/base/settings/streams";
+import { doctor as runChecks } from "@/lib/doctor/doctor";
+import { sendTest } from "@/lib/doctor/send-test";
+import type { Finding } from "@/lib/providers/provider";
+import { checkAbilities, openProviders } from "@/lib/runtime/providers";
+
+const MARKS: Record<Finding["level"], string> = { ok: "ok  ", warning: "WARN", problem: "FAIL" };
+
+function print(subject: string, { check, level, summary, fix }: Finding): void {
+  // A summary may quote a provider or a DNS record.
+  console.log(`${MARKS[level]} ${subject}, ${check}: ${summary.replace(/\p{Cc}+/gu, " ")}`);
+  if (fix) console.log(`     ${fix}`);
+  if (level === "problem") process.exitCode = 1;
+}
+
+export async function doctor(given: { sendTo?: string; provider?: string; wait: string }): Promise<void> {
+  const settings = loadSettings();
+  checkAbilities(settings);
+  const shape = z.object({
+    "--send-to": addressInput.optional(),
+    "--provider": z.enum(Object.keys(settings.providers)),
+    "--wait": duration,
+  });
+  const [usual] = streamOf(settings, VERIFICATION_STREAM).providers;
+  const written = { "--send-to": given.sendTo, "--provider": given.provider ?? usual, "--wait": given.wait };
+  const { "--send-to": to, "--provider": name, "--wait": waitMs } = parseOrExplain(shape, written, "doctor");
+
+  const { databaseUrl } = settings.environment;
+  // The embedded database belongs to the server, whose providers page runs these checks with it.
+  const database = databaseUrl ? openPostgres(databaseUrl) : undefined;
+  const { providers, close } = await openProviders(settings, systemClock);
+  const patient = { settings, providers, clock: systemClock };
+  try {
+    for (const finding of await runChecks(patient, database?.db ?? null)) print(finding.subject, finding);
+    const provider = providers.get(name);
+    if (to && provider)
+      for await (const finding of sendTest(patient, provider, to.address, waitMs)) print(name, finding);
+  } finally {
+    await Promise.all([close(), database?.close()]);
+  }
+}
