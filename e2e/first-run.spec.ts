@@ -1,7 +1,24 @@
 import { ADMIN } from "./support/product";
-import { expect, signIn, test } from "./support/test";
+import { expect, goTo, signIn, test } from "./support/test";
 
-test("a newcomer sets up, and verifies a sign-up through the sandbox inbox", async ({ page, context, launch }) => {
+const EMPTY = {
+  Overview: "No mail in this window.",
+  Review: "Nothing needs review",
+  Messages: "No messages yet",
+  "Duplicate keys": "None in this window",
+  Canary: "No stream has a canary",
+  "Stuck verifications": "Every link has been sent",
+  Suppressions: "Nothing here",
+  "Sandbox inbox": "No mail yet",
+  Webhooks: "No endpoints",
+  Alerts: "Alerts reach nobody",
+};
+
+test("a newcomer sets up, finds each page empty, and verifies a sign-up through the sandbox inbox", async ({
+  page,
+  context,
+  launch,
+}) => {
   const product = await launch({
     settings: { providers: undefined, from: undefined },
     env: { DATABASE_URL: undefined, SENDLEDGER_ADMIN_EMAIL: undefined, SENDLEDGER_ADMIN_PASSWORD: undefined },
@@ -13,6 +30,11 @@ test("a newcomer sets up, and verifies a sign-up through the sandbox inbox", asy
   await page.getByLabel("Password").fill(ADMIN.password);
   await page.getByRole("button", { name: "Create admin" }).click();
   await expect(page.getByText("Mail goes to the sandbox and reaches nobody.")).toBeVisible();
+
+  for (const [label, nothing] of Object.entries(EMPTY)) {
+    await goTo(page, label);
+    await expect(page.getByText(nothing)).toBeVisible();
+  }
 
   const { id } = await product.post("/verifications", { accountId: "account-1", email: "ann@example.com" });
   const status = async () => (await product.get(`/verifications/${id}`)).status;

@@ -32,7 +32,15 @@ function Standing({
 
 /** What a table of messages can show. Each page picks its own. */
 export const COLUMNS = {
-  recipient: { header: "Recipient", cell: (message) => <MessageLink message={message} /> },
+  recipient: {
+    header: "Recipient",
+    cell: (message) => (
+      <>
+        <MessageLink message={message} />
+        {message.reason && <p className="text-muted text-xs sm:hidden">{REASONS[message.reason].label}</p>}
+      </>
+    ),
+  },
   state: { header: "State", cell: (message) => <Standing message={message} /> },
   reason: {
     header: "Reason",

@@ -71,7 +71,7 @@ export function Filters({
     void setFilter(null);
   };
   return (
-    <search className="grid grid-cols-2 items-end gap-3 text-xs md:grid-cols-3 xl:grid-cols-[3fr_3fr_2fr_auto_auto_auto] [&_input]:text-sm [&_select]:text-sm">
+    <search className="grid grid-cols-2 items-end gap-3 text-xs md:grid-cols-3 xl:grid-cols-[3fr_3fr_2fr_auto_auto_auto] sm:[&_input]:text-sm sm:[&_select]:text-sm">
       <TextFilter
         label="Address or domain"
         placeholder="example.com"
@@ -103,7 +103,7 @@ export function Filters({
       ))}
       <Button
         variant="quiet"
-        className="justify-self-start text-sm"
+        className="justify-self-start text-sm max-md:disabled:hidden"
         disabled={!address && !Object.values(filter).some(Boolean)}
         onClick={clear}
       >

@@ -2,8 +2,9 @@ import { clsx } from "clsx";
 import { ChevronDown } from "lucide-react";
 import { type ComponentProps, cloneElement, type ReactElement, type ReactNode, useId } from "react";
 
+// Below 16 px, a phone zooms in on the field and stays there.
 const CONTROL =
-  "min-w-0 rounded-md border border-line-strong bg-surface px-2.5 text-ink shadow-xs placeholder:text-muted disabled:opacity-50 aria-invalid:border-bad";
+  "max-sm:text-base min-w-0 rounded-md border border-line-strong bg-surface px-2.5 text-ink shadow-xs placeholder:text-muted disabled:opacity-50 aria-invalid:border-bad";
 
 export function Input({ className, ...props }: ComponentProps<"input">): ReactNode {
   return <input className={clsx(CONTROL, "h-8", className)} {...props} />;

@@ -13,6 +13,8 @@ export const ADMIN = { email: "admin@team.example", password: "a long enough pas
 export interface ProductOptions {
   /** Laid over the defaults. Without `providers`, there is one, `main`, which is the fake. */
   settings?: Record<string, unknown>;
+  /** More providers, after `main`. */
+  providers?: Record<string, unknown>;
   /** Laid over the defaults. `undefined` takes one away. */
   env?: Record<string, string | undefined>;
   /** Default `serve`. */
@@ -27,7 +29,7 @@ async function createDatabase() {
 }
 
 /** The built product on a database of its own, and a fake provider in this process, whose logs give the verdicts. */
-export async function startProduct({ settings, env, command = "serve" }: ProductOptions = {}) {
+export async function startProduct({ settings, providers, env, command = "serve" }: ProductOptions = {}) {
   const [fake, port] = [await startFake(), await freePort()];
   const url = `http://127.0.0.1:${port}`;
   const folder = mkdtempSync(path.join(tmpdir(), "sendledger-e2e-"));
@@ -35,7 +37,7 @@ export async function startProduct({ settings, env, command = "serve" }: Product
     cwd: folder,
     settings: {
       from: "Example <no-reply@example.com>",
-      providers: { main: fake.settings },
+      providers: { main: fake.settings, ...providers },
       reconciler: { every: "500ms", requestsPerSecond: 1000 },
       ...settings,
     },
@@ -85,6 +87,15 @@ export async function startProduct({ settings, env, command = "serve" }: Product
     async states() {
       const { byState } = await succeed("GET", "/message-counts");
       return Object.fromEntries(Object.entries(byState).filter(([, count]) => count > 0));
+    },
+
+    /** Adds a user, and gives what they sign in with. */
+    async addUser(role: string, name = `The ${role}`) {
+      const login = { email: `${name.replaceAll(" ", "-")}@team.example`, password: ADMIN.password };
+      const { setupUrl } = await succeed("POST", "/users", { name, email: login.email, role });
+      const token = new URL(setupUrl).searchParams.get("token");
+      await succeed("POST", "/api/auth/setup", { token, password: login.password }, { authorization: "", origin: url });
+      return login;
     },
 
     async stop() {

@@ -43,3 +43,21 @@ export async function signIn(page: Page, { url }: { url: string }, path = "/", {
   await page.getByRole("button", { name: "Sign in" }).click();
   await page.waitForURL(url + path);
 }
+
+/** Follows a link in the sidebar. */
+export const goTo = (page: Page, label: string) =>
+  page.getByRole("navigation").getByRole("link", { name: label }).click();
+
+export async function choose(page: Page, menu: string | RegExp, item: string) {
+  await page.getByRole("button", { name: menu }).click();
+  await page.getByRole("menuitem", { name: item, exact: true }).click();
+}
+
+/** Waits until a page has been drawn and has nothing left to load. */
+export async function loaded(page: Page) {
+  await expect(page.getByRole("heading", { level: 1, includeHidden: true })).toBeVisible();
+  await expect(page.locator("[aria-busy=true]")).toHaveCount(0);
+}
+
+/** Makes the page read its data again now, as it does when its tab comes back to the front. */
+export const refresh = (page: Page) => page.evaluate(() => window.dispatchEvent(new Event("visibilitychange")));

@@ -1,6 +1,6 @@
-import { type SQL, sql } from "drizzle-orm";
+import { or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { array, at, query } from "@/db/database";
+import { at, query } from "@/db/database";
 import { HOUR, iso, MINUTE, SECOND } from "@/lib/base/clock";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Gates, readGates } from "@/lib/ledger/gates";
@@ -76,10 +76,12 @@ async function providerTroubles(ctx: Context, gates: Gates, provider: ProviderVi
   const other = streams
     .flatMap(([, stream]) => stream.providers)
     .find((name) => name !== subject && gates.isHealthy(name));
-  const dependent = streams
-    .filter(([, { providers }]) => (providers.find(gates.isHealthy) ?? subject) === subject)
-    .map(([name]) => name);
-  const waitsHere = sql`${isLate(ctx)} and (provider = ${subject} or stream = any(${array(dependent, "text")}))`;
+  const dependent = streams.filter(([, { providers }]) => (providers.find(gates.isHealthy) ?? subject) === subject);
+  // A provider that serves only a stream's canary holds up only the canary.
+  const needsIt = dependent.map(
+    ([name, { providers }]) => sql`stream = ${name} and (canary or ${providers.includes(subject)})`,
+  );
+  const waitsHere = sql`${isLate(ctx)} and ${or(sql`provider = ${subject}`, ...needsIt)}`;
   const failover = dependent.length === 0 ? (other ?? null) : null;
 
   const found: Trouble[] = [];

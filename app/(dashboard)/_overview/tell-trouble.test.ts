@@ -114,3 +114,18 @@ test("an outage that failover covers says where the mail goes", async () => {
     sentence: expect.stringMatching(/^Mail has been going through spare since .+, because main is down/),
   });
 });
+
+test("a canary's provider is blamed for the canary's mail alone", async () => {
+  const canary = { templates: [STATUS.template], percent: 100, provider: "candidate" };
+  const world = await worldForTest({
+    fakes: { main: {}, candidate: {} },
+    settings: { streams: { shipment: { canary } } },
+  });
+  for (const name of ["main", "candidate"]) await world.post(`/providers/${name}/pause`, {});
+  await world.sendMany(5);
+  await world.send("ann@example.com", STATUS);
+  expect(await troublesOf(world)).toMatchObject([
+    { subject: "main", people: 6 },
+    { subject: "candidate", people: 1 },
+  ]);
+});

@@ -1,0 +1,134 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import { choose, expect, goTo, signIn, test } from "./support/test";
+
+const addresses = (count, domain = "example.com") =>
+  Array.from({ length: count }, (_, index) => `person${index}@${domain}`);
+const recipients = ({ mailbox }) => mailbox.map(({ to }) => to).sort();
+
+test("an outage: the overview names it, and everyone gets one mail after it", async ({ page, launch }) => {
+  const product = await launch();
+  const { fake } = product;
+  await signIn(page, product, "/", await product.addUser("oncall"));
+  await expect(page.getByText("All is well.")).toBeVisible();
+
+  fake.respond(() => ({ kind: "unavailable" }));
+  const everyone = addresses(30);
+  await product.notify(everyone.slice(3));
+  await expect.poll(async () => (await product.get("/providers")).items[0].state).toBe("held");
+  for (const email of everyone.slice(0, 3)) await product.post("/verifications", { accountId: email, email });
+  await expect(
+    page.getByText(/^Mail for 30 people has been waiting since .+, because main is down \(answering 503\)/),
+  ).toBeVisible();
+
+  await page.getByRole("link", { name: "3 links not sent" }).click();
+  await expect(page.getByRole("table", { name: "Link not sent" }).getByRole("link")).toHaveCount(3);
+  await page.goBack();
+  await page.getByRole("link", { name: "Open providers" }).click();
+  await expect(page.getByRole("table", { name: "Last errors of main" })).toContainText("No email vendor is available.");
+  await page.getByRole("button", { name: "Probe now" }).click();
+  await expect(page.getByText("The next waiting message probes it now.")).toBeVisible();
+  expect(fake.mailbox).toEqual([]);
+
+  fake.respond(null);
+  await expect.poll(product.states).toEqual({ delivered: 30 });
+  expect(recipients(fake)).toEqual(everyone.toSorted());
+  await goTo(page, "Overview");
+  await expect(page.getByText("All is well.")).toBeVisible();
+});
+
+test("200 wrong suppressions are lifted together, and the mail that they blocked arrives", async ({ page, launch }) => {
+  const product = await launch();
+  const { fake } = product;
+  const wronged = addresses(200, "example.org");
+  fake.respond(() => ({ kind: "invalid_recipient" }));
+  await product.notify([...wronged, "gone@example.net"]);
+  await signIn(page, product, "/", await product.addUser("oncall"));
+  await expect.poll(product.states).toEqual({ undeliverable: 201 });
+  fake.respond(null);
+
+  await expect(page.getByText(/^Mail to 201 people has bounced .+ most of them at example.org/)).toBeVisible();
+  await page.getByRole("link", { name: "Open suppressions" }).click();
+  await page.getByRole("button", { name: "Lift everything that matches" }).click();
+  await expect(page.getByLabel("Retry the 200 messages that they blocked")).toBeChecked();
+  await page.getByRole("button", { name: "Lift 200 suppressions" }).click();
+  await expect(
+    page.getByText("Lifted 200 suppressions here, and 200 at the providers. Retried 200 messages."),
+  ).toBeVisible();
+
+  await expect.poll(product.states).toEqual({ delivered: 200, undeliverable: 1 });
+  expect(recipients(fake)).toEqual(wronged.toSorted());
+  expect(fake.suppressions.list()).toMatchObject([{ address: "gone@example.net" }]);
+  expect((await product.get("/suppressions")).items).toMatchObject([{ addressMasked: "g***@example.net" }]);
+});
+
+test("a bad template that 500 queued messages hold is mended before any of them goes", async ({ page, launch }) => {
+  const product = await launch();
+  const folder = path.join(product.folder, "templates/pickup");
+  const write = (part, source) => writeFileSync(path.join(folder, `en.${part}.liquid`), source);
+  mkdirSync(folder, { recursive: true });
+  write("subject", "Ready for pickup");
+  write("text", "Fetch it at the wrong door, {{ place }}.");
+  await signIn(page, product, "/providers", await product.addUser("oncall"));
+  await page.getByRole("button", { name: "Pause the template pickup" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Pause" }).click();
+  await expect(page.getByText(/Paused by The oncall/)).toBeVisible();
+  const everyone = addresses(500);
+  await product.notify(everyone, { template: "pickup", data: { place: "Dock 4" } });
+
+  write("text", "Fetch it at the front door, {{ place }}.");
+  await page.getByRole("region", { name: "Templates" }).getByRole("link", { name: "500 messages" }).click();
+  await choose(page, "Act on all that match", "Re-render");
+  await expect(page.getByText("500 messages match. None is skipped.")).toBeVisible();
+  await page.getByRole("button", { name: "Re-render 500 messages" }).click();
+  await expect(page.getByText("Finished: 500 of 500 messages done.")).toBeVisible();
+  await page.getByRole("button", { name: "Done" }).click();
+  expect(product.fake.requests).toEqual([]);
+
+  await goTo(page, "Providers");
+  await page.getByRole("button", { name: "Resume the template pickup" }).click();
+  await expect.poll(product.states).toEqual({ delivered: 500 });
+  expect(recipients(product.fake)).toEqual(everyone.toSorted());
+  expect(new Set(product.fake.mailbox.map(({ text }) => text.trim()))).toEqual(
+    new Set(["Fetch it at the front door, Dock 4."]),
+  );
+});
+
+test("review: a stale row sends nothing, ticked rows close, and a bulk retry names what it skips", async ({
+  page,
+  launch,
+  consoleErrors,
+}) => {
+  const product = await launch({ providers: { spare: { type: "sandbox" } } });
+  const { fake } = product;
+  fake.respond(() => ({ kind: "invalid_request" }));
+  const everyone = addresses(6);
+  const newest = (await product.notify(everyone)).at(-1);
+  await expect.poll(product.states).toEqual({ needs_review: 6 });
+  fake.respond(null);
+  await product.post("/suppressions", { address: everyone[0], reason: "manual" });
+  await signIn(page, product, "/review");
+  const rows = page.getByRole("row", { name: /Bad request/ });
+
+  // A tick stops the refresh, so the first row is still shown after someone else has dealt with it.
+  await page.getByLabel("Tick row 2").check();
+  await product.post(`/messages/${newest.id}/retry`);
+  await rows.first().getByRole("button", { name: "Retry" }).click();
+  await expect(rows).toHaveCount(5);
+  expect(consoleErrors.splice(0)).toEqual([expect.stringContaining("409")]);
+
+  await page.getByLabel("Tick row 2").check();
+  await choose(page, "Act on ticked rows", "Close");
+  await page.getByLabel("Note").fill("Orders cancelled");
+  await page.getByRole("button", { name: "Close 2 messages" }).click();
+  await page.getByRole("button", { name: "Done" }).click();
+  await expect(rows).toHaveCount(3);
+
+  await choose(page, "Act on all that match", "Retry through…");
+  await expect(page.getByText("Skips 1 to a suppressed address.")).toBeVisible();
+  await page.getByRole("dialog").getByLabel("Provider").selectOption("spare");
+  await page.getByRole("button", { name: "Retry 2 messages" }).click();
+  await expect.poll(product.states).toEqual({ delivered: 3, closed: 2, needs_review: 1 });
+  expect(recipients(fake)).toEqual([everyone[5]]);
+  expect((await product.get("/sandbox/inbox")).items).toHaveLength(2);
+});
