@@ -1,6 +1,6 @@
 import { and, isNotNull, isNull, sql } from "drizzle-orm";
 import { anyId, anyText, query } from "@/db/database";
-import { insertRows } from "@/db/rows";
+import { assignments, insertRows, rowSet } from "@/db/rows";
 import { type SuppressionRow, suppressions } from "@/db/schema/suppressions";
 import type { Address } from "@/lib/base/address";
 import { newId } from "@/lib/base/ids";
@@ -16,7 +16,7 @@ export interface NewSuppression extends Pick<SuppressionRow, "reason" | "stream"
   causedAt?: number;
 }
 
-/** Adds the entries that are not there yet, and gives their ids. */
+/** Adds the entries that are not there yet, and gives the ids of those that it added or made complaints. */
 export async function writeSuppressions(
   { db, vault, clock }: Context,
   entries: readonly NewSuppression[],
@@ -47,7 +47,24 @@ export async function writeSuppressions(
     db,
     sql`${insertRows(suppressions, standing)} order by address_hash, id on conflict do nothing returning id`,
   );
-  return added.map(({ id }) => id);
+  const ids = new Set(added.map(({ id }) => id));
+  // Only an admin may lift a complaint, so one must not vanish behind a lesser entry that stood first.
+  const hidden = standing.filter(({ id, reason }) => reason === "complaint" && !ids.has(id));
+  return [...new Set([...ids, ...(await raiseToComplaints(db, hidden))])];
+}
+
+async function raiseToComplaints(db: Context["db"], complaints: readonly Partial<SuppressionRow>[]): Promise<string[]> {
+  if (complaints.length === 0) return [];
+  const cause = ["reason", "source", "messageId", "diagnostic"] as const;
+  const { source } = rowSet(suppressions, ["addressHash", "stream", "observed", ...cause], complaints, "complaint");
+  const raised = await query<{ id: string }>(
+    db,
+    sql`update suppressions set ${assignments(suppressions, cause, "complaint")} from ${source}
+      where suppressions.address_hash = complaint.address_hash and suppressions.stream is not distinct from complaint.stream
+        and suppressions.observed = complaint.observed and lifted_at is null and suppressions.reason <> 'complaint'
+      returning suppressions.id`,
+  );
+  return raised.map(({ id }) => id);
 }
 
 async function liftTimes(db: Context["db"], rows: readonly { addressHash: string }[]): Promise<Map<string, number>> {

@@ -4,7 +4,8 @@ import { anyText } from "@/db/database";
 import { type Digests, deliveries, messages } from "@/db/schema/messages";
 import { isProblem, Problem } from "@/lib/base/errors";
 import { parseInput } from "@/lib/base/parse";
-import type { Context } from "@/lib/ledger/context";
+import { apply } from "@/lib/ledger/apply";
+import { type Context, transact } from "@/lib/ledger/context";
 import { presentMessage } from "@/lib/ledger/present";
 import type { MessageView } from "@/lib/ledger/views";
 import { countRepeats, differingFields, digestsOf, keyConflict } from "./digests";
@@ -80,6 +81,16 @@ async function answerUnstored(ctx: Context, readings: readonly Reading[]): Promi
   return answers;
 }
 
+/** An app's mail is its own record. Mail that a person sends from the dashboard is audited like their other changes. */
+function storeAudited(ctx: Context, batch: readonly Prepared[]): ReturnType<typeof storeMessages> {
+  if (ctx.actor.kind !== "user") return storeMessages(ctx, batch);
+  return transact(ctx, async (tx) => {
+    const stored = await storeMessages(tx, batch);
+    await apply(tx, { audit: [...stored.keys()].map((subjectId) => ({ action: "message.create", subjectId })) });
+    return stored;
+  });
+}
+
 /** Takes in messages and answers for each, in order. A bad one fails alone. */
 export async function createMessages(
   ctx: Context,
@@ -90,7 +101,7 @@ export async function createMessages(
   for (const submission of submissions) {
     if (readings.push(read(ctx, submission, keyField)) % YIELD_EVERY === 0) await setImmediate();
   }
-  const stored = await storeMessages(
+  const stored = await storeAudited(
     ctx,
     readings.flatMap(({ prepared }) => prepared ?? []),
   );

@@ -36,7 +36,7 @@ async function addressOf({ db, vault }: Context, { address, messageId }: Input):
   return parseInput(addressInput, vault.open(message.envelope).to);
 }
 
-/** If the address already has an entry for that stream, that entry stays as it is and is the answer. */
+/** If the address already has an entry for that stream, that entry is the answer. Only a complaint changes it. */
 export function addSuppression(ctx: Context, input: Input): Promise<SuppressionView> {
   const { reason, messageId, note } = input;
   const stream = input.stream ?? null;

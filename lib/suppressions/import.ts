@@ -34,18 +34,26 @@ export type ImportResult = z.output<typeof importView>;
 
 type Reading = AsyncIterable<{ line: number; entry: ListEntry | string }>;
 
-/** Leaves out entries that already stand, or that `seen` has had. */
-async function newAmong({ db, vault }: Context, entries: ListEntry[], seen: Set<string>): Promise<ListEntry[]> {
+/** Leaves out entries that already stand, or that `seen` has had. A complaint is news beside any lesser entry. */
+async function newAmong(
+  { db, vault }: Context,
+  entries: ListEntry[],
+  seen: Map<string, SuppressionReason>,
+): Promise<ListEntry[]> {
   const hashes = entries.map(({ address }) => vault.hash("address", address.folded));
   const standing = await db
-    .select({ hash: suppressions.addressHash, stream: suppressions.stream })
+    .select({ hash: suppressions.addressHash, stream: suppressions.stream, reason: suppressions.reason })
     .from(suppressions)
     .where(and(STATES.standing, anyText(suppressions.addressHash, hashes)));
-  for (const { hash, stream } of standing) seen.add(`${hash}${stream ?? ""}`);
-  return entries.filter(({ stream }, index) => {
-    const key = `${hashes[index]}${stream ?? ""}`;
-    return !seen.has(key) && seen.add(key);
-  });
+  const isNews = (hash: string | undefined, { stream, reason }: Pick<ListEntry, "stream" | "reason">): boolean => {
+    const key = `${hash}${stream ?? ""}`;
+    const earlier = seen.get(key);
+    if (earlier && (earlier === "complaint" || reason !== "complaint")) return false;
+    seen.set(key, reason);
+    return true;
+  };
+  for (const entry of standing) isNews(entry.hash, entry);
+  return entries.filter((entry, index) => isNews(hashes[index], entry));
 }
 
 /** Each batch commits by itself, as one long transaction would stop vacuum. After a failure, importing again adds the rest. */
@@ -57,7 +65,7 @@ async function importEntries(
 ): Promise<ImportResult> {
   const result: ImportResult = { added: 0, skipped: 0, addedByReason: {}, problemCount: 0, problems: [] };
   const importId = newId(ctx.clock.now());
-  const seen = new Set<string>();
+  const seen = new Map<string, SuppressionReason>();
 
   const store = async (batch: ListEntry[]): Promise<void> => {
     const fresh = await newAmong(ctx, batch, seen);

@@ -169,3 +169,20 @@ test("a provider's own list is previewed and copied", async () => {
   world.fake.respondToReads(() => ({ status: 503, body: "down" }));
   expect((await read()).code).toBe("upstream_failed");
 });
+
+test("a complaint outranks an entry that already stands, so support cannot lift it as a lesser one", async () => {
+  const world = await worldForTest();
+  const support = await signedInAs(world, "support");
+  for (const address of ["ann@example.com", "bob@example.com"]) await world.post("/suppressions", { address });
+  await world.post("/suppressions", { address: "ann@example.com", reason: "complaint" });
+  const file = "bob@example.com,spam\ncy@example.com,unsubscribe\ncy@example.com,spam\nann@example.com,bounce";
+  const upload = async (query = "") => (await world.post(`/suppressions/import${query}`, file)).body;
+  const preview = await upload("?dryRun");
+  expect(await upload()).toEqual(preview);
+  expect(await upload()).toMatchObject({ added: 0 });
+
+  const entries = await listed(world);
+  expect(entries.map(({ reason }) => reason)).toEqual(Array(3).fill("complaint"));
+  for (const { id } of entries) expect((await support.call("DELETE", `/suppressions/${id}`)).status).toBe(403);
+  expect(await auditTrail(world, "suppression.add")).toHaveLength(3);
+});

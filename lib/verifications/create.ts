@@ -5,6 +5,7 @@ import { Problem } from "@/lib/base/errors";
 import { newId } from "@/lib/base/ids";
 import { addressInput, parseInput, timeInput } from "@/lib/base/parse";
 import { httpUrl, section } from "@/lib/base/settings/fields";
+import { apply } from "@/lib/ledger/apply";
 import type { Context } from "@/lib/ledger/context";
 import { contentFields, idInput, withoutNulls } from "@/lib/messages/input";
 import { storeMessages } from "@/lib/messages/store";
@@ -65,6 +66,13 @@ async function create(tx: Context, input: Input): Promise<string> {
   const now = tx.clock.now();
 
   const latest = await latestOf(tx, accountHash);
+  const byPerson = tx.actor.kind === "user";
+  if (latest && byPerson) {
+    throw new Problem(
+      "forbidden",
+      "Only the app can start an account's verification again: a person who could would be able to change its address.",
+    );
+  }
   if (latest?.addressHash === addressHash) {
     const status = statusAt(latest, now);
     const newLink = link !== undefined && link !== tx.vault.open(latest.envelope).link;
@@ -98,6 +106,7 @@ async function create(tx: Context, input: Input): Promise<string> {
   });
   await issued.store();
   await storeMessages(tx, [issued.prepared]);
+  if (byPerson) await apply(tx, { audit: [{ action: "verification.create", subjectId: id }] });
   return id;
 }
 
