@@ -1,13 +1,13 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   resolve: { alias: { "@": import.meta.dirname, "sendledger-sdk": `${import.meta.dirname}/sdk/src` } },
   test: {
-    include: ["**/*.test.ts"],
+    include: [mode === "keep" ? "test/stored-data/keep.ts" : "**/*.test.ts"],
     exclude: ["**/node_modules/**", ".next/**"],
     globalSetup: "test/support/global-setup.ts",
     // Limits only end a hung test. No test asserts a speed.
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
-});
+}));
