@@ -18,7 +18,7 @@ const tooWide = (page: Page) =>
   page.evaluate(() =>
     [document.documentElement, ...[...document.querySelectorAll("table")].map((table) => table.parentElement)]
       .filter(({ scrollWidth, clientWidth }) => scrollWidth > clientWidth)
-      .map((element) => element.innerText.slice(0, 60)),
+      .map((element) => element.textContent.slice(0, 60)),
   );
 
 async function showIn(page: Page, colorScheme: "light" | "dark") {

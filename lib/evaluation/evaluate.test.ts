@@ -34,7 +34,7 @@ const FAULTS = [
     name: "the attempt's number in its key",
     file: "lib/dispatch/send.ts",
     replace: "providerKey(content.idempotencyKey, id, round)",
-    by: "providerKey(content.idempotencyKey, id, attempt.delivery.attemptCount)",
+    by: "providerKey(content.idempotencyKey, id, delivery.attemptCount)",
   },
   {
     rule: 4,
@@ -68,8 +68,8 @@ const FAULTS = [
     rule: 8,
     name: "queueing a message again after its retry succeeds",
     file: "lib/policy/transition.ts",
-    replace: "...stateShownBy(evidence) }",
-    by: "...stateShownBy(evidence), ...(delivery.attemptCount === 2 && { ...toQueue(0), evidence: null }) }",
+    replace: "learned, stateShownBy(evidence))",
+    by: "learned, stateShownBy(evidence), delivery.attemptCount === 2 && { ...toQueue(0), evidence: null })",
     // The extra request has no backoff before it either.
     also: [2],
   },

@@ -11,15 +11,15 @@ const DOWN = { kind: "unavailable" };
 const SCRIPTS = {
   fine: [],
   slow: [{ kind: "throttle", retryAfter: "40" }],
-  flaky: [DOWN, DOWN, DOWN],
+  shaky: [DOWN, DOWN, DOWN],
   down: Array(6).fill(DOWN),
   retried: Array(7).fill(DOWN),
   lost: [{ kind: "lose_reply" }],
   unpaid: [{ kind: "account" }],
 };
 
-let world;
-let recording;
+let world: Awaited<ReturnType<typeof openWorld>>;
+let recording: ReturnType<typeof readRecording>;
 const names = new Map();
 
 beforeAll(async () => {
@@ -80,7 +80,7 @@ test.each([
     { retry: { attempts: 3 } },
     [
       "down 3: retry -> review, attempts_exhausted",
-      "flaky 3: retry -> review, attempts_exhausted, accepted at 4",
+      "shaky 3: retry -> review, attempts_exhausted, accepted at 4",
       "retried 3: retry -> review, attempts_exhausted",
     ],
   ],
@@ -99,7 +99,7 @@ test.each([
     { providers: ["main", "relay"] },
     [
       "down 2: retry -> retry, relay, runs out",
-      "flaky 2: retry -> retry, relay, runs out",
+      "shaky 2: retry -> retry, relay, runs out",
       "retried 2: retry -> retry, relay, runs out",
       "unpaid 1: review -> fail_over, relay, runs out",
     ],

@@ -53,7 +53,10 @@ export async function writeSuppressions(
   return [...new Set([...ids, ...(await raiseToComplaints(db, hidden))])];
 }
 
-async function raiseToComplaints(db: Context["db"], complaints: readonly Partial<SuppressionRow>[]): Promise<string[]> {
+async function raiseToComplaints(
+  db: Context["db"],
+  complaints: readonly (typeof suppressions.$inferInsert)[],
+): Promise<string[]> {
   if (complaints.length === 0) return [];
   const cause = ["reason", "source", "messageId", "diagnostic"] as const;
   const { source } = rowSet(suppressions, ["addressHash", "stream", "observed", ...cause], complaints, "complaint");

@@ -51,7 +51,7 @@ function readLibrary(userFolder: string): Library {
   const folders = new Map<string, string>();
   for (const root of [path.join(packageRoot(), "templates"), userFolder]) {
     if (!existsSync(/* turbopackIgnore: true */ root)) continue;
-    for (const entry of readdirSync(root).sort()) {
+    for (const entry of readdirSync(/* turbopackIgnore: true */ root).sort()) {
       const file = path.join(root, entry);
       if (entry.endsWith(".liquid")) shared[entry.slice(0, -".liquid".length)] = readText(file);
       else if (!entry.startsWith(".") && existsSync(`${file}${path.sep}`)) folders.set(entry, file);

@@ -29,7 +29,7 @@ const FAULTS = [
     name: "the attempt's number in its key",
     file: "lib/dispatch/send.ts",
     replace: "providerKey(content.idempotencyKey, id, round)",
-    by: "providerKey(content.idempotencyKey, id, attempt.delivery.attemptCount)",
+    by: "providerKey(content.idempotencyKey, id, delivery.attemptCount)",
     breaks: /round's key|sent twice|not marked/,
   },
   {

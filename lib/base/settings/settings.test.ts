@@ -35,8 +35,8 @@ test("the environment fills in values of any type, whatever characters they hold
     .join("\n")
     .replace(/\$(\w+)/g, "$${$1}");
   expect(
-    load(text, { KEY: "a: #b\n", RATE: "50", SENDLEDGER_URL: "https://mail.example" }).providers.main,
-  ).toMatchObject({ apiKey: "a: #b\n", ratePerSecond: 50 });
+    load(text, { KEY: '*a:#"b\n', RATE: "50", SENDLEDGER_URL: "https://mail.example" }).providers.main,
+  ).toMatchObject({ apiKey: '*a:#"b', ratePerSecond: 50 });
   expect(() => load(text)).toThrow(/\{KEY\}, which is not set/);
 });
 
