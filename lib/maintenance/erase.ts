@@ -85,6 +85,7 @@ export function erase(ctx: Context, input: Input): Promise<z.output<typeof erasu
     // Who acted stays on record. What they wrote about the person does not.
     const subjects = [...theirMail, ...theirChecks, ...dropped, ...kept].map(({ id }) => id);
     await db.update(audit).set({ note: null }).where(anyText(audit.subjectId, subjects));
+    await db.update(audit).set({ note: null, subjectId: null }).where(anyText(audit.subjectId, addressHashes));
 
     const counts = { messages: messageIds.length, verifications: verificationIds.length, suppressions: kept.length };
     await apply(tx, {

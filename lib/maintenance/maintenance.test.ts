@@ -60,8 +60,13 @@ test.each([{ address: "Invalid@example.com" }, { accountId: "gone" }])(
     const other = await world.send("ann@example.com");
     await world.dispatch();
     await world.reconcile();
+    const personId = world.ctx.vault.hash("address", "invalid@example.com");
+    await world.post(`/people/${personId}/notes`, { note: "Rang about her move to Leeds." });
 
     expect((await world.post("/erasures", person)).body).toEqual({ messages: 2, verifications: 1, suppressions: 1 });
+    expect(await world.rows("select note, subject_id from audit where action = 'person.note'")).toEqual([
+      { note: null, subject_id: null },
+    ]);
     for (const table of ["messages", "contents", "deliveries"])
       expect(await world.rows(`select id from ${table}`)).toEqual([{ id: other.id }]);
     for (const table of ["attempts", "events", "receipts"])
