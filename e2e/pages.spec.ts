@@ -3,6 +3,9 @@ import { startBusyLedger } from "./support/busy-ledger";
 import { checkLooks } from "./support/looks";
 import { choose, expect, goTo, loaded, refresh, signIn, test } from "./support/test";
 
+// Each worker starts a ledger of its own, so the long walks over every page can run side by side.
+test.describe.configure({ mode: "parallel" });
+
 let ledger: Awaited<ReturnType<typeof startBusyLedger>>;
 test.beforeAll(async () => {
   ledger = await startBusyLedger();
@@ -74,6 +77,9 @@ test("every view says when it is loading, has failed, or is stale", async ({ pag
   let reachable = Promise.resolve(true);
   await page.route("**/api/v1/**", async (route) => ((await reachable) ? route.continue() : route.abort()));
   const main = page.getByRole("main");
+  const loading = main.getByRole("status", { name: "Loading" });
+  const tryAgain = main.getByRole("button", { name: "Try again" });
+  const until = (check) => expect(check).toPass({ intervals: [100], timeout: 60_000 });
 
   for (const path of [...PAGES, ...ledger.records]) {
     await test.step(path, async () => {
@@ -82,17 +88,23 @@ test("every view says when it is loading, has failed, or is stale", async ({ pag
         answer = resolve;
       });
       await page.goto(ledger.url + path);
-      await expect(main.getByRole("status", { name: "Loading" }).first()).toBeVisible();
+      await expect(loading.first()).toBeVisible();
       answer(false);
       await expect(main.getByRole("alert").first()).toContainText("Sendledger cannot be reached.");
 
       reachable = Promise.resolve(true);
-      await main.getByRole("button", { name: "Try again" }).first().dispatchEvent("click");
-      const until = (check) => expect(() => refresh(page).then(check)).toPass({ intervals: [100] });
-      await until(async () => expect(await main.getByText("This could not be loaded").count()).toBe(0));
+      await until(async () => {
+        await tryAgain.evaluateAll((buttons: HTMLElement[]) => buttons.map((button) => button.click()));
+        expect(await main.getByText("This could not be loaded").or(loading).count()).toBe(0);
+      });
 
+      // It describes the program, which does not change while it runs.
+      if (path === "/api-reference") return;
       reachable = Promise.resolve(false);
-      await until(async () => expect(await main.getByText(/^Stale: this is how things stood at/).count()).toBe(1));
+      await until(async () => {
+        await refresh(page);
+        expect(await main.getByText(/^Stale: this is how things stood at/).count()).toBe(1);
+      });
     });
   }
   await page.goto("about:blank");

@@ -8,9 +8,9 @@ export default function EntryLayout({ children }: { children: ReactNode }): Reac
       <div className="justify-self-center">
         <Logo />
       </div>
-      <div className="grid grid-cols-1 gap-5 rounded-xl border bg-surface p-6 shadow-xs">
-        <DataProvider>{children}</DataProvider>
-      </div>
+      <DataProvider>
+        <div className="grid grid-cols-1 gap-5 rounded-xl border bg-surface p-6 shadow-xs">{children}</div>
+      </DataProvider>
     </main>
   );
 }

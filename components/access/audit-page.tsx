@@ -11,6 +11,7 @@ import { ListTable } from "../data/loaded";
 import { Badge } from "../ui/badge";
 import { Button } from "../ui/button";
 import { Select } from "../ui/field";
+import { RowLink } from "../ui/links";
 import { Card, Empty, Page } from "../ui/page";
 import type { Column } from "../ui/table";
 import { Moment } from "../ui/time";
@@ -35,7 +36,7 @@ function Subject({ action, subjectId }: AuditView): ReactNode {
   if (!subjectId) return null;
   const href = action.startsWith("message.") ? `/messages/${subjectId}` : withParams("/audit", { subjectId });
   return (
-    <Link href={href} title={subjectId} className="font-mono text-accent text-xs hover:underline">
+    <Link href={href} prefetch={false} title={subjectId} className="font-mono text-accent text-xs hover:underline">
       {subjectId.length === 36 ? subjectId.slice(-8) : subjectId}
     </Link>
   );
@@ -66,9 +67,7 @@ const COLUMNS: Column<AuditView>[] = [
     header: "Who",
     cell: ({ actorKind, actorId, actorName }) => (
       <span className="flex flex-wrap items-center gap-x-1.5">
-        <Link href={withParams("/audit", { actorId })} className="font-medium hover:underline">
-          {actorName}
-        </Link>
+        <RowLink href={withParams("/audit", { actorId })}>{actorName}</RowLink>
         {actorKind === "key" && <Badge>key</Badge>}
       </span>
     ),

@@ -10,7 +10,7 @@ export function EntryHeading({ title, children }: { title: string; children: Rea
   return (
     <div className="grid gap-1">
       <h1 className="font-semibold text-lg tracking-tight">{title}</h1>
-      <p className="text-muted">{children}</p>
+      <p className="wrap-anywhere text-muted">{children}</p>
     </div>
   );
 }

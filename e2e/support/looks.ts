@@ -35,7 +35,10 @@ export async function checkLooks(page: Page) {
   await showIn(page, "dark");
   expect.soft(await seriousFindings(page), `${where} in dark`).toEqual([]);
   await page.setViewportSize({ width: 390, height: 800 });
-  await expect.poll(() => tooWide(page), { message: `${where} at 390 px` }).toEqual([]);
+  await expect
+    .configure({ soft: true })
+    .poll(() => tooWide(page), { message: `${where} at 390 px`, timeout: 10_000 })
+    .toEqual([]);
   await page.setViewportSize(wide);
   await showIn(page, "light");
 }

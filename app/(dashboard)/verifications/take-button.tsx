@@ -12,7 +12,15 @@ export function TakeButton({ verification: { id, takenBy } }: { verification: Ca
   const mine = useViewer().name === takenBy;
   const canTake = useCan("support");
   const change = useAction(() => api.post(`/verifications/${id}/${mine ? "release" : "take"}`));
-  if (takenBy && !mine) return <Badge tone="accent">Taken by {takenBy}</Badge>;
+  if (takenBy && !mine) {
+    return (
+      <Badge tone="accent">
+        <span title={takenBy} className="max-w-28 truncate sm:max-w-56">
+          Taken by {takenBy}
+        </span>
+      </Badge>
+    );
+  }
   if (!canTake) return null;
   return (
     <Button size="small" variant={mine ? "primary" : "plain"} onClick={() => change.mutate()}>
