@@ -1,3 +1,1 @@
-import { fileURLToPath } from "node:url";
-
-export default { turbopack: { root: fileURLToPath(new URL("../..", import.meta.url)) } };
+export default {};

@@ -23,7 +23,8 @@ export async function intake(rig: Rig): Promise<void> {
 
   await ledger.sql`create table baseline (id bigserial primary key, key text unique, message jsonb)`;
   const quiet = { NEXT_TELEMETRY_DISABLED: "1" };
-  run("sh", ["-c", `"${process.execPath}" "${NEXT}" build "${BASELINE}" > /dev/null`], quiet);
+  // Turbopack would build the product's instrumentation and proxy into it.
+  run("sh", ["-c", `"${process.execPath}" "${NEXT}" build --webpack "${BASELINE}" > /dev/null`], quiet);
   const port = await freePort();
   const baseline = await startNode(
     [NEXT, "start", BASELINE, "-H", "127.0.0.1", "-p", String(port)],
