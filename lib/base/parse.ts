@@ -16,9 +16,12 @@ export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unkn
 }
 
 /** An RFC 3339 time, read as milliseconds. */
+const LAST_TIME = Date.UTC(9999, 11, 31);
+
+/** Kept within what Postgres reads as a timestamp, since callers write "always" as the year 0 or 9999. */
 export const timeInput = z.iso
   .datetime({ offset: true, error: "must be an RFC 3339 time, such as 2026-01-15T09:30:00Z" })
-  .transform((text) => Date.parse(text));
+  .transform((text) => Math.min(Math.max(Date.parse(text), 0), LAST_TIME));
 
 /** Postgres text holds no NUL, and half of a surrogate pair is no character. */
 export const textInput = (max: number) =>

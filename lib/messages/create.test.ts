@@ -16,6 +16,28 @@ test("50 simultaneous posts of one key make one message and one mail", async () 
   expect(world.fake.requests.map(({ key }) => key)).toEqual(["order-1"]);
 });
 
+test("simultaneous posts each get their own answer, at the ends of time too", async () => {
+  const world = await worldForTest();
+  await world.post("/suppressions", { address: "gone@example.com", reason: "manual" });
+  const requests = [
+    { reference: "plain" },
+    { reference: "blocked", to: "gone@example.com" },
+    { reference: "last", sendAt: "9999-12-31T23:59:59-23:59" },
+    { reference: "first", sendAt: "0000-01-01T00:00:00+23:59" },
+  ];
+  const answers = await Promise.all(
+    requests.map((fields) => world.post("/messages", { ...NOTICE, ...fields }, keyed(fields.reference))),
+  );
+  expect(answers.map(({ body }) => body.code ?? `${body.reference} ${body.state}`)).toEqual([
+    "plain pending_delivery",
+    "blocked undeliverable",
+    "invalid_field",
+    "first pending_delivery",
+  ]);
+  const always = new URLSearchParams({ changedSince: requests[3].sendAt, until: requests[2].sendAt });
+  expect((await world.get(`/messages?${always}`)).body.items).toHaveLength(3);
+});
+
 test("a replay may differ in key order and spacing and come after expiry; another request conflicts", async () => {
   const world = await worldForTest();
   const expiresAt = iso(world.clock.now() + MINUTE);

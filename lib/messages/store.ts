@@ -1,5 +1,6 @@
+import { setImmediate } from "node:timers/promises";
 import { sql } from "drizzle-orm";
-import { query } from "@/db/database";
+import { type Db, query } from "@/db/database";
 import { insertRows } from "@/db/rows";
 import { contents, type DeliveryRow, deliveries, messages } from "@/db/schema/messages";
 import { advance } from "@/lib/ledger/advance";
@@ -8,11 +9,13 @@ import { isSuppressed } from "@/lib/ledger/suppressed";
 import { collapse, lockCollapseGroups } from "./collapse";
 import type { Prepared } from "./prepare";
 
+type Inserted = { id: string; suppressed: boolean };
+
 /**
  * One statement, so a single message needs no transaction around it. The unique index on the key decides between
  * simultaneous requests; taking keys in order keeps two overlapping batches from deadlocking.
  */
-function insertNew({ db }: Context, batch: readonly Prepared[]): Promise<{ id: string; suppressed: boolean }[]> {
+function insertNew({ db }: Context, batch: readonly Prepared[]): Promise<Inserted[]> {
   const isNew = sql`where id in (select id from stored)`;
   return query(
     db,
@@ -37,8 +40,27 @@ function insertNew({ db }: Context, batch: readonly Prepared[]): Promise<{ id: s
   );
 }
 
+const gathering = new WeakMap<Db, { members: Prepared[]; inserted: Promise<Inserted[]> }>();
+
+/** Single messages that arrive in one turn of the event loop share a statement, whose planning costs more than its rows. */
+async function insertWithOthers(ctx: Context, prepared: Prepared): Promise<Inserted[]> {
+  let group = gathering.get(ctx.db);
+  if (!group) {
+    const members: Prepared[] = [];
+    const inserted = setImmediate().then(() => {
+      gathering.delete(ctx.db);
+      return insertNew(ctx, members);
+    });
+    group = { members, inserted };
+    gathering.set(ctx.db, group);
+  }
+  group.members.push(prepared);
+  return (await group.inserted).filter(({ id }) => id === prepared.message.id);
+}
+
 async function store(ctx: Context, batch: readonly Prepared[]): Promise<Map<string, DeliveryRow>> {
-  const inserted = await insertNew(ctx, batch);
+  const alone = batch.length === 1 && !ctx.inTransaction ? batch[0] : undefined;
+  const inserted = await (alone ? insertWithOthers(ctx, alone) : insertNew(ctx, batch));
   const fresh = new Set(inserted.map(({ id }) => id));
   const stored = batch.filter(({ message }) => fresh.has(message.id));
   // Only so that the answer can say so. The claim checks again, and stops the mail if this never runs.

@@ -1,10 +1,14 @@
+import { once } from "node:events";
 import { copyFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
 import path from "node:path";
+import { Readable } from "node:stream";
 import postgres from "postgres";
 import { expect, onTestFinished, test } from "vitest";
 import { startFake } from "@/lib/providers/fake/server";
 import { databaseForTest, testSecret } from "../support/database";
 import { EVENTUALLY, folderForTest, launch, launchServer, ROOT } from "../support/processes";
+import { API_KEY } from "../support/world";
 
 const NOTICE = { stream: "shipment", to: "ann@example.com", subject: "Shipped", text: "On its way." };
 const run = (args, options?) => launch(args, options).closed;
@@ -37,6 +41,26 @@ test("the embedded ledger refuses a second process, survives kill -9, and moves 
     output: expect.stringContaining("1 waiting message is in doubt"),
   });
   expect(await post(await launchServer(["serve"], elsewhere))).toMatchObject({ id, inDoubt: true, attemptCount: 0 });
+});
+
+test("over a real socket, an endless or deeply nested body is refused while it is still being sent", async () => {
+  const server = await launchServer(["serve", "--no-worker"]);
+  for (const [filler, status] of [
+    [" ", 413],
+    ["[", 400],
+  ]) {
+    const headers = { authorization: `Bearer ${API_KEY}`, "idempotency-key": "endless" };
+    const upload = request(`${server.url}/api/v1/messages`, { method: "POST", headers }).on("error", () => undefined);
+    new Readable({
+      read() {
+        this.push(Buffer.alloc(65_536, filler));
+      },
+    }).pipe(upload);
+    const [answer] = await once(upload, "response");
+    upload.destroy();
+    expect(answer.statusCode).toBe(status);
+  }
+  expect(await post(server)).toMatchObject({ state: "pending_delivery" });
 });
 
 test("a wrong secret or a newer schema refuses to start, and a rotated secret opens the ledger", async () => {
