@@ -9,16 +9,18 @@ export const plural = (count: number, one: string, many = `${one}s`): string =>
   `${formatCount(count)} ${count === 1 ? one : many}`;
 
 /** A length of time, as precisely as a person would say it. */
-export function formatSpan(ms: number): string {
+export function formatSpan(ms: number, digits = 0): string {
   const seconds = ms / 1000;
+  const round = (value: number): number => Number(value.toFixed(value < 10 ? digits : 0));
   if (ms > 0 && ms < 1000) return `${Math.round(ms)} ms`;
-  if (seconds < 90) return `${Math.round(seconds)} s`;
-  if (seconds < 90 * 60) return `${Math.round(seconds / 60)} min`;
-  if (seconds < 48 * 3600) return `${Math.round(seconds / 3600)} h`;
-  return `${Math.round(seconds / 86_400)} days`;
+  if (seconds < 90) return `${round(seconds)} s`;
+  if (seconds < 90 * 60) return `${round(seconds / 60)} min`;
+  if (seconds < 48 * 3600) return `${round(seconds / 3600)} h`;
+  return `${round(seconds / 86_400)} days`;
 }
 
-export const formatSeconds = (seconds: number): string => formatSpan(seconds * 1000);
+/** For measurements, where the middle of an axis to 3 h must not read 2 h. */
+export const formatSeconds = (seconds: number): string => formatSpan(seconds * 1000, 1);
 
 export const formatDay = (date: Date): string => date.toLocaleDateString("en-GB", { day: "numeric", month: "short" });
 

@@ -385,6 +385,7 @@ CREATE INDEX "alert_notices_alert" ON "alert_notices" USING btree ("alert_id");-
 CREATE INDEX "alert_notices_pending" ON "alert_notices" USING btree ("channel","id") WHERE state = 'pending';--> statement-breakpoint
 CREATE UNIQUE INDEX "alerts_firing" ON "alerts" USING btree ("rule","subject") WHERE resolved_at is null;--> statement-breakpoint
 CREATE INDEX "attempts_started" ON "attempts" USING btree ("started_at");--> statement-breakpoint
+CREATE INDEX "attempts_failed" ON "attempts" USING btree ("started_at") WHERE outcome <> 'accepted';--> statement-breakpoint
 CREATE INDEX "audit_subject" ON "audit" USING btree ("subject_id");--> statement-breakpoint
 CREATE INDEX "events_message" ON "events" USING btree ("message_id");--> statement-breakpoint
 CREATE INDEX "events_pending" ON "events" USING btree ("received_at") WHERE pending;--> statement-breakpoint
@@ -403,6 +404,7 @@ CREATE INDEX "deliveries_failed" ON "deliveries" USING btree ("changed_at") WHER
 CREATE INDEX "deliveries_possible_duplicate" ON "deliveries" USING btree ("id") WHERE possible_duplicate;--> statement-breakpoint
 CREATE INDEX "key_repeats_message" ON "key_repeats" USING btree ("message_id");--> statement-breakpoint
 CREATE UNIQUE INDEX "messages_key" ON "messages" USING btree ("key_hash");--> statement-breakpoint
+CREATE INDEX "messages_content" ON "messages" USING btree ("id","content_hash");--> statement-breakpoint
 CREATE INDEX "messages_address" ON "messages" USING btree ("address_hash");--> statement-breakpoint
 CREATE INDEX "messages_local_part" ON "messages" USING btree ("local_part_hash");--> statement-breakpoint
 CREATE INDEX "messages_account" ON "messages" USING btree ("account_hash") WHERE account_hash is not null;--> statement-breakpoint

@@ -1,6 +1,6 @@
-import { DAY, HOUR } from "@/lib/base/clock";
+import { DAY } from "@/lib/base/clock";
 import { createDatabase, type Ledger, type Rig } from "./rig";
-import { SAMPLE_SIZE, writeSample } from "./sample-ledger";
+import { SAMPLE_MS, SAMPLE_SIZE, writeSample } from "./sample-ledger";
 
 export const LARGE_SIZE = 1_000_000;
 export const SPAN_DAYS = Number(process.env.SPAN_DAYS ?? 30);
@@ -33,15 +33,17 @@ export async function largeLedger(rig: Rig): Promise<Ledger> {
   const ledger = await createDatabase(rig);
   const { sql } = ledger;
   const spanMs = SPAN_DAYS * DAY;
-  await writeSample(ledger.url, Date.now() - spanMs - HOUR / 4);
+  await writeSample(ledger.url, Date.now() - spanMs - SAMPLE_MS);
   const copies = LARGE_SIZE / SAMPLE_SIZE;
   const step = Math.floor(spanMs / (copies - 1));
   for (const table of COPIED) {
     const columns = await sql`select column_name as name, data_type as type from information_schema.columns
       where table_schema = current_schema() and table_name = ${table} order by ordinal_position`;
-    await sql.unsafe(`insert into ${table} select copy.*
+    // Read once: each scan of the table itself would also pass over all the copies so far.
+    await sql.unsafe(`with sample as materialized (select * from ${table})
+      insert into ${table} select copy.*
       from generate_series(${step}::bigint, ${step * (copies - 1)}, ${step}) shift,
-        lateral (select ${columns.map(({ name, type }) => shifted(name, type))} from ${table} offset 0) copy`);
+        lateral (select ${columns.map(({ name, type }) => shifted(name, type))} from sample offset 0) copy`);
   }
   // What the engine would have done in the meantime.
   await sql`update verifications set status = 'expired', final = true where status = 'pending' and expires_at < now()`;

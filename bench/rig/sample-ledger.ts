@@ -12,6 +12,7 @@ import { API_KEY, SECRET } from "./product";
 import { notice } from "./rig";
 
 export const SAMPLE_SIZE = 1000;
+export const SAMPLE_MS = 8 * MINUTE;
 const SIGN_UPS = 200;
 
 /** How many in a thousand notices meet each of the fake's scenarios. The rest are delivered at once. */
@@ -73,12 +74,13 @@ export async function writeSample(databaseUrl: string, startAt: number): Promise
     const name = number % 50 === 0 ? "invalid+new" : "new";
     await post("/verifications", { accountId: `new-${number}`, email: `${name}${number}@example.com` });
   }
-  for (let turn = 0; turn < 40; turn++) {
+  // Every 429 pauses the provider, so this takes many short turns.
+  while (clock.now() < startAt + SAMPLE_MS) {
     const limits = { until: clock.now() + 5 * MINUTE };
     await runtime.dispatcher.pass(limits);
     await poll(runtime.ctx, limits);
     await sweep(runtime.ctx, limits);
-    clock.advance(10 * SECOND);
+    clock.advance(2 * SECOND);
   }
   const tokens = fake.mailbox.flatMap(({ text }) => /slv_[\w-]+/.exec(text ?? "") ?? []);
   for (const token of tokens.slice(0, SIGN_UPS * 0.8)) await post("/verifications/confirm", { token });

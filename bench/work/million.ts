@@ -75,13 +75,16 @@ async function reportSize({ sql }: Ledger): Promise<void> {
     await sql`select relname, reltuples / ${LARGE_SIZE} as rows, pg_total_relation_size(oid)::float8 / ${LARGE_SIZE} as bytes
     from pg_class where relkind = 'r' and relnamespace = current_schema()::regnamespace and reltuples > 1000 order by 3 desc`;
   const parts = tables.map(({ relname, rows, bytes }) => `${relname} ${rows.toFixed(2)} rows, ${whole(bytes)} B`);
+  const states = await sql`select state, count(*) from deliveries group by 1 order by 2 desc`;
+  console.log(`        states: ${states.map(({ state, count }) => `${state} ${whole(Number(count))}`).join("; ")}`);
   console.log(`        a message, indexes included: ${parts.join("; ")}`);
 }
 
 export async function million(rig: Rig): Promise<void> {
   const large = await largeLedger(rig);
   await reportSize(large);
-  const settings = settingsFor(rig);
+  // Without a canary, its page would read nothing.
+  const settings = { ...settingsFor(rig), streams: { shipment: { canary: { percent: 10, retry: { attempts: 5 } } } } };
   const server = await startServer(large.url, settings);
   await measurePages(server, large);
 

@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { bigint, index, integer, pgTable, primaryKey, text, uuid } from "drizzle-orm/pg-core";
 import type { ProbeCause } from "@/lib/policy/pacing";
 import { DELAY_REASONS, OUTCOMES, ROUTE_REASONS } from "@/lib/policy/vocabulary";
@@ -24,7 +25,11 @@ export const attempts = pgTable(
     delayMs: bigint("delay_ms", { mode: "number" }),
     delayReason: text("delay_reason", { enum: DELAY_REASONS }),
   },
-  (table) => [primaryKey({ columns: [table.messageId, table.number] }), index("attempts_started").on(table.startedAt)],
+  (table) => [
+    primaryKey({ columns: [table.messageId, table.number] }),
+    index("attempts_started").on(table.startedAt),
+    index("attempts_failed").on(table.startedAt).where(sql`outcome <> 'accepted'`),
+  ],
 );
 
 export type AttemptRow = typeof attempts.$inferSelect;

@@ -43,6 +43,8 @@ export const messages = pgTable(
   },
   (table) => [
     uniqueIndex("messages_key").on(table.keyHash),
+    // Suspected duplicates in a window are found from this alone. It only ever grows at its end.
+    index("messages_content").on(table.id, table.contentHash),
     index("messages_address").on(table.addressHash),
     index("messages_local_part").on(table.localPartHash),
     index("messages_account").on(table.accountHash).where(sql`account_hash is not null`),

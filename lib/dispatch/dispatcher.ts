@@ -1,6 +1,6 @@
 import { SECOND } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
-import { readGates } from "@/lib/ledger/gates";
+import { type Gates, readGates } from "@/lib/ledger/gates";
 import { type Counts, hasTime, inBatches, type PassLimits } from "@/lib/ledger/pass";
 import { nextWindow } from "@/lib/policy/pacing";
 import type { Outcome } from "@/lib/policy/vocabulary";
@@ -16,6 +16,8 @@ import { withhold } from "./withhold";
 const IDLE_POLL_MS = 200;
 /** Under load, free slots and replies gather for this long: one statement for many costs less than many for one. */
 const GATHER_MS = 10;
+/** Through a backlog that meets only acceptances, one reading of the gates serves the claims of this long. */
+const GATES_LAST_MS = 100;
 const AFTER_ERROR_MS = 500;
 const HOUSEKEEPING_MS = 2 * SECOND;
 const LONGEST_FINAL_WRITE_MS = 20 * SECOND;
@@ -42,6 +44,8 @@ export class Dispatcher {
   readonly #requests = new Set<Promise<void>>();
   readonly #work = new Bell();
   readonly #replies = new Bell();
+  /** Forgotten at any failure, which may shut a gate. */
+  #lastGates: { reading: Promise<Gates>; at: number } | undefined;
 
   constructor(ctx: Context) {
     this.#ctx = ctx;
@@ -70,7 +74,7 @@ export class Dispatcher {
     );
     const counts = { rescued, attempts: 0, withheld: 0 };
     for (let more = true; more; ) {
-      const { started, withheld, nextSlotAt } = await this.#fill();
+      const { started, withheld, nextSlotAt } = await this.#fill(0);
       counts.attempts += started;
       counts.withheld += withheld;
       await Promise.all(this.#requests);
@@ -90,13 +94,13 @@ export class Dispatcher {
     let housekeepingAt = 0;
     while (!signal.aborted) {
       await this.#surviving(async () => {
-        const { nextSlotAt, withheld } = await this.#fill();
+        const { nextSlotAt, withheld } = await this.#fill(this.#isBacklogged ? GATES_LAST_MS : 0);
         if (performance.now() >= housekeepingAt) {
           const rescued = await rescueLeases(this.#ctx, RESCUE_BATCH);
           await heartbeat();
           housekeepingAt = rescued < RESCUE_BATCH ? performance.now() + HOUSEKEEPING_MS : 0;
         }
-        const busy = withheld > 0 || this.#outlets.some(({ backlogged }) => backlogged);
+        const busy = withheld > 0 || this.#isBacklogged;
         await this.#work.wait(
           Math.max(1, Math.min(busy ? GATHER_MS : IDLE_POLL_MS, nextSlotAt - this.#ctx.clock.now())),
         );
@@ -132,13 +136,24 @@ export class Dispatcher {
     }
   }
 
-  async #fill(): Promise<{ started: number; withheld: number; nextSlotAt: number }> {
+  get #isBacklogged(): boolean {
+    return this.#outlets.some(({ backlogged }) => backlogged);
+  }
+
+  #readGates(oldestMs: number): Promise<Gates> {
+    const now = performance.now();
+    if (!this.#lastGates || now - this.#lastGates.at >= oldestMs)
+      this.#lastGates = { reading: readGates(this.#ctx), at: now };
+    return this.#lastGates.reading;
+  }
+
+  async #fill(oldestGatesMs: number): Promise<{ started: number; withheld: number; nextSlotAt: number }> {
     const ctx = this.#ctx;
     while (this.#results.holdsFailure || this.#results.size > MOST_UNWRITTEN) await this.#results.writeSome();
     const filled = { started: 0, withheld: 0, nextSlotAt: Number.POSITIVE_INFINITY };
     if (this.#outlets.every((outlet) => freeSlots(outlet) <= 0)) return filled;
 
-    const gates = await readGates(ctx);
+    const gates = await this.#readGates(oldestGatesMs);
     const held = ({ provider }: Outlet): number => Number(!gates.isHealthy(provider.name));
     // Held providers go first, or their failover would leave them no message to probe with.
     for (const outlet of this.#outlets.toSorted((a, b) => held(b) - held(a))) {
@@ -169,6 +184,7 @@ export class Dispatcher {
 
   #release(outlet: Outlet, outcome: Outcome): void {
     outlet.inFlight--;
+    if (outcome !== "accepted") this.#lastGates = undefined;
     outlet.window = nextWindow(outlet.window, outcome, outlet.concurrency);
     this.#replies.ring();
     if (outlet.backlogged && freeSlots(outlet) >= outlet.window / 4) this.wake();

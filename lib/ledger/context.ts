@@ -50,7 +50,9 @@ export async function transact<T>(ctx: Context, work: (tx: Context) => Promise<T
 export function report<T>(ctx: Context, read: (ctx: Context) => Promise<T>): Promise<T> {
   if (ctx.inTransaction) return read(ctx);
   return ctx.reports.transaction(async (db) => {
-    await db.execute(sql`select set_config('statement_timeout', '10s', true), set_config('jit', 'off', true)`);
+    // A week of mail sorts in memory, and a range of ids is read by its index and not by scanning the table.
+    await db.execute(sql`select set_config('statement_timeout', '10s', true), set_config('jit', 'off', true),
+      set_config('work_mem', '64MB', true), set_config('random_page_cost', '1.1', true)`);
     return read({ ...ctx, db, inTransaction: true });
   });
 }

@@ -76,10 +76,12 @@ export function spend(pace: Pace, configured: number | undefined, count: number,
 }
 
 const FIRST_WINDOW = 8;
+/** A provider that has taken this many at once has no low limit to find. */
+const PROVEN_WINDOW = 32;
 
-/** How many requests one process keeps in flight. It grows slowly, so that finding a limit costs few refusals. */
+/** How many requests one process keeps in flight. It grows slowly at first, so that finding a limit costs few refusals. */
 export function nextWindow(window: number | undefined, outcome: Outcome | null, concurrency: number): number {
   if (window === undefined || (outcome !== null && causeOf(outcome) === "outage"))
     return Math.min(FIRST_WINDOW, concurrency);
-  return outcome === "accepted" ? Math.min(window + 0.25, concurrency) : window;
+  return outcome === "accepted" ? Math.min(window + (window < PROVEN_WINDOW ? 0.25 : 1), concurrency) : window;
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, isNull, sql } from "drizzle-orm";
+import { and, desc, eq, isNull, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { at, query } from "@/db/database";
 import { deliveries } from "@/db/schema/messages";
@@ -46,24 +46,23 @@ const NOTHING: Arm = {
   observed: 0,
 };
 
-/** Partial counts, to be laid over `NOTHING`. */
-async function countArms(
-  { db }: Context,
-  stream: string,
-  since: number,
-): Promise<(Partial<Arm> & { canary: boolean })[]> {
-  const ours = sql`stream = ${stream} and ${madeSince(sql`deliveries.id`, since)}`;
-  const parts = [
-    sql`select canary, count(*)::int as messages, ${countWhere(IS_TERMINAL_FAILURE)} as terminal, sum(attempt_count)::int as attempts
-      from deliveries where ${ours} group by canary`,
-    sql`select canary, ${countWhere(sql`outcome = 'throttled'`)} as throttled, count(delay_ms)::int as delays, coalesce(sum(delay_ms), 0)::float8 as "delayMs"
-      from attempts join deliveries on deliveries.id = message_id
-      where outcome <> 'accepted' and started_at >= ${at(since)} and ${ours} group by canary`,
-    sql`select canary, ${countWhere(sql`not observed`)} as suppressions, ${countWhere(sql`observed`)} as observed
-      from (select message_id, observed from suppressions where ${madeSince(sql`id`, since)}) added
-      join deliveries on deliveries.id = message_id where ${ours} group by canary`,
-  ];
-  return (await Promise.all(parts.map((part) => query<Partial<Arm> & { canary: boolean }>(db, part)))).flat();
+/** One pass over the stream's messages. The waits and suppressions that are joined to it are few. */
+function countArms({ db }: Context, stream: string, since: number): Promise<(Arm & { canary: boolean })[]> {
+  const total = (column: string): SQL => sql.raw(`coalesce(sum(${column}), 0)::float8`);
+  return query(
+    db,
+    sql`select canary, count(*)::int as messages, ${countWhere(IS_TERMINAL_FAILURE)} as terminal,
+        ${total("attempt_count")} as attempts, ${total("throttled")} as throttled, ${total("delays")} as delays,
+        ${total("delay_ms")} as "delayMs", ${total("enforced")} as suppressions, ${total("observed")} as observed
+      from deliveries left join (
+        select message_id, ${countWhere(sql`outcome = 'throttled'`)} as throttled, count(delay_ms)::int as delays, sum(delay_ms::float8) as delay_ms
+        from attempts where outcome <> 'accepted' and started_at >= ${at(since)} group by message_id
+      ) failed on failed.message_id = id left join (
+        select message_id, ${countWhere(sql`not observed`)} as enforced, ${countWhere(sql`observed`)} as observed
+        from suppressions where ${madeSince(sql`id`, since)} group by message_id
+      ) added on added.message_id = id
+      where stream = ${stream} and ${madeSince(sql`id`, since)} group by canary`,
+  );
 }
 
 /** Each stream that has a canary, set beside the rest of that stream. */
@@ -73,8 +72,7 @@ export function listCanaries(ctx: Context, window: number): Promise<CanaryView[]
     for (const [stream, { canary }] of Object.entries(ctx.settings.streams)) {
       if (!canary) continue;
       const counts = await countArms(read, stream, ctx.clock.now() - window);
-      const arm = (inCanary: boolean): Arm =>
-        armView.parse(Object.assign({ ...NOTHING }, ...counts.filter((row) => row.canary === inCanary)));
+      const arm = (inCanary: boolean): Arm => armView.parse(counts.find((row) => row.canary === inCanary) ?? NOTHING);
       views.push({
         stream,
         percent: canary.percent,

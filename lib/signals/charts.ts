@@ -43,7 +43,9 @@ function funnel(buckets: Buckets): SQL {
       select ${buckets.ofId(sql`verifications.id`)} as bucket, count(*) as created,
         ${countWhere(sql`${confirmed} or evidence is not null`)} as accepted,
         ${countWhere(sql`${confirmed} or state = 'delivered'`)} as delivered, ${countWhere(confirmed)} as confirmed
-      from verifications left join deliveries on deliveries.id = case when not ${confirmed} then message_id end
+      from verifications left join lateral (
+        select state, evidence from deliveries where id = message_id and not ${confirmed} limit 1
+      ) newest on true
       where ${madeSince(sql`verifications.id`, buckets.since)} group by 1
     ) totals, lateral (values ('created', created), ('accepted', accepted), ('delivered', delivered), ('confirmed', confirmed)) stage (series, value)`;
 }

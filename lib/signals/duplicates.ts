@@ -34,14 +34,13 @@ export function duplicatesSince(kind: DuplicateKind, since: number): SQL {
       from deliveries where possible_duplicate and ${madeSince(ID, since)})`;
   }
   if (kind === "suspected") {
-    // Hashing finds the few repeated contents, so that only their rows are sorted.
+    // Sorting 64-bit numbers is the quickest way to the few repeated contents. Only their rows go through the window.
     return sql`(select id, id as message_id, original_id, '{}'::text[] as fields from (
-        select id, first_value(id) over (partition by content_hash order by id) as original_id
-        from messages join (
-          select content_hash, min(address_hash collate "C") collate "default" as address_hash
-          from messages where ${madeSince(ID, since)} group by content_hash having count(*) > 1
-        ) repeated using (content_hash, address_hash)
-        where ${madeSince(ID, since)}
+        select id, first_value(id) over (partition by content order by id) as original_id from (
+          select content, unnest(array_agg(id)) as id
+          from (select id, hashtextextended(content_hash, 0) as content from messages where ${madeSince(ID, since)} order by 2) sorted
+          group by content having count(*) > 1
+        ) repeated
       ) copies where id <> original_id)`;
   }
   return sql`(select id, message_id, null::uuid as original_id, fields
