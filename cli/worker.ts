@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { SettingsError } from "@/lib/base/errors";
 import { loadSettings } from "@/lib/base/settings/load";
 import { untilStopSignal } from "@/lib/runtime/process";
@@ -10,6 +11,8 @@ export async function worker(): Promise<void> {
       "worker needs DATABASE_URL: the embedded database belongs to one process. Set it, or use `sendledger serve`.",
     );
   }
+  // On a large machine V8 lets garbage reach four times the live heap, which a container's limit may not allow.
+  setFlagsFromString("--heap-growing-percent=100");
   const stopped = untilStopSignal();
   const runtime = await openRuntime(settings);
   runtime.startEngine();

@@ -34,13 +34,13 @@ export function duplicatesSince(kind: DuplicateKind, since: number): SQL {
       from deliveries where possible_duplicate and ${madeSince(ID, since)})`;
   }
   if (kind === "suspected") {
-    // Sorting 64-bit numbers is the quickest way to the few repeated contents. Only their rows go through the window.
+    // Sorting integers is the quickest way to the few contents that may repeat. Only their rows are compared in full.
+    const inWindow = sql`from messages where ${madeSince(ID, since)}`;
     return sql`(select id, id as message_id, original_id, '{}'::text[] as fields from (
-        select id, first_value(id) over (partition by content order by id) as original_id from (
-          select content, unnest(array_agg(id)) as id
-          from (select id, hashtextextended(content_hash, 0) as content from messages where ${madeSince(ID, since)} order by 2) sorted
-          group by content having count(*) > 1
-        ) repeated
+        select id, first_value(id) over (partition by content_hash order by id) as original_id
+        ${inWindow} and (hashtext(content_hash) in (
+          select code from (select hashtext(content_hash) as code ${inWindow} order by 1) sorted group by code having count(*) > 1
+        )) is true
       ) copies where id <> original_id)`;
   }
   return sql`(select id, message_id, null::uuid as original_id, fields
