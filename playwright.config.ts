@@ -9,6 +9,7 @@ export default defineConfig({
   reporter: "list",
   // Each worker runs a server and a browser.
   workers: 2,
+  fullyParallel: true,
   // Limits only end a hung test. No test asserts a speed.
   timeout: 240_000,
   expect: { timeout: 60_000 },

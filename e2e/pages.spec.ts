@@ -3,9 +3,6 @@ import { startBusyLedger } from "./support/busy-ledger";
 import { checkLooks } from "./support/looks";
 import { choose, expect, goTo, loaded, refresh, signIn, test } from "./support/test";
 
-// Each worker starts a ledger of its own, so the long walks over every page can run side by side.
-test.describe.configure({ mode: "parallel" });
-
 let ledger: Awaited<ReturnType<typeof startBusyLedger>>;
 test.beforeAll(async () => {
   ledger = await startBusyLedger();

@@ -2,11 +2,11 @@ import AxeBuilder from "@axe-core/playwright";
 import { expect, type Page } from "@playwright/test";
 import { loaded } from "./test";
 
-async function seriousFindings(page: Page) {
+async function seriousFindings(page: Page, only?: string[]) {
   // A mail's frame runs no script, so axe cannot enter it. Legacy mode spares a second tab for every check.
   const { violations } = await new AxeBuilder({ page })
     .setLegacyMode()
-    .options({ iframes: false, resultTypes: ["violations"] })
+    .options({ iframes: false, resultTypes: ["violations"], ...(only && { runOnly: only }) })
     .analyze();
   return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
@@ -33,7 +33,8 @@ export async function checkLooks(page: Page) {
   const [where, wide] = [new URL(page.url()).pathname, page.viewportSize()];
   expect.soft(await seriousFindings(page), `${where} in light`).toEqual([]);
   await showIn(page, "dark");
-  expect.soft(await seriousFindings(page), `${where} in dark`).toEqual([]);
+  // The markup is the same, so only the rules about colour can answer differently.
+  expect.soft(await seriousFindings(page, ["color-contrast", "link-in-text-block"]), `${where} in dark`).toEqual([]);
   await page.setViewportSize({ width: 390, height: 800 });
   await expect
     .configure({ soft: true })

@@ -80,8 +80,8 @@ test.each([
     { retry: { attempts: 3 } },
     [
       "down 3: retry -> review, attempts_exhausted",
-      "shaky 3: retry -> review, attempts_exhausted, accepted at 4",
       "retried 3: retry -> review, attempts_exhausted",
+      "shaky 3: retry -> review, attempts_exhausted, accepted at 4",
     ],
   ],
   [{ retry: { attempts: 7 } }, ["down 6: review -> retry, runs out", "retried 6: review -> retry, runs out"]],
@@ -99,8 +99,8 @@ test.each([
     { providers: ["main", "relay"] },
     [
       "down 2: retry -> retry, relay, runs out",
-      "shaky 2: retry -> retry, relay, runs out",
       "retried 2: retry -> retry, relay, runs out",
+      "shaky 2: retry -> retry, relay, runs out",
       "unpaid 1: review -> fail_over, relay, runs out",
     ],
   ],

@@ -44,7 +44,10 @@ test("the embedded ledger refuses a second process, survives kill -9, and moves 
 });
 
 test("over a real socket, an endless or deeply nested body is refused while it is still being sent", async () => {
-  const server = await launchServer(["serve", "--no-worker"]);
+  const server = await launchServer(["serve", "--no-worker"], {
+    env: { DATABASE_URL: await databaseForTest(), SENDLEDGER_SECRET: testSecret() },
+    settings: { providers: { main: { type: "sandbox" } } },
+  });
   for (const [filler, status] of [
     [" ", 413],
     ["[", 400],

@@ -1,8 +1,9 @@
 import { execFile } from "node:child_process";
-import { readdirSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import path from "node:path";
 import { promisify } from "node:util";
-import { expect, onTestFinished, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
 import { startFake } from "@/lib/providers/fake/server";
 import { EVENTUALLY, folderForTest, launchServer, ROOT } from "../support/processes";
 
@@ -27,8 +28,13 @@ const SOURCES = {
   },
 };
 
+// Both sources have the same dependencies, so the second finds them installed. All else starts afresh.
+const cwd = mkdtempSync(path.join(tmpdir(), "sendledger-install-"));
+const remove = (name) => rmSync(path.join(cwd, name), { recursive: true, force: true, maxRetries: 5 });
+afterAll(() => remove("."));
+
 test.for(Object.keys(SOURCES))("installed from %s, serve verifies a sign-up", { timeout: 900_000 }, async (source) => {
-  const cwd = folderForTest();
+  for (const name of ["node_modules/sendledger", "package-lock.json", "data"]) remove(name);
   writeFileSync(path.join(cwd, "package.json"), "{}");
   const from = await SOURCES[source](folderForTest());
   const { stderr } = await run(cwd, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", from);
