@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
 import { packageRoot } from "@/lib/base/package-root";
+import { readText } from "@/lib/base/read-text";
 import type { Settings } from "@/lib/base/settings/settings";
 
 export const PARTS = ["subject", "html", "text"] as const;
@@ -31,9 +32,6 @@ export interface Library {
 
 const versionOf = (value: unknown): string =>
   createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 12);
-
-// An editor's byte-order mark or line endings must change neither the mail nor its version.
-const readText = (file: string): string => new TextDecoder().decode(readFileSync(file)).replaceAll("\r\n", "\n");
 
 function readTemplate(name: string, folder: string, shared: Library["shared"]): Template {
   const variants = new Map<string, Variant>();

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { isScalar, parseDocument, visit } from "yaml";
 import { SettingsError } from "../errors";
+import { readText } from "../read-text";
 import { readEnvironment, type Variables } from "./environment";
 import { resolveSettings, type Settings } from "./settings";
 
@@ -8,7 +9,7 @@ const DEFAULT_FILE = "sendledger.yaml";
 
 /** Names are filled in after parsing, so a value can hold any character without changing the file's shape. */
 function readFile(file: string, variables: Variables): unknown {
-  const document = parseDocument(readFileSync(file, "utf8"));
+  const document = parseDocument(readText(file));
   const [error] = document.errors;
   // Only the first line: the rest quotes the file, which may hold a key.
   if (error) throw new SettingsError(`${file} is not valid YAML: ${error.message.split("\n")[0]?.replace(/:$/, ".")}`);

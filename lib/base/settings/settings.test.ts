@@ -40,9 +40,9 @@ test("the environment fills in values of any type, whatever characters they hold
   expect(() => load(text)).toThrow(/\{KEY\}, which is not set/);
 });
 
-test("a file saved with a byte-order mark and CRLF reads the same", () => {
+test.each(["\r\n", "\r"])("a file saved with a byte-order mark and %j reads the same", (lineEnd) => {
   const text = "retention:\n  content: 3d\n";
-  expect(load(`\ufeff${text.replaceAll("\n", "\r\n")}`).retention).toEqual(load(text).retention);
+  expect(load(`\ufeff# Ours\n${text}`.replaceAll("\n", lineEnd)).retention).toEqual(load(text).retention);
 });
 
 test("the file that init writes is valid", () => {
