@@ -12,6 +12,8 @@ export interface Database {
   /** Tells other processes that there is work. Only a hint: polling alone is correct. */
   notify(): void;
   listen(onNotice: () => void): Promise<void>;
+  /** Settles as `work` does, or rejects when the database stops answering. */
+  unlessSilent<T>(work: Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
 

@@ -37,6 +37,7 @@ export async function openEmbedded(folder?: string): Promise<Database> {
     reports: db,
     notify: () => undefined,
     listen: async () => undefined,
+    unlessSilent: (work) => work,
     close: async () => {
       await client.close();
       await unlock?.();

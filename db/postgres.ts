@@ -1,10 +1,12 @@
 import { drizzle } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
 import type { Database } from "./database";
+import { watchForSilence } from "./silence";
 
 const CHANNEL = "sendledger_work";
 /** NOTIFY takes a server-wide lock at commit, so a burst of intake sends few. */
 const NOTIFY_GAP_MS = 20;
+const PING_TIMEOUT_MS = 3000;
 
 export function openPostgres(url: string): Database {
   const pool = (max: number): postgres.Sql =>
@@ -20,6 +22,17 @@ export function openPostgres(url: string): Database {
     });
   const main = pool(10);
   const reports = pool(4);
+
+  // On a new connection, since the pools may be busy or hold dead ones.
+  const ping = async (): Promise<void> => {
+    const probe = pool(1);
+    const end = (): Promise<void> => probe.end({ timeout: 0 });
+    const timer = setTimeout(end, PING_TIMEOUT_MS);
+    await probe`select 1`.finally(() => {
+      clearTimeout(timer);
+      return end();
+    });
+  };
 
   let quiet: NodeJS.Timeout | undefined;
   let missed = false;
@@ -40,6 +53,7 @@ export function openPostgres(url: string): Database {
     listen: async (onNotice) => {
       await main.listen(CHANNEL, onNotice);
     },
+    unlessSilent: watchForSilence(ping),
     close: async () => {
       clearTimeout(quiet);
       await Promise.all([main.end({ timeout: 5 }), reports.end({ timeout: 1 })]);

@@ -1,38 +1,16 @@
-import { once } from "node:events";
-import { connect, createServer } from "node:net";
-import { expect, onTestFinished, test } from "vitest";
-import { databaseForTest } from "./support/database";
+import { expect, test } from "vitest";
+import { databaseBehindRelay } from "./support/relay";
 import { worldForTest } from "./support/world";
 
-/** A way to the database that can be cut, so that one test's outage does not reach the others. */
-async function relayTo(databaseUrl) {
-  const url = new URL(databaseUrl);
-  const target = { host: url.hostname, port: Number(url.port) };
-  const sockets = new Set();
-  const server = createServer((near) => {
-    const far = connect(target);
-    for (const socket of [near, far]) sockets.add(socket.on("error", () => {}));
-    near.pipe(far).pipe(near);
-  });
-  const open = (port) => once(server.listen(port, "127.0.0.1"), "listening");
-  await open(0);
-  url.port = server.address().port;
-  const cut = () => {
-    server.close();
-    for (const socket of sockets) socket.destroy();
-  };
-  onTestFinished(cut);
-  return { url: url.href, cut, mend: () => open(Number(url.port)) };
-}
+const notice = { stream: "shipment", to: "bob@example.com", subject: "Shipped", text: "On its way." };
 
 test("while the database is away intake answers 503, and a reply in hand is written when it returns", async () => {
-  const relay = await relayTo(await databaseForTest());
+  const relay = await databaseBehindRelay();
   const world = await worldForTest({ env: { DATABASE_URL: relay.url }, fakes: { main: { deduplicates: false } } });
   const { id } = await world.send("ann@example.com");
   world.fake.onAccept(relay.cut);
   await expect(world.dispatch()).rejects.toThrow();
 
-  const notice = { stream: "shipment", to: "bob@example.com", subject: "Shipped", text: "On its way." };
   const refused = await world.post("/messages", notice, { "idempotency-key": "later" });
   expect(refused).toMatchObject({ status: 503, body: { code: "database_unavailable" } });
   expect(refused.headers.get("retry-after")).toBe("2");
@@ -40,5 +18,20 @@ test("while the database is away intake answers 503, and a reply in hand is writ
   await relay.mend();
   await world.dispatch();
   expect(await world.message(id)).toMatchObject({ state: "accepted", attempts: [{ outcome: "accepted" }] });
+  expect(world.fake.requests).toHaveLength(1);
+});
+
+test("a database that goes silent also gives a 503, and the repeated request makes one mail", async () => {
+  const relay = await databaseBehindRelay();
+  const world = await worldForTest({ env: { DATABASE_URL: relay.url }, fakes: { main: { deduplicates: false } } });
+  const post = () => world.post("/messages", notice, { "idempotency-key": "once" });
+  relay.freeze();
+  const refused = await post();
+  expect(refused).toMatchObject({ status: 503, body: { code: "database_unavailable" } });
+  expect(refused.headers.get("retry-after")).toBe("2");
+
+  relay.thaw();
+  expect((await post()).status).toBe(202);
+  await world.dispatch();
   expect(world.fake.requests).toHaveLength(1);
 });

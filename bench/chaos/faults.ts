@@ -2,12 +2,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { LEASE_MARGIN_MS } from "@/lib/dispatch/plan";
 import type { Fake, FakeRequest } from "@/lib/providers/fake/server";
 import type { startPostgres } from "@/scripts/postgres.js";
-import { until } from "../rig/measure";
+import { now, until, whole } from "../rig/measure";
 import type { Running, Server } from "../rig/product";
 import { type Ledger, notice } from "../rig/rig";
 import type { Verdict } from "./verdicts";
 
 export const TIMEOUT_MS = 10_000;
+/** The SDK's default timeout. */
+const CALLERS_PATIENCE_MS = 10_000;
 
 export interface Cluster {
   postgres: Awaited<ReturnType<typeof startPostgres>>;
@@ -51,6 +53,9 @@ export async function freezeWorker({ fake, ledger, workers }: Cluster): Promise<
   const lost = await ledger.sql`select from attempts where message_id in ${ledger.sql(ids)} and outcome = 'unknown'`;
   const stuck = await ledger.sql`select from deliveries where id in ${ledger.sql(ids)} and state = 'sending'`;
   frozen?.kill("SIGCONT");
+  // It wakes to timeouts, which may hold the provider. A probe must be answered before replies are kept back again.
+  const sent = fake.requests.length;
+  await until("mail to flow again", () => fake.requests.length > sent + 100);
   return {
     promise: "a stopped worker's leases are taken over",
     figure: `${lost.length} rescued, ${stuck.length} left in flight`,
@@ -62,7 +67,9 @@ export async function freezeWorker({ fake, ledger, workers }: Cluster): Promise<
 export async function crashDatabase({ postgres, fake, ledger, server }: Cluster): Promise<Verdict[]> {
   const held = await withRepliesHeld(fake, 20, () => postgres.halt("immediate"));
   const probe = { ...notice(0), sendAt: "2999-01-01T00:00:00Z" };
+  const askedAt = now();
   const { status, retryAfter } = await server.call("POST", "/messages", probe, "while-away");
+  const answeredInMs = now() - askedAt;
   await sleep(5000);
   postgres.start();
 
@@ -74,8 +81,8 @@ export async function crashDatabase({ postgres, fake, ledger, server }: Cluster)
   return [
     {
       promise: "intake answers 503 with Retry-After while the database is away",
-      figure: `${status}, Retry-After: ${retryAfter}`,
-      holds: status === 503 && Number(retryAfter) > 0,
+      figure: `${status}, Retry-After: ${retryAfter}, in ${whole(answeredInMs)} ms`,
+      holds: status === 503 && Number(retryAfter) > 0 && answeredInMs < CALLERS_PATIENCE_MS,
     },
     {
       promise: "replies in hand are written when it returns",

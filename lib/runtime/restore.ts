@@ -19,6 +19,7 @@ export function restoreBackup(
       reports: db,
       notify: () => undefined,
       listen: async () => undefined,
+      unlessSilent: (work) => work,
       close: async () => undefined,
     };
     const runtime = await openRuntime(settings, { ...options, database: within });

@@ -12,7 +12,7 @@ import { type Engine, startAlerts, startEngine } from "./engine";
 import { openLedger } from "./open-ledger";
 import { checkAbilities, openProviders } from "./providers";
 
-export interface Runtime {
+export interface Runtime extends Pick<Database, "unlessSilent"> {
   ctx: Context;
   dispatcher: Dispatcher;
   /** The fake behind a `sandbox` provider, if this process runs one. */
@@ -66,6 +66,7 @@ export async function openRuntime(settings: Settings, options: RuntimeOptions = 
     ctx,
     dispatcher,
     sandbox,
+    unlessSilent: database.unlessSilent,
     startEngine: () => {
       engine ??= startEngine(ctx, dispatcher, database);
     },

@@ -54,7 +54,7 @@ export function serveRoutes(runtime: Runtime, routes: readonly Route[]): (reques
   // Fixed paths first, so that /verifications/confirm is not taken for an id.
   for (const route of routes.toSorted((a, b) => hasParams(a) - hasParams(b))) {
     const pattern = fullPath(route).replace(/\{(\w+)\}/g, ":$1");
-    router.on(route.method, pattern, ({ req }) => answer(runtime, route, req.raw, req.param()));
+    router.on(route.method, pattern, ({ req }) => runtime.unlessSilent(answer(runtime, route, req.raw, req.param())));
   }
   const { log } = runtime.ctx;
   router.notFound(() =>

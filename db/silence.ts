@@ -1,0 +1,22 @@
+import type { Database } from "./database";
+
+const ASK_EVERY_MS = 2000;
+
+/**
+ * A database that is frozen, cut off or down behind a pooler refuses nothing: it only never answers. Slow work is told
+ * from such work by `ping`, which rejects if the database does not answer. Work that is given up on may still commit.
+ */
+export function watchForSilence(ping: () => Promise<void>): Database["unlessSilent"] {
+  let asking: Promise<void> | undefined;
+  const ask = (): Promise<void> =>
+    (asking ??= ping().finally(() => {
+      asking = undefined;
+    }));
+  return (work) => {
+    let timer: NodeJS.Timeout;
+    const silence = new Promise<never>((_, reject) => {
+      timer = setInterval(() => ask().catch(reject), ASK_EVERY_MS);
+    });
+    return Promise.race([work, silence]).finally(() => clearInterval(timer));
+  };
+}
