@@ -16,6 +16,8 @@ test("while the database is away intake answers 503, and a reply in hand is writ
   expect(refused.headers.get("retry-after")).toBe("2");
 
   await relay.mend();
+  // Until its backoff ends, the driver may repeat its last error without trying to connect.
+  await expect.poll(async () => (await world.call("GET", "/api/health")).status, { timeout: 30_000 }).toBe(200);
   await world.dispatch();
   expect(await world.message(id)).toMatchObject({ state: "accepted", attempts: [{ outcome: "accepted" }] });
   expect(world.fake.requests).toHaveLength(1);
