@@ -3,8 +3,8 @@ import type { Database } from "./database";
 const ASK_EVERY_MS = 2000;
 
 /**
- * A database that is frozen, cut off or down behind a pooler refuses nothing: it only never answers. Slow work is told
- * from such work by `ping`, which rejects if the database does not answer. Work that is given up on may still commit.
+ * A database that is frozen, cut off or down behind a pooler refuses nothing: it only never answers. While work waits,
+ * `ping` tells a silent database from a slow query. Work that is given up on may still commit.
  */
 export function watchForSilence(ping: () => Promise<void>): Database["unlessSilent"] {
   let asking: Promise<void> | undefined;

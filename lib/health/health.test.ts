@@ -19,6 +19,7 @@ test("it needs no key, and gives the age of each loop's last pass", async () => 
 test.each(["cut", "freeze"])("it answers 503 when the way to the database fails: %s", async (fault) => {
   const relay = await databaseBehindRelay();
   const world = await worldForTest({ env: { DATABASE_URL: relay.url } });
+  // Runs before the world closes, which would otherwise wait on a frozen link.
   onTestFinished(relay.cut);
   expect((await health(world)).status).toBe(200);
   relay[fault]();
