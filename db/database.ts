@@ -17,6 +17,18 @@ export interface Database {
   close(): Promise<void>;
 }
 
+/** One connection that only this process uses: there is nobody to notify, and no second one to ping on. */
+export function onOneConnection(db: Db, close: Database["close"] = async () => undefined): Database {
+  return {
+    db,
+    reports: db,
+    notify: () => undefined,
+    listen: async () => undefined,
+    unlessSilent: (work) => work,
+    close,
+  };
+}
+
 /** `execute` gives an array on postgres.js and `{ rows }` on PGlite. */
 export async function query<Row = Record<string, unknown>>(db: Db, statement: SQL): Promise<Row[]> {
   const result = (await db.execute(statement)) as Row[] | { rows: Row[] };

@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import path from "node:path";
 import { lock } from "proper-lockfile";
 import { rootCause } from "@/lib/base/errors";
-import type { Database } from "./database";
+import { type Database, onOneConnection } from "./database";
 
 /** The holder touches the lock every two seconds, so one this old was left by a crash. */
 const STALE_AFTER_MS = 10_000;
@@ -31,16 +31,8 @@ export async function openEmbedded(folder?: string): Promise<Database> {
   // Loaded here, so that a process on Postgres does not carry it.
   const [{ PGlite }, { drizzle }] = await Promise.all([import("@electric-sql/pglite"), import("drizzle-orm/pglite")]);
   const client = await PGlite.create(folder && path.join(folder, "ledger"));
-  const db = drizzle(client);
-  return {
-    db,
-    reports: db,
-    notify: () => undefined,
-    listen: async () => undefined,
-    unlessSilent: (work) => work,
-    close: async () => {
-      await client.close();
-      await unlock?.();
-    },
-  };
+  return onOneConnection(drizzle(client), async () => {
+    await client.close();
+    await unlock?.();
+  });
 }

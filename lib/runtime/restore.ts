@@ -1,4 +1,4 @@
-import type { Database } from "@/db/database";
+import { type Database, onOneConnection } from "@/db/database";
 import { load } from "@/db/dump";
 import type { Settings } from "@/lib/base/settings/settings";
 import { afterRestore } from "@/lib/maintenance/after-restore";
@@ -14,15 +14,7 @@ export function restoreBackup(
 ): Promise<{ rows: number; inDoubt: number }> {
   return database.db.transaction(async (db) => {
     const rows = await load(db, readBackup(file));
-    const within: Database = {
-      db,
-      reports: db,
-      notify: () => undefined,
-      listen: async () => undefined,
-      unlessSilent: (work) => work,
-      close: async () => undefined,
-    };
-    const runtime = await openRuntime(settings, { ...options, database: within });
+    const runtime = await openRuntime(settings, { ...options, database: onOneConnection(db) });
     return { rows, ...(await afterRestore(runtime.ctx).finally(runtime.close)) };
   });
 }
