@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type NextRequest, NextResponse } from "next/server";
 import { isHiddenOnPublicHost } from "@/lib/access/origins";
-import { type Environment, readEnvironment } from "@/lib/base/settings/environment";
+import { type Environment, readEnvironment } from "@/lib/settings/environment";
 
 // Next buffers the body of every request that passes here and cuts it at 10 MB, so the API stays out and makes its own
 // check of the host. The pages that recipients open set their own, stricter policy.

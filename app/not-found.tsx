@@ -1,8 +1,8 @@
 import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { EntryHeading } from "@/components/access/entry-form";
 import { Button } from "@/components/ui/button";
+import { EntryHeading } from "@/components/ui/entry-form";
 import EntryLayout from "./(entry)/layout";
 
 export const metadata: Metadata = { title: "No such page" };

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { SettingsError } from "@/lib/base/errors";
-import { readEnvironment } from "@/lib/base/settings/environment";
-import { loadSettings } from "@/lib/base/settings/load";
-import { afterRestore } from "@/lib/maintenance/after-restore";
-import { writeBackup } from "@/lib/maintenance/backup";
+import { afterRestore } from "@/lib/operations/maintenance/after-restore";
+import { writeBackup } from "@/lib/operations/maintenance/backup";
 import { openDatabase, openLedger, secretFile } from "@/lib/runtime/open-ledger";
 import { restoreBackup } from "@/lib/runtime/restore";
 import { openRuntime } from "@/lib/runtime/runtime";
+import { readEnvironment } from "@/lib/settings/environment";
+import { loadSettings } from "@/lib/settings/load";
 
 const pausedNotice = (inDoubt: number): string =>
   `Sending is paused, and ${inDoubt} waiting message${inDoubt === 1 ? " is" : "s are"} in doubt. Resume each provider from the dashboard when you are ready.`;

@@ -1,4 +1,4 @@
-import { openDemo } from "@/lib/demo/open-demo";
+import { openDemo } from "@/lib/trials/demo/open-demo";
 import { serveRuntime } from "./serve";
 
 function showProgress(share: number): void {

@@ -2,15 +2,15 @@ import { z } from "zod";
 import { openPostgres } from "@/db/postgres";
 import { systemClock } from "@/lib/base/clock";
 import { duration } from "@/lib/base/duration";
+import { parseOrExplain } from "@/lib/base/explain";
 import { addressInput } from "@/lib/base/parse";
-import { parseOrExplain } from "@/lib/base/settings/explain";
-import { loadSettings } from "@/lib/base/settings/load";
-import { streamOf } from "@/lib/base/settings/settings";
-import { VERIFICATION_STREAM } from "@/lib/base/settings/streams";
-import { doctor as runChecks } from "@/lib/doctor/doctor";
-import { sendTest } from "@/lib/doctor/send-test";
+import { doctor as runChecks } from "@/lib/operations/doctor/doctor";
+import { sendTest } from "@/lib/operations/doctor/send-test";
 import type { Finding } from "@/lib/providers/provider";
 import { checkAbilities, openProviders } from "@/lib/runtime/providers";
+import { loadSettings } from "@/lib/settings/load";
+import { streamOf } from "@/lib/settings/settings";
+import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 
 const MARKS: Record<Finding["level"], string> = { ok: "ok  ", warning: "WARN", problem: "FAIL" };
 
@@ -37,12 +37,11 @@ export async function doctor(given: { sendTo?: string; provider?: string; wait: 
   // The embedded database belongs to the server, whose providers page runs these checks with it.
   const database = databaseUrl ? openPostgres(databaseUrl) : undefined;
   const { providers, close } = await openProviders(settings, systemClock);
-  const patient = { settings, providers, clock: systemClock };
+  const ctx = { settings, providers, clock: systemClock };
   try {
-    for (const finding of await runChecks(patient, database?.db ?? null)) print(finding.subject, finding);
+    for (const finding of await runChecks(ctx, database?.db ?? null)) print(finding.subject, finding);
     const provider = providers.get(name);
-    if (to && provider)
-      for await (const finding of sendTest(patient, provider, to.address, waitMs)) print(name, finding);
+    if (to && provider) for await (const finding of sendTest(ctx, provider, to.address, waitMs)) print(name, finding);
   } finally {
     await Promise.all([close(), database?.close()]);
   }

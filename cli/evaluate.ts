@@ -1,17 +1,17 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { openEmbedded } from "@/db/embedded";
 import { SettingsError } from "@/lib/base/errors";
+import { parseOrExplain } from "@/lib/base/explain";
 import { didYouMean } from "@/lib/base/nearest";
-import { parseOrExplain } from "@/lib/base/settings/explain";
-import { loadSettings } from "@/lib/base/settings/load";
-import { REAL_PROVIDER_TYPES, type RealProviderType } from "@/lib/base/settings/providers";
-import type { Settings } from "@/lib/base/settings/settings";
-import { evaluate as runLegs } from "@/lib/evaluation/evaluate";
-import { recordingQuery, recordReplies } from "@/lib/evaluation/record";
-import { readRecording } from "@/lib/evaluation/recording";
-import { hasFailed, reportLegs, reportShadow } from "@/lib/evaluation/report";
-import { shadow } from "@/lib/evaluation/shadow";
 import { openRuntime } from "@/lib/runtime/runtime";
+import { loadSettings } from "@/lib/settings/load";
+import { REAL_PROVIDER_TYPES, type RealProviderType } from "@/lib/settings/providers";
+import type { Settings } from "@/lib/settings/settings";
+import { evaluate as runLegs } from "@/lib/trials/evaluation/evaluate";
+import { recordingQuery, recordReplies } from "@/lib/trials/evaluation/record";
+import { readRecording } from "@/lib/trials/evaluation/recording";
+import { hasFailed, reportLegs, reportShadow } from "@/lib/trials/evaluation/report";
+import { shadow } from "@/lib/trials/evaluation/shadow";
 
 interface Options {
   provider?: RealProviderType;

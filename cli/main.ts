@@ -3,8 +3,8 @@ import { Argument, Command, CommanderError, Option } from "commander";
 import { rootCause } from "@/lib/base/errors";
 import { redact } from "@/lib/base/redact";
 import { ROLES } from "@/lib/base/roles";
-import { REAL_PROVIDER_TYPES } from "@/lib/base/settings/providers";
 import { exitCodeOf } from "@/lib/runtime/process";
+import { REAL_PROVIDER_TYPES } from "@/lib/settings/providers";
 
 if (existsSync(".env")) process.loadEnvFile();
 

@@ -1,5 +1,5 @@
-import { readEnvironment } from "@/lib/base/settings/environment";
 import { openLedger } from "@/lib/runtime/open-ledger";
+import { readEnvironment } from "@/lib/settings/environment";
 
 export async function migrate(): Promise<void> {
   const { database, migrated } = await openLedger(readEnvironment(process.env));

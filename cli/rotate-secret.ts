@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { renameSync, writeFileSync } from "node:fs";
 import { SettingsError } from "@/lib/base/errors";
-import { loadSettings } from "@/lib/base/settings/load";
 import { readDataKey } from "@/lib/ledger/data-key";
-import { rotateSecret } from "@/lib/maintenance/rotate-secret";
+import { rotateSecret } from "@/lib/operations/maintenance/rotate-secret";
 import { secretFile, secretOf } from "@/lib/runtime/open-ledger";
 import { openRuntime } from "@/lib/runtime/runtime";
+import { loadSettings } from "@/lib/settings/load";
 
 export async function rotate(): Promise<void> {
   const settings = loadSettings();

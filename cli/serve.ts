@@ -6,11 +6,11 @@ import { serveRoutes } from "@/app/api/_http/serve";
 import { routes } from "@/app/api/_routes";
 import { rootCause, SettingsError } from "@/lib/base/errors";
 import { packageRoot } from "@/lib/base/package-root";
-import { loadSettings } from "@/lib/base/settings/load";
 import { setCurrentRuntime } from "@/lib/runtime/current";
 import { untilStopSignal } from "@/lib/runtime/process";
 import { openRuntime, type Runtime } from "@/lib/runtime/runtime";
 import { welcome } from "@/lib/runtime/welcome";
+import { loadSettings } from "@/lib/settings/load";
 
 const LONGEST_DRAIN_MS = 20_000;
 

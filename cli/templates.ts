@@ -1,6 +1,6 @@
 import { systemClock } from "@/lib/base/clock";
-import { loadSettings } from "@/lib/base/settings/load";
-import { checkTemplates } from "@/lib/templates/check";
+import { checkTemplates } from "@/lib/intake/templates/check";
+import { loadSettings } from "@/lib/settings/load";
 
 export function check(): void {
   const templates = checkTemplates(loadSettings(), systemClock.now());

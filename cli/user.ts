@@ -3,10 +3,10 @@ import { listUsers, newUserInput, removeUser, setRole, userWithAddress } from "@
 import { isProblem, SettingsError } from "@/lib/base/errors";
 import { parseInput } from "@/lib/base/parse";
 import type { Role } from "@/lib/base/roles";
-import { loadSettings } from "@/lib/base/settings/load";
 import { SYSTEM } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
 import { openRuntime } from "@/lib/runtime/runtime";
+import { loadSettings } from "@/lib/settings/load";
 
 async function onLedger(work: (ctx: Context) => Promise<string>): Promise<void> {
   const runtime = await openRuntime(loadSettings());

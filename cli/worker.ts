@@ -1,8 +1,8 @@
 import { setFlagsFromString } from "node:v8";
 import { SettingsError } from "@/lib/base/errors";
-import { loadSettings } from "@/lib/base/settings/load";
 import { untilStopSignal } from "@/lib/runtime/process";
 import { openRuntime } from "@/lib/runtime/runtime";
+import { loadSettings } from "@/lib/settings/load";
 
 export async function worker(): Promise<void> {
   const settings = loadSettings();

@@ -12,25 +12,25 @@ export interface RowSet {
 }
 
 /** How a column travels in JSON: its type there, the value to write, and the SQL that turns it back. */
-interface Carriage {
+interface Encoding {
   type: string;
   encode(value: unknown): unknown;
   decode(name: string): string;
 }
 
-const AS_BASE64: Carriage = {
+const AS_BASE64: Encoding = {
   type: "text",
   encode: (value) => (value as Buffer).toString("base64"),
   decode: (name) => `decode(${name}, 'base64')`,
 };
 
-const AS_MILLISECONDS: Carriage = {
+const AS_MILLISECONDS: Encoding = {
   type: "float8",
   encode: (value) => Math.trunc(value as number),
   decode: (name) => `to_timestamp(${name} / 1000)`,
 };
 
-function carriageOf(column: Column): Carriage {
+function encodingOf(column: Column): Encoding {
   const type = column.getSQLType();
   if (type === "bytea") return AS_BASE64;
   return type.startsWith("timestamp") ? AS_MILLISECONDS : { type, encode: (value) => value, decode: (name) => name };
@@ -52,20 +52,20 @@ export function rowSet<T extends PgTable, F extends Field<T>>(
   const columns = fields.flatMap((field, index) => {
     const column = all[field];
     const varies = index === 0 || given.some((row) => row[field] !== first[field]);
-    return column ? [{ field, key: `c${index}`, name: column.name, varies, carriage: carriageOf(column) }] : [];
+    return column ? [{ field, key: `c${index}`, name: column.name, varies, encoding: encodingOf(column) }] : [];
   });
   const [varying, constant] = [columns.filter(({ varies }) => varies), columns.filter(({ varies }) => !varies)];
   const encode = (some: typeof columns, row: Record<string, unknown>): Record<string, unknown> => {
     const record: Record<string, unknown> = {};
-    for (const { field, key, carriage } of some) {
+    for (const { field, key, encoding } of some) {
       const value = row[field];
-      if (value !== null && value !== undefined) record[key] = carriage.encode(value);
+      if (value !== null && value !== undefined) record[key] = encoding.encode(value);
     }
     return record;
   };
   const types = (some: typeof columns): SQL =>
-    sql.raw(some.map(({ key, carriage }) => `${key} ${carriage.type}`).join(", "));
-  const picks = columns.map(({ key, name, carriage }) => `${carriage.decode(key)} as "${name}"`);
+    sql.raw(some.map(({ key, encoding }) => `${key} ${encoding.type}`).join(", "));
+  const picks = columns.map(({ key, name, encoding }) => `${encoding.decode(key)} as "${name}"`);
   const sources = [
     sql`json_to_recordset(${json(given.map((row) => encode(varying, row)))}) as each_row(${types(varying)})`,
     ...(constant.length > 0

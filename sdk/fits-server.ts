@@ -1,10 +1,10 @@
 import type { z } from "zod";
+import type { MessageDetailView } from "@/lib/intake/messages/get";
+import type { messageInput } from "@/lib/intake/messages/input";
+import type { messageQuery } from "@/lib/intake/messages/list";
+import type { verificationInput } from "@/lib/intake/verifications/create";
+import type { verificationQuery } from "@/lib/intake/verifications/get";
 import type { VerificationView } from "@/lib/ledger/views";
-import type { MessageDetailView } from "@/lib/messages/get";
-import type { messageInput } from "@/lib/messages/input";
-import type { messageQuery } from "@/lib/messages/list";
-import type { verificationInput } from "@/lib/verifications/create";
-import type { verificationQuery } from "@/lib/verifications/get";
 import type * as sdk from "./src/types";
 
 // The client's types are written out, so that it needs no Zod. `npm run typecheck` fails here if they and the server's

@@ -5,13 +5,14 @@ import { requireViewer } from "../_session";
 
 export default async function DashboardLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const viewer = await requireViewer();
-  const { ctx, incidents } = await currentRuntime();
+  const runtime = await currentRuntime();
+  const { ctx } = runtime;
   const providers = [...ctx.providers.values()];
   const installation = {
     providers: providers.map(({ name }) => name),
     sandboxes: providers.filter(({ type }) => type === "sandbox").map(({ name }) => name),
     streams: Object.keys(ctx.settings.streams),
-    demo: incidents !== undefined,
+    demo: "incidents" in runtime,
   };
   return (
     <Shell viewer={viewer} installation={installation}>

@@ -1,5 +1,5 @@
 import { maskAddress } from "@/lib/base/address";
-import { readSubscription, unsubscribe } from "@/lib/messages/unsubscribe";
+import { readSubscription, unsubscribe } from "@/lib/intake/messages/unsubscribe";
 import type { HostedAnswer } from "./handler";
 import { type HostedPage, hostedPage } from "./page";
 

@@ -1,8 +1,8 @@
 import { maskAddress } from "@/lib/base/address";
 import { isProblem, PROBLEM_STATUS } from "@/lib/base/errors";
+import { confirmToken, type FoundLink, findLink, linkState } from "@/lib/intake/verifications/confirm";
+import { resendVerification } from "@/lib/intake/verifications/resend";
 import type { Context } from "@/lib/ledger/context";
-import { confirmToken, type FoundLink, findLink, linkState } from "@/lib/verifications/confirm";
-import { resendVerification } from "@/lib/verifications/resend";
 import type { HostedAnswer } from "./handler";
 import { HOSTED_HEADERS, type HostedPage, hostedPage } from "./page";
 

@@ -2,12 +2,12 @@ import { serveRoutes } from "@/app/api/_http/serve";
 import { routes } from "@/app/api/_routes";
 import { FakeClock, iso, MINUTE, SECOND } from "@/lib/base/clock";
 import { createLog } from "@/lib/base/log";
-import { readEnvironment } from "@/lib/base/settings/environment";
-import { resolveSettings } from "@/lib/base/settings/settings";
+import { poll } from "@/lib/engine/reconcile/poll";
+import { sweep } from "@/lib/engine/reconcile/sweep";
 import { startFake } from "@/lib/providers/fake/server";
-import { poll } from "@/lib/reconcile/poll";
-import { sweep } from "@/lib/reconcile/sweep";
 import { openRuntime } from "@/lib/runtime/runtime";
+import { readEnvironment } from "@/lib/settings/environment";
+import { resolveSettings } from "@/lib/settings/settings";
 import { API_KEY, SECRET } from "./product";
 import { notice } from "./rig";
 

@@ -1,6 +1,6 @@
-import { CHART_NAMES } from "@/lib/signals/charts";
-import { DUPLICATE_KINDS } from "@/lib/signals/duplicates";
-import { STAGES } from "@/lib/signals/pending-age";
+import { CHART_NAMES } from "@/lib/reports/charts";
+import { DUPLICATE_KINDS } from "@/lib/reports/duplicates";
+import { STAGES } from "@/lib/reports/pending-age";
 import { LARGE_SIZE, largeLedger, SPAN_DAYS } from "../rig/large-ledger";
 import { median, now, repeat, report, whole } from "../rig/measure";
 import { expectStatus, type Server, startServer } from "../rig/product";

@@ -1,7 +1,7 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { Chart, ChartName } from "@/lib/signals/charts";
+import type { Chart, ChartName } from "@/lib/reports/charts";
 import { useApi } from "../data/hooks";
 import { Loaded } from "../data/loaded";
 import { formatCount, formatDay } from "../format";

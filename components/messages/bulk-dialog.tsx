@@ -2,7 +2,7 @@
 
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useState } from "react";
-import type { BulkActionView } from "@/lib/review/bulk";
+import type { BulkActionView } from "@/lib/operations/review/bulk";
 import { api } from "../data/api";
 import { useAction, useApi } from "../data/hooks";
 import { Loaded } from "../data/loaded";

@@ -1,7 +1,7 @@
 "use client";
 
 import { type ReactNode, useState } from "react";
-import type { MailView } from "@/lib/signals/hide-secrets";
+import type { MailView } from "@/lib/operations/support/hide-secrets";
 import { Raw } from "../ui/page";
 import { Tabs } from "../ui/tabs";
 import { MailFrame } from "./mail-frame";

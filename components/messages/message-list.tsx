@@ -3,7 +3,7 @@
 import { ChevronDown } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { MessageView } from "@/lib/ledger/views";
-import type { BulkActionView } from "@/lib/review/bulk";
+import type { BulkActionView } from "@/lib/operations/review/bulk";
 import { useApi, useList, useTicks } from "../data/hooks";
 import { ListTable } from "../data/loaded";
 import { plural } from "../format";

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 import type { MessageView } from "@/lib/ledger/views";
-import type { BulkInput } from "@/lib/review/bulk";
+import type { BulkInput } from "@/lib/operations/review/bulk";
 import { useInstallation } from "../shell/installation";
 import { Checkbox, Field, Select, Textarea } from "../ui/field";
 

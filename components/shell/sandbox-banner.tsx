@@ -3,7 +3,7 @@
 import { FlaskConical } from "lucide-react";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import type { Incident } from "@/lib/demo/incidents";
+import type { Incident } from "@/lib/trials/demo/incidents";
 import { api } from "../data/api";
 import { useAction, useApi } from "../data/hooks";
 import { Button } from "../ui/button";

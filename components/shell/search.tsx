@@ -5,7 +5,7 @@ import { Command } from "cmdk";
 import { type LucideIcon, Mail, SearchIcon, UserRound } from "lucide-react";
 import { useRouter } from "next/navigation";
 import { type ReactNode, useEffect, useState } from "react";
-import type { PersonFound, SearchResults } from "@/lib/signals/search";
+import type { PersonFound, SearchResults } from "@/lib/operations/support/search";
 import { api } from "../data/api";
 import { StateBadge } from "../messages/state-badge";
 import { Badge } from "../ui/badge";

@@ -6,7 +6,7 @@ import Link from "next/link";
 import { usePathname } from "next/navigation";
 import { useTheme } from "next-themes";
 import type { ReactNode } from "react";
-import type { Queues } from "@/lib/signals/queues";
+import type { Queues } from "@/lib/reports/queues";
 import { api } from "../data/api";
 import { useAction, useApi } from "../data/hooks";
 import { formatCount } from "../format";

@@ -1,6 +1,6 @@
 import { sql } from "drizzle-orm";
 import { index, integer, pgTable, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
-import { ALERT_RULES } from "@/lib/base/settings/alerts";
+import { ALERT_RULES } from "@/lib/settings/alerts";
 import { instant } from "../columns";
 
 /** One rule firing about one subject, from its start to its end. */

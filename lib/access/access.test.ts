@@ -3,7 +3,7 @@ import { DAY, MINUTE } from "@/lib/base/clock";
 import { welcomeText } from "@/lib/runtime/welcome";
 import { auditTrail, browser, keyWith, PASSWORD, signedInAs, tokenOf } from "@/test/support/people";
 import { API_KEY, BASE_URL, worldForTest } from "@/test/support/world";
-import { nextPath } from "./next-path";
+import { nextPath } from "./origins";
 import { ensureFirstAdmin, firstAdminLink } from "./setup";
 
 const ADMIN = { SENDLEDGER_ADMIN_EMAIL: "root@team.example", SENDLEDGER_ADMIN_PASSWORD: PASSWORD };

@@ -7,10 +7,10 @@ import { DAY, SECOND } from "@/lib/base/clock";
 import { newId } from "@/lib/base/ids";
 import { redact } from "@/lib/base/redact";
 import { ROLES } from "@/lib/base/roles";
-import type { OidcSettings } from "@/lib/base/settings/oidc";
 import type { Vault } from "@/lib/base/vault";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
+import type { OidcSettings } from "@/lib/settings/oidc";
 import { loginOf } from "./login";
 import { userCaller } from "./permissions";
 

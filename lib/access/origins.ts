@@ -1,5 +1,5 @@
 import { Problem } from "@/lib/base/errors";
-import type { Environment } from "@/lib/base/settings/environment";
+import type { Environment } from "@/lib/settings/environment";
 
 type Urls = Pick<Environment, "url" | "publicUrl">;
 
@@ -37,4 +37,13 @@ export function isHiddenOnPublicHost(urls: Urls, request: Request): boolean {
       (dashboard.hostname !== open.hostname || given.port === open.port)
     );
   });
+}
+
+const SOMEWHERE = "http://dashboard.invalid";
+
+/** Where to go after signing in. Anything that would leave the dashboard becomes its front page. */
+export function nextPath(asked: string | undefined): string {
+  const url = URL.parse(asked ?? "/", SOMEWHERE);
+  // Dot segments can leave a path of "//host", which a browser reads as another site.
+  return url?.origin === SOMEWHERE && !url.pathname.startsWith("//") ? url.pathname + url.search : "/";
 }

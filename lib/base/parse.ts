@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Address, parseAddress } from "./address";
 import { Problem } from "./errors";
-import { asSentence, plainIssues } from "./settings/explain";
+import { asSentence, plainIssues } from "./explain";
 
 /** Parses a caller's input, or refuses it with the first field at fault. */
 export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unknown): z.output<Schema> {

@@ -3,9 +3,9 @@ import type { Db } from "@/db/database";
 import type { Clock } from "@/lib/base/clock";
 import { rootCause } from "@/lib/base/errors";
 import type { Log } from "@/lib/base/log";
-import type { Settings } from "@/lib/base/settings/settings";
 import type { Vault } from "@/lib/base/vault";
 import type { Provider } from "@/lib/providers/provider";
+import type { Settings } from "@/lib/settings/settings";
 import type { Actor } from "./actor";
 
 /** Everything that a verb or a pass may use. Tests give it a fake clock and a seeded `random`. */

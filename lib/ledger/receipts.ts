@@ -1,7 +1,7 @@
-import { sql } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import { anyText } from "@/db/database";
 import { insertRows } from "@/db/rows";
-import { events, receipts } from "@/db/schema/evidence";
+import { events, type ReceiptRow, receipts } from "@/db/schema/evidence";
 import { URGENCY } from "@/lib/policy/polling";
 import type { Context } from "./context";
 
@@ -28,4 +28,15 @@ export async function writeReceipts({ db, providers }: Context, given: readonly 
       events.providerMessageId,
       given.map((receipt) => receipt.providerMessageId),
     )}`);
+}
+
+export async function rescheduleReceipt(
+  { db }: Context,
+  { provider, providerMessageId }: ReceiptRow,
+  next: Pick<ReceiptRow, "urgency" | "checkAt">,
+): Promise<void> {
+  await db
+    .update(receipts)
+    .set(next)
+    .where(and(eq(receipts.providerMessageId, providerMessageId), eq(receipts.provider, provider)));
 }

@@ -1,10 +1,10 @@
 import { HOUR, MINUTE } from "@/lib/base/clock";
-import { streamOf } from "@/lib/base/settings/settings";
-import type { Stream, StreamRetry } from "@/lib/base/settings/streams";
 import type { Delivery, Rules, Step } from "@/lib/policy/delivery";
 import { failoverOrder } from "@/lib/policy/routing";
 import { type Fact, transition } from "@/lib/policy/transition";
 import type { Abilities } from "@/lib/providers/provider";
+import { streamOf } from "@/lib/settings/settings";
+import type { Stream, StreamRetry } from "@/lib/settings/streams";
 import type { Context } from "./context";
 
 /** Covers clock differences, and a provider that starts its window a little before we think it does. */

@@ -1,4 +1,4 @@
-import { type Delivery, deduplicates, type Rules, type Ruling, toQueue, toReview } from "./delivery";
+import { type Delivery, deduplicates, type Effect, type Rules, toQueue, toReview } from "./delivery";
 import { causeOf, type ProbeCause } from "./pacing";
 import { decideRetry } from "./retry";
 import { isFixedLane, lanes } from "./routing";
@@ -29,7 +29,7 @@ export function awaitEvidence(delivery: Delivery, rules: Rules, copySpent: boole
   return { state: "unconfirmed", reason: null, dueAt: rules.now + rules.evidenceWindowMs(delivery.provider) };
 }
 
-function tryAgain(delivery: Delivery, attempt: FailedAttempt, rules: Rules): Ruling {
+function tryAgain(delivery: Delivery, attempt: FailedAttempt, rules: Rules): Effect {
   if (attempt.probing) {
     const delay = attempt.waitMs ? ({ delayMs: attempt.waitMs, delayReason: "retry_after" } as const) : undefined;
     return { set: toQueue(rules.now + (attempt.waitMs ?? 0)), delay };
@@ -41,7 +41,7 @@ function tryAgain(delivery: Delivery, attempt: FailedAttempt, rules: Rules): Rul
   return { set: { ...toQueue(rules.now + delayMs), spentMs: elapsedMs + delayMs }, delay: { delayMs, delayReason } };
 }
 
-function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copySpent: boolean): Ruling {
+function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copySpent: boolean): Effect {
   const mayMove = !delivery.inDoubt && !isFixedLane(delivery.lane);
   const next = rules.providers[rules.providers.indexOf(attempt.provider) + 1];
   const moveTo = (provider: string): Partial<Delivery> => ({ lane: lanes.from(delivery.stream, provider), strikes: 0 });
@@ -53,11 +53,11 @@ function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copy
       if (deduplicates(delivery, rules)) return tryAgain(delivery, attempt, rules);
       return { set: awaitEvidence(delivery, rules, copySpent) };
     case "unavailable": {
-      const ruling = tryAgain(delivery, attempt, rules);
+      const effect = tryAgain(delivery, attempt, rules);
       // After the last provider comes the first again: it may have recovered in the meantime.
       const other = next ?? rules.providers[0];
       const moves = mayMove && delivery.strikes >= STRIKES_BEFORE_FAILOVER && other && other !== attempt.provider;
-      return moves ? { ...ruling, set: { ...ruling.set, ...moveTo(other) } } : ruling;
+      return moves ? { ...effect, set: { ...effect.set, ...moveTo(other) } } : effect;
     }
     case "auth":
     case "account":
@@ -73,7 +73,7 @@ function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copy
 }
 
 /** What follows when the attempt in flight ends in anything but acceptance. */
-export function afterFailure(delivery: Delivery, attempt: FailedAttempt, rules: Rules): Ruling {
+export function afterFailure(delivery: Delivery, attempt: FailedAttempt, rules: Rules): Effect {
   const doubted = attempt.outcome === "unknown" || attempt.keyConflict === true;
   const recorded: Partial<Delivery> = {
     statusClass: statusClassOf(attempt),
@@ -85,9 +85,9 @@ export function afterFailure(delivery: Delivery, attempt: FailedAttempt, rules: 
     }),
     ...(doubted && { inDoubt: true, mayRepeat: false, lane: lanes.only(delivery.stream, attempt.provider) }),
   };
-  const ruling = nextStep({ ...delivery, ...recorded }, attempt, rules, delivery.mayRepeat);
-  if (delivery.closeAfter && !ruling.suppress) {
+  const effect = nextStep({ ...delivery, ...recorded }, attempt, rules, delivery.mayRepeat);
+  if (delivery.closeAfter && !effect.suppress) {
     return { set: { ...recorded, state: "closed", reason: delivery.closeAfter, dueAt: null, closeAfter: null } };
   }
-  return { ...ruling, set: { ...recorded, ...ruling.set, closeAfter: null } };
+  return { ...effect, set: { ...recorded, ...effect.set, closeAfter: null } };
 }

@@ -1,4 +1,4 @@
-import { type Delivery, deduplicates, type Refusal, type Rules, type Ruling, toQueue } from "./delivery";
+import { type Delivery, deduplicates, type Effect, type Refusal, type Rules, toQueue } from "./delivery";
 import { lanes } from "./routing";
 import type { CloseReason, MessageReason } from "./vocabulary";
 
@@ -52,7 +52,7 @@ function earliestAttempt(delivery: Delivery, now: number): number {
 }
 
 /** A person's retry. On queued mail it changes only the route or the content. */
-export function afterRetry(delivery: Delivery, request: RetryRequest, rules: Rules): Ruling {
+export function afterRetry(delivery: Delivery, request: RetryRequest, rules: Rules): Effect {
   const refusal = refuseRetry(delivery, request, rules);
   if (refusal) return { refusal };
 
@@ -77,14 +77,14 @@ export function afterRetry(delivery: Delivery, request: RetryRequest, rules: Rul
 }
 
 /** `recovery: automatic`: once, and only where repeating is safe. */
-export function afterRecovery(delivery: Delivery, rules: Rules): Ruling {
+export function afterRecovery(delivery: Delivery, rules: Rules): Effect {
   if (delivery.state !== "needs_review" || !BUDGET_REASONS.includes(delivery.reason) || delivery.recovered) return {};
   const { set } = afterRetry(delivery, { suppressed: false }, rules);
   return { set: { ...set, recovered: true } };
 }
 
 /** Without a reason it is a person's close, which is refused where there is nothing to close. */
-export function afterClose({ state }: Delivery, reason: CloseReason | undefined): Ruling {
+export function afterClose({ state }: Delivery, reason: CloseReason | undefined): Effect {
   if (state === "pending_delivery" || state === "unconfirmed" || state === "needs_review") {
     const personal = state === "pending_delivery" ? "cancelled" : "dismissed";
     return { set: { state: "closed", reason: reason ?? personal, dueAt: null } };

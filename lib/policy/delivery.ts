@@ -84,7 +84,7 @@ export interface Step<D extends Delivery = Delivery> {
 }
 
 /** What one rule decides: the fields to change, if any, and what follows from it. */
-export type Ruling = Omit<Step, "before" | "after"> & { set?: Partial<Delivery> };
+export type Effect = Omit<Step, "before" | "after"> & { set?: Partial<Delivery> };
 
 export const toReview = (reason: MessageReason): Partial<Delivery> => ({ state: "needs_review", reason, dueAt: null });
 export const toQueue = (dueAt: number): Partial<Delivery> => ({ state: "pending_delivery", reason: null, dueAt });

@@ -79,7 +79,7 @@ function afterFault({ hold, streak }: Pace, cause: HoldCause, { messageId, probi
 /** Folds one reply into a provider's pace. */
 export function learn(before: Pace, reply: Observation): Pace {
   const cause = causeOf(reply.outcome);
-  // A probe books the gate for its whole lease. Its reply opens it again.
+  // No other probe leaves during a probe's lease. Its reply ends that wait.
   const pace =
     reply.probing === "throttle" && !before.hold ? { ...before, probeAt: reply.at + PAUSE_PROBE_GAP_MS } : before;
   if (cause === "outage" || cause === "credentials") return { ...pace, ...afterFault(pace, cause, reply) };

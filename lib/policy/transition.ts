@@ -3,10 +3,10 @@ import { afterClose, afterRecovery, afterRetry, type RetryRequest } from "./afte
 import {
   type Delivery,
   deduplicates,
+  type Effect,
   EVIDENCE,
   type Evidence,
   type Rules,
-  type Ruling,
   type Step,
   toQueue,
   toReview,
@@ -43,7 +43,7 @@ function stateShownBy(evidence: Evidence): Partial<Delivery> {
   return { state, reason: evidence, statusClass: "bounce" };
 }
 
-function afterEvidence(delivery: Delivery, { round, evidence, source }: EvidenceFact): Ruling {
+function afterEvidence(delivery: Delivery, { round, evidence, source }: EvidenceFact): Effect {
   if (round !== delivery.round || delivery.state === "closed") return {};
   const learned = delivery.providerMessageId === null && source?.providerMessageId ? source : undefined;
   const known = delivery.evidence === null ? -1 : EVIDENCE.indexOf(delivery.evidence);
@@ -53,7 +53,7 @@ function afterEvidence(delivery: Delivery, { round, evidence, source }: Evidence
   return { set: Object.assign(settled, learned, stateShownBy(evidence)) };
 }
 
-function afterCheck(delivery: Delivery, suppressed: boolean, rules: Rules): Ruling {
+function afterCheck(delivery: Delivery, suppressed: boolean, rules: Rules): Effect {
   if (delivery.state !== "pending_delivery") return {};
   if (suppressed) return { set: { state: "undeliverable", reason: "suppressed", dueAt: null, statusClass: null } };
   if (rules.now >= delivery.expiresAt) return { set: toReview("expired") };
@@ -61,7 +61,7 @@ function afterCheck(delivery: Delivery, suppressed: boolean, rules: Rules): Ruli
   return unsafe ? { set: awaitEvidence(delivery, rules, false) } : {};
 }
 
-function afterSilence(delivery: Delivery, rules: Rules): Ruling {
+function afterSilence(delivery: Delivery, rules: Rules): Effect {
   if (delivery.state !== "unconfirmed" || rules.now < (delivery.dueAt ?? 0)) return {};
   const budgetLeft = delivery.spentAttempts < rules.retry.attempts;
   if (rules.whenUnsure === "review" || !budgetLeft) return { set: toReview("outcome_unknown") };
@@ -70,7 +70,7 @@ function afterSilence(delivery: Delivery, rules: Rules): Ruling {
   };
 }
 
-function afterRestore(delivery: Delivery, likelyProvider: string, rules: Rules): Ruling {
+function afterRestore(delivery: Delivery, likelyProvider: string, rules: Rules): Effect {
   const { state, stream } = delivery;
   if (state !== "pending_delivery" && state !== "sending") return {};
   const provider = (state === "sending" || delivery.inDoubt ? delivery.provider : null) ?? likelyProvider;
@@ -82,7 +82,7 @@ function afterRestore(delivery: Delivery, likelyProvider: string, rules: Rules):
   return { set: { ...doubt, ...(state === "sending" && toQueue(rules.now)) } };
 }
 
-function rule(delivery: Delivery, fact: Fact, rules: Rules): Ruling {
+function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
   switch (fact.kind) {
     case "evidence":
       return afterEvidence(delivery, fact);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { DAY, SECOND } from "@/lib/base/clock";
-import { REAL_PROVIDER_TYPES } from "@/lib/base/settings/providers";
+import { REAL_PROVIDER_TYPES } from "@/lib/settings/providers";
 import { ANN, FULL_MAIL, httpServerForTest, providerForTest } from "@/test/support/provider";
 import { receiverForTest } from "@/test/support/receiver";
 import { atOnce } from "./common/findings";

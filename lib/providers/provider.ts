@@ -1,6 +1,6 @@
 import type { Clock } from "@/lib/base/clock";
-import type { ProviderType } from "@/lib/base/settings/providers";
 import type { EventType, Failure, Outcome, SuppressionReason } from "@/lib/policy/vocabulary";
+import type { ProviderType } from "@/lib/settings/providers";
 
 export interface Attachment {
   filename: string;
@@ -88,7 +88,7 @@ export interface Abilities {
 }
 
 /** Awaited before each request that is not a send. The caller keeps the rate by making it wait. */
-export type Turn = () => Promise<void>;
+export type RateLimiter = () => Promise<void>;
 
 export interface SentMail {
   tag: string;
@@ -128,10 +128,10 @@ export type LiftResult = { lifted: true } | { lifted: false; why: string };
 
 export interface SuppressionList {
   /** Why the provider suppresses this address, or null if it does not. */
-  check(address: string, turn: Turn): Promise<SuppressionReason | null>;
-  list(turn: Turn): AsyncIterable<ListedSuppression>;
+  check(address: string, limiter: RateLimiter): Promise<SuppressionReason | null>;
+  list(limiter: RateLimiter): AsyncIterable<ListedSuppression>;
   /** An address that is not listed counts as lifted. */
-  lift(address: string, turn: Turn): Promise<LiftResult>;
+  lift(address: string, limiter: RateLimiter): Promise<LiftResult>;
 }
 
 export interface Finding {
@@ -152,11 +152,11 @@ export interface Provider {
   /** What this provider cannot carry, asked at intake. */
   refuses(mail: Mail): { field: string; message: string } | null;
   /** One page of the account's events, overlap included. Without a checkpoint it starts at `since`. */
-  readFeed?(from: { checkpoint: string | null; since: number }, turn: Turn): Promise<FeedPage>;
+  readFeed?(from: { checkpoint: string | null; since: number }, limiter: RateLimiter): Promise<FeedPage>;
   /** `send` is for a provider that cannot look a mail up by the id that it gave. */
-  eventsOf?(providerMessageId: string, turn: Turn, send?: SentMail): Promise<ProviderEvent[]>;
+  eventsOf?(providerMessageId: string, limiter: RateLimiter, send?: SentMail): Promise<ProviderEvent[]>;
   /** Events that carry this tag. None proves nothing. */
-  search?(send: SentMail, turn: Turn): Promise<ProviderEvent[]>;
+  search?(send: SentMail, limiter: RateLimiter): Promise<ProviderEvent[]>;
   /** Null if the request fails the provider's check. */
   readWebhook?(request: IncomingWebhook): Promise<WebhookContent | null>;
   readonly suppressions?: SuppressionList;

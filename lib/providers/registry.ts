@@ -1,4 +1,4 @@
-import type { ProviderSettings } from "@/lib/base/settings/providers";
+import type { ProviderSettings } from "@/lib/settings/providers";
 import type { Adapter } from "./common/adapter";
 import { refusalOf } from "./common/refusal";
 import { INFRAI_ABILITIES, infraiAdapter, sandboxAdapter } from "./infrai/adapter";

@@ -1,4 +1,4 @@
-import { loadSettings } from "@/lib/base/settings/load";
+import { loadSettings } from "@/lib/settings/load";
 import { openRuntime, type Runtime } from "./runtime";
 
 // Next loads a module once per bundle, so the process's one runtime lives in a slot that they all see.

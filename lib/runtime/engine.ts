@@ -1,6 +1,6 @@
 import type { Database } from "@/db/database";
 import { SECOND } from "@/lib/base/clock";
-import type { Dispatcher } from "@/lib/dispatch/dispatcher";
+import type { Dispatcher } from "@/lib/engine/dispatch/dispatcher";
 import type { Context } from "@/lib/ledger/context";
 import { alertPasses, recordPass, runPass, type ScheduledPass, scheduledPasses } from "./passes";
 

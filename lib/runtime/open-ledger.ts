@@ -5,8 +5,8 @@ import type { Database } from "@/db/database";
 import { openEmbedded } from "@/db/embedded";
 import { migrate } from "@/db/migrate";
 import { openPostgres } from "@/db/postgres";
-import type { Environment } from "@/lib/base/settings/environment";
 import { readDataKey } from "@/lib/ledger/data-key";
+import type { Environment } from "@/lib/settings/environment";
 
 export interface Ledger {
   database: Database;

@@ -1,17 +1,17 @@
 import { passes } from "@/db/schema/engine";
-import { evaluateAlerts } from "@/lib/alerts/evaluate";
-import { notifyChannel } from "@/lib/alerts/notify";
 import { MINUTE, SECOND } from "@/lib/base/clock";
-import type { Settings } from "@/lib/base/settings/settings";
-import type { Dispatcher } from "@/lib/dispatch/dispatcher";
+import type { Dispatcher } from "@/lib/engine/dispatch/dispatcher";
+import { poll } from "@/lib/engine/reconcile/poll";
+import { sweep } from "@/lib/engine/reconcile/sweep";
+import { sendWebhooks } from "@/lib/engine/webhooks/send";
 import type { Context } from "@/lib/ledger/context";
 import type { Counts, Pass, PassLimits } from "@/lib/ledger/pass";
-import { enforceRetention } from "@/lib/maintenance/retention";
-import { poll } from "@/lib/reconcile/poll";
-import { sweep } from "@/lib/reconcile/sweep";
-import { runBulkActions } from "@/lib/review/run-bulk";
-import { runLifts } from "@/lib/review/run-lifts";
-import { sendWebhooks } from "@/lib/webhooks/send";
+import { enforceRetention } from "@/lib/ledger/retention";
+import { evaluateAlerts } from "@/lib/operations/alerts/evaluate";
+import { notifyChannel } from "@/lib/operations/alerts/notify";
+import { runBulkActions } from "@/lib/operations/review/run-bulk";
+import { runLifts } from "@/lib/operations/review/run-lifts";
+import type { Settings } from "@/lib/settings/settings";
 
 export interface ScheduledPass {
   name: string;

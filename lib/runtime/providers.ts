@@ -1,10 +1,10 @@
 import type { Clock } from "@/lib/base/clock";
 import { SettingsError } from "@/lib/base/errors";
-import type { Settings } from "@/lib/base/settings/settings";
 import { failoverOrder } from "@/lib/policy/routing";
 import { type Fake, startFake } from "@/lib/providers/fake/server";
 import type { Provider } from "@/lib/providers/provider";
 import { abilitiesOf, createProvider } from "@/lib/providers/registry";
+import type { Settings } from "@/lib/settings/settings";
 
 export interface OpenProviders {
   providers: Map<string, Provider>;

@@ -1,8 +1,8 @@
 import { type Database, onOneConnection } from "@/db/database";
 import { load } from "@/db/dump";
-import type { Settings } from "@/lib/base/settings/settings";
-import { afterRestore } from "@/lib/maintenance/after-restore";
-import { readBackup } from "@/lib/maintenance/backup";
+import { afterRestore } from "@/lib/operations/maintenance/after-restore";
+import { readBackup } from "@/lib/operations/maintenance/backup";
+import type { Settings } from "@/lib/settings/settings";
 import { openRuntime, type RuntimeOptions } from "./runtime";
 
 /** All or nothing: a wrong secret or a damaged file leaves the database empty, and it never holds an unpaused copy. */

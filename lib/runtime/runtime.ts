@@ -1,13 +1,12 @@
 import type { Database } from "@/db/database";
 import { type Clock, systemClock } from "@/lib/base/clock";
 import { createLog, type Log } from "@/lib/base/log";
-import type { Settings } from "@/lib/base/settings/settings";
 import { createVault } from "@/lib/base/vault";
-import type { Incidents } from "@/lib/demo/incidents";
-import { Dispatcher } from "@/lib/dispatch/dispatcher";
+import { Dispatcher } from "@/lib/engine/dispatch/dispatcher";
 import { SYSTEM } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
 import type { Fake } from "@/lib/providers/fake/server";
+import type { Settings } from "@/lib/settings/settings";
 import { type Engine, startAlerts, startEngine } from "./engine";
 import { openLedger } from "./open-ledger";
 import { checkAbilities, openProviders } from "./providers";
@@ -17,8 +16,6 @@ export interface Runtime extends Pick<Database, "unlessSilent"> {
   dispatcher: Dispatcher;
   /** The fake behind a `sandbox` provider, if this process runs one. */
   sandbox: Fake | undefined;
-  /** Only under `sendledger demo`. */
-  incidents?: Incidents;
   /** Starts the loops. Without it, passes run only when called. */
   startEngine(): void;
   /** In place of `startEngine`: only the loops that raise alerts. */

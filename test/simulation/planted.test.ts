@@ -29,7 +29,7 @@ const FAULTS = [
   },
   {
     name: "the attempt's number in its key",
-    file: "lib/dispatch/send.ts",
+    file: "lib/engine/dispatch/send.ts",
     replace: "providerKey(content.idempotencyKey, id, round)",
     by: "providerKey(content.idempotencyKey, id, delivery.attemptCount)",
     breaks: /round's key|sent twice|not marked/,
@@ -50,7 +50,7 @@ const FAULTS = [
   },
   {
     name: "suppressing on a bare bounce",
-    file: "lib/reconcile/questions.ts",
+    file: "lib/engine/reconcile/questions.ts",
     replace: 'settle(listed === "invalid_recipient")',
     by: "settle(true)",
     firstSeed: 4,
@@ -58,7 +58,7 @@ const FAULTS = [
   },
   {
     name: "leases that are never rescued",
-    file: "lib/dispatch/rescue.ts",
+    file: "lib/engine/dispatch/rescue.ts",
     replace: "if (expired.length === 0) return 0;",
     by: "return 0;",
     firstSeed: 5,
@@ -66,7 +66,7 @@ const FAULTS = [
   },
   {
     name: "retention that takes open messages",
-    file: "lib/maintenance/retention.ts",
+    file: "lib/ledger/retention.ts",
     replace: "[...OPEN_STATES]",
     by: '["sending"]',
     firstSeed: 14,

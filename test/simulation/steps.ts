@@ -1,9 +1,9 @@
 import { HOUR, iso, MINUTE, SECOND } from "@/lib/base/clock";
-import { claim } from "@/lib/dispatch/claim";
-import { send } from "@/lib/dispatch/send";
-import { settle } from "@/lib/dispatch/settle";
-import { readGates } from "@/lib/ledger/gates";
-import { enforceRetention } from "@/lib/maintenance/retention";
+import { claim } from "@/lib/engine/dispatch/claim";
+import { send } from "@/lib/engine/dispatch/send";
+import { settle } from "@/lib/engine/dispatch/settle";
+import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { enforceRetention } from "@/lib/ledger/retention";
 import { seededRandom } from "../support/random";
 
 const REPLIES = [
@@ -49,9 +49,9 @@ async function takeIn(run, post) {
 async function interruptedWorker(run, fate) {
   const { ctx, fakes } = run.world;
   const name = run.pick(Object.keys(fakes));
-  const gates = await readGates(ctx);
-  if (gates.isPaused("provider", name)) return;
-  const { claimed } = await claim(ctx, gates, name, 3);
+  const holdsAndPauses = await readHoldsAndPauses(ctx);
+  if (holdsAndPauses.isPaused("provider", name)) return;
+  const { claimed } = await claim(ctx, holdsAndPauses, name, 3);
   const sendAll = async () => {
     const before = fakes[name].requests.length;
     const results = [];

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "vitest";
 import { DAY, iso } from "@/lib/base/clock";
-import { writeBackup } from "@/lib/maintenance/backup";
+import { writeBackup } from "@/lib/operations/maintenance/backup";
 import { runEveryPass } from "@/lib/runtime/passes";
 import { version } from "../../package.json";
 import { keyWith, signedInAs } from "../support/people";

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
 import { FakeClock } from "@/lib/base/clock";
-import { providerSettings } from "@/lib/base/settings/providers";
 import { atOnce } from "@/lib/providers/common/findings";
 import { startFake } from "@/lib/providers/fake/server";
 import { createProvider } from "@/lib/providers/registry";
+import { providerSettings } from "@/lib/settings/providers";
 
 export const ANN = "ann@example.com";
 

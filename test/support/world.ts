@@ -8,14 +8,14 @@ import { openEmbedded } from "@/db/embedded";
 import { openPostgres } from "@/db/postgres";
 import { FakeClock } from "@/lib/base/clock";
 import { createLog } from "@/lib/base/log";
-import { readEnvironment } from "@/lib/base/settings/environment";
-import { resolveSettings } from "@/lib/base/settings/settings";
-import { readBackup } from "@/lib/maintenance/backup";
+import { poll } from "@/lib/engine/reconcile/poll";
+import { sweep } from "@/lib/engine/reconcile/sweep";
+import { readBackup } from "@/lib/operations/maintenance/backup";
+import { runBulkActions } from "@/lib/operations/review/run-bulk";
 import { type FakeOptions, startFake } from "@/lib/providers/fake/server";
-import { poll } from "@/lib/reconcile/poll";
-import { sweep } from "@/lib/reconcile/sweep";
-import { runBulkActions } from "@/lib/review/run-bulk";
 import { openRuntime } from "@/lib/runtime/runtime";
+import { readEnvironment } from "@/lib/settings/environment";
+import { resolveSettings } from "@/lib/settings/settings";
 import { createDatabase, testSecret } from "./database";
 import { seededRandom } from "./random";
 
@@ -173,8 +173,8 @@ export async function openWorld(options: WorldOptions = {}) {
         );
         if (due === null) return;
         // Mail that is due and was not sent waits behind a pause or a hold.
-        const gated = attempts === 0 ? 1000 : 0;
-        clock.advance(Math.min(due > clock.now() ? due - clock.now() : gated, until - clock.now()));
+        const blocked = attempts === 0 ? 1000 : 0;
+        clock.advance(Math.min(due > clock.now() ? due - clock.now() : blocked, until - clock.now()));
       }
     },
 

@@ -8,7 +8,7 @@ import { Button } from "@/components/ui/button";
 import { TextLink } from "@/components/ui/links";
 import { Card } from "@/components/ui/page";
 import { Verdict } from "@/components/ui/verdict";
-import type { Trouble } from "@/lib/signals/troubles";
+import type { Trouble } from "@/lib/reports/troubles";
 import { tellTrouble } from "./tell-trouble";
 
 function Troubles({ troubles }: { troubles: Trouble[] }): ReactNode {

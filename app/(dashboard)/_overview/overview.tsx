@@ -6,7 +6,7 @@ import { useWindow } from "@/components/charts/window";
 import { useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
 import { Page } from "@/components/ui/page";
-import type { Signals } from "@/lib/signals/signals";
+import type { Signals } from "@/lib/reports/signals";
 import { Activity } from "./activity";
 import { Headline } from "./headline";
 import { PendingAgeCard } from "./pending-age-card";

@@ -5,7 +5,7 @@ import { Plot, type Series } from "@/components/charts/plot";
 import { TimeChart } from "@/components/charts/time-chart";
 import { useApi } from "@/components/data/hooks";
 import { formatCount, formatSeconds, plural } from "@/components/format";
-import type { StageCounts } from "@/lib/signals/stuck";
+import type { StageCounts } from "@/lib/operations/support/stuck";
 import { SignalCard, type SignalProps } from "./signal-card";
 
 const LAST_OUTCOMES: Series[] = [

@@ -3,7 +3,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import type { Window } from "@/components/charts/window";
 import { Card } from "@/components/ui/page";
-import type { Signals } from "@/lib/signals/signals";
+import type { Signals } from "@/lib/reports/signals";
 
 export interface SignalProps {
   signals: Signals;

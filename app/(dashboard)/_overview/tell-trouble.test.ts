@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { MINUTE, SECOND } from "@/lib/base/clock";
+import { TROUBLE_KINDS } from "@/lib/reports/troubles";
 import { recordPass } from "@/lib/runtime/passes";
-import { TROUBLE_KINDS } from "@/lib/signals/troubles";
 import { worldForTest } from "@/test/support/world";
 import { tellTrouble } from "./tell-trouble";
 

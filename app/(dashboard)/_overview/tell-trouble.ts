@@ -3,7 +3,7 @@ import { formatMoment, plural } from "@/components/format";
 import type { Tone } from "@/components/ui/badge";
 import { OUTCOMES, REASONS } from "@/components/words";
 import type { Outcome, ReviewReason } from "@/lib/policy/vocabulary";
-import type { Trouble, TroubleKind } from "@/lib/signals/troubles";
+import type { Trouble, TroubleKind } from "@/lib/reports/troubles";
 
 export interface Told {
   tone: Tone;

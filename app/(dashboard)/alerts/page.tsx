@@ -2,4 +2,4 @@ import type { Metadata } from "next";
 
 export const metadata: Metadata = { title: "Alerts" };
 
-export { AlertsPage as default } from "@/components/alerts/alerts-page";
+export { AlertsPage as default } from "./alerts";

@@ -2,4 +2,4 @@ import type { Metadata } from "next";
 
 export const metadata: Metadata = { title: "API keys" };
 
-export { KeysPage as default } from "@/components/access/keys-page";
+export { KeysPage as default } from "./keys";

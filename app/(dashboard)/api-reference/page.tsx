@@ -2,4 +2,4 @@ import type { Metadata } from "next";
 
 export const metadata: Metadata = { title: "API reference" };
 
-export { ReferencePage as default } from "@/components/reference/reference-page";
+export { ReferencePage as default } from "./reference";

@@ -2,4 +2,4 @@ import type { Metadata } from "next";
 
 export const metadata: Metadata = { title: "Audit log" };
 
-export { AuditPage as default } from "@/components/access/audit-page";
+export { AuditPage as default } from "./audit";

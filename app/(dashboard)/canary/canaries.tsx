@@ -13,7 +13,7 @@ import { Card, Empty, Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import { Ago } from "@/components/ui/time";
 import { SUPPRESSIONS } from "@/components/words";
-import type { Arm, CanaryView, ObservedView } from "@/lib/signals/canaries";
+import type { Arm, CanaryView, ObservedView } from "@/lib/reports/canaries";
 
 interface Measure {
   name: string;

@@ -17,8 +17,8 @@ import { Tabs } from "@/components/ui/tabs";
 import { Ago } from "@/components/ui/time";
 import { Verdict } from "@/components/ui/verdict";
 import { entriesOf } from "@/components/words";
-import type { DuplicateKind, DuplicateView } from "@/lib/signals/duplicates";
-import type { Signals } from "@/lib/signals/signals";
+import type { DuplicateKind, DuplicateView } from "@/lib/reports/duplicates";
+import type { Signals } from "@/lib/reports/signals";
 import { DUPLICATES } from "./kinds";
 
 const KINDS = entriesOf(DUPLICATES).map(([kind]) => kind);

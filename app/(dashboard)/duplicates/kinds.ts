@@ -1,5 +1,5 @@
 import type { Series } from "@/components/charts/plot";
-import type { DuplicateKind } from "@/lib/signals/duplicates";
+import type { DuplicateKind } from "@/lib/reports/duplicates";
 
 interface Kind {
   label: string;

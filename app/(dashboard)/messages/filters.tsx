@@ -9,7 +9,7 @@ import { useInstallation } from "@/components/shell/installation";
 import { Button } from "@/components/ui/button";
 import { Select } from "@/components/ui/field";
 import { entriesOf } from "@/components/words";
-import type { Streams } from "@/lib/signals/streams";
+import type { Streams } from "@/lib/reports/streams";
 
 /** The filters of `GET /messages` that have no control of their own. They come by a link, and show as chips. */
 const CHIPS = {

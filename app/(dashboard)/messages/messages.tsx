@@ -8,7 +8,7 @@ import { MessageList } from "@/components/messages/message-list";
 import { Empty, Page } from "@/components/ui/page";
 import { Tabs } from "@/components/ui/tabs";
 import { entriesOf, STATES } from "@/components/words";
-import type { Counts } from "@/lib/signals/counts";
+import type { Counts } from "@/lib/reports/counts";
 import { Filters, useFilter } from "./filters";
 
 const { recipient, state: standing, mail, reference, provider, attempts, created } = COLUMNS;

@@ -9,7 +9,7 @@ import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Card } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
-import type { FindingView } from "@/lib/doctor/doctor";
+import type { FindingView } from "@/lib/operations/doctor/doctor";
 
 const LEVELS: Record<FindingView["level"], { rank: number; label: string; tone: Tone }> = {
   problem: { rank: 0, label: "Problem", tone: "bad" },

@@ -9,8 +9,8 @@ import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
 import { Field, Textarea } from "@/components/ui/field";
 import { Ago } from "@/components/ui/time";
-import type { Pausable } from "@/lib/review/pause";
-import type { PauseView } from "@/lib/signals/providers";
+import type { Pausable } from "@/lib/operations/review/pause";
+import type { PauseView } from "@/lib/reports/providers";
 
 export function PausedBy({ pause: { by, since, note } }: { pause: PauseView }): ReactNode {
   return (

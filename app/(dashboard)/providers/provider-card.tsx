@@ -14,9 +14,13 @@ import { Card } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import { Ago, Moment } from "@/components/ui/time";
 import { OUTCOMES } from "@/components/words";
-import type { ProviderView } from "@/lib/signals/providers";
-import { gistOf } from "./gist";
+import type { ProviderView } from "@/lib/reports/providers";
 import { PauseButton, PausedBy } from "./pause-button";
+
+const MESSAGE = /"(?:message|detail)"\s*:\s*"((?:[^"\\]|\\.)+)"/i;
+
+/** The sentence in a provider's reply, or all of it. A stored reply may be cut short, so it is not parsed. */
+const gistOf = (body: string | null): string => MESSAGE.exec(body ?? "")?.[1]?.replaceAll('\\"', '"') ?? body ?? "";
 
 const STATES: Record<ProviderView["state"], { label: string; tone: Tone }> = {
   healthy: { label: "Healthy", tone: "good" },

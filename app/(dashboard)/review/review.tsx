@@ -12,7 +12,7 @@ import { Tabs } from "@/components/ui/tabs";
 import { Verdict } from "@/components/ui/verdict";
 import { REASONS } from "@/components/words";
 import { REVIEW_REASONS } from "@/lib/policy/vocabulary";
-import type { Queues } from "@/lib/signals/queues";
+import type { Queues } from "@/lib/reports/queues";
 
 const { recipient, reason: why, failure, mail, reference, attempts, created } = COLUMNS;
 

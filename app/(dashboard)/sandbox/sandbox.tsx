@@ -12,7 +12,7 @@ import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { Card, Empty, Page } from "@/components/ui/page";
 import { Ago } from "@/components/ui/time";
-import type { Inbox, InboxMail } from "@/lib/signals/sandbox-inbox";
+import type { Inbox, InboxMail } from "@/lib/trials/sandbox-inbox";
 import { SendTest } from "./send-test";
 
 function OpenMail({ id }: { id: string }): ReactNode {

@@ -5,7 +5,7 @@ import { api, request } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
 import { FormDialog } from "@/components/ui/dialog";
 import { Field, Select } from "@/components/ui/field";
-import type { Inbox } from "@/lib/signals/sandbox-inbox";
+import type { Inbox } from "@/lib/trials/sandbox-inbox";
 
 const ORDINARY = { name: "someone", description: "Accepted and delivered." };
 

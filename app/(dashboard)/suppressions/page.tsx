@@ -2,4 +2,4 @@ import type { Metadata } from "next";
 
 export const metadata: Metadata = { title: "Suppressions" };
 
-export { SuppressionsPage as default } from "@/components/suppressions/suppressions-page";
+export { SuppressionsPage as default } from "./suppressions";

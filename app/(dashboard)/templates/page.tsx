@@ -2,4 +2,4 @@ import type { Metadata } from "next";
 
 export const metadata: Metadata = { title: "Templates" };
 
-export { TemplatesPage as default } from "@/components/templates/templates-page";
+export { TemplatesPage as default } from "./templates";

@@ -2,4 +2,4 @@ import type { Metadata } from "next";
 
 export const metadata: Metadata = { title: "Users" };
 
-export { UsersPage as default } from "@/components/access/users-page";
+export { UsersPage as default } from "./users";

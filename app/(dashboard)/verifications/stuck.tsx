@@ -12,8 +12,8 @@ import type { Column } from "@/components/ui/table";
 import { Tabs } from "@/components/ui/tabs";
 import { Ago } from "@/components/ui/time";
 import { entriesOf, OUTCOMES, REASONS } from "@/components/words";
-import type { Stage } from "@/lib/signals/pending-age";
-import type { CaseView, StageCounts } from "@/lib/signals/stuck";
+import type { CaseView, StageCounts } from "@/lib/operations/support/stuck";
+import type { Stage } from "@/lib/reports/pending-age";
 import { TakeButton } from "./take-button";
 
 const STAGES: Record<Stage, { label: string; meaning: string; none: string }> = {

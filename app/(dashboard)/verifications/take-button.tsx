@@ -6,7 +6,7 @@ import { useAction } from "@/components/data/hooks";
 import { useCan, useViewer } from "@/components/shell/viewer";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import type { CaseView } from "@/lib/signals/stuck";
+import type { CaseView } from "@/lib/operations/support/stuck";
 
 export function TakeButton({ verification: { id, takenBy } }: { verification: CaseView }): ReactNode {
   const mine = useViewer().name === takenBy;

@@ -2,4 +2,4 @@ import type { Metadata } from "next";
 
 export const metadata: Metadata = { title: "Webhooks" };
 
-export { WebhooksPage as default } from "@/components/webhooks/webhooks-page";
+export { WebhooksPage as default } from "./webhooks";

@@ -1,11 +1,11 @@
 import type { Metadata } from "next";
 import Link from "next/link";
 import type { ReactNode } from "react";
-import { EntryHeading } from "@/components/access/entry-form";
-import { SetupForm } from "@/components/access/setup-form";
 import { Button } from "@/components/ui/button";
+import { EntryHeading } from "@/components/ui/entry-form";
 import { readSetupLink } from "@/lib/access/setup";
 import { currentRuntime } from "@/lib/runtime/current";
+import { SetupForm } from "./setup-form";
 
 export const metadata: Metadata = { title: "Set up" };
 

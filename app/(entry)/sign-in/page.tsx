@@ -2,10 +2,10 @@ import type { Metadata } from "next";
 import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { currentViewer } from "@/app/_session";
-import { SignInForm } from "@/components/access/sign-in-form";
-import { nextPath } from "@/lib/access/next-path";
+import { nextPath } from "@/lib/access/origins";
 import { hasUsers } from "@/lib/access/users";
 import { currentRuntime } from "@/lib/runtime/current";
+import { SignInForm } from "./sign-in-form";
 
 export const metadata: Metadata = { title: "Sign in" };
 

@@ -1,11 +1,18 @@
 import { z } from "zod";
-import { acknowledgeAlert } from "@/lib/alerts/acknowledge";
-import { channelTestView, channelView, listChannels, testChannel } from "@/lib/alerts/check-channel";
-import { alertQuery, alertView, listAlerts } from "@/lib/alerts/list";
-import { endSilence, listRules, ruleView, silenceInput, silenceRule, silenceView } from "@/lib/alerts/silence";
 import { noteInput } from "@/lib/base/parse";
-import { section } from "@/lib/base/settings/fields";
 import { pageOf } from "@/lib/ledger/page";
+import { acknowledgeAlert } from "@/lib/operations/alerts/acknowledge";
+import { channelTestView, channelView, listChannels, testChannel } from "@/lib/operations/alerts/check-channel";
+import { alertQuery, alertView, listAlerts } from "@/lib/operations/alerts/list";
+import {
+  endSilence,
+  listRules,
+  ruleView,
+  silenceInput,
+  silenceRule,
+  silenceView,
+} from "@/lib/operations/alerts/silence";
+import { section } from "@/lib/settings/fields";
 import { type Route, route } from "../_http/route";
 
 export const alertRoutes: Route[] = [

@@ -1,4 +1,4 @@
-import { erase, erasureInput, erasureView } from "@/lib/maintenance/erase";
+import { erase, erasureInput, erasureView } from "@/lib/operations/maintenance/erase";
 import { type Route, route } from "../_http/route";
 
 export const erasureRoutes: Route[] = [

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { receiveWebhook } from "@/lib/reconcile/receive-webhook";
+import { receiveWebhook } from "@/lib/engine/reconcile/receive-webhook";
 import { readBytes } from "../_http/body";
 import { type Route, route } from "../_http/route";
 

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { section } from "@/lib/base/settings/fields";
+import { createMessage, createMessages, type Submission } from "@/lib/intake/messages/create";
+import { getMessageDetail, messageDetailView } from "@/lib/intake/messages/get";
+import { messageInput } from "@/lib/intake/messages/input";
+import { listMessages, messageQuery } from "@/lib/intake/messages/list";
 import { pageOf } from "@/lib/ledger/page";
 import { messageView } from "@/lib/ledger/views";
-import { createMessage, createMessages, type Submission } from "@/lib/messages/create";
-import { getMessageDetail, messageDetailView } from "@/lib/messages/get";
-import { messageInput } from "@/lib/messages/input";
-import { listMessages, messageQuery } from "@/lib/messages/list";
-import { closeInput, closeMessage, retryInput, retryMessage } from "@/lib/review/act";
+import { closeInput, closeMessage, retryInput, retryMessage } from "@/lib/operations/review/act";
+import { section } from "@/lib/settings/fields";
 import { MEGABYTE } from "../_http/body";
 import { presentProblem, problemView } from "../_http/problem";
 import { type Route, route } from "../_http/route";

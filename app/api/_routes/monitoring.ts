@@ -1,5 +1,5 @@
-import { checkHealth, healthView } from "@/lib/health/health";
-import { METRICS_TYPE, renderMetrics } from "@/lib/metrics/metrics";
+import { checkHealth, healthView } from "@/lib/reports/health";
+import { METRICS_TYPE, renderMetrics } from "@/lib/reports/metrics";
 import { loopNames } from "@/lib/runtime/passes";
 import { type Route, route } from "../_http/route";
 

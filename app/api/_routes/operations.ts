@@ -1,10 +1,16 @@
 import { z } from "zod";
 import { PAUSE_KINDS } from "@/db/schema/engine";
 import { noteInput } from "@/lib/base/parse";
-import { section } from "@/lib/base/settings/fields";
 import { pageOf } from "@/lib/ledger/page";
-import { bulkActionView, bulkInput, getBulkAction, runningBulkActions, startBulkAction } from "@/lib/review/bulk";
-import { pause, pauseView, probeNow, resume } from "@/lib/review/pause";
+import {
+  bulkActionView,
+  bulkInput,
+  getBulkAction,
+  runningBulkActions,
+  startBulkAction,
+} from "@/lib/operations/review/bulk";
+import { pause, pauseView, probeNow, resume } from "@/lib/operations/review/pause";
+import { section } from "@/lib/settings/fields";
 import { type Route, route } from "../_http/route";
 
 const pauseRoutes = PAUSE_KINDS.flatMap((kind) =>

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { doctor, findingView } from "@/lib/doctor/doctor";
-import { recordingQuery, recordReplies } from "@/lib/evaluation/record";
-import { recordingView } from "@/lib/evaluation/recording";
+import { doctor, findingView } from "@/lib/operations/doctor/doctor";
+import { recordingQuery, recordReplies } from "@/lib/trials/evaluation/record";
+import { recordingView } from "@/lib/trials/evaluation/recording";
 import { type Route, route } from "../_http/route";
 
 export const rolloutRoutes: Route[] = [

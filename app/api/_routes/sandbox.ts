@@ -1,17 +1,10 @@
 import { z } from "zod";
-import { Problem } from "@/lib/base/errors";
-import { section } from "@/lib/base/settings/fields";
-import { INCIDENTS, type Incidents } from "@/lib/demo/incidents";
-import type { Runtime } from "@/lib/runtime/runtime";
-import { inboxMailView, inboxView, readInbox, readInboxMail } from "@/lib/signals/sandbox-inbox";
+import { section } from "@/lib/settings/fields";
+import { INCIDENTS, incidentsOf } from "@/lib/trials/demo/incidents";
+import { inboxMailView, inboxView, readInbox, readInboxMail } from "@/lib/trials/sandbox-inbox";
 import { type Route, route } from "../_http/route";
 
 const incidentView = z.object({ incident: z.enum(INCIDENTS).nullable() });
-
-function incidentsOf({ incidents }: Runtime): Incidents {
-  if (!incidents) throw new Problem("not_found", "Incidents can be staged only under `sendledger demo`.");
-  return incidents;
-}
 
 export const sandboxRoutes: Route[] = [
   route({

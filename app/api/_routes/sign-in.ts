@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { nextPath } from "@/lib/access/next-path";
-import { refuseCrossOrigin } from "@/lib/access/origins";
+import { nextPath, refuseCrossOrigin } from "@/lib/access/origins";
 import { completeSetup, setupInput } from "@/lib/access/setup";
 import { finishOidc, signIn, signInInput, signOut, startOidc } from "@/lib/access/sign-in";
 import { type Call, type Route, route } from "../_http/route";

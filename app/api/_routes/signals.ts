@@ -1,15 +1,15 @@
 import { z } from "zod";
 import { pageOf } from "@/lib/ledger/page";
-import { canaryView, listCanaries, listObserved, observedQuery, observedView } from "@/lib/signals/canaries";
-import { CHART_NAMES, chartView, readChart } from "@/lib/signals/charts";
-import { countMessages, countsQuery, countsView } from "@/lib/signals/counts";
-import { duplicatesQuery, duplicateView, listDuplicates } from "@/lib/signals/duplicates";
-import { listProviders, providerView } from "@/lib/signals/providers";
-import { queuesView, readQueues } from "@/lib/signals/queues";
-import { readSignals, signalsView } from "@/lib/signals/signals";
-import { readStreams, streamsView } from "@/lib/signals/streams";
-import { listTroubles, troubleView } from "@/lib/signals/troubles";
-import { windowQuery } from "@/lib/signals/window";
+import { canaryView, listCanaries, listObserved, observedQuery, observedView } from "@/lib/reports/canaries";
+import { CHART_NAMES, chartView, readChart } from "@/lib/reports/charts";
+import { countMessages, countsQuery, countsView } from "@/lib/reports/counts";
+import { duplicatesQuery, duplicateView, listDuplicates } from "@/lib/reports/duplicates";
+import { listProviders, providerView } from "@/lib/reports/providers";
+import { queuesView, readQueues } from "@/lib/reports/queues";
+import { readSignals, signalsView } from "@/lib/reports/signals";
+import { readStreams, streamsView } from "@/lib/reports/streams";
+import { listTroubles, troubleView } from "@/lib/reports/troubles";
+import { windowQuery } from "@/lib/reports/window";
 import { type Route, route } from "../_http/route";
 
 const READ = { method: "GET", allow: ["read"] } as const;

@@ -1,14 +1,14 @@
 import { z } from "zod";
 import { textInput } from "@/lib/base/parse";
-import { section } from "@/lib/base/settings/fields";
 import { pageOf } from "@/lib/ledger/page";
-import { mailView } from "@/lib/signals/hide-secrets";
-import { getPerson, leaveNote, personView, revealAddress } from "@/lib/signals/person";
-import { previewMessage } from "@/lib/signals/preview";
-import { search, searchBody, searchView } from "@/lib/signals/search";
-import { caseView, countStuck, listStuck, stageCountsView, stuckQuery } from "@/lib/signals/stuck";
-import { takeVerification } from "@/lib/signals/take";
-import { getTimeline, timelineView } from "@/lib/signals/timeline";
+import { mailView } from "@/lib/operations/support/hide-secrets";
+import { getPerson, leaveNote, personView, revealAddress } from "@/lib/operations/support/person";
+import { previewMessage } from "@/lib/operations/support/preview";
+import { search, searchBody, searchView } from "@/lib/operations/support/search";
+import { caseView, countStuck, listStuck, stageCountsView, stuckQuery } from "@/lib/operations/support/stuck";
+import { takeVerification } from "@/lib/operations/support/take";
+import { getTimeline, timelineView } from "@/lib/operations/support/timeline";
+import { section } from "@/lib/settings/fields";
 import { type Route, route } from "../_http/route";
 
 export const supportRoutes: Route[] = [

@@ -2,19 +2,24 @@ import { Readable } from "node:stream";
 import { z } from "zod";
 import { noteInput } from "@/lib/base/parse";
 import { pageOf } from "@/lib/ledger/page";
-import { addSuppression, newSuppressionInput } from "@/lib/suppressions/add";
+import { addSuppression, newSuppressionInput } from "@/lib/operations/suppressions/add";
 import {
   bulkLift,
   bulkLiftInput,
   bulkLiftProgress,
   bulkLiftProgressView,
   bulkLiftView,
-} from "@/lib/suppressions/bulk-lift";
-import { exportSuppressions } from "@/lib/suppressions/export";
-import { importFile, importFromProvider, importView } from "@/lib/suppressions/import";
-import { liftSuppression } from "@/lib/suppressions/lift";
-import { getSuppression, listSuppressions, revealSuppression, suppressionQuery } from "@/lib/suppressions/list";
-import { suppressionReason, suppressionView } from "@/lib/suppressions/view";
+} from "@/lib/operations/suppressions/bulk-lift";
+import { exportSuppressions } from "@/lib/operations/suppressions/export";
+import { importFile, importFromProvider, importView } from "@/lib/operations/suppressions/import";
+import { liftSuppression } from "@/lib/operations/suppressions/lift";
+import {
+  getSuppression,
+  listSuppressions,
+  revealSuppression,
+  suppressionQuery,
+} from "@/lib/operations/suppressions/list";
+import { suppressionReason, suppressionView } from "@/lib/operations/suppressions/view";
 import { MEGABYTE, readBytes } from "../_http/body";
 import { type Route, route } from "../_http/route";
 

@@ -1,5 +1,5 @@
+import { checkedTemplateView, checkTemplates } from "@/lib/intake/templates/check";
 import { pageOf } from "@/lib/ledger/page";
-import { checkedTemplateView, checkTemplates } from "@/lib/templates/check";
 import { type Route, route } from "../_http/route";
 
 export const templateRoutes: Route[] = [

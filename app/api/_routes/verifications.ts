@@ -1,13 +1,13 @@
 import { z } from "zod";
-import { section } from "@/lib/base/settings/fields";
+import { completeVerification, confirmToken } from "@/lib/intake/verifications/confirm";
+import { createVerification, verificationInput } from "@/lib/intake/verifications/create";
+import { getVerification, listVerifications, verificationQuery } from "@/lib/intake/verifications/get";
+import type { Answered } from "@/lib/intake/verifications/keyed";
+import { rejectInput, rejectVerification } from "@/lib/intake/verifications/reject";
+import { resendVerification } from "@/lib/intake/verifications/resend";
 import { pageOf } from "@/lib/ledger/page";
 import { type VerificationView, verificationView } from "@/lib/ledger/views";
-import { completeVerification, confirmToken } from "@/lib/verifications/confirm";
-import { createVerification, verificationInput } from "@/lib/verifications/create";
-import { getVerification, listVerifications, verificationQuery } from "@/lib/verifications/get";
-import type { Answered } from "@/lib/verifications/keyed";
-import { rejectInput, rejectVerification } from "@/lib/verifications/reject";
-import { resendVerification } from "@/lib/verifications/resend";
+import { section } from "@/lib/settings/fields";
 import { type Route, route } from "../_http/route";
 
 function markReplay({ verification, replayed }: Answered, headers: Headers): VerificationView {

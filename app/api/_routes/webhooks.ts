@@ -1,7 +1,14 @@
 import { z } from "zod";
+import {
+  endpointView,
+  getWebhook,
+  listEndpoints,
+  listWebhooks,
+  webhookQuery,
+  webhookView,
+} from "@/lib/engine/webhooks/list";
+import { replayEndpoint, replayWebhook } from "@/lib/engine/webhooks/replay";
 import { pageOf } from "@/lib/ledger/page";
-import { endpointView, getWebhook, listEndpoints, listWebhooks, webhookQuery, webhookView } from "@/lib/webhooks/list";
-import { replayEndpoint, replayWebhook } from "@/lib/webhooks/replay";
 import { type Route, route } from "../_http/route";
 
 export const webhookRoutes: Route[] = [

@@ -1,7 +1,7 @@
-import { type Finding, isReadError, type Turn } from "../provider";
+import { type Finding, isReadError, type RateLimiter } from "../provider";
 
 /** For a request that does not queue behind the poller, such as the few that a diagnosis makes. */
-export const atOnce: Turn = async () => {};
+export const atOnce: RateLimiter = async () => {};
 
 export const ok = (check: string, summary: string): Finding => ({ check, level: "ok", summary, fix: null });
 

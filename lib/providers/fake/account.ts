@@ -1,7 +1,7 @@
 import type { Clock } from "@/lib/base/clock";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import type { Mail } from "../provider";
-import type { Fate } from "./steps";
+import type { Fate } from "./scenarios";
 
 export interface FakeMail extends Mail {
   id: string;

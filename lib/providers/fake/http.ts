@@ -7,8 +7,8 @@ import { MINUTE } from "@/lib/base/clock";
 import { rootCause } from "@/lib/base/errors";
 import { parseRetryAfter } from "@/lib/policy/retry-after";
 import { type Account, trim } from "./account";
-import type { Desk, Submission } from "./desk";
 import type { Listener, ListenerOptions } from "./listener";
+import type { SendHandler, Submission } from "./send-handler";
 import { PLAINLY, type Wire, type WireFactory, type WireReply } from "./wire";
 
 function readBody(request: IncomingMessage): Promise<Buffer> {
@@ -28,7 +28,7 @@ function write(response: ServerResponse, { status, body, headers }: WireReply): 
 }
 
 async function answerSend(
-  { wire, desk, latencyMs }: { wire: Wire; desk: Desk; latencyMs: number },
+  { wire, handler, latencyMs }: { wire: Wire; handler: SendHandler; latencyMs: number },
   incoming: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
@@ -40,8 +40,8 @@ async function answerSend(
     return write(response, wire.refused("invalid_request", { ...PLAINLY, echo: ` ${rootCause(error).message}` }));
   }
   const authorized = wire.isAuthorized(incoming.headers, wire.sendPath);
-  const request = await desk.receive(submission, body.toString(), authorized ? undefined : { kind: "auth" });
-  const verdict = await desk.decide(request, submission.mail);
+  const request = await handler.receive(submission, body.toString(), authorized ? undefined : { kind: "auth" });
+  const verdict = await handler.decide(request, submission.mail);
   if (latencyMs > 0) await delay(latencyMs);
 
   const reply = (answer: WireReply): void => {
@@ -56,7 +56,7 @@ async function answerSend(
     const { why, retryAfter } = verdict;
     const waitMs = parseRetryAfter(retryAfter, request.at);
     const waitSeconds = waitMs === null ? null : Math.ceil(waitMs / 1000);
-    reply(wire.refused(why, { retryAfter, waitSeconds, echo: desk.echoOf(submission.mail) }));
+    reply(wire.refused(why, { retryAfter, waitSeconds, echo: handler.echoOf(submission.mail) }));
   }
 }
 
@@ -66,16 +66,16 @@ export async function listenHttp(makeWire: WireFactory, account: Account, option
   await once(server, "listening");
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const wire = makeWire(account, url);
-  const desk = options.deskFor(wire);
+  const handler = options.handlerFor(wire);
   const route = getRequestListener(wire.routes.fetch, { overrideGlobalObjects: false });
 
   async function answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path, at] = [incoming.url ?? "/", account.clock.now()];
     response.setHeader("date", new Date(at).toUTCString());
     if (incoming.method === "POST" && path === wire.sendPath) {
-      return answerSend({ wire, desk, latencyMs: options.latencyMs }, incoming, response);
+      return answerSend({ wire, handler, latencyMs: options.latencyMs }, incoming, response);
     }
-    if (path === "/_fake/mailbox") return write(response, { status: 200, body: desk.mailbox });
+    if (path === "/_fake/mailbox") return write(response, { status: 200, body: handler.mailbox });
     options.reads.push({ at, path });
     trim(options.reads, options.logLimit);
     const scripted = options.readReply({ at, path });
@@ -87,7 +87,7 @@ export async function listenHttp(makeWire: WireFactory, account: Account, option
 
   return {
     url,
-    desk,
+    handler,
     settings: wire.settings,
     statesWaits: wire.statesWaits,
     webhook: wire.webhook,

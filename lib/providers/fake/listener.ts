@@ -1,5 +1,5 @@
-import type { RawProviderSettings } from "@/lib/base/settings/providers";
-import type { Conduct, Desk } from "./desk";
+import type { RawProviderSettings } from "@/lib/settings/providers";
+import type { Behavior, SendHandler } from "./send-handler";
 import type { Wire, WireReply } from "./wire";
 
 export interface FakeRead {
@@ -16,13 +16,13 @@ export interface ListenerOptions {
   logLimit: number;
   reads: FakeRead[];
   readReply: ReadResponder;
-  deskFor(conduct: Conduct): Desk;
+  handlerFor(behavior: Behavior): SendHandler;
 }
 
 /** The part of the fake that holds a port: HTTP or SMTP. */
 export interface Listener {
   url: string;
-  desk: Desk;
+  handler: SendHandler;
   settings: RawProviderSettings;
   statesWaits: boolean;
   webhook?: Wire["webhook"];

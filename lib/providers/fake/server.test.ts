@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { DAY, FakeClock } from "@/lib/base/clock";
-import { providerSettings } from "@/lib/base/settings/providers";
+import { providerSettings } from "@/lib/settings/providers";
 import { atOnce } from "../common/findings";
 import type { Provider } from "../provider";
 import { createProvider } from "../registry";

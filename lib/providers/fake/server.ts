@@ -1,5 +1,5 @@
 import { type Clock, systemClock } from "@/lib/base/clock";
-import type { ProviderType, RawProviderSettings } from "@/lib/base/settings/providers";
+import type { ProviderType, RawProviderSettings } from "@/lib/settings/providers";
 import { infraiWire } from "../infrai/fake";
 import { mailgunWire } from "../mailgun/fake";
 import { postmarkWire } from "../postmark/fake";
@@ -8,15 +8,15 @@ import { resendWire } from "../resend/fake";
 import { sendgridWire } from "../sendgrid/fake";
 import { sesWire } from "../ses/fake";
 import { Account, type FakeEvent, type FakeMail, type FakeSuppressions, type Publication } from "./account";
-import { type AcceptListener, Desk, type FakeRequest, type Responder } from "./desk";
 import { listenHttp } from "./http";
 import type { FakeRead, Listener, ListenerOptions, ReadResponder } from "./listener";
-import type { Step } from "./steps";
+import type { Step } from "./scenarios";
+import { type AcceptListener, type FakeRequest, type Responder, SendHandler } from "./send-handler";
 
 export type { FakeEvent, FakeMail } from "./account";
-export type { FakeRequest } from "./desk";
+export type { Step } from "./scenarios";
 export { SCENARIOS } from "./scenarios";
-export type { Step } from "./steps";
+export type { FakeRequest } from "./send-handler";
 
 export interface FakeOptions {
   /** Default `infrai`. As `sandbox` it speaks Infrai too, and forgets old mail so that it can run for good. */
@@ -90,35 +90,38 @@ export async function startFake(options: FakeOptions = {}): Promise<Fake> {
   const account = new Account(clock, limits.memoryLimit);
   const reads: FakeRead[] = [];
   let readResponder: ReadResponder | null = null;
-  const { url, desk, settings, statesWaits, webhook, close } = await listen(type, account, {
+  const { url, handler, settings, statesWaits, webhook, close } = await listen(type, account, {
     port,
     latencyMs,
     logLimit: limits.logLimit,
     reads,
     readReply: (read) => readResponder?.(read),
-    deskFor: (conduct) =>
-      new Desk(account, deduplicates ? conduct : { ...conduct, deduplicationWindowMs: null }, { ...limits, echo }),
+    handlerFor: (behavior) =>
+      new SendHandler(account, deduplicates ? behavior : { ...behavior, deduplicationWindowMs: null }, {
+        ...limits,
+        echo,
+      }),
   });
 
   return {
     url,
     settings: { ...(type === "sandbox" ? { type, baseUrl: url } : settings), ...(!deduplicates && { deduplicates }) },
     statesWaits,
-    requests: desk.requests,
+    requests: handler.requests,
     reads,
-    mailbox: desk.mailbox,
+    mailbox: handler.mailbox,
     suppressions: account.suppressions,
     script(address, steps) {
-      desk.scripts.set(address.toLowerCase(), [...steps]);
+      handler.scripts.set(address.toLowerCase(), [...steps]);
     },
     respond(responder) {
-      desk.responder = responder;
+      handler.responder = responder;
     },
     respondToReads(responder) {
       readResponder = responder;
     },
     onAccept(listener) {
-      desk.acceptListener = listener;
+      handler.acceptListener = listener;
     },
     publish(idOrAddress, event) {
       const mail =

@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Hono } from "hono";
-import type { RawProviderSettings } from "@/lib/base/settings/providers";
+import type { RawProviderSettings } from "@/lib/settings/providers";
 import type { IncomingWebhook } from "../provider";
 import type { Acceptance, Account, FakeEvent } from "./account";
-import type { Conduct, Refusal, Submission } from "./desk";
+import type { Behavior, Refusal, Submission } from "./send-handler";
 
 export interface WireReply {
   status: number;
@@ -22,7 +22,7 @@ export interface RefusalDetails {
 }
 
 /** One HTTP provider's wire format: all that it adds to the fake. */
-export interface Wire extends Conduct {
+export interface Wire extends Behavior {
   settings: RawProviderSettings;
   /** Whether a throttling reply can say how long to wait. */
   statesWaits: boolean;

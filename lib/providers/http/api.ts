@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { type Clock, SECOND } from "@/lib/base/clock";
 import { storableBody } from "@/lib/base/redact";
 import { parseJson } from "../common/json";
-import { ReadError, type Reply, type Turn } from "../provider";
+import { type RateLimiter, ReadError, type Reply } from "../provider";
 import { type Exchange, HttpClient, type HttpRequest, type HttpResponse } from "./client";
 import { isSuccess, type Reading, retryAfterOf, SEND_REPLY_BYTES, toReply } from "./reply";
 
@@ -52,13 +52,13 @@ export class Api {
   }
 
   /** A reply that does not fit the shape is an error, never an empty result. */
-  async call<T>(call: Call, shape: z.ZodType<T>, turn: Turn): Promise<T> {
-    return this.#parse(await this.#exchange(call, turn), shape);
+  async call<T>(call: Call, shape: z.ZodType<T>, limiter: RateLimiter): Promise<T> {
+    return this.#parse(await this.#exchange(call, limiter), shape);
   }
 
   /** As `call`, but null when the provider says that there is no such thing. */
-  async find<T>(call: Call, shape: z.ZodType<T>, turn: Turn, isAbsent = isNotFound): Promise<T | null> {
-    const exchange = await this.#exchange(call, turn);
+  async find<T>(call: Call, shape: z.ZodType<T>, limiter: RateLimiter, isAbsent = isNotFound): Promise<T | null> {
+    const exchange = await this.#exchange(call, limiter);
     return exchange.status !== null && isAbsent(exchange) ? null : this.#parse(exchange, shape);
   }
 
@@ -66,10 +66,10 @@ export class Api {
     return this.#http.close();
   }
 
-  async #exchange({ method = "GET", path, query = {}, json }: Call, turn: Turn): Promise<Exchange> {
+  async #exchange({ method = "GET", path, query = {}, json }: Call, limiter: RateLimiter): Promise<Exchange> {
     const given = Object.entries(query).filter(([, value]) => value !== null);
     const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
-    await turn();
+    await limiter();
     return this.#http.exchange({
       ...READ_LIMITS,
       method,

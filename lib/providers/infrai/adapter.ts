@@ -1,6 +1,6 @@
 import { DAY, MINUTE } from "@/lib/base/clock";
 import { SettingsError } from "@/lib/base/errors";
-import type { SettingsOf } from "@/lib/base/settings/providers";
+import type { SettingsOf } from "@/lib/settings/providers";
 import type { Adapter } from "../common/adapter";
 import { Api } from "../http/api";
 import type { Abilities, Mail, ProviderTools } from "../provider";

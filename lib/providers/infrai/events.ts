@@ -7,7 +7,7 @@ import { maybe, text } from "../common/json";
 import { sweepFeed, type Window, type WindowPage } from "../common/sweep";
 import type { Api } from "../http/api";
 import type { HttpResponse } from "../http/client";
-import type { Provider, ProviderEvent, Turn } from "../provider";
+import type { Provider, ProviderEvent, RateLimiter } from "../provider";
 import { listOf, PAGE_SIZE } from "./lists";
 
 const EVENT_LIST = "/v1/email/event/list";
@@ -80,11 +80,11 @@ function passes(items: Item[], from: number): boolean {
 }
 
 /** A sweep reads the event list and then the email list. Its cursor names the list, then Infrai's own cursor. */
-async function readLists(api: Api, { from, cursor }: Window, turn: Turn): Promise<WindowPage> {
+async function readLists(api: Api, { from, cursor }: Window, limiter: RateLimiter): Promise<WindowPage> {
   const [, list = "events", own = ""] = /^(\w+):(.*)$/s.exec(cursor ?? "") ?? [];
   const path = list === "events" ? EVENT_LIST : EMAIL_LIST;
   const query = { limit: PAGE_SIZE, cursor: own || null };
-  const { items = [], next = null } = (await api.find({ path, query }, page, turn, isNotOffered)) ?? {};
+  const { items = [], next = null } = (await api.find({ path, query }, page, limiter, isNotOffered)) ?? {};
   const recent = items.filter((found) => (found.updated_at ?? found.created_at ?? from) >= from);
   const events = recent.flatMap((found) => (list === "events" ? fromEventList(found) : fromEmailList(found)));
   if (next && next !== own && items.length > 0 && !passes(items, from)) return { events, next: `${list}:${next}` };
@@ -93,14 +93,14 @@ async function readLists(api: Api, { from, cursor }: Window, turn: Turn): Promis
 
 export function infraiEvents(api: Api, clock: Clock): Required<Pick<Provider, "readFeed" | "eventsOf">> {
   return {
-    readFeed: (start, turn) => sweepFeed(start, clock.now(), (window) => readLists(api, window, turn)),
+    readFeed: (start, limiter) => sweepFeed(start, clock.now(), (window) => readLists(api, window, limiter)),
 
-    async eventsOf(id, turn) {
+    async eventsOf(id, limiter) {
       const events: ProviderEvent[] = [];
       let cursor: string | null = null;
       for (let pages = 0; pages < MOST_PAGES_OF_ONE_MESSAGE; pages++) {
         const query: Record<string, string | number | null> = { message_id: id, limit: PAGE_SIZE, cursor };
-        const found = await api.find({ path: EVENT_LIST, query }, page, turn);
+        const found = await api.find({ path: EVENT_LIST, query }, page, limiter);
         events.push(...(found?.items.flatMap((one) => fromEventList(one, id)) ?? []));
         if (!found?.next || found.next === cursor) break;
         cursor = found.next;

@@ -3,7 +3,7 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { DAY, iso } from "@/lib/base/clock";
 import type { Acceptance, Account, FakeEvent, FakeEventKind } from "../fake/account";
-import type { Refusal } from "../fake/desk";
+import type { Refusal } from "../fake/send-handler";
 import { pageAfter, retryAfterHeader, type WireFactory } from "../fake/wire";
 import { SANDBOX_KEY } from "./adapter";
 

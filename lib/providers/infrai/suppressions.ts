@@ -19,16 +19,16 @@ function reasonOf(reason = "bounce"): SuppressionReason {
 
 export function infraiSuppressions(api: Api): SuppressionList {
   return {
-    async check(address, turn) {
-      const { data } = await api.call({ path: `${ROUTE}/check/${encodeURIComponent(address)}` }, answer, turn);
+    async check(address, limiter) {
+      const { data } = await api.call({ path: `${ROUTE}/check/${encodeURIComponent(address)}` }, answer, limiter);
       return data.suppressed ? reasonOf(data.reason) : null;
     },
 
-    async *list(turn) {
+    async *list(limiter) {
       let cursor: string | null = null;
       do {
         const call = { path: `${ROUTE}/list`, query: { limit: PAGE_SIZE, cursor } };
-        const page: InfraiPage<z.output<typeof entry>> = await api.call(call, listOf(entry), turn);
+        const page: InfraiPage<z.output<typeof entry>> = await api.call(call, listOf(entry), limiter);
         for (const { email, reason } of page.items) {
           yield { address: email, reason: reasonOf(reason), diagnostic: reason ?? null };
         }
@@ -36,9 +36,9 @@ export function infraiSuppressions(api: Api): SuppressionList {
       } while (cursor);
     },
 
-    async lift(address, turn) {
+    async lift(address, limiter) {
       const path = `${ROUTE}/delete/${encodeURIComponent(address)}`;
-      await api.find({ method: "DELETE", path }, z.object({ ok: z.literal(true) }).optional(), turn);
+      await api.find({ method: "DELETE", path }, z.object({ ok: z.literal(true) }).optional(), limiter);
       return { lifted: true };
     },
   };

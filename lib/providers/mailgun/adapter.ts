@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MINUTE } from "@/lib/base/clock";
-import type { SettingsOf } from "@/lib/base/settings/providers";
+import type { SettingsOf } from "@/lib/settings/providers";
 import { type Adapter, secretsAmong } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { atOnce, checking, ok, problem } from "../common/findings";

@@ -8,7 +8,7 @@ import { lenient, maybe, parseJson, text } from "../common/json";
 import { isSameSecret } from "../common/signatures";
 import { sweepFeed, type Window, type WindowPage } from "../common/sweep";
 import type { Api } from "../http/api";
-import type { Provider, ProviderEvent, Turn } from "../provider";
+import type { Provider, ProviderEvent, RateLimiter } from "../provider";
 import { bareId } from "./reply";
 
 /** Logs gives our variables as JSON text; Events and webhooks, as an object. */
@@ -72,7 +72,12 @@ function toEvent(one: MailgunEvent): ProviderEvent {
 
 const rfc2822 = (at: number): string => new Date(at).toUTCString().replace("GMT", "-0000");
 
-async function readLogs(api: Api, domain: string, { from, to, cursor }: Window, turn: Turn): Promise<WindowPage> {
+async function readLogs(
+  api: Api,
+  domain: string,
+  { from, to, cursor }: Window,
+  limiter: RateLimiter,
+): Promise<WindowPage> {
   const json = {
     start: rfc2822(from),
     end: rfc2822(to + SECOND),
@@ -80,19 +85,19 @@ async function readLogs(api: Api, domain: string, { from, to, cursor }: Window, 
     filter: { AND: [{ attribute: "domain", comparator: "=", values: [{ label: domain, value: domain }] }] },
     pagination: { sort: "timestamp:asc", limit: 100, token: cursor ?? undefined },
   };
-  const { items, pagination } = await api.call({ method: "POST", path: "/v1/analytics/logs", json }, page, turn);
+  const { items, pagination } = await api.call({ method: "POST", path: "/v1/analytics/logs", json }, page, limiter);
   return { events: items?.map(toEvent) ?? [], next: items?.length ? (pagination?.next ?? null) : null };
 }
 
 export function mailgunEvents(api: Api, domain: string, clock: Clock): Required<Pick<Provider, "readFeed" | "search">> {
   return {
-    readFeed: (start, turn) => sweepFeed(start, clock.now(), (window) => readLogs(api, domain, window, turn)),
+    readFeed: (start, limiter) => sweepFeed(start, clock.now(), (window) => readLogs(api, domain, window, limiter)),
 
     // Only the older Events route is documented to filter by recipient. If it goes, the feed still finds the tag.
-    async search({ tag, to, since }, turn) {
+    async search({ tag, to, since }, limiter) {
       const query = { recipient: to, begin: Math.floor((since - 5 * MINUTE) / SECOND), ascending: "yes", limit: 300 };
       const isGone = ({ status }: { status: number }): boolean => status === 404 || status === 410;
-      const found = await api.find({ path: `/v3/${domain}/events`, query }, page, turn, isGone);
+      const found = await api.find({ path: `/v3/${domain}/events`, query }, page, limiter, isGone);
       return found?.items?.map(toEvent).filter((one) => one.tag === tag) ?? [];
     },
   };

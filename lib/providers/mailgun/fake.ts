@@ -5,7 +5,7 @@ import { iso } from "@/lib/base/clock";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { TAG_NAME } from "../common/events";
 import type { Account, FakeEvent, FakeEventKind } from "../fake/account";
-import type { Refusal, Submission } from "../fake/desk";
+import type { Refusal, Submission } from "../fake/send-handler";
 import { codesOf, pageAfter, pushed, unixSeconds, type WireFactory } from "../fake/wire";
 import { mailgunSignature } from "./events";
 

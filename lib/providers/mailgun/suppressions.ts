@@ -16,18 +16,18 @@ const page = z.object({ items: z.array(entry), paging: maybe(z.object({ next: z.
 export function mailgunSuppressions(api: Api, domain: string): SuppressionList {
   const pathOf = (list: string, address: string): string => `/v3/${domain}/${list}/${encodeURIComponent(address)}`;
   return {
-    async check(address, turn) {
+    async check(address, limiter) {
       for (const [list, reason] of LISTS) {
-        if (await api.find({ path: pathOf(list, address) }, entry, turn)) return reason;
+        if (await api.find({ path: pathOf(list, address) }, entry, limiter)) return reason;
       }
       return null;
     },
 
-    async *list(turn) {
+    async *list(limiter) {
       for (const [list, reason] of LISTS) {
         let search = "?limit=1000";
         for (;;) {
-          const { items, paging } = await api.call({ path: `/v3/${domain}/${list}${search}` }, page, turn);
+          const { items, paging } = await api.call({ path: `/v3/${domain}/${list}${search}` }, page, limiter);
           for (const { address, error } of items) yield { address, reason, diagnostic: error ?? null };
           // The link is always there. Only its query is used, so the key never goes to a host that a reply names.
           if (items.length === 0 || !paging || new URL(paging.next).search === search) break;
@@ -36,8 +36,9 @@ export function mailgunSuppressions(api: Api, domain: string): SuppressionList {
       }
     },
 
-    async lift(address, turn) {
-      for (const [list] of LISTS) await api.find({ method: "DELETE", path: pathOf(list, address) }, z.unknown(), turn);
+    async lift(address, limiter) {
+      for (const [list] of LISTS)
+        await api.find({ method: "DELETE", path: pathOf(list, address) }, z.unknown(), limiter);
       return { lifted: true };
     },
   };

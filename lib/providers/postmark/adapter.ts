@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MINUTE } from "@/lib/base/clock";
-import type { SettingsOf } from "@/lib/base/settings/providers";
+import type { SettingsOf } from "@/lib/settings/providers";
 import { type Adapter, secretsAmong } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { atOnce, checking, ok, warning } from "../common/findings";
@@ -54,11 +54,11 @@ function bodyOf(mail: Mail, tag: string, stream: string): string {
 function checkServer(api: Api): Promise<Finding[]> {
   return checking("credentials", "Set apiKey to a server token, not an account token.", async () => {
     const { TrackOpens } = await api.call({ path: "/server" }, z.object({ TrackOpens: maybe(z.boolean()) }), atOnce);
-    const fix = "Turn open tracking off in the Postmark server's settings.";
+    const fix = "RateLimiter open tracking off in the Postmark server's settings.";
     return [
       ok("credentials", "Postmark accepts the server token."),
       TrackOpens
-        ? warning("tracking", "The server tracks opens, which a message cannot turn off.", fix)
+        ? warning("tracking", "The server tracks opens, which a message cannot limiter off.", fix)
         : ok("tracking", "Link and open tracking are off."),
     ];
   });

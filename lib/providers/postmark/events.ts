@@ -6,7 +6,7 @@ import { isSameSecret } from "../common/signatures";
 import { sweepFeed, type Window, type WindowPage } from "../common/sweep";
 import type { Api } from "../http/api";
 import type { HttpResponse } from "../http/client";
-import type { Provider, Turn } from "../provider";
+import type { Provider, RateLimiter } from "../provider";
 import { metadata, record, toEvent } from "./records";
 import { readPostmarkBody } from "./reply";
 
@@ -46,7 +46,7 @@ function bound(at: number, outward: 1 | -1): string {
 }
 
 /** The cursor is a slice of the window and an offset in it. A slice with too many bounces to page through is halved. */
-async function readBounces(api: Api, stream: string, window: Window, turn: Turn): Promise<WindowPage> {
+async function readBounces(api: Api, stream: string, window: Window, limiter: RateLimiter): Promise<WindowPage> {
   const [from = window.from, to = window.to, offset = 0] = window.cursor?.split(":").map(Number) ?? [];
   const query = {
     count: PAGE_SIZE,
@@ -55,7 +55,7 @@ async function readBounces(api: Api, stream: string, window: Window, turn: Turn)
     fromdate: bound(from, -1),
     todate: bound(to + SECOND, 1),
   };
-  const { TotalCount, Bounces } = await api.call({ path: "/bounces", query }, bounces, turn);
+  const { TotalCount, Bounces } = await api.call({ path: "/bounces", query }, bounces, limiter);
   const events = Bounces.map(toEvent);
   if (TotalCount > DEEPEST && to - from > SECOND) return { events, next: `${from}:${Math.floor((from + to) / 2)}:0` };
   const read = offset + PAGE_SIZE;
@@ -72,11 +72,11 @@ export function postmarkEvents(
   clock: Clock,
 ): Required<Pick<Provider, "readFeed" | "eventsOf" | "search">> {
   return {
-    readFeed: (start, turn) => sweepFeed(start, clock.now(), (window) => readBounces(api, stream, window, turn)),
+    readFeed: (start, limiter) => sweepFeed(start, clock.now(), (window) => readBounces(api, stream, window, limiter)),
 
-    async eventsOf(MessageID, turn) {
+    async eventsOf(MessageID, limiter) {
       const path = `/messages/outbound/${encodeURIComponent(MessageID)}/details`;
-      const { Metadata, MessageEvents = [] } = (await api.find({ path }, details, turn, isUnknownMessage)) ?? {};
+      const { Metadata, MessageEvents = [] } = (await api.find({ path }, details, limiter, isUnknownMessage)) ?? {};
       const records = MessageEvents.filter(({ Type }) => Type !== "Bounced").map(({ Type, Details, ...rest }) => ({
         ...rest,
         Type: Type === "Delivered" ? "Delivery" : Type,
@@ -85,13 +85,13 @@ export function postmarkEvents(
       // The details do not say how hard a bounce was.
       const query = { count: PAGE_SIZE, offset: 0, messagestream: stream, messageID: MessageID };
       const hasBounced = records.length < MessageEvents.length;
-      const bounced = hasBounced ? (await api.call({ path: "/bounces", query }, bounces, turn)).Bounces : [];
+      const bounced = hasBounced ? (await api.call({ path: "/bounces", query }, bounces, limiter)).Bounces : [];
       return [...readEach(records, record), ...bounced].map((one) => toEvent({ ...one, MessageID, Metadata }));
     },
 
-    async search({ tag, to }, turn) {
+    async search({ tag, to }, limiter) {
       const query = { count: 10, offset: 0, messagestream: stream, [`metadata_${TAG_NAME}`]: tag };
-      const { Messages } = await api.call({ path: "/messages/outbound", query }, messages, turn);
+      const { Messages } = await api.call({ path: "/messages/outbound", query }, messages, limiter);
       // A filter that Postmark ignored would return other mail, so the tag is compared here too.
       return Messages.filter(({ Metadata }) => Metadata?.[TAG_NAME] === tag).map(({ MessageID, ReceivedAt }) =>
         eventOf([MessageID, "Sent"], {

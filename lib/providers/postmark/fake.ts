@@ -4,7 +4,7 @@ import { z } from "zod";
 import { iso } from "@/lib/base/clock";
 import { TAG_NAME } from "../common/events";
 import type { Acceptance, Account, FakeEvent, FakeEventKind, FakeSuppression } from "../fake/account";
-import type { Refusal, Submission } from "../fake/desk";
+import type { Refusal, Submission } from "../fake/send-handler";
 import { pushed, type WireFactory } from "../fake/wire";
 import { eastern } from "./events";
 

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { redact } from "@/lib/base/redact";
 import { text } from "../common/json";
 import type { Api } from "../http/api";
-import type { ListedSuppression, SuppressionList, Turn } from "../provider";
+import type { ListedSuppression, RateLimiter, SuppressionList } from "../provider";
 
 const entry = z.object({ EmailAddress: z.string(), SuppressionReason: z.string(), Origin: text });
 const dump = z.object({ Suppressions: z.array(entry) });
@@ -16,22 +16,22 @@ function toListed({ EmailAddress: address, SuppressionReason, Origin }: z.output
 
 export function postmarkSuppressions(api: Api, stream: string): SuppressionList {
   const route = `/message-streams/${encodeURIComponent(stream)}/suppressions`;
-  const read = async (EmailAddress: string | null, turn: Turn): Promise<ListedSuppression[]> =>
-    (await api.call({ path: `${route}/dump`, query: { EmailAddress } }, dump, turn)).Suppressions.map(toListed);
+  const read = async (EmailAddress: string | null, limiter: RateLimiter): Promise<ListedSuppression[]> =>
+    (await api.call({ path: `${route}/dump`, query: { EmailAddress } }, dump, limiter)).Suppressions.map(toListed);
 
   return {
-    async check(address, turn) {
-      const found = await read(address, turn);
+    async check(address, limiter) {
+      const found = await read(address, limiter);
       return found.find((one) => one.address.toLowerCase() === address.toLowerCase())?.reason ?? null;
     },
 
-    async *list(turn) {
-      yield* await read(null, turn);
+    async *list(limiter) {
+      yield* await read(null, limiter);
     },
 
-    async lift(address, turn) {
+    async lift(address, limiter) {
       const json = { Suppressions: [{ EmailAddress: address }] };
-      const answer = await api.call({ method: "POST", path: `${route}/delete`, json }, deletion, turn);
+      const answer = await api.call({ method: "POST", path: `${route}/delete`, json }, deletion, limiter);
       // A refusal, as for a spam complaint, comes inside a 200.
       const [{ Status, Message = Status }] = answer.Suppressions;
       return Status === "Deleted" ? { lifted: true } : { lifted: false, why: `Postmark refused: ${redact(Message)}` };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { DAY, MINUTE } from "@/lib/base/clock";
-import type { SettingsOf } from "@/lib/base/settings/providers";
+import type { SettingsOf } from "@/lib/settings/providers";
 import { type Adapter, domainOf, secretsAmong } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { atOnce, checking, ok, problem, warning } from "../common/findings";
@@ -59,7 +59,7 @@ async function checkDomain(api: Api, name: string): Promise<Finding[]> {
     return [accepted, problem("sender", `${name} is not a verified domain at Resend.`, "Add and verify it there.")];
   }
   const { open_tracking, click_tracking } = await api.call({ path: `/domains/${domain.id}` }, tracking, atOnce);
-  const fix = `Turn click and open tracking off for ${name} at Resend. There is no switch for one message.`;
+  const fix = `RateLimiter click and open tracking off for ${name} at Resend. There is no switch for one message.`;
   if (open_tracking || click_tracking) {
     return [accepted, warning("tracking", click_tracking ? "Resend rewrites links." : "Resend tracks opens.", fix)];
   }

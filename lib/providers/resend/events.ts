@@ -4,7 +4,7 @@ import { eventOf, TAG_NAME, time } from "../common/events";
 import { maybe, text } from "../common/json";
 import { sweepFeed } from "../common/sweep";
 import type { Api } from "../http/api";
-import type { Provider, ProviderEvent, Turn } from "../provider";
+import type { Provider, ProviderEvent, RateLimiter } from "../provider";
 import { failureOf, typeOf } from "./webhook";
 
 const email = z.object({
@@ -39,33 +39,33 @@ export function resendEvents(api: Api, clock: Clock): Required<Pick<Provider, "r
   async function mailSince(
     from: number,
     after: string | null,
-    turn: Turn,
+    limiter: RateLimiter,
   ): Promise<{ recent: Email[]; next: string | null }> {
-    const { data, has_more } = await api.call({ path: "/emails", query: { limit: 100, after } }, page, turn);
+    const { data, has_more } = await api.call({ path: "/emails", query: { limit: 100, after } }, page, limiter);
     const recent = data.filter(({ created_at = from }) => created_at >= from);
     return { recent, next: has_more && recent.length === data.length ? (data.at(-1)?.id ?? null) : null };
   }
 
-  async function eventsOf(id: string, turn: Turn): Promise<ProviderEvent[]> {
-    const found = await api.find({ path: `/emails/${encodeURIComponent(id)}` }, email, turn);
+  async function eventsOf(id: string, limiter: RateLimiter): Promise<ProviderEvent[]> {
+    const found = await api.find({ path: `/emails/${encodeURIComponent(id)}` }, email, limiter);
     return found ? eventsIn(found) : [];
   }
 
   return {
     eventsOf,
 
-    readFeed: (start, turn) =>
+    readFeed: (start, limiter) =>
       sweepFeed(start, clock.now(), async ({ from, cursor }) => {
-        const { recent, next } = await mailSince(from, cursor, turn);
+        const { recent, next } = await mailSince(from, cursor, limiter);
         return { events: recent.flatMap(eventsIn).filter(({ type }) => type !== "accepted"), next };
       }),
 
-    async search({ tag, to, since }, turn) {
+    async search({ tag, to, since }, limiter) {
       let after: string | null = null;
       for (let pages = 0; pages < MOST_SEARCH_PAGES; pages++) {
-        const { recent, next } = await mailSince(since - 5 * MINUTE, after, turn);
+        const { recent, next } = await mailSince(since - 5 * MINUTE, after, limiter);
         for (const { id } of recent.filter((one) => one.to?.[0]?.toLowerCase() === to.toLowerCase())) {
-          const events = await eventsOf(id, turn);
+          const events = await eventsOf(id, limiter);
           if (events[0]?.tag === tag) return events;
         }
         if (!next) break;

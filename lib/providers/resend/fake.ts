@@ -5,7 +5,7 @@ import { z } from "zod";
 import { DAY, iso } from "@/lib/base/clock";
 import { TAG_NAME } from "../common/events";
 import type { Acceptance, Account, FakeEvent, FakeEventKind, FakeSuppression } from "../fake/account";
-import type { Refusal } from "../fake/desk";
+import type { Refusal } from "../fake/send-handler";
 import { pageAfter, pushed, retryAfterHeader, unixSeconds, type WireFactory } from "../fake/wire";
 
 const API_KEY = "re_fake_key";

@@ -16,26 +16,30 @@ const pathOf = (address: string): string => `/suppressions/${encodeURIComponent(
 
 export function resendSuppressions(api: Api): SuppressionList {
   return {
-    async check(address, turn) {
-      const found = await api.find({ path: pathOf(address) }, entry, turn);
+    async check(address, limiter) {
+      const found = await api.find({ path: pathOf(address) }, entry, limiter);
       return found && reasonOf(found);
     },
 
-    async *list(turn) {
+    async *list(limiter) {
       let after: string | null = null;
       do {
         const query: { limit: number; after: string | null } = { limit: 100, after };
-        const { data, has_more }: z.output<typeof page> = await api.call({ path: "/suppressions", query }, page, turn);
+        const { data, has_more }: z.output<typeof page> = await api.call(
+          { path: "/suppressions", query },
+          page,
+          limiter,
+        );
         for (const one of data) yield { address: one.email, reason: reasonOf(one), diagnostic: null };
         after = has_more ? (data.at(-1)?.id ?? null) : null;
       } while (after);
     },
 
-    async lift(address, turn) {
+    async lift(address, limiter) {
       const answer = await api.find(
         { method: "DELETE", path: pathOf(address) },
         z.object({ deleted: z.boolean() }),
-        turn,
+        limiter,
       );
       return answer?.deleted === false ? { lifted: false, why: "Resend did not delete its entry." } : { lifted: true };
     },

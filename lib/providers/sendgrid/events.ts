@@ -6,7 +6,7 @@ import type { EventType, Failure } from "@/lib/policy/vocabulary";
 import { eventOf, readEach, TAG_NAME, table, time } from "../common/events";
 import { maybe, parseJson, text } from "../common/json";
 import type { Api } from "../http/api";
-import type { Provider, ProviderEvent, SentMail, Turn } from "../provider";
+import type { Provider, ProviderEvent, RateLimiter, SentMail } from "../provider";
 
 const event = z.object({
   event: z.string(),
@@ -64,32 +64,32 @@ const MOST_CANDIDATES = 20;
 
 /** Email Logs can look up neither our tag nor the id in the reply, so both lookups start from the recipient. */
 export function sendgridLogs(api: Api): Required<Pick<Provider, "eventsOf" | "search">> {
-  async function idsOfMailTo({ to, since }: SentMail, turn: Turn): Promise<string[]> {
+  async function idsOfMailTo({ to, since }: SentMail, limiter: RateLimiter): Promise<string[]> {
     const from = new Date(since - CLOCK_SLACK_MS).toISOString().replace(/\.\d+Z$/, "Z");
     // An address may hold an apostrophe, but never a double quote.
     const address = to.includes("'") ? `"${to}"` : `'${to}'`;
     const json = { query: `to_email = ${address} AND sg_message_id_created_at >= TIMESTAMP "${from}"`, limit: 1000 };
-    const { messages } = await api.call({ method: "POST", path: "/v3/logs", json }, found, turn);
+    const { messages } = await api.call({ method: "POST", path: "/v3/logs", json }, found, limiter);
     const distance = ({ sg_message_id_created_at: at = 0 }: (typeof messages)[number]): number => Math.abs(at - since);
     return messages.sort((a, b) => distance(a) - distance(b)).map(({ sg_message_id }) => sg_message_id);
   }
 
-  async function eventsUnder(id: string, turn: Turn): Promise<ProviderEvent[]> {
-    const mail = await api.find({ path: `/v3/logs/${encodeURIComponent(id)}` }, detail, turn);
+  async function eventsUnder(id: string, limiter: RateLimiter): Promise<ProviderEvent[]> {
+    const mail = await api.find({ path: `/v3/logs/${encodeURIComponent(id)}` }, detail, limiter);
     const tag = mail?.custom_args?.[TAG_NAME];
     return mail?.events.map((one) => toEvent({ ...one, sg_message_id: id, [TAG_NAME]: tag })) ?? [];
   }
 
   return {
-    async eventsOf(providerMessageId, turn, send) {
-      const ids = send ? await idsOfMailTo(send, turn) : [providerMessageId];
+    async eventsOf(providerMessageId, limiter, send) {
+      const ids = send ? await idsOfMailTo(send, limiter) : [providerMessageId];
       const id = ids.find((full) => `${full}.`.startsWith(`${providerMessageId}.`));
-      return id ? (await eventsUnder(id, turn)).map((one) => ({ ...one, providerMessageId })) : [];
+      return id ? (await eventsUnder(id, limiter)).map((one) => ({ ...one, providerMessageId })) : [];
     },
 
-    async search(send, turn) {
-      for (const id of (await idsOfMailTo(send, turn)).slice(0, MOST_CANDIDATES)) {
-        const events = await eventsUnder(id, turn);
+    async search(send, limiter) {
+      for (const id of (await idsOfMailTo(send, limiter)).slice(0, MOST_CANDIDATES)) {
+        const events = await eventsUnder(id, limiter);
         if (events[0]?.tag === send.tag) return events;
       }
       return [];

@@ -6,7 +6,7 @@ import { iso } from "@/lib/base/clock";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { TAG_NAME } from "../common/events";
 import type { Acceptance, Account, FakeEvent, FakeEventKind } from "../fake/account";
-import type { Refusal } from "../fake/desk";
+import type { Refusal } from "../fake/send-handler";
 import { codesOf, pushed, unixSeconds, type WireFactory } from "../fake/wire";
 
 const API_KEY = "SG.fake-key";

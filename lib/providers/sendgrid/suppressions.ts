@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { text } from "../common/json";
 import type { Api } from "../http/api";
-import type { SuppressionList, Turn } from "../provider";
+import type { RateLimiter, SuppressionList } from "../provider";
 
 /** Blocks are left out: that list stops no later send. */
 const LISTS: readonly { name: string; reason: SuppressionReason }[] = [
@@ -25,29 +25,29 @@ function pathOf(list: string, address: string): string {
 }
 
 export function sendgridSuppressions(api: Api): SuppressionList {
-  const isOn = (list: string, address: string, turn: Turn): Promise<boolean | null> =>
-    api.find({ path: pathOf(list, address) }, listing, turn);
+  const isOn = (list: string, address: string, limiter: RateLimiter): Promise<boolean | null> =>
+    api.find({ path: pathOf(list, address) }, listing, limiter);
 
   return {
-    async check(address, turn) {
-      for (const { name, reason } of LISTS) if (await isOn(name, address, turn)) return reason;
+    async check(address, limiter) {
+      for (const { name, reason } of LISTS) if (await isOn(name, address, limiter)) return reason;
       return null;
     },
 
-    async *list(turn) {
+    async *list(limiter) {
       for (const { name, reason } of LISTS) {
         for (let offset = 0, full = true; full; offset += PAGE_SIZE) {
           const call = { path: `/v3/suppression/${name}`, query: { limit: PAGE_SIZE, offset } };
-          const page = await api.call(call, entries, turn);
+          const page = await api.call(call, entries, limiter);
           for (const entry of page) yield { address: entry.email, reason, diagnostic: entry.reason ?? null };
           full = page.length === PAGE_SIZE;
         }
       }
     },
 
-    async lift(address, turn) {
+    async lift(address, limiter) {
       for (const { name } of LISTS)
-        await api.find({ method: "DELETE", path: pathOf(name, address) }, z.unknown(), turn);
+        await api.find({ method: "DELETE", path: pathOf(name, address) }, z.unknown(), limiter);
       return { lifted: true };
     },
   };

@@ -1,6 +1,6 @@
 import type { SendEmailCommandInput } from "@aws-sdk/client-sesv2";
 import { MINUTE } from "@/lib/base/clock";
-import type { SettingsOf } from "@/lib/base/settings/providers";
+import type { SettingsOf } from "@/lib/settings/providers";
 import { type Adapter, senderOf } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { MEGABYTE } from "../common/refusal";

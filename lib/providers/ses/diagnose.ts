@@ -1,4 +1,4 @@
-import type { SettingsOf } from "@/lib/base/settings/providers";
+import type { SettingsOf } from "@/lib/settings/providers";
 import { atOnce, checking, ok, problem, warning } from "../common/findings";
 import type { Finding } from "../provider";
 import type { AwsSession } from "./session";

@@ -3,7 +3,7 @@ import { Hono } from "hono";
 import { z } from "zod";
 import { TAG_NAME } from "../common/events";
 import type { Account, FakeSuppression } from "../fake/account";
-import type { Refusal, Submission } from "../fake/desk";
+import type { Refusal, Submission } from "../fake/send-handler";
 import { pageAfter, unixSeconds, type WireFactory } from "../fake/wire";
 import { fakeTopic, TOPIC_ARN } from "./fake-events";
 

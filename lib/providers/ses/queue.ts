@@ -8,9 +8,9 @@ const readEnvelope = lenient({ Message: text });
 
 /** The queue is its own checkpoint: a message that is not deleted after the commit comes again. */
 export function sqsFeed(aws: AwsSession, QueueUrl: string): Provider["readFeed"] {
-  return async (_, turn) => {
+  return async (_, limiter) => {
     // A short poll asks only some of SQS's servers, and may find nothing in a queue that is not empty.
-    const { Messages = [] } = await aws.queue(QueueUrl, turn, (sdk, client, options) =>
+    const { Messages = [] } = await aws.queue(QueueUrl, limiter, (sdk, client, options) =>
       client.send(new sdk.ReceiveMessageCommand({ QueueUrl, MaxNumberOfMessages: 10, WaitTimeSeconds: 1 }), options),
     );
     const Entries = Messages.map(({ ReceiptHandle }, index) => ({ Id: String(index), ReceiptHandle }));

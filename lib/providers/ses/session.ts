@@ -1,11 +1,11 @@
 import type * as Ses from "@aws-sdk/client-sesv2";
 import type * as Sqs from "@aws-sdk/client-sqs";
 import { type Clock, SECOND } from "@/lib/base/clock";
-import type { SettingsOf } from "@/lib/base/settings/providers";
+import type { SettingsOf } from "@/lib/settings/providers";
 import { secretsAmong } from "../common/adapter";
 import { READ_LIMITS, readErrorOf } from "../http/api";
 import { replyWithoutAnswer, SEND_REPLY_BYTES, toReply } from "../http/reply";
-import type { Reply, Turn } from "../provider";
+import type { RateLimiter, Reply } from "../provider";
 import { type Attempted, AwsTransport } from "./aws";
 import { readSesReply } from "./reply";
 
@@ -40,8 +40,8 @@ export class AwsSession {
   }
 
   /** Null if SES has no such thing. SES allows one request a second that is not a send; SQS has no such limit. */
-  async read<Output>(turn: Turn, command: SesCommand<Output>): Promise<Output | null> {
-    await turn();
+  async read<Output>(limiter: RateLimiter, command: SesCommand<Output>): Promise<Output | null> {
+    await limiter();
     const now = this.#clock.now();
     const at = Math.max(now, this.#nextReadAt);
     this.#nextReadAt = at + SECOND;
@@ -54,10 +54,10 @@ export class AwsSession {
 
   async queue<Output>(
     queueUrl: string,
-    turn: Turn,
+    limiter: RateLimiter,
     command: Command<typeof Sqs, Sqs.SQSClient, Output>,
   ): Promise<Output> {
-    await turn();
+    await limiter();
     const sdk = await import("@aws-sdk/client-sqs");
     this.#sqs ??= new sdk.SQSClient(this.#config(new URL(queueUrl).origin));
     const client = this.#sqs;

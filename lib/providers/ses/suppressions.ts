@@ -10,9 +10,9 @@ const spellingsOf = (address: string): Set<string> => new Set([address, address.
 
 export function sesSuppressions(aws: AwsSession): SuppressionList {
   return {
-    async check(address, turn) {
+    async check(address, limiter) {
       for (const EmailAddress of spellingsOf(address)) {
-        const found = await aws.read(turn, (sdk, client, options) =>
+        const found = await aws.read(limiter, (sdk, client, options) =>
           client.send(new sdk.GetSuppressedDestinationCommand({ EmailAddress }), options),
         );
         if (found?.SuppressedDestination) return reasonOf(found.SuppressedDestination.Reason);
@@ -20,10 +20,10 @@ export function sesSuppressions(aws: AwsSession): SuppressionList {
       return null;
     },
 
-    async *list(turn) {
+    async *list(limiter) {
       let NextToken: string | undefined;
       do {
-        const page = await aws.read(turn, (sdk, client, options) =>
+        const page = await aws.read(limiter, (sdk, client, options) =>
           client.send(new sdk.ListSuppressedDestinationsCommand({ PageSize: 1000, NextToken }), options),
         );
         for (const { EmailAddress, Reason } of page?.SuppressedDestinationSummaries ?? []) {
@@ -33,9 +33,9 @@ export function sesSuppressions(aws: AwsSession): SuppressionList {
       } while (NextToken);
     },
 
-    async lift(address, turn) {
+    async lift(address, limiter) {
       for (const EmailAddress of spellingsOf(address)) {
-        await aws.read(turn, (sdk, client, options) =>
+        await aws.read(limiter, (sdk, client, options) =>
           client.send(new sdk.DeleteSuppressedDestinationCommand({ EmailAddress }), options),
         );
       }

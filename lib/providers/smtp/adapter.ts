@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import type SMTPConnection from "nodemailer/lib/smtp-connection";
 import { SECOND } from "@/lib/base/clock";
 import { storableBody } from "@/lib/base/redact";
-import type { SettingsOf } from "@/lib/base/settings/providers";
+import type { SettingsOf } from "@/lib/settings/providers";
 import { type Adapter, domainOf, secretsAmong, senderOf } from "../common/adapter";
 import { ok, problem, warning } from "../common/findings";
 import type { Abilities, Finding, Mail, ProviderTools, Reply, SendRequest } from "../provider";

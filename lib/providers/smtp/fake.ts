@@ -6,8 +6,8 @@ import { setTimeout as delay } from "node:timers/promises";
 import PostalMime, { type Address } from "postal-mime";
 import { SMTPServer, type SMTPServerSession } from "smtp-server";
 import { formatSender } from "@/lib/base/address";
-import type { FakeRequest, Refusal } from "../fake/desk";
 import type { Listener, ListenerOptions } from "../fake/listener";
+import type { FakeRequest, Refusal } from "../fake/send-handler";
 import type { Mail } from "../provider";
 import { TAG_HEADER } from "./adapter";
 
@@ -52,8 +52,8 @@ const tagOf = ({ headers = {} }: Mail): string | null =>
   Object.entries(headers).find(([name]) => name.toLowerCase() === TAG_HEADER.toLowerCase())?.[1] ?? null;
 
 /** A relay. It answers every step after the final dot, so that the log has each request's tag and bytes. */
-export async function listenSmtp({ port, latencyMs, deskFor }: ListenerOptions): Promise<Listener> {
-  const desk = deskFor({
+export async function listenSmtp({ port, latencyMs, handlerFor }: ListenerOptions): Promise<Listener> {
+  const handler = handlerFor({
     deduplicationWindowMs: null,
     refusesAtOnce: ["invalid_recipient"],
     newId: () => randomUUID(),
@@ -69,8 +69,8 @@ export async function listenSmtp({ port, latencyMs, deskFor }: ListenerOptions):
 
   async function answer(bytes: Buffer, session: SMTPServerSession, done: Done): Promise<void> {
     const mail = await readMail(bytes, session.envelope.rcptTo[0]?.address ?? "");
-    const request = await desk.receive({ mail, key: null, tag: tagOf(mail) }, bytes.toString());
-    const verdict = await desk.decide(request, mail);
+    const request = await handler.receive({ mail, key: null, tag: tagOf(mail) }, bytes.toString());
+    const verdict = await handler.decide(request, mail);
     if (latencyMs > 0) await delay(latencyMs);
     if (verdict.kind === "accepted") {
       request.status = 250;
@@ -80,7 +80,7 @@ export async function listenSmtp({ port, latencyMs, deskFor }: ListenerOptions):
       refuse(request, done, [verdict.status, verdict.body]);
     } else if (verdict.kind === "refused" && verdict.why !== "error") {
       const [code, text] = REPLIES[verdict.why] ?? [552, "5.3.4 Message too big"];
-      refuse(request, done, [code, text + desk.echoOf(mail)]);
+      refuse(request, done, [code, text + handler.echoOf(mail)]);
     } else if (verdict.kind !== "hang") {
       // SMTP has no reply that leaves doubt. A server that fails in mid-request just goes away.
       sockets.get(session.remotePort)?.destroy();
@@ -111,7 +111,7 @@ export async function listenSmtp({ port, latencyMs, deskFor }: ListenerOptions):
 
   return {
     url,
-    desk,
+    handler,
     settings: { type: "smtp", url, finalReplyTimeout: "1s" },
     statesWaits: false,
     async close() {

@@ -1,6 +1,6 @@
 import type SMTPConnection from "nodemailer/lib/smtp-connection";
 import { HOUR, SECOND } from "@/lib/base/clock";
-import type { SettingsOf } from "@/lib/base/settings/providers";
+import type { SettingsOf } from "@/lib/settings/providers";
 
 const IDLE_MS = 5 * SECOND;
 /** Relays end a session after some number of mails, and few allow less than this. */

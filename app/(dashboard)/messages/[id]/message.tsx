@@ -17,8 +17,8 @@ import { Card, Facts, Page } from "@/components/ui/page";
 import { Moment } from "@/components/ui/time";
 import { Verdict } from "@/components/ui/verdict";
 import { STATES } from "@/components/words";
-import type { MailView } from "@/lib/signals/hide-secrets";
-import type { Timeline } from "@/lib/signals/timeline";
+import type { MailView } from "@/lib/operations/support/hide-secrets";
+import type { Timeline } from "@/lib/operations/support/timeline";
 import { tellStanding, tellStory } from "./story";
 
 function Preview({ id }: { id: string }): ReactNode {

@@ -3,8 +3,8 @@ import type { Tone } from "@/components/ui/badge";
 import type { Entry } from "@/components/ui/history";
 import { OUTCOMES, REASONS, STATES, tellAction } from "@/components/words";
 import type { AttemptView, EventView } from "@/lib/ledger/views";
+import type { Timeline } from "@/lib/operations/support/timeline";
 import type { EventType, RouteReason } from "@/lib/policy/vocabulary";
-import type { Timeline } from "@/lib/signals/timeline";
 
 const BLOCKS: Record<NonNullable<Timeline["blockedBy"]>, string> = {
   stream_paused: "Its stream is paused, and it goes when that is resumed.",

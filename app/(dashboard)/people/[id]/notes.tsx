@@ -9,7 +9,7 @@ import { Textarea } from "@/components/ui/field";
 import { History } from "@/components/ui/history";
 import { Card } from "@/components/ui/page";
 import { tellAction } from "@/components/words";
-import type { Person } from "@/lib/signals/person";
+import type { Person } from "@/lib/operations/support/person";
 
 export function Notes({ person: { id, actions } }: { person: Person }): ReactNode {
   const [note, setNote] = useState("");

@@ -2,8 +2,8 @@ import { formatForElsewhere, formatMoment } from "@/components/format";
 import type { Tone } from "@/components/ui/badge";
 import { REASONS } from "@/components/words";
 import type { MessageView } from "@/lib/ledger/views";
-import type { Person } from "@/lib/signals/person";
-import type { CaseView } from "@/lib/signals/stuck";
+import type { Person } from "@/lib/operations/support/person";
+import type { CaseView } from "@/lib/operations/support/stuck";
 
 export type Remedy = "lift" | "send_again" | "new_link";
 

@@ -1,0 +1,152 @@
+"use client";
+
+import { KeyRound, Plus } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { api } from "@/components/data/api";
+import { useAction, useList } from "@/components/data/hooks";
+import { ListTable } from "@/components/data/loaded";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { FormDialog } from "@/components/ui/dialog";
+import { Checkbox, Field, Input } from "@/components/ui/field";
+import { Card, Empty, Page } from "@/components/ui/page";
+import { SecretDialog } from "@/components/ui/secret-dialog";
+import type { Column } from "@/components/ui/table";
+import { Ago } from "@/components/ui/time";
+import type { KeyView } from "@/lib/access/api-keys";
+import { SCOPES, type Scope } from "@/lib/base/roles";
+
+const SCOPE_WORDS: Record<Scope, string> = {
+  send: "Create messages and verifications, and read or close one by id. All that an app needs.",
+  read: "Lists, signals and metrics.",
+  resolve: "Retry, close, pause and lift, one at a time or in bulk.",
+  admin: "Everything, users and keys included.",
+};
+
+function CreateKey({ onClose }: { onClose(): void }): ReactNode {
+  const create = useAction(
+    (form: FormData) =>
+      api.post<{ key: string }>("/api-keys", { name: form.get("name"), scopes: form.getAll("scopes") }),
+    { inline: true },
+  );
+  if (create.data) {
+    return (
+      <SecretDialog
+        title="Your new key"
+        description="Copy it now. Only its hash is kept, so it cannot be shown again."
+        value={create.data.key}
+        onClose={onClose}
+      />
+    );
+  }
+  return (
+    <FormDialog
+      title="Create an API key"
+      submit="Create key"
+      action={create}
+      onSubmit={(_, form) => create.mutate(form)}
+      onClose={onClose}
+    >
+      <Field label="Name" hint="What uses it. The audit log shows this name.">
+        <Input name="name" maxLength={80} autoComplete="off" required />
+      </Field>
+      <fieldset className="grid gap-2.5">
+        <legend className="mb-2 font-medium">Scopes</legend>
+        {SCOPES.map((scope) => (
+          <Checkbox key={scope} name="scopes" value={scope} defaultChecked={scope === "send"}>
+            <span className="font-medium">{scope}</span>
+            <span className="block text-muted text-xs">{SCOPE_WORDS[scope]}</span>
+          </Checkbox>
+        ))}
+      </fieldset>
+    </FormDialog>
+  );
+}
+
+function RevokeKey({ id, name, onClose }: KeyView & { onClose(): void }): ReactNode {
+  const revoke = useAction(() => api.delete(`/api-keys/${id}`), {
+    inline: true,
+    done: `Revoked ${name}.`,
+    onDone: onClose,
+  });
+  return (
+    <FormDialog
+      title={`Revoke ${name}?`}
+      description="Every request with this key is refused from now on. Mail that it already queued is still sent."
+      submit="Revoke"
+      variant="danger"
+      action={revoke}
+      onSubmit={() => revoke.mutate()}
+      onClose={onClose}
+    />
+  );
+}
+
+export function KeysPage(): ReactNode {
+  const list = useList<KeyView>("/api-keys");
+  const [creating, setCreating] = useState(false);
+  const [revoking, setRevoking] = useState<KeyView>();
+  const columns: Column<KeyView>[] = [
+    { header: "Name", cell: ({ name }) => <span className="wrap-anywhere font-medium">{name}</span> },
+    { header: "Key", from: "md", cell: ({ ending }) => <code className="text-muted text-xs">slk_…{ending}</code> },
+    {
+      header: "Scopes",
+      cell: ({ scopes, sandboxOnly }) => (
+        <span className="flex flex-wrap gap-1">
+          {scopes.map((scope) => (
+            <Badge key={scope}>{scope}</Badge>
+          ))}
+          {sandboxOnly && <Badge tone="warn">sandbox only</Badge>}
+        </span>
+      ),
+    },
+    {
+      header: "Created",
+      from: "lg",
+      cell: ({ createdAt }) => (
+        <span className="text-muted">
+          <Ago time={createdAt} />
+        </span>
+      ),
+    },
+    {
+      header: "Last used",
+      from: "sm",
+      cell: ({ usedAt }) => <span className="text-muted">{usedAt ? <Ago time={usedAt} /> : "Never"}</span>,
+    },
+    {
+      header: "Actions",
+      kind: "actions",
+      cell: (key) =>
+        key.revokedAt ? (
+          <Badge tone="bad">Revoked</Badge>
+        ) : (
+          <Button size="small" aria-label={`Revoke ${key.name}`} onClick={() => setRevoking(key)}>
+            Revoke
+          </Button>
+        ),
+    },
+  ];
+  const empty = (
+    <Empty icon={KeyRound} title="No API keys">
+      Create one with the send scope for each app that sends mail.
+    </Empty>
+  );
+  return (
+    <Page
+      title="API keys"
+      description="An app sends its key as a bearer token. SENDLEDGER_API_KEY, if it is set, has every scope and is not listed."
+      actions={
+        <Button variant="primary" onClick={() => setCreating(true)}>
+          <Plus /> Create key
+        </Button>
+      }
+    >
+      <Card flush>
+        <ListTable label="API keys" list={list} columns={columns} empty={empty} />
+      </Card>
+      {creating && <CreateKey onClose={() => setCreating(false)} />}
+      {revoking && <RevokeKey {...revoking} onClose={() => setRevoking(undefined)} />}
+    </Page>
+  );
+}

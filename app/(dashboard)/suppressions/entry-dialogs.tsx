@@ -1,0 +1,96 @@
+"use client";
+
+import type { ReactNode } from "react";
+import { toast } from "sonner";
+import { api, withParams } from "@/components/data/api";
+import { useAction } from "@/components/data/hooks";
+import { useInstallation } from "@/components/shell/installation";
+import { FormDialog } from "@/components/ui/dialog";
+import { Field, Input, Select, Textarea } from "@/components/ui/field";
+import type { SuppressionView } from "@/lib/operations/suppressions/view";
+import { REASONS } from "./words";
+
+export const reasonOptions = Object.entries(REASONS).map(([reason, { label }]) => (
+  <option key={reason} value={reason}>
+    {label}
+  </option>
+));
+
+export function AddSuppression({ onClose }: { onClose(): void }): ReactNode {
+  const { streams } = useInstallation();
+  const add = useAction(
+    ({ stream, note, ...fields }: Record<string, string>) =>
+      api.post<SuppressionView>("/suppressions", { ...fields, stream: stream || null, note: note || undefined }),
+    {
+      inline: true,
+      done: ({ addressMasked }) => `${addressMasked} is suppressed.`,
+      onDone: onClose,
+    },
+  );
+  return (
+    <FormDialog
+      title="Suppress an address"
+      description="Mail to it is stored as undeliverable and never sent."
+      submit="Suppress"
+      action={add}
+      onSubmit={(fields) => add.mutate(fields)}
+      onClose={onClose}
+    >
+      <Field label="Address">
+        <Input name="address" inputMode="email" autoComplete="off" required />
+      </Field>
+      <div className="grid grid-cols-2 gap-3">
+        <Field label="Reason">
+          <Select name="reason">{reasonOptions}</Select>
+        </Field>
+        <Field label="Stream">
+          <Select name="stream">
+            <option value="">Every stream</option>
+            {streams.map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </Select>
+        </Field>
+      </div>
+      <Field label="Note" hint="Optional. It is shown as the cause.">
+        <Textarea name="note" maxLength={2000} />
+      </Field>
+    </FormDialog>
+  );
+}
+
+export function LiftSuppression({ entry, onClose }: { entry: SuppressionView; onClose(): void }): ReactNode {
+  const lift = useAction(
+    async ({ note }: Record<string, string>) => {
+      await api.delete(withParams(`/suppressions/${entry.id}`, { note }));
+      return api.get<SuppressionView>(`/suppressions/${entry.id}`);
+    },
+    {
+      inline: true,
+      onDone: ({ providerLifts }) => {
+        const kept = providerLifts.find(({ lifted }) => !lifted);
+        if (kept) toast.warning(`Lifted here, but ${kept.provider} still lists it.`, { description: kept.why });
+        else toast.success("Lifted.");
+        onClose();
+      },
+    },
+  );
+  const risk =
+    entry.reason === "complaint"
+      ? "This person reported our mail as spam. Lift it only if they have asked for mail again. "
+      : "";
+  return (
+    <FormDialog
+      title={`Lift the suppression of ${entry.addressMasked}?`}
+      description={`${risk}It is lifted here and at each provider. Mail that it blocked is not retried.`}
+      submit="Lift"
+      action={lift}
+      onSubmit={(fields) => lift.mutate(fields)}
+      onClose={onClose}
+    >
+      <Field label="Note" hint="Optional, for the audit log.">
+        <Textarea name="note" maxLength={500} />
+      </Field>
+    </FormDialog>
+  );
+}

@@ -1,0 +1,114 @@
+"use client";
+
+import { X } from "lucide-react";
+import { parseAsString, useQueryStates } from "nuqs";
+import type { ReactNode } from "react";
+import { Button } from "@/components/ui/button";
+import { Field, Input, Select } from "@/components/ui/field";
+import { reasonOptions } from "./entry-dialogs";
+
+const PARSERS = {
+  domain: parseAsString,
+  diagnostic: parseAsString,
+  reason: parseAsString,
+  since: parseAsString,
+  until: parseAsString,
+};
+
+export const useUrlFilter = () => useQueryStates(PARSERS);
+
+/** A time as a datetime-local field wants it: on the reader's clock, with no zone. */
+function asLocal(time: string | null): string {
+  const date = new Date(time ?? "");
+  return Number.isNaN(date.getTime())
+    ? ""
+    : new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}
+
+/** Applies on Enter or on leaving the field, as half an address or a domain matches nothing. */
+function TextFilter({
+  label,
+  value,
+  placeholder,
+  onChange,
+}: {
+  label: string;
+  value: string | null;
+  placeholder: string;
+  onChange(value: string | null): void;
+}): ReactNode {
+  const apply = ({ value }: HTMLInputElement): void => onChange(value.trim() || null);
+  return (
+    <Field label={label}>
+      <Input
+        key={value}
+        defaultValue={value ?? ""}
+        placeholder={placeholder}
+        autoComplete="off"
+        onBlur={(event) => apply(event.currentTarget)}
+        onKeyDown={(event) => event.key === "Enter" && apply(event.currentTarget)}
+      />
+    </Field>
+  );
+}
+
+/** The address stays out of the URL, which browsers and proxies keep. */
+export function Filters({
+  address,
+  onAddress,
+}: {
+  address: string | null;
+  onAddress(address: string | null): void;
+}): ReactNode {
+  const [filter, setFilter] = useUrlFilter();
+  const setPlace = (text: string | null): void => {
+    const isAddress = text !== null && text.indexOf("@") > 0;
+    onAddress(isAddress ? text : null);
+    void setFilter({ domain: isAddress ? null : text });
+  };
+  const clear = (): void => {
+    onAddress(null);
+    void setFilter(null);
+  };
+  return (
+    <search className="grid grid-cols-2 items-end gap-3 text-xs md:grid-cols-3 xl:grid-cols-[3fr_3fr_2fr_auto_auto_auto] sm:[&_input]:text-sm sm:[&_select]:text-sm">
+      <TextFilter
+        label="Address or domain"
+        placeholder="example.com"
+        value={address ?? filter.domain}
+        onChange={setPlace}
+      />
+      <TextFilter
+        label="Diagnostic holds"
+        placeholder="5.1.1"
+        value={filter.diagnostic}
+        onChange={(diagnostic) => setFilter({ diagnostic })}
+      />
+      <div className="max-md:col-span-2">
+        <Field label="Reason">
+          <Select value={filter.reason ?? ""} onChange={(event) => setFilter({ reason: event.target.value || null })}>
+            <option value="">Any</option>
+            {reasonOptions}
+          </Select>
+        </Field>
+      </div>
+      {(["since", "until"] as const).map((end) => (
+        <Field key={end} label={end === "since" ? "Added since" : "Added before"}>
+          <Input
+            type="datetime-local"
+            value={asLocal(filter[end])}
+            onChange={({ target }) => setFilter({ [end]: target.value ? new Date(target.value).toJSON() : null })}
+          />
+        </Field>
+      ))}
+      <Button
+        variant="quiet"
+        className="justify-self-start text-sm max-md:disabled:hidden"
+        disabled={!address && !Object.values(filter).some(Boolean)}
+        onClick={clear}
+      >
+        <X /> Clear
+      </Button>
+    </search>
+  );
+}

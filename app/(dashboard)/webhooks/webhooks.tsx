@@ -1,0 +1,162 @@
+"use client";
+
+import { Webhook } from "lucide-react";
+import Link from "next/link";
+import { useQueryState } from "nuqs";
+import { type ReactNode, useState } from "react";
+import { api } from "@/components/data/api";
+import { useAction, useApi, useList } from "@/components/data/hooks";
+import { ListTable, Loaded } from "@/components/data/loaded";
+import { formatCount, plural } from "@/components/format";
+import { useCan } from "@/components/shell/viewer";
+import { Badge } from "@/components/ui/badge";
+import { Button } from "@/components/ui/button";
+import { Dialog } from "@/components/ui/dialog";
+import { Card, Empty, Facts, Page, Raw } from "@/components/ui/page";
+import { type Column, Table } from "@/components/ui/table";
+import { Tabs } from "@/components/ui/tabs";
+import { Ago } from "@/components/ui/time";
+import type { EndpointView, WebhookView } from "@/lib/engine/webhooks/list";
+
+const TABS = [
+  { value: null, label: "All" },
+  { value: "pending", label: "Waiting" },
+  { value: "failed", label: "Given up" },
+  { value: "delivered", label: "Delivered" },
+];
+
+function State({ state, lastError }: WebhookView): ReactNode {
+  if (state === "pending") return lastError ? <Badge tone="warn">Retrying</Badge> : <Badge>Waiting</Badge>;
+  return state === "delivered" ? <Badge tone="good">Delivered</Badge> : <Badge tone="bad">Given up</Badge>;
+}
+
+function Details({ id, onClose }: { id: string; onClose(): void }): ReactNode {
+  const canOperate = useCan("operate");
+  const query = useApi<WebhookView & { payload: string }>(`/webhooks/${id}`);
+  const replay = useAction(() => api.post(`/webhooks/${id}/replay`), { done: "Queued to be sent again." });
+  return (
+    <Dialog wide title={query.data?.type ?? "Webhook"} onClose={onClose}>
+      <Loaded query={query}>
+        {(webhook) => (
+          <>
+            <Facts
+              facts={{
+                State: <State {...webhook} />,
+                Endpoint: webhook.host ?? "No longer in the settings",
+                "webhook-id": <code>{webhook.id}</code>,
+                Message: webhook.type.startsWith("message.") ? (
+                  <Link className="link" href={`/messages/${webhook.subjectId}`}>
+                    Open its timeline
+                  </Link>
+                ) : null,
+                Attempts: webhook.attemptCount,
+                "Last answer": webhook.lastError ?? webhook.lastStatus,
+                "Next attempt": webhook.nextAttemptAt && <Ago time={webhook.nextAttemptAt} />,
+              }}
+            />
+            <Raw>{webhook.payload}</Raw>
+            {canOperate && webhook.host && (
+              <Button className="justify-self-end" busy={replay.isPending} onClick={() => replay.mutate()}>
+                Send again
+              </Button>
+            )}
+          </>
+        )}
+      </Loaded>
+    </Dialog>
+  );
+}
+
+function Endpoints(): ReactNode {
+  const canOperate = useCan("operate");
+  const query = useApi<{ items: EndpointView[] }>("/webhooks/endpoints");
+  const replay = useAction((id: string) => api.post<{ replayed: number }>(`/webhooks/endpoints/${id}/replay`), {
+    done: ({ replayed }) => `Queued ${plural(replayed, "webhook")}.`,
+  });
+  const columns: Column<EndpointView>[] = [
+    { header: "Host", cell: ({ host }) => <span className="wrap-anywhere font-medium">{host}</span> },
+    { header: "Events", from: "md", cell: ({ events }) => <code>{events.join(", ")}</code> },
+    {
+      header: "Streams",
+      from: "lg",
+      cell: ({ streams }) => streams?.join(", ") ?? <span className="text-muted">All</span>,
+    },
+    { header: "Waiting", kind: "number", cell: ({ pending }) => formatCount(pending) },
+    { header: "Given up", kind: "number", from: "sm", cell: ({ failed }) => formatCount(failed) },
+    {
+      header: "Actions",
+      kind: "actions",
+      cell: ({ id, pending, failed }) =>
+        canOperate && (
+          <Button size="small" disabled={pending + failed === 0} onClick={() => replay.mutate(id)}>
+            Send these now
+          </Button>
+        ),
+    },
+  ];
+  return (
+    <Card flush title="Endpoints">
+      <Loaded query={query}>
+        {({ items }) =>
+          items.length > 0 ? (
+            <Table label="Endpoints" rows={items} rowId={({ id }) => id} columns={columns} />
+          ) : (
+            <Empty icon={Webhook} title="No endpoints">
+              Add one under <code>webhooks</code> in sendledger.yaml, and your app hears when an address is verified or
+              a message fails.
+            </Empty>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}
+
+export function WebhooksPage(): ReactNode {
+  const [state, setState] = useQueryState("state");
+  const [shown, setShown] = useState<string>();
+  const list = useList<WebhookView>("/webhooks", { state });
+  const columns: Column<WebhookView>[] = [
+    {
+      header: "Type",
+      cell: ({ id, type }) => (
+        <button type="button" className="link font-mono text-xs" onClick={() => setShown(id)}>
+          {type}
+        </button>
+      ),
+    },
+    { header: "State", cell: (webhook) => <State {...webhook} /> },
+    { header: "Endpoint", from: "lg", cell: ({ host }) => host ?? <span className="text-muted">Removed</span> },
+    {
+      header: "Last answer",
+      from: "md",
+      cell: ({ lastError, lastStatus }) => (
+        <span className="wrap-anywhere line-clamp-1 max-w-xs text-muted">{lastError ?? lastStatus}</span>
+      ),
+    },
+    { header: "Attempts", kind: "number", from: "sm", cell: ({ attemptCount }) => attemptCount },
+    {
+      header: "Created",
+      kind: "number",
+      from: "sm",
+      cell: ({ createdAt }) => (
+        <span className="text-muted">
+          <Ago time={createdAt} />
+        </span>
+      ),
+    },
+  ];
+  return (
+    <Page
+      title="Webhooks"
+      description="What Sendledger tells your app. Each is stored with the change that it reports, and retried for about a day."
+    >
+      <Endpoints />
+      <Tabs label="State" tabs={TABS} value={state} onChange={setState} />
+      <Card flush>
+        <ListTable label="Webhooks" list={list} columns={columns} empty={<Empty title="No webhooks here" />} />
+      </Card>
+      {shown && <Details id={shown} onClose={() => setShown(undefined)} />}
+    </Page>
+  );
+}

@@ -1,0 +1,81 @@
+import { rootCause } from "@/lib/base/errors";
+import { storableBody } from "@/lib/base/redact";
+import type { Claimed } from "@/lib/ledger/claim";
+import { renewLease } from "@/lib/ledger/claim";
+import type { Content } from "@/lib/ledger/content";
+import type { Context } from "@/lib/ledger/context";
+import { retryOf } from "@/lib/ledger/rules";
+import { providerKey, tagOf } from "@/lib/policy/delivery";
+import type { Provider, Reply } from "@/lib/providers/provider";
+import { streamOf } from "@/lib/settings/settings";
+import { LEASE_MARGIN_MS } from "./plan";
+
+/** An attempt that has ended. Its reply is redacted, and its content is let go. */
+export interface Finished extends Omit<Claimed, "sealedContent"> {
+  reply: Reply;
+  finishedAt: number;
+  /** False if the provider had no part in how it ended, so that it says nothing about the provider's health. */
+  asked: boolean;
+  to: string | null;
+  accountId: string | null;
+}
+
+export const noReply = (outcome: Reply["outcome"], body: string): Reply => ({
+  outcome,
+  body,
+  status: null,
+  requestId: null,
+  providerMessageId: null,
+  waitMs: null,
+});
+
+function openContent({ vault }: Context, sealed: Buffer): Content | null {
+  try {
+    return vault.open<Content>(sealed);
+  } catch {
+    return null;
+  }
+}
+
+/** Makes one request, with no transaction open. It never throws: every end is something to record. */
+export async function send(ctx: Context, provider: Provider, claimed: Claimed): Promise<Finished> {
+  const { delivery, probing, startedAt, sealedContent } = claimed;
+  const { id, round, stream, canary, dueAt } = delivery;
+  const content = openContent(ctx, sealedContent);
+  const finish = (reply: Reply, asked: boolean): Finished => {
+    const secrets = [...provider.secrets, ...(content?.secrets ?? [])];
+    const stored = {
+      ...reply,
+      body: storableBody(reply.body, secrets),
+      requestId: reply.requestId && storableBody(reply.requestId, secrets).slice(0, 200),
+    };
+    return {
+      delivery,
+      provider: claimed.provider,
+      probing,
+      startedAt,
+      reply: stored,
+      asked,
+      finishedAt: ctx.clock.now(),
+      to: content?.mail.to ?? null,
+      accountId: content?.accountId ?? null,
+    };
+  };
+  if (!content) return finish(noReply("invalid_request", "Not sent: the stored content is missing or damaged."), false);
+
+  const timeoutMs = retryOf(streamOf(ctx.settings, stream), canary).timeout;
+  // A process that was frozen since the claim may have lost the message to another.
+  if (ctx.clock.now() + timeoutMs > (dueAt ?? 0))
+    return finish(noReply("unavailable", "Not sent: too little of the lease was left."), false);
+
+  const reply = await provider
+    .send({
+      mail: content.mail,
+      key: providerKey(content.idempotencyKey, id, round),
+      tag: tagOf(id, round),
+      timeoutMs,
+      renewLease: (ms) => renewLease(ctx, delivery, ms + LEASE_MARGIN_MS).catch(() => false),
+    })
+    .catch((error: unknown) => noReply("unknown", `The adapter failed: ${rootCause(error).message}`));
+  return finish(reply, true);
+}

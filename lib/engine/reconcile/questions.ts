@@ -1,0 +1,169 @@
+import { and, desc, eq, gt, inArray, isNull, lte, or, sql } from "drizzle-orm";
+import { events, receipts, searches } from "@/db/schema/evidence";
+import { deliveries, messages } from "@/db/schema/messages";
+import { HOUR } from "@/lib/base/clock";
+import { type Context, transact } from "@/lib/ledger/context";
+import { rescheduleReceipt } from "@/lib/ledger/receipts";
+import { classifyEvent, scheduleSearch } from "@/lib/ledger/write-events";
+import { tagOf } from "@/lib/policy/delivery";
+import { GIVE_UP_AFTER_MS, nextCheckAt, scheduleCheck, URGENCY } from "@/lib/policy/polling";
+import { isReadError, type Provider, type RateLimiter } from "@/lib/providers/provider";
+import { updatePoller } from "./poller";
+import { recordEvents } from "./record-events";
+
+export interface PollContext {
+  ctx: Context;
+  provider: Provider;
+  limiter: RateLimiter;
+}
+
+/** Asks the provider one thing and stores the answer. Gives the number of new events, or null if nothing was due. */
+export type Question = (asking: PollContext) => Promise<number | null>;
+
+/** A question that gets an error is put off like one that got no news, so that it cannot block those behind it. */
+async function orPutOff<T>(answer: Promise<T>, putOff: () => Promise<unknown>): Promise<T> {
+  try {
+    return await answer;
+  } catch (error) {
+    if (isReadError(error) && !error.throttled) await putOff();
+    throw error;
+  }
+}
+
+export function readFeed(from: { checkpoint: string | null; since: number }): Question {
+  let { checkpoint } = from;
+  let more = true;
+  return async ({ ctx, provider, limiter }) => {
+    if (!provider.readFeed || !more) return null;
+    more = false;
+    const page = await provider.readFeed({ checkpoint, since: from.since }, limiter);
+    // Together, so that a restart neither skips a page nor loses its place.
+    const stored = await transact(ctx, async (tx) => {
+      await updatePoller(tx, provider.name, {
+        checkpoint: page.checkpoint,
+        ...(!page.more && { caughtUpAt: tx.clock.now() }),
+      });
+      return recordEvents(tx, provider, page.events);
+    });
+    ({ checkpoint, more } = page);
+    await page.acknowledge?.();
+    return stored;
+  };
+}
+
+export function askAboutMessage(urgency: number): Question {
+  return async ({ ctx, provider, limiter }) => {
+    if (!provider.eventsOf) return null;
+    const { db, vault, clock, settings } = ctx;
+    // The newest sign-up is the one whose owner is still looking at the screen.
+    const order = urgency === URGENCY.newVerification ? desc(receipts.acceptedAt) : receipts.checkAt;
+    for (;;) {
+      const [due] = await db
+        .select({
+          receipt: receipts,
+          evidence: deliveries.evidence,
+          round: deliveries.round,
+          envelope: messages.envelope,
+        })
+        .from(receipts)
+        .leftJoin(messages, eq(messages.id, receipts.messageId))
+        .leftJoin(deliveries, eq(deliveries.id, receipts.messageId))
+        .where(
+          and(eq(receipts.provider, provider.name), eq(receipts.urgency, urgency), lte(receipts.checkAt, clock.now())),
+        )
+        .orderBy(order)
+        .limit(1);
+      if (!due) return null;
+      const { receipt } = due;
+      const known = due.round !== receipt.round || (due.evidence !== null && due.evidence !== "accepted");
+      const schedule = (settled: boolean): Promise<unknown> =>
+        rescheduleReceipt(ctx, receipt, scheduleCheck(receipt, settled, clock.now(), settings.reconciler.every));
+      // A feed or a webhook got there first, so this one costs no request.
+      if (known && receipt.urgency !== URGENCY.followUp) {
+        await schedule(true);
+        continue;
+      }
+      const tag = tagOf(receipt.messageId, receipt.round);
+      const send = due.envelope ? { tag, to: vault.open(due.envelope).to, since: receipt.acceptedAt } : undefined;
+      const reported = await orPutOff(provider.eventsOf(receipt.providerMessageId, limiter, send), () =>
+        schedule(known),
+      );
+      const stored = await recordEvents(ctx, provider, reported);
+      await schedule(known || reported.some(({ type }) => type === "delivered" || type === "failed"));
+      return stored;
+    }
+  };
+}
+
+/** Mail whose fate is known is followed up only when no other waits. */
+export const askAboutOlderMail: Question = async (pollContext) =>
+  (await askAboutMessage(URGENCY.unsettled)(pollContext)) ?? askAboutMessage(URGENCY.followUp)(pollContext);
+
+/** A bare bounce suppresses only if the provider's own list agrees. The list may lag, so "no" is asked again for an hour. */
+export const checkBounce: Question = async ({ ctx, provider, limiter }) => {
+  if (!provider.suppressions) return null;
+  const { db, vault, clock, settings } = ctx;
+  const [due] = await db
+    .select({ event: events, envelope: messages.envelope })
+    .from(events)
+    .leftJoin(messages, eq(messages.id, events.messageId))
+    .where(
+      and(
+        eq(events.provider, provider.name),
+        lte(events.checkAt, clock.now()),
+        or(sql`${messages.id} is not null`, isNull(events.providerMessageId)),
+      ),
+    )
+    .orderBy(events.checkAt)
+    .limit(1);
+  if (!due) return null;
+  const { event, envelope } = due;
+  const address = event.recipient ? vault.open(event.recipient) : envelope && vault.open(envelope).to;
+  const settle = (agrees: boolean): Promise<unknown> => {
+    const again = !agrees && address && clock.now() - event.receivedAt < HOUR;
+    const checkAt = again ? nextCheckAt(event.receivedAt, clock.now(), settings.reconciler.every) : null;
+    return classifyEvent(ctx, event.keyHash, { failure: agrees ? "invalid_recipient" : "refused", checkAt });
+  };
+  const listed = address ? await orPutOff(provider.suppressions.check(address, limiter), () => settle(false)) : null;
+  await settle(listed === "invalid_recipient");
+  return 1;
+};
+
+/** Looks for a send whose reply was lost. Finding nothing changes nothing. */
+export const searchForDoubted: Question = async ({ ctx, provider, limiter }) => {
+  if (!provider.search) return null;
+  const { db, vault, clock, settings } = ctx;
+  const [due] = await db
+    .select({
+      id: deliveries.id,
+      round: deliveries.round,
+      since: deliveries.roundStartedAt,
+      envelope: messages.envelope,
+    })
+    .from(deliveries)
+    .innerJoin(messages, eq(messages.id, deliveries.id))
+    .leftJoin(searches, eq(searches.messageId, deliveries.id))
+    .where(
+      and(
+        sql`${deliveries.inDoubt}`,
+        eq(deliveries.provider, provider.name),
+        inArray(deliveries.state, ["unconfirmed", "needs_review"]),
+        gt(deliveries.changedAt, clock.now() - GIVE_UP_AFTER_MS),
+        or(isNull(searches.nextAt), lte(searches.nextAt, clock.now())),
+      ),
+    )
+    .orderBy(sql`${deliveries.verificationId} is null`, sql`${searches.nextAt} nulls first`)
+    .limit(1);
+  if (!due) return null;
+  const since = due.since ?? clock.now();
+  const putOff = (): Promise<unknown> => {
+    const nextAt = nextCheckAt(since, clock.now(), settings.reconciler.every) ?? clock.now() + GIVE_UP_AFTER_MS;
+    return scheduleSearch(ctx, due.id, nextAt);
+  };
+  const found = await orPutOff(
+    provider.search({ tag: tagOf(due.id, due.round), to: vault.open(due.envelope).to, since }, limiter),
+    putOff,
+  );
+  await putOff();
+  return recordEvents(ctx, provider, found);
+};

@@ -1,0 +1,44 @@
+import type { EventRow } from "@/db/schema/evidence";
+import { parseAddress } from "@/lib/base/address";
+import { storableBody } from "@/lib/base/redact";
+import type { Context } from "@/lib/ledger/context";
+import { insertEvents } from "@/lib/ledger/write-events";
+import { readTag } from "@/lib/policy/delivery";
+import type { Provider, ProviderEvent } from "@/lib/providers/provider";
+
+/** An event does not come with its mail, so a token of the app's own is known only by its look. */
+const OPAQUE = /(?=[\w-]{0,200}\d)[\w-]{20,}/g;
+
+function toRow({ vault, clock }: Context, provider: Provider, event: ProviderEvent): EventRow {
+  const now = clock.now();
+  const ours = event.tag ? readTag(event.tag) : null;
+  const recipient = event.recipient ? parseAddress(event.recipient) : null;
+  const bare = event.type === "failed" && event.failure === null;
+  const checkable = bare && provider.suppressions !== undefined;
+  const { occurredAt } = event;
+  return {
+    keyHash: vault.hash("key", `${provider.name} ${event.key}`),
+    provider: provider.name,
+    providerMessageId: event.providerMessageId?.replaceAll("\0", "").slice(0, 500) ?? null,
+    messageId: ours?.id ?? null,
+    round: ours?.round ?? null,
+    type: event.type,
+    label: storableBody(event.label).slice(0, 100),
+    failure: bare && !checkable ? "refused" : event.failure,
+    recipient: recipient && vault.seal(recipient.address),
+    addressHash: recipient && vault.hash("address", recipient.folded),
+    diagnostic: event.diagnostic && storableBody(event.diagnostic, provider.secrets).replace(OPAQUE, "[hidden]"),
+    occurredAt: occurredAt !== null && occurredAt > 0 ? Math.min(occurredAt, now) : null,
+    receivedAt: now,
+    pending: true,
+    checkAt: checkable ? now : null,
+  };
+}
+
+/** Stores the events that are new, from polling or a webhook alike, and gives their number. */
+export function recordEvents(ctx: Context, provider: Provider, reported: readonly ProviderEvent[]): Promise<number> {
+  return insertEvents(
+    ctx,
+    reported.map((event) => toRow(ctx, provider, event)),
+  );
+}

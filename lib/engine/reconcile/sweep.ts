@@ -1,0 +1,66 @@
+import { and, eq, gt, inArray, lt, lte, not, or, type SQL } from "drizzle-orm";
+import { deliveries } from "@/db/schema/messages";
+import { expireVerifications } from "@/lib/intake/verifications/expire";
+import { advance } from "@/lib/ledger/advance";
+import type { Context } from "@/lib/ledger/context";
+import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { type Counts, inBatches, type PassLimits } from "@/lib/ledger/pass";
+import type { Fact } from "@/lib/policy/transition";
+import { applyEvents } from "./apply-events";
+
+const BATCH = 500;
+
+/** Messages whose budget ran out at a provider that has accepted other mail since. */
+async function recoverable(ctx: Context): Promise<SQL | undefined> {
+  const streams = Object.entries(ctx.settings.streams).flatMap(([name, { recovery }]) =>
+    recovery === "automatic" ? [name] : [],
+  );
+  if (streams.length === 0) return undefined;
+  const holdsAndPauses = await readHoldsAndPauses(ctx);
+  const recovered = [...ctx.providers.keys()]
+    .filter((provider) => holdsAndPauses.isHealthy(provider))
+    .map((provider) =>
+      and(eq(deliveries.provider, provider), lt(deliveries.changedAt, holdsAndPauses.paceOf(provider).acceptedAt)),
+    );
+  if (recovered.length === 0) return undefined;
+  return and(
+    eq(deliveries.state, "needs_review"),
+    inArray(deliveries.reason, ["attempts_exhausted", "deadline_exceeded"]),
+    inArray(deliveries.stream, streams),
+    not(deliveries.recovered),
+    gt(deliveries.expiresAt, ctx.clock.now()),
+    or(...recovered),
+  );
+}
+
+/** Does what the passing of time calls for. Evidence goes first, so that nothing is decided without what is in hand. */
+export async function sweep(ctx: Context, limits: PassLimits): Promise<Counts> {
+  const put = (fact: Fact, condition: SQL | undefined): Promise<number> =>
+    inBatches(ctx, limits, BATCH, async (size) => {
+      const rows = condition
+        ? await ctx.db.select({ id: deliveries.id }).from(deliveries).where(condition).limit(size)
+        : [];
+      const steps = await advance(
+        ctx,
+        rows.map(({ id }) => id),
+        () => fact,
+      );
+      return steps.filter(({ before, after }) => before !== after).length;
+    });
+  const now = ctx.clock.now();
+  const counts = {
+    events: await inBatches(ctx, limits, BATCH, (size) => applyEvents(ctx, size)),
+    withoutEvidence: await put(
+      { kind: "no_evidence" },
+      and(eq(deliveries.state, "unconfirmed"), lte(deliveries.dueAt, now)),
+    ),
+    expired: await put(
+      { kind: "check", suppressed: false },
+      and(eq(deliveries.state, "pending_delivery"), lte(deliveries.expiresAt, now)),
+    ),
+    recovered: await put({ kind: "recover" }, await recoverable(ctx)),
+    expiredVerifications: await inBatches(ctx, limits, BATCH, (size) => expireVerifications(ctx, size)),
+  };
+  if (counts.withoutEvidence + counts.recovered > 0) ctx.wake();
+  return counts;
+}

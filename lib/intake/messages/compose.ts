@@ -1,0 +1,73 @@
+import { oneLine } from "@/lib/base/address";
+import { Problem } from "@/lib/base/errors";
+import { templateLibrary } from "@/lib/intake/templates/library";
+import { renderTemplate } from "@/lib/intake/templates/render";
+import type { Context } from "@/lib/ledger/context";
+import { failoverOrder } from "@/lib/policy/routing";
+import type { Mail } from "@/lib/providers/provider";
+import { streamOf } from "@/lib/settings/settings";
+import type { ContentInput } from "./input";
+import { unsubscribeUrl } from "./unsubscribe";
+
+export interface Draft extends ContentInput, Pick<Mail, "to" | "replyTo" | "headers" | "attachments"> {
+  stream: string;
+  from?: string;
+}
+
+export interface Composed {
+  mail: Mail;
+  templateVersion: string | null;
+  locale: string | null;
+}
+
+function checkContent({ template, data, subject, html, text }: Draft): void {
+  const refuse = (field: string, message: string): never => {
+    throw new Problem("invalid_field", message, { field });
+  };
+  if (template && (subject || html || text))
+    refuse("template", "Give either template, or subject with html or text, but not both.");
+  if (template) return;
+  if (!subject) refuse("subject", "Content is required: a template, or a subject with html or text.");
+  if (!html && !text) refuse("text", "A subject needs html, text or both.");
+  if (data) refuse("data", "data is used only with a template.");
+}
+
+/** What a provider cannot carry is refused now, while the caller is still there to hear it. */
+export function checkCarried(ctx: Context, mail: Mail, providers: readonly string[]): void {
+  for (const name of providers) {
+    const refusal = ctx.providers.get(name)?.refuses(mail);
+    if (refusal) throw new Problem("invalid_field", refusal.message, { field: refusal.field });
+  }
+}
+
+/** Turns a draft into the mail that every attempt sends, with today's template and sender. */
+export function compose(ctx: Context, draft: Draft, canary: boolean): Composed {
+  checkContent(draft);
+  const { template, locale, timeZone, to, attachments } = draft;
+  const stream = streamOf(ctx.settings, draft.stream);
+  const leave = stream.unsubscribe ? unsubscribeUrl(ctx, to, draft.stream) : undefined;
+  const data = leave ? { ...draft.data, unsubscribeUrl: leave } : draft.data;
+  const rendered = template
+    ? renderTemplate(templateLibrary(ctx.settings), { template, data, locale, timeZone })
+    : undefined;
+  const { subject = "", html, text } = rendered ?? draft;
+  const own = Object.entries(draft.headers ?? {}).filter(([name]) => !leave || !/^list-unsubscribe/i.test(name));
+  const oneClick = leave
+    ? [
+        ["List-Unsubscribe", `<${leave}>`],
+        ["List-Unsubscribe-Post", "List-Unsubscribe=One-Click"],
+      ]
+    : [];
+  const mail: Mail = {
+    from: draft.from ?? stream.from ?? ctx.settings.from,
+    to,
+    replyTo: draft.replyTo ?? stream.replyTo,
+    subject: oneLine(subject),
+    html,
+    text,
+    headers: own.length + oneClick.length > 0 ? Object.fromEntries([...own, ...oneClick]) : undefined,
+    attachments: attachments?.length ? attachments : undefined,
+  };
+  checkCarried(ctx, mail, failoverOrder(stream, canary));
+  return { mail, templateVersion: rendered?.version ?? null, locale: rendered?.locale ?? locale ?? null };
+}

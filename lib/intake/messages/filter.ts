@@ -1,0 +1,87 @@
+import { and, eq, gte, inArray, lt, type SQL } from "drizzle-orm";
+import { z } from "zod";
+import { anyId } from "@/db/database";
+import { deliveries, messages } from "@/db/schema/messages";
+import { firstIdAt } from "@/lib/base/ids";
+import { addressInput, textInput, timeInput } from "@/lib/base/parse";
+import type { HashKind } from "@/lib/base/vault";
+import type { Context } from "@/lib/ledger/context";
+import { MESSAGE_REASONS, MESSAGE_STATES, STATUS_CLASSES } from "@/lib/policy/vocabulary";
+import { flag, section } from "@/lib/settings/fields";
+
+/** One value, or several with commas between them. */
+const someOf = <const Values extends readonly [string, ...string[]]>(values: Values) =>
+  z
+    .string()
+    .transform((text) => text.split(","))
+    .pipe(z.array(z.enum(values)))
+    .describe(`One or more of ${values.join(", ")}, with commas between.`);
+
+const text = textInput(200).min(1);
+
+export const filterFields = section({
+  state: someOf(MESSAGE_STATES),
+  reason: someOf(MESSAGE_REASONS),
+  statusClass: someOf(STATUS_CLASSES).describe(
+    "Messages that ended in review or as undeliverable, by how the last failure came.",
+  ),
+  stream: text,
+  template: text,
+  provider: text,
+  accountId: text,
+  reference: text,
+  idempotencyKey: text,
+  to: addressInput,
+  since: timeInput.describe("Created at or after this time."),
+  until: timeInput.describe("Created before this time."),
+  changedSince: timeInput.describe("Entered its state at or after this time."),
+  possibleDuplicate: flag,
+  canary: flag,
+}).partial().shape;
+
+export const messageFilter = section({ ...filterFields, ids: z.array(z.guid()).min(1).max(10_000).optional() });
+export type MessageFilter = z.output<typeof messageFilter>;
+
+const given = <T>(value: T | undefined, condition: (value: T) => SQL | undefined): SQL | undefined =>
+  value === undefined ? undefined : condition(value);
+
+/** The filter as a condition on `deliveries` alone, so that counting needs no join. */
+export function filterCondition({ db, vault }: Context, filter: MessageFilter): SQL | undefined {
+  const hashed = (
+    column: keyof typeof messages.$inferSelect & `${string}Hash`,
+    kind: HashKind,
+    value: string | undefined,
+  ): SQL | undefined =>
+    given(value, (known) =>
+      inArray(
+        deliveries.id,
+        db
+          .select({ id: messages.id })
+          .from(messages)
+          .where(eq(messages[column], vault.hash(kind, known))),
+      ),
+    );
+  return and(
+    given(filter.ids, (ids) => anyId(deliveries.id, ids)),
+    given(filter.state, (states) => inArray(deliveries.state, states)),
+    // Only these states have a reason. Saying so lets the index on the state serve.
+    given(filter.reason, (reasons) =>
+      and(inArray(deliveries.reason, reasons), inArray(deliveries.state, ["needs_review", "undeliverable", "closed"])),
+    ),
+    given(filter.statusClass, (classes) =>
+      and(inArray(deliveries.statusClass, classes), inArray(deliveries.state, ["needs_review", "undeliverable"])),
+    ),
+    given(filter.stream, (stream) => eq(deliveries.stream, stream)),
+    given(filter.template, (template) => eq(deliveries.template, template)),
+    given(filter.provider, (provider) => eq(deliveries.provider, provider)),
+    given(filter.possibleDuplicate, (value) => eq(deliveries.possibleDuplicate, value)),
+    given(filter.canary, (value) => eq(deliveries.canary, value)),
+    given(filter.since, (time) => gte(deliveries.id, firstIdAt(time))),
+    given(filter.until, (time) => lt(deliveries.id, firstIdAt(time))),
+    given(filter.changedSince, (time) => gte(deliveries.changedAt, time)),
+    hashed("accountHash", "account", filter.accountId),
+    hashed("referenceHash", "reference", filter.reference),
+    hashed("keyHash", "key", filter.idempotencyKey),
+    hashed("addressHash", "address", filter.to?.folded),
+  );
+}

@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { oneLine } from "@/lib/base/address";
+import { Problem } from "@/lib/base/errors";
+import { addressInput, textInput, timeInput } from "@/lib/base/parse";
+import { formatFor } from "@/lib/intake/templates/when";
+import { section, sender } from "@/lib/settings/fields";
+
+function isKnown(locale: string, timeZone: string): boolean {
+  try {
+    return Boolean(formatFor(locale, timeZone, "date"));
+  } catch {
+    return false;
+  }
+}
+
+const line = (max: number) => z.string().max(max).overwrite(oneLine).min(1);
+
+export const idInput = textInput(200).min(1);
+
+export const contentFields = {
+  template: textInput(100).min(1).optional(),
+  data: z.record(z.string(), z.unknown()).optional(),
+  locale: z
+    .string()
+    .max(35)
+    .overwrite((tag) => tag.replaceAll("_", "-"))
+    .refine((tag) => isKnown(tag, "UTC"), "must be a language tag, such as en or pt-BR")
+    .optional(),
+  timeZone: z
+    .string()
+    .max(64)
+    .refine((zone) => isKnown("en", zone), "must be a time zone, such as Europe/Berlin")
+    .optional(),
+  subject: line(998).optional(),
+  html: z.string().min(1).optional(),
+  text: z.string().min(1).optional(),
+};
+
+export type ContentInput = z.output<z.ZodObject<typeof contentFields>>;
+
+/** These would add a recipient, or replace what the fields and the provider write. */
+const RESERVED_HEADER =
+  /^(from|sender|to|cc|bcc|reply-to|subject|return-path|received|dkim-signature|mime-version|(content|resent)-.*|x-smtpapi|x-mailgun-.*|x-ses-.*|x-pm-.*)$/i;
+
+const headerName = z
+  .string()
+  .regex(/^[A-Za-z0-9-]{1,76}$/, "must be a header name: letters, digits and dashes")
+  .refine((name) => !RESERVED_HEADER.test(name), "is a header that Sendledger or the provider sets");
+
+const attachment = section({
+  filename: line(255),
+  content: z.base64("must be base64").min(1),
+  contentType: z
+    .string()
+    .max(200)
+    .regex(/^[\w.+-]+\/[\w.+-]+(;[ -~]*)?$/, "must be a media type, such as application/pdf")
+    .optional(),
+});
+
+export const messageInput = section({
+  stream: z.string(),
+  to: addressInput,
+  ...contentFields,
+  accountId: idInput.optional(),
+  reference: idInput.optional(),
+  from: sender.optional(),
+  replyTo: sender.optional(),
+  headers: z.record(headerName, line(900)).optional(),
+  attachments: z.array(attachment).max(20).optional(),
+  collapseKey: idInput.optional(),
+  sequence: z.int().optional(),
+  sendAt: timeInput.optional(),
+  expiresAt: timeInput.optional(),
+});
+
+export type MessageInput = z.output<typeof messageInput>;
+
+/** Many clients write null for a field that they leave out. */
+export function withoutNulls(request: unknown): unknown {
+  if (typeof request !== "object" || request === null || Array.isArray(request)) return request;
+  return Object.fromEntries(Object.entries(request).filter(([, value]) => value !== null));
+}
+
+export function checkKey(key: unknown, field: string): string {
+  if (key === undefined || key === null || key === "") {
+    throw new Problem(
+      "missing_idempotency_key",
+      `${field} is required. Derive it from what the message is about, never from the attempt.`,
+      { field },
+    );
+  }
+  if (typeof key !== "string" || !/^[!-~]{1,200}$/.test(key)) {
+    throw new Problem("invalid_field", `${field} must be 1 to 200 visible ASCII characters.`, { field });
+  }
+  if (key.startsWith("sl:"))
+    throw new Problem("invalid_field", `${field} must not start with "sl:", which is reserved.`, { field });
+  return key;
+}

@@ -1,0 +1,37 @@
+import type { DeliveryRow } from "@/db/schema/messages";
+import { advance } from "@/lib/ledger/advance";
+import { type Context, transact } from "@/lib/ledger/context";
+import { insertMessages } from "@/lib/ledger/write-messages";
+import { collapse, lockCollapseGroups } from "./collapse";
+import type { Prepared } from "./prepare";
+
+async function store(ctx: Context, batch: readonly Prepared[]): Promise<Map<string, DeliveryRow>> {
+  const inserted = await insertMessages(ctx, batch);
+  const fresh = new Set(inserted.map(({ id }) => id));
+  const stored = batch.filter(({ message }) => fresh.has(message.id));
+  // Only so that the answer can say so. The claim checks again, and stops the mail if this never runs.
+  const suppressed = inserted.filter((row) => row.suppressed).map(({ id }) => id);
+  const steps = [
+    ...(await advance(ctx, suppressed, () => ({ kind: "check", suppressed: true }))),
+    ...(await collapse(
+      ctx,
+      stored.map(({ message }) => message),
+    )),
+  ];
+  const latest = [
+    ...stored.map(({ delivery }) => delivery),
+    ...steps.map(({ after }) => after).filter(({ id }) => fresh.has(id)),
+  ];
+  return new Map(latest.map((delivery) => [delivery.id, delivery]));
+}
+
+/** Stores the messages whose keys are new, and gives their states by id. */
+export async function storeMessages(ctx: Context, batch: readonly Prepared[]): Promise<Map<string, DeliveryRow>> {
+  if (batch.length === 0) return new Map();
+  const groups = batch.flatMap(({ message }) => message.collapseHash ?? []);
+  if (groups.length === 0) return store(ctx, batch);
+  return transact(ctx, async (tx) => {
+    await lockCollapseGroups(tx, groups);
+    return store(tx, batch);
+  });
+}

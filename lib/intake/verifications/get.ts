@@ -1,0 +1,62 @@
+import { and, desc, eq, gt, lt, lte, or, type SQL } from "drizzle-orm";
+import { z } from "zod";
+import { deliveries } from "@/db/schema/messages";
+import { verifications } from "@/db/schema/verifications";
+import { isId } from "@/lib/base/ids";
+import { idInput } from "@/lib/intake/messages/input";
+import { type Context, report } from "@/lib/ledger/context";
+import { noSuch } from "@/lib/ledger/lock";
+import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
+import { presentVerification } from "@/lib/ledger/present";
+import type { VerificationView } from "@/lib/ledger/views";
+import { VERIFICATION_STATUSES, type VerificationStatus } from "@/lib/policy/vocabulary";
+import { section } from "@/lib/settings/fields";
+
+/** The newest verifications that meet a condition. */
+export async function findVerifications(
+  ctx: Context,
+  condition: SQL | undefined,
+  limit: number,
+): Promise<VerificationView[]> {
+  const rows = await ctx.db
+    .select({ verification: verifications, state: deliveries.state, reason: deliveries.reason })
+    .from(verifications)
+    .innerJoin(deliveries, eq(deliveries.id, verifications.messageId))
+    .where(condition)
+    .orderBy(desc(verifications.id))
+    .limit(limit);
+  return rows.map(({ verification, ...newest }) => presentVerification(ctx, verification, newest));
+}
+
+export async function getVerification(ctx: Context, id: string): Promise<VerificationView> {
+  const [verification] = isId(id) ? await findVerifications(ctx, eq(verifications.id, id), 1) : [];
+  if (!verification) throw noSuch("verification");
+  return verification;
+}
+
+/** `statusAt` as a condition. */
+export function hasStatus(status: VerificationStatus, now: number): SQL | undefined {
+  const stored = eq(verifications.status, status);
+  if (status === "pending") return and(stored, gt(verifications.expiresAt, now));
+  return status === "expired"
+    ? or(stored, and(eq(verifications.status, "pending"), lte(verifications.expiresAt, now)))
+    : stored;
+}
+
+export const verificationQuery = section({
+  accountId: idInput.optional(),
+  status: z.enum(VERIFICATION_STATUSES).optional(),
+  ...pageQuery.shape,
+});
+
+export function listVerifications(
+  ctx: Context,
+  { accountId, status, limit, cursor }: z.output<typeof verificationQuery>,
+): Promise<Page<VerificationView>> {
+  const condition = and(
+    accountId ? eq(verifications.accountHash, ctx.vault.hash("account", accountId)) : undefined,
+    status && hasStatus(status, ctx.clock.now()),
+    cursor ? lt(verifications.id, cursor) : undefined,
+  );
+  return report(ctx, async (reading) => toPage(await findVerifications(reading, condition, limit + 1), limit));
+}

@@ -1,0 +1,39 @@
+import { eq } from "drizzle-orm";
+import { type PauseRow, paces, pauses } from "@/db/schema/engine";
+import { FRESH_PACE, type Pace } from "@/lib/policy/pacing";
+import type { Context } from "./context";
+
+/** What stands between due mail and its provider: pacing, holds, and what people have paused. */
+export interface HoldsAndPauses {
+  pauses: PauseRow[];
+  paceOf(provider: string): Pace;
+  isPaused(kind: PauseRow["kind"], name: string): boolean;
+  /** Neither held nor paused by a person. A provider that only asks us to slow down keeps its mail. */
+  isHealthy(provider: string): boolean;
+}
+
+export async function readHoldsAndPauses({ db }: Context): Promise<HoldsAndPauses> {
+  const [paceRows, pauseRows] = await Promise.all([db.select().from(paces), db.select().from(pauses)]);
+  const paceOf: HoldsAndPauses["paceOf"] = (provider) =>
+    paceRows.find((row) => row.provider === provider)?.pace ?? FRESH_PACE;
+  const isPaused: HoldsAndPauses["isPaused"] = (kind, name) =>
+    pauseRows.some((row) => row.kind === kind && row.name === name);
+  return {
+    pauses: pauseRows,
+    paceOf,
+    isPaused,
+    isHealthy: (provider) => !paceOf(provider).hold && !isPaused("provider", provider),
+  };
+}
+
+/** Lock it last in a transaction that waits for other locks: every claim at a limited provider needs this row. */
+export async function lockPace(tx: Context, provider: string): Promise<Pace> {
+  const [row] = await tx.db.select().from(paces).where(eq(paces.provider, provider)).for("update");
+  if (row) return row.pace;
+  await tx.db.insert(paces).values({ provider, pace: FRESH_PACE }).onConflictDoNothing();
+  return lockPace(tx, provider);
+}
+
+export async function savePace({ db }: Context, provider: string, pace: Pace): Promise<void> {
+  await db.update(paces).set({ pace }).where(eq(paces.provider, provider));
+}

@@ -1,0 +1,40 @@
+import { anyId } from "@/db/database";
+import { attempts } from "@/db/schema/attempts";
+import { events, receipts, searches } from "@/db/schema/evidence";
+import { contents, deliveries, keyRepeats, messages } from "@/db/schema/messages";
+import { links, verificationKeys, verifications } from "@/db/schema/verifications";
+import { webhooks } from "@/db/schema/webhooks";
+import type { Context } from "./context";
+
+// These tables have no foreign keys, so a table that is added to hold a message's or a verification's rows goes here.
+
+const OF_A_MESSAGE = [
+  attempts.messageId,
+  receipts.messageId,
+  events.messageId,
+  searches.messageId,
+  keyRepeats.messageId,
+  links.messageId,
+  webhooks.subjectId,
+  contents.id,
+  deliveries.id,
+  messages.id,
+];
+
+const OF_A_VERIFICATION = [verificationKeys.verificationId, webhooks.subjectId, verifications.id];
+
+export async function removeMessages({ db }: Context, ids: readonly string[]): Promise<void> {
+  if (ids.length > 0) for (const column of OF_A_MESSAGE) await db.delete(column.table).where(anyId(column, ids));
+}
+
+/** Removes locked verifications with their messages, and gives the number of those. */
+export async function removeVerifications(tx: Context, ids: readonly string[]): Promise<number> {
+  if (ids.length === 0) return 0;
+  const owned = await tx.db.select({ id: links.messageId }).from(links).where(anyId(links.verificationId, ids));
+  await removeMessages(
+    tx,
+    owned.map(({ id }) => id),
+  );
+  for (const column of OF_A_VERIFICATION) await tx.db.delete(column.table).where(anyId(column, ids));
+  return owned.length;
+}

@@ -1,0 +1,54 @@
+import { eq, sql } from "drizzle-orm";
+import { query } from "@/db/database";
+import { assignments, insertRows, rowSet } from "@/db/rows";
+import { type EventRow, events, searches, webhookNonces } from "@/db/schema/evidence";
+import type { Context } from "./context";
+
+/** Stores the events that are new, and gives their number. */
+export async function insertEvents({ db }: Context, rows: readonly EventRow[]): Promise<number> {
+  if (rows.length === 0) return 0;
+  return (await query(db, sql`${insertRows(events, rows)} order by key_hash on conflict do nothing returning 1`))
+    .length;
+}
+
+/** Also stores the message and round that each was matched to. */
+export async function markEventsApplied({ db }: Context, applied: readonly EventRow[]): Promise<void> {
+  const fields = ["messageId", "round"] as const;
+  const { source } = rowSet(events, ["keyHash", ...fields], applied, "next");
+  await db.execute(
+    sql`update events set pending = false, ${assignments(events, fields, "next")} from ${source} where events.key_hash = next.key_hash`,
+  );
+}
+
+/** Says what a bare bounce turned out to be, so that it is applied again. */
+export async function classifyEvent(
+  { db }: Context,
+  keyHash: string,
+  found: Pick<EventRow, "failure" | "checkAt">,
+): Promise<void> {
+  await db
+    .update(events)
+    .set({ ...found, pending: true })
+    .where(eq(events.keyHash, keyHash));
+}
+
+export async function scheduleSearch({ db }: Context, messageId: string, nextAt: number): Promise<void> {
+  await db
+    .insert(searches)
+    .values({ messageId, nextAt })
+    .onConflictDoUpdate({ target: searches.messageId, set: { nextAt } });
+}
+
+/** The hash of the events that a webhook's nonce first came with: the given one, if the nonce is new. */
+export async function firstSeenWith(
+  { db, clock }: Context,
+  nonceHash: string,
+  eventsHash: string,
+): Promise<string | undefined> {
+  const [first] = await db
+    .insert(webhookNonces)
+    .values({ nonceHash, eventsHash, createdAt: clock.now() })
+    .onConflictDoUpdate({ target: webhookNonces.nonceHash, set: { eventsHash: sql`${webhookNonces.eventsHash}` } })
+    .returning();
+  return first?.eventsHash;
+}

@@ -1,0 +1,25 @@
+import { sql } from "drizzle-orm";
+import { anyId } from "@/db/database";
+import { assignments, rowSet } from "@/db/rows";
+import { type AttemptRow, attempts } from "@/db/schema/attempts";
+import type { Context } from "./context";
+
+const REPLY_FIELDS = ["finishedAt", "outcome", "status", "body", "providerRequestId", "waitMs"] as const;
+
+export type ReplyRow = Pick<AttemptRow, "messageId" | "number" | (typeof REPLY_FIELDS)[number]> &
+  Partial<Pick<AttemptRow, "delayMs" | "delayReason">>;
+
+/** Completes attempts. A late reply chooses no delay, and leaves the one that was chosen when its lease expired. */
+export async function writeReplies({ db }: Context, rows: readonly ReplyRow[]): Promise<void> {
+  const { source } = rowSet(
+    attempts,
+    ["messageId", "number", ...REPLY_FIELDS, "delayMs", "delayReason"],
+    rows,
+    "reply",
+  );
+  const ids = rows.map(({ messageId }) => messageId);
+  await db.execute(sql`update attempts set ${assignments(attempts, REPLY_FIELDS, "reply")},
+      delay_ms = coalesce(reply.delay_ms, attempts.delay_ms), delay_reason = coalesce(reply.delay_reason, attempts.delay_reason)
+    from ${source}
+    where attempts.message_id = reply.message_id and attempts.number = reply.number and ${anyId(attempts.messageId, ids)}`);
+}

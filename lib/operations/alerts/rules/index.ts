@@ -1,0 +1,25 @@
+import type { AlertRule } from "@/lib/settings/alerts";
+import { duplicateKeys } from "./duplicate-keys";
+import { engineStalled } from "./engine-stalled";
+import { overallCap } from "./overall-cap";
+import { pendingVerificationAge } from "./pending-verification-age";
+import { providerHeld } from "./provider-held";
+import { reconcilerLag } from "./reconciler-lag";
+import { reviewShare } from "./review-share";
+import type { Rule } from "./rule";
+import { suppressionSurge } from "./suppression-surge";
+import { terminalFailures } from "./terminal-failures";
+import { verificationDeliveries } from "./verification-deliveries";
+
+export const RULES: Record<AlertRule, Rule> = {
+  pending_verification_age: pendingVerificationAge,
+  suppression_surge: suppressionSurge,
+  terminal_failures: terminalFailures,
+  duplicate_keys: duplicateKeys,
+  review_share: reviewShare,
+  provider_held: providerHeld,
+  verification_deliveries: verificationDeliveries,
+  overall_cap: overallCap,
+  reconciler_lag: reconcilerLag,
+  engine_stalled: engineStalled,
+};

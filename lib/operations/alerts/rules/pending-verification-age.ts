@@ -1,0 +1,67 @@
+import { sql } from "drizzle-orm";
+import { at, query } from "@/db/database";
+import type { Context } from "@/lib/ledger/context";
+import { isAtStage, LAST_OUTCOME, WAITING_SINCE } from "@/lib/reports/pending-age";
+import { listTroubles, type Trouble } from "@/lib/reports/troubles";
+import { epochMs } from "@/lib/reports/window";
+import { streamOf } from "@/lib/settings/settings";
+import { VERIFICATION_STREAM } from "@/lib/settings/streams";
+import { obstacleIn } from "./causes";
+import type { Rule } from "./rule";
+import { moment, people, spoken } from "./words";
+
+/** The largest group of those who wait. */
+interface Group {
+  reason: string | null;
+  outcome: string | null;
+  provider: string | null;
+  template: string | null;
+  capped: boolean;
+}
+
+function stopsLinks({ settings }: Context, { template }: Group, { kind, subject, people: many }: Trouble): boolean {
+  if (many === 0) return false;
+  if (kind === "stream_paused") return subject === VERIFICATION_STREAM;
+  if (kind === "template_paused") return subject === template;
+  return subject === null || streamOf(settings, VERIFICATION_STREAM).providers.includes(subject);
+}
+
+async function dominantCause(ctx: Context): Promise<string> {
+  const now = ctx.clock.now();
+  const [group] = await query<Group>(
+    ctx.db,
+    sql`select deliveries.reason, ${LAST_OUTCOME} as outcome, provider, template, links.send_at > ${at(now)} as capped
+      from verifications join deliveries on deliveries.id = verifications.message_id
+        join links on links.message_id = deliveries.id
+      where ${isAtStage("unsent", now)} group by 1, 2, 3, 4, 5 order by count(*) desc limit 1`,
+  );
+  if (group?.capped) return "the overall cap holds their mail";
+  const lastReply = group?.outcome && `the last reply from ${group.provider} was “${spoken(group.outcome)}”`;
+  if (group?.reason) return `their mail has stopped (${spoken(group.reason)})${lastReply ? `: ${lastReply}` : ""}`;
+  const troubles = group ? (await listTroubles(ctx)).filter((trouble) => stopsLinks(ctx, group, trouble)) : [];
+  return troubles.map(obstacleIn).find(Boolean) ?? lastReply ?? "their mail has not been tried yet";
+}
+
+/** One account that is left without its link is enough. */
+export const pendingVerificationAge: Rule = {
+  severity: "critical",
+  async find(ctx) {
+    const now = ctx.clock.now();
+    const [waiting] = await query<{ count: number; since: number | null }>(
+      ctx.db,
+      sql`select count(*)::int, ${epochMs(sql`min(${WAITING_SINCE})`)} as since
+        from verifications join deliveries on deliveries.id = verifications.message_id where ${isAtStage("unsent", now)}`,
+    );
+    if (!waiting?.since || now - waiting.since < ctx.settings.alerts.pendingVerificationAge) return [];
+    return [
+      {
+        subject: "",
+        summary:
+          `${people(waiting.count)} cannot finish signing up, the first since ${moment(waiting.since)}. ` +
+          `No link has gone out to them, because ${await dominantCause(ctx)}.`,
+        path: "/verifications?stage=unsent",
+        since: waiting.since,
+      },
+    ];
+  },
+};

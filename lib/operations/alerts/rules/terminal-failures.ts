@@ -1,0 +1,38 @@
+import { sql } from "drizzle-orm";
+import { at } from "@/db/database";
+import { iso } from "@/lib/base/clock";
+import type { Context } from "@/lib/ledger/context";
+import { STATUS_CLASSES, type StatusClass } from "@/lib/policy/vocabulary";
+import { IS_TERMINAL_FAILURE } from "@/lib/reports/signals";
+import type { AlertHistory, Finding, Rule } from "./rule";
+import { findWave } from "./wave";
+import { counted, moment, pathTo, people, spoken } from "./words";
+
+async function findClass(ctx: Context, past: AlertHistory, statusClass: StatusClass): Promise<Finding[]> {
+  const wave = await findWave(ctx, past, {
+    ...ctx.settings.alerts.terminalFailures,
+    subject: statusClass,
+    rows: (from) => sql`select changed_at as happened_at, address_hash, concat_ws(' at ', reason, provider) as cause
+      from deliveries where ${IS_TERMINAL_FAILURE} and status_class = ${statusClass} and changed_at >= ${at(from)}`,
+  });
+  if (!wave) return [];
+  const [reason = "", ...provider] = (wave.cause ?? "").split(" ");
+  return [
+    {
+      subject: statusClass,
+      summary:
+        `${counted(wave.count, "message")} to ${people(wave.people)} failed for good (${spoken(statusClass)}) ` +
+        `since ${moment(wave.first)}. The commonest cause: ${[spoken(reason), ...provider].join(" ")}.`,
+      path: pathTo("/messages", { statusClass, changedSince: iso(wave.first) }),
+      since: wave.first,
+      coveredBy: reason === "invalid_recipient" ? "suppression_surge" : undefined,
+    },
+  ];
+}
+
+/** Only messages that the engine has given up on count, so retries that end well page nobody. */
+export const terminalFailures: Rule = {
+  severity: "warning",
+  resolveAfterMs: 0,
+  find: async (ctx, past) => (await Promise.all(STATUS_CLASSES.map((name) => findClass(ctx, past, name)))).flat(),
+};

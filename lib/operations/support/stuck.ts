@@ -1,0 +1,80 @@
+import { and, asc, eq, gt, type SQL, sql } from "drizzle-orm";
+import { z } from "zod";
+import { deliveries } from "@/db/schema/messages";
+import { verifications } from "@/db/schema/verifications";
+import { iso } from "@/lib/base/clock";
+import { type Context, report } from "@/lib/ledger/context";
+import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
+import { presentVerification } from "@/lib/ledger/present";
+import { verificationView } from "@/lib/ledger/views";
+import { OUTCOMES, type Outcome } from "@/lib/policy/vocabulary";
+import { isAtStage, LAST_OUTCOME, STAGES, WAITING_SINCE } from "@/lib/reports/pending-age";
+import { countWhere, epochMs } from "@/lib/reports/window";
+import { holderOf } from "./take";
+
+export const stuckQuery = pageQuery.extend({ stage: z.enum(STAGES).default("unsent") });
+
+export const caseView = verificationView
+  .extend({
+    personId: z.string(),
+    final: z.boolean().describe("Nothing can change it any more."),
+    waitingSince: z.iso.datetime(),
+    lastOutcome: z.enum(OUTCOMES).nullable(),
+    takenBy: z.string().nullable(),
+  })
+  .meta({ id: "VerificationCase" });
+export type CaseView = z.output<typeof caseView>;
+
+export const stageCountsView = z.record(z.enum(STAGES), z.int());
+export type StageCounts = z.output<typeof stageCountsView>;
+
+const NEWEST_MESSAGE = eq(deliveries.id, verifications.messageId);
+
+/** Verifications with what support needs to know of each. */
+export async function readCases(ctx: Context, where: SQL | undefined, order: SQL, limit: number): Promise<CaseView[]> {
+  const rows = await ctx.db
+    .select({
+      verification: verifications,
+      newest: { state: deliveries.state, reason: deliveries.reason },
+      waitingSince: epochMs(WAITING_SINCE),
+      lastOutcome: sql<Outcome | null>`${LAST_OUTCOME}`,
+    })
+    .from(verifications)
+    .innerJoin(deliveries, NEWEST_MESSAGE)
+    .where(where)
+    .orderBy(order)
+    .limit(limit);
+  return rows.map(({ verification, newest, waitingSince, lastOutcome }) => ({
+    ...presentVerification(ctx, verification, newest),
+    personId: verification.addressHash,
+    final: verification.final,
+    waitingSince: iso(waitingSince),
+    lastOutcome,
+    takenBy: holderOf(verification, ctx.clock.now()),
+  }));
+}
+
+/** The oldest sign-up first. */
+export function listStuck(
+  ctx: Context,
+  { stage, cursor, limit }: z.output<typeof stuckQuery>,
+): Promise<Page<CaseView>> {
+  const where = and(isAtStage(stage, ctx.clock.now()), cursor ? gt(verifications.id, cursor) : undefined);
+  return report(ctx, async (read) => toPage(await readCases(read, where, asc(verifications.id), limit + 1), limit));
+}
+
+export function countStuck(ctx: Context): Promise<StageCounts> {
+  const now = ctx.clock.now();
+  return report(ctx, async ({ db }) => {
+    const [counts] = await db
+      .select({
+        unsent: countWhere(isAtStage("unsent", now)),
+        unclicked: countWhere(isAtStage("unclicked", now)),
+        rejected: countWhere(isAtStage("rejected", now)),
+      })
+      .from(verifications)
+      .innerJoin(deliveries, NEWEST_MESSAGE)
+      .where(and(sql`${verifications.status} in ('pending', 'rejected')`, gt(verifications.expiresAt, now)));
+    return counts ?? { unsent: 0, unclicked: 0, rejected: 0 };
+  });
+}

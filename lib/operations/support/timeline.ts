@@ -1,0 +1,67 @@
+import { eq, sql } from "drizzle-orm";
+import { z } from "zod";
+import { type DeliveryRow, deliveries, keyRepeats } from "@/db/schema/messages";
+import { getMessageDetail, messageDetailView } from "@/lib/intake/messages/get";
+import { type Context, report } from "@/lib/ledger/context";
+import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { noSuch } from "@/lib/ledger/lock";
+import { retryOf } from "@/lib/ledger/rules";
+import { lanesOf } from "@/lib/policy/routing";
+import { countWhere } from "@/lib/reports/window";
+import { streamOf } from "@/lib/settings/settings";
+import { actionView, readActions } from "./actions";
+
+export const timelineView = z
+  .object({
+    message: messageDetailView,
+    personId: z.string(),
+    budget: z
+      .object({ spent: z.int(), attempts: z.int() })
+      .describe("Attempts since intake or a person's retry. Probes spend none."),
+    blockedBy: z
+      .enum(["stream_paused", "template_paused", "provider_paused", "provider_held"])
+      .nullable()
+      .describe("What keeps a waiting message from going when it is due."),
+    actions: z.array(actionView),
+    repeats: z.object({ replays: z.int(), conflicts: z.int() }).describe("Further requests under its key."),
+  })
+  .meta({ id: "Timeline" });
+export type Timeline = z.output<typeof timelineView>;
+
+async function whatBlocks(
+  ctx: Context,
+  { state, stream, template, lane }: DeliveryRow,
+): Promise<Timeline["blockedBy"]> {
+  if (state !== "pending_delivery") return null;
+  const holdsAndPauses = await readHoldsAndPauses(ctx);
+  if (holdsAndPauses.isPaused("stream", stream)) return "stream_paused";
+  if (template && holdsAndPauses.isPaused("template", template)) return "template_paused";
+  const lanes = lanesOf(stream, streamOf(ctx.settings, stream), [...ctx.providers.keys()]);
+  const providers = lanes.find(({ name }) => name === lane)?.providers;
+  if (!providers || providers.some(holdsAndPauses.isHealthy)) return null;
+  return providers.every((name) => holdsAndPauses.isPaused("provider", name)) ? "provider_paused" : "provider_held";
+}
+
+/** Everything that happened to one message, and what people did about it. */
+export function getTimeline(ctx: Context, id: string): Promise<Timeline> {
+  return report(ctx, async (read) => {
+    const message = await getMessageDetail(read, id);
+    const [delivery] = await read.db.select().from(deliveries).where(eq(deliveries.id, id));
+    if (!delivery) throw noSuch("message");
+    const [repeats] = await read.db
+      .select({ replays: countWhere(sql`kind = 'replay'`), conflicts: countWhere(sql`kind = 'conflict'`) })
+      .from(keyRepeats)
+      .where(eq(keyRepeats.messageId, id));
+    return {
+      message,
+      personId: delivery.addressHash,
+      budget: {
+        spent: delivery.spentAttempts,
+        attempts: retryOf(streamOf(ctx.settings, delivery.stream), delivery.canary).attempts,
+      },
+      blockedBy: await whatBlocks(read, delivery),
+      actions: await readActions(read, [message.id, message.verificationId ?? message.id]),
+      repeats: repeats ?? { replays: 0, conflicts: 0 },
+    };
+  });
+}

@@ -1,0 +1,189 @@
+import { createHash } from "node:crypto";
+import type { Mail } from "../provider";
+import {
+  type Acceptance,
+  type Account,
+  DIAGNOSTICS,
+  type FakeEventKind,
+  type FakeMail,
+  trim,
+  trimMap,
+} from "./account";
+import type { Fate, Step } from "./scenarios";
+import { scenarioFor } from "./scenarios";
+
+/** A send, read from its wire format. */
+export interface Submission {
+  mail: Mail;
+  key: string | null;
+  tag: string | null;
+}
+
+export interface FakeRequest {
+  at: number;
+  to: string;
+  key: string | null;
+  tag: string | null;
+  /** The raw body. */
+  bytes: string;
+  step: Step;
+  /** Null while no reply has been written, and for good if none ever is. */
+  status: number | null;
+  /** The text of that reply. */
+  reply: string | null;
+  /** The provider holds this mail, whatever its reply said. It made a new one only if this is not `replayed`. */
+  accepted: boolean;
+  replayed: boolean;
+  /** The provider's id for the mail, if it is accepted. */
+  id: string | null;
+}
+
+export type Responder = (request: FakeRequest) => Step | undefined | Promise<Step | undefined>;
+export type AcceptListener = (request: FakeRequest) => unknown;
+
+export type Refusal =
+  | "throttle"
+  | "unavailable"
+  | "error"
+  | "auth"
+  | "account"
+  | "invalid_request"
+  | "invalid_recipient"
+  | "suppressed"
+  | "key_conflict";
+
+export type Verdict =
+  | { kind: "accepted"; mail: Acceptance }
+  | { kind: "refused"; why: Refusal; retryAfter?: string }
+  | { kind: "lose_reply" | "hang" }
+  | Extract<Step, { kind: "raw" }>;
+
+/** How one provider differs in what it does, as opposed to how it writes it. */
+export interface Behavior {
+  deduplicationWindowMs: number | null;
+  /** Refusals that it gives in its reply. Otherwise it accepts the mail and tells by an event. */
+  refusesAtOnce: readonly ("invalid_recipient" | "suppressed")[];
+  newId(): string;
+}
+
+export interface SendHandlerOptions {
+  echo: boolean;
+  /** How many requests and mails to keep, and how many keys. */
+  logLimit: number;
+  memoryLimit: number;
+}
+
+const ACCEPT: Step = { kind: "accept" };
+
+/** Decides what becomes of each send, and keeps the log and the mailbox. It knows no wire format. */
+export class SendHandler {
+  readonly requests: FakeRequest[] = [];
+  readonly mailbox: FakeMail[] = [];
+  readonly scripts = new Map<string, Step[]>();
+  responder: Responder | null = null;
+  acceptListener: AcceptListener | null = null;
+
+  readonly #keys = new Map<string, { digest: string; mail: Acceptance }>();
+  readonly #tries = new Map<string, number>();
+  readonly #account: Account;
+  readonly #behavior: Behavior;
+  readonly #options: SendHandlerOptions;
+
+  constructor(account: Account, behavior: Behavior, options: SendHandlerOptions) {
+    this.#account = account;
+    this.#behavior = behavior;
+    this.#options = options;
+  }
+
+  /** Logs a send and picks its step: the given one, a script's, the responder's, or the one its address names. */
+  async receive({ mail, key, tag }: Submission, bytes: string, forced?: Step): Promise<FakeRequest> {
+    const unanswered = { step: ACCEPT, status: null, reply: null, accepted: false, replayed: false, id: null };
+    const request: FakeRequest = { at: this.#account.clock.now(), to: mail.to, key, tag, bytes, ...unanswered };
+    this.requests.push(request);
+    trim(this.requests, this.#options.logLimit);
+    const scripted = forced ?? this.scripts.get(mail.to.toLowerCase())?.shift();
+    request.step = scripted ?? (await this.responder?.(request)) ?? this.#stepByAddress(request);
+    return request;
+  }
+
+  async decide(request: FakeRequest, mail: Mail): Promise<Verdict> {
+    const { step } = request;
+    switch (step.kind) {
+      case "raw":
+        return step;
+      case "throttle":
+      case "unavailable":
+        return { kind: "refused", why: step.kind, retryAfter: step.retryAfter };
+      case "auth":
+      case "account":
+        return { kind: "refused", why: step.kind };
+      case "error":
+      case "lose_reply":
+      case "hang":
+        if (step.sent) await this.#take(request, mail, step.then, step.eventDelayMs);
+        return step.kind === "error" ? { kind: "refused", why: "error" } : { kind: step.kind };
+      case "invalid_request":
+        return this.#replay(request) ?? { kind: "refused", why: step.kind };
+      case "invalid_recipient":
+        if (!this.#behavior.refusesAtOnce.includes(step.kind)) return this.#take(request, mail, "bounced");
+        return this.#replay(request) ?? { kind: "refused", why: step.kind };
+      case "accept":
+        return this.#take(request, mail, step.then, step.eventDelayMs);
+    }
+  }
+
+  /** What a careless provider adds to its replies and diagnostics. */
+  echoOf({ to, text, html }: Mail): string {
+    return this.#options.echo ? ` <${to}> Original message: ${text ?? html}` : "";
+  }
+
+  #stepByAddress({ to, key, tag }: FakeRequest): Step {
+    const scenario = scenarioFor(to.toLowerCase());
+    if (!scenario || this.#account.suppressions.wasLifted(to)) return ACCEPT;
+    const message = key ?? tag ?? to;
+    const tries = this.#tries.get(message) ?? 0;
+    this.#tries.set(message, tries + 1);
+    trimMap(this.#tries, this.#options.memoryLimit);
+    return scenario.steps[tries] ?? ACCEPT;
+  }
+
+  #replay(request: FakeRequest): Verdict | null {
+    const known = request.key === null ? undefined : this.#keys.get(request.key);
+    if (!known || request.at - known.mail.at >= (this.#behavior.deduplicationWindowMs ?? 0)) return null;
+    if (known.digest !== digestOf(request)) return { kind: "refused", why: "key_conflict" };
+    Object.assign(request, { accepted: true, replayed: true, id: known.mail.id });
+    return { kind: "accepted", mail: known.mail };
+  }
+
+  async #take(request: FakeRequest, content: Mail, fate: Fate = "delivered", delayMs = 0): Promise<Verdict> {
+    const replay = this.#replay(request);
+    if (replay) return replay;
+    // A complaint is listed, but left to Sendledger to enforce, because it covers one stream only.
+    const listed = this.#account.suppressions.get(content.to);
+    const dropped = listed !== undefined && listed.reason !== "complaint";
+    if (dropped && this.#behavior.refusesAtOnce.includes("suppressed")) return { kind: "refused", why: "suppressed" };
+
+    const mail = this.#account.accept(this.#behavior.newId(), content, request.tag);
+    Object.assign(request, { accepted: true, id: mail.id });
+    if (request.key !== null && this.#behavior.deduplicationWindowMs !== null) {
+      this.#keys.set(request.key, { digest: digestOf(request), mail });
+      trimMap(this.#keys, this.#options.memoryLimit);
+    }
+    const outcome = dropped ? "dropped" : fate;
+    if (outcome !== "nothing") {
+      const kinds: FakeEventKind[] = outcome === "complained" ? ["delivered", outcome] : [outcome];
+      this.#account.publish(mail, { kind: "accepted", delayMs });
+      for (const kind of kinds) {
+        this.#account.publish(mail, { kind, delayMs, diagnostic: DIAGNOSTICS[kind] + this.echoOf(content) });
+      }
+    }
+    if (outcome === "delivered" || outcome === "complained" || outcome === "nothing") {
+      this.mailbox.push({ ...content, id: mail.id, at: mail.at });
+      trim(this.mailbox, this.#options.logLimit);
+    }
+    await this.acceptListener?.(request);
+    return { kind: "accepted", mail };
+  }
+}
+
+const digestOf = ({ bytes }: FakeRequest): string => createHash("sha256").update(bytes).digest("base64");

@@ -1,0 +1,121 @@
+import { and, desc, eq, gte, ne, sql } from "drizzle-orm";
+import { z } from "zod";
+import { at, query } from "@/db/database";
+import { attempts } from "@/db/schema/attempts";
+import type { PauseRow } from "@/db/schema/engine";
+import { pollers } from "@/db/schema/evidence";
+import { HOUR, iso, MINUTE } from "@/lib/base/clock";
+import { type Context, report } from "@/lib/ledger/context";
+import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { presentAttempt } from "@/lib/ledger/present";
+import { attemptView } from "@/lib/ledger/views";
+import { currentRate } from "@/lib/policy/pacing";
+import type { Provider } from "@/lib/providers/provider";
+import { countWhere, epochMs } from "./window";
+
+const time = z.iso.datetime();
+
+export const pauseView = z.object({ by: z.string(), since: time, note: z.string().nullable() }).meta({ id: "Pause" });
+export type PauseView = z.output<typeof pauseView>;
+
+export function presentPause({ pauses }: HoldsAndPauses, kind: PauseRow["kind"], name: string): PauseView | null {
+  const pause = pauses.find((row) => row.kind === kind && row.name === name);
+  return pause ? { by: pause.actorName, since: iso(pause.createdAt), note: pause.note } : null;
+}
+
+export const providerView = z
+  .object({
+    name: z.string(),
+    type: z.string(),
+    state: z.enum(["healthy", "throttled", "held", "paused"]),
+    pause: pauseView.nullable(),
+    hold: z.object({ cause: z.enum(["outage", "credentials"]), since: time, nextProbeAt: time }).nullable(),
+    throttledUntil: time.nullable(),
+    rateLimit: z.number().nullable().describe("Requests a second that pacing allows now; null if nothing limits them."),
+    recent: z
+      .object({
+        attempts: z.int(),
+        accepted: z.int(),
+        latencyP50Ms: z.number().nullable(),
+        latencyP95Ms: z.number().nullable(),
+      })
+      .describe("The last five minutes."),
+    lastErrors: z.array(attemptView.extend({ messageId: z.uuid() })).describe("From the last hour."),
+    reconciler: z
+      .object({ lagSeconds: z.int(), lastError: z.string().nullable() })
+      .nullable()
+      .describe("Null if it is not polled."),
+  })
+  .meta({ id: "Provider" });
+export type ProviderView = z.output<typeof providerView>;
+
+const RECENT_MS = 5 * MINUTE;
+const ERRORS_SHOWN = 5;
+
+async function readRecent({ db, clock }: Context, provider: string): Promise<ProviderView["recent"]> {
+  const latency = (share: number) =>
+    sql`percentile_disc(${share}::float8) within group (order by round(date_part('epoch', finished_at - started_at) * 1000))`;
+  const [recent] = await query<ProviderView["recent"]>(
+    db,
+    sql`select count(*)::int as attempts, ${countWhere(sql`outcome = 'accepted'`)} as accepted,
+        ${latency(0.5)} as "latencyP50Ms", ${latency(0.95)} as "latencyP95Ms"
+      from attempts where provider = ${provider} and outcome is not null and started_at >= ${at(clock.now() - RECENT_MS)}`,
+  );
+  return recent ?? { attempts: 0, accepted: 0, latencyP50Ms: null, latencyP95Ms: null };
+}
+
+async function readLastErrors({ db, clock }: Context, provider: string): Promise<ProviderView["lastErrors"]> {
+  const rows = await db
+    .select()
+    .from(attempts)
+    .where(
+      and(
+        eq(attempts.provider, provider),
+        ne(attempts.outcome, "accepted"),
+        gte(attempts.startedAt, clock.now() - HOUR),
+      ),
+    )
+    .orderBy(desc(attempts.startedAt))
+    .limit(ERRORS_SHOWN);
+  return rows.map((row) => ({ ...presentAttempt(row), messageId: row.messageId }));
+}
+
+/** The lag is the time since the feed was read to its end, or since the most overdue message should have been asked about. */
+export async function readReconciler({ db, clock }: Context, provider: Provider): Promise<ProviderView["reconciler"]> {
+  if (!provider.readFeed && !provider.eventsOf) return null;
+  const [poller] = await db.select().from(pollers).where(eq(pollers.provider, provider.name));
+  const [due] = await query<{ since: number | null }>(
+    db,
+    sql`select ${epochMs(sql`min(check_at)`)} as since from receipts where provider = ${provider.name} and check_at is not null`,
+  );
+  const now = clock.now();
+  const feedSince = provider.readFeed ? (poller?.caughtUpAt ?? poller?.since) : undefined;
+  const behindSince = Math.min(now, feedSince ?? now, due?.since ?? now);
+  return { lagSeconds: Math.floor((now - behindSince) / 1000), lastError: poller?.lastError ?? null };
+}
+
+async function readProvider(ctx: Context, holdsAndPauses: HoldsAndPauses, provider: Provider): Promise<ProviderView> {
+  const { name, type } = provider;
+  const pace = holdsAndPauses.paceOf(name);
+  const pause = presentPause(holdsAndPauses, "provider", name);
+  const throttled = pace.pausedUntil > ctx.clock.now();
+  return {
+    name,
+    type,
+    state: (pause && "paused") ?? (pace.hold && "held") ?? (throttled ? "throttled" : "healthy"),
+    pause,
+    hold: pace.hold && { cause: pace.hold.cause, since: iso(pace.hold.since), nextProbeAt: iso(pace.probeAt) },
+    throttledUntil: throttled ? iso(pace.pausedUntil) : null,
+    rateLimit: currentRate(pace, ctx.settings.providers[name]?.ratePerSecond),
+    recent: await readRecent(ctx, name),
+    lastErrors: await readLastErrors(ctx, name),
+    reconciler: await readReconciler(ctx, provider),
+  };
+}
+
+export function listProviders(ctx: Context): Promise<ProviderView[]> {
+  return report(ctx, async (read) => {
+    const holdsAndPauses = await readHoldsAndPauses(read);
+    return Promise.all([...ctx.providers.values()].map((provider) => readProvider(read, holdsAndPauses, provider)));
+  });
+}

@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs";
+import { isScalar, parseDocument, visit } from "yaml";
+import { SettingsError } from "@/lib/base/errors";
+import { readText } from "@/lib/base/read-text";
+import { readEnvironment, type Variables } from "./environment";
+import { resolveSettings, type Settings } from "./settings";
+
+const DEFAULT_FILE = "sendledger.yaml";
+
+/** Names are filled in after parsing, so a value can hold any character without changing the file's shape. */
+function readFile(file: string, variables: Variables): unknown {
+  const document = parseDocument(readText(file));
+  const [error] = document.errors;
+  // Only the first line: the rest quotes the file, which may hold a key.
+  if (error) throw new SettingsError(`${file} is not valid YAML: ${error.message.split("\n")[0]?.replace(/:$/, ".")}`);
+  visit(document, (_, node) => {
+    if (!isScalar(node) || typeof node.value !== "string") return;
+    node.value = node.value.replace(/\$\{(\w+)\}/g, (written, name: string) => {
+      const value = variables[name];
+      if (value) return value;
+      throw new SettingsError(`${file} reads ${written}, which is not set. Set it in the environment or in .env.`);
+    });
+  });
+  return document.toJS();
+}
+
+export function loadSettings(variables: Variables = process.env): Settings {
+  const environment = readEnvironment(variables);
+  const file = environment.configFile ?? DEFAULT_FILE;
+  if (existsSync(/* turbopackIgnore: true */ file))
+    return resolveSettings(readFile(file, variables), environment, file);
+  if (!environment.configFile) return resolveSettings({}, environment);
+  throw new SettingsError(
+    `SENDLEDGER_CONFIG names ${file}, which does not exist. Correct it, or run \`sendledger init\`.`,
+  );
+}

@@ -1,0 +1,71 @@
+import path from "node:path";
+import { SettingsError } from "@/lib/base/errors";
+import { parseOrExplain } from "@/lib/base/explain";
+import type { Environment } from "./environment";
+import { type SettingsFile, settingsFile } from "./file";
+import { type ProviderSettings, providerSettings } from "./providers";
+import { resolveStream, type Stream, streamFaults, VERIFICATION_STREAM } from "./streams";
+
+export interface Settings extends Omit<SettingsFile, "from" | "templates" | "streams"> {
+  from: string;
+  /** The user's folder of templates. The built-in ones fill in for names that it lacks. */
+  templates: string;
+  streams: Record<string, Stream>;
+  environment: Environment;
+  /** What to call the settings in an error: the file's name. */
+  source: string;
+}
+
+const SANDBOX_SENDER = "Sendledger <no-reply@sandbox.example>";
+
+function impliedProviders({ infrai, databaseUrl }: Environment): Record<string, ProviderSettings> {
+  if (infrai) return { infrai: providerSettings.parse({ type: "infrai", ...infrai }) };
+  if (!databaseUrl) return { sandbox: providerSettings.parse({ type: "sandbox" }) };
+  throw new SettingsError(
+    "providers is required with DATABASE_URL, so that no mail is swallowed by accident. " +
+      "Name one in sendledger.yaml (type: sandbox for a trial), or set INFRAI_API_KEY.",
+  );
+}
+
+function* realMailFaults(from: string | undefined, { verification, environment }: Settings): Generator<string> {
+  if (!from) yield "from is required with a real provider. Set it, or SENDLEDGER_FROM, to an address of your domain.";
+  if (!environment.hasExplicitUrl && !verification.linkUrl) {
+    yield `links in real mail would point to ${environment.publicUrl}. Set SENDLEDGER_PUBLIC_URL, SENDLEDGER_URL or verification.linkUrl.`;
+  }
+}
+
+/** Checks what was written and fills in every default. `file` is where it was read from. */
+export function resolveSettings(written: unknown, environment: Environment, file = "sendledger.yaml"): Settings {
+  const source = path.basename(file);
+  const parsed = parseOrExplain(settingsFile, written ?? {}, source);
+  const providers = Object.keys(parsed.providers).length > 0 ? parsed.providers : impliedProviders(environment);
+  const providerNames = Object.keys(providers);
+  const streams = Object.entries({ [VERIFICATION_STREAM]: null, shipment: null, ...parsed.streams }).map(
+    ([name, stream]) => [name, resolveStream(name, stream ?? {}, providerNames)] as const,
+  );
+  const from = parsed.from ?? environment.from;
+  const settings: Settings = {
+    ...parsed,
+    from: from ?? SANDBOX_SENDER,
+    templates: path.resolve(path.dirname(file), parsed.templates ?? "templates"),
+    providers,
+    streams: Object.fromEntries(streams),
+    environment,
+    source,
+  };
+
+  const faults = streams.flatMap(([name, stream]) => [...streamFaults(name, stream, providerNames)]);
+  if (Object.values(providers).some(({ type }) => type !== "sandbox")) faults.push(...realMailFaults(from, settings));
+  if (parsed.retention.content > parsed.retention.records) {
+    faults.push(
+      "retention.content is longer than retention.records, and content goes with its record. Shorten content or lengthen records.",
+    );
+  }
+  if (faults.length > 0) throw new SettingsError(faults.map((fault) => `${source}: ${fault}`).join("\n"));
+  return settings;
+}
+
+/** A stream that has left the settings still has mail in the ledger, which then follows the ordinary policy. */
+export function streamOf(settings: Settings, name: string): Stream {
+  return settings.streams[name] ?? resolveStream(name, {}, Object.keys(settings.providers));
+}

@@ -1,0 +1,123 @@
+import { z } from "zod";
+import { MINUTE, SECOND } from "@/lib/base/clock";
+import { duration, formatDuration } from "@/lib/base/duration";
+import { didYouMean } from "@/lib/base/nearest";
+import type { RetryPolicy } from "@/lib/policy/retry";
+import { amount, count, flag, name, rank, section, sender } from "./fields";
+
+export const VERIFICATION_STREAM = "verification";
+
+const retry = section({
+  base: duration,
+  cap: duration,
+  attempts: count,
+  elapsed: duration,
+  timeout: duration,
+}).partial();
+
+export const streamSettings = section({
+  providers: z.array(name).min(1),
+  priority: rank,
+  retry,
+  whenUnsure: z.enum(["review", "resend"]),
+  evidenceWindow: duration,
+  recovery: z.enum(["manual", "automatic"]),
+  suppression: z.enum(["enforce", "observe"]),
+  unsubscribe: flag,
+  from: sender,
+  replyTo: sender,
+  canary: section({
+    templates: z.array(name).min(1),
+    percent: amount.pipe(z.number().max(100)),
+    provider: name,
+    retry,
+  }).partial(),
+}).partial();
+
+type WrittenStream = z.output<typeof streamSettings>;
+
+export interface StreamRetry extends RetryPolicy {
+  timeout: number;
+}
+
+export interface Canary {
+  /** Every template if undefined. */
+  templates: string[] | undefined;
+  percent: number;
+  provider: string | undefined;
+  retry: StreamRetry;
+}
+
+export interface Stream {
+  providers: string[];
+  priority: number;
+  retry: StreamRetry;
+  whenUnsure: "review" | "resend";
+  /** Undefined leaves it to the provider's event lag. */
+  evidenceWindow?: number;
+  recovery: "manual" | "automatic";
+  suppression: "enforce" | "observe";
+  unsubscribe: boolean;
+  from?: string;
+  replyTo?: string;
+  canary?: Canary;
+}
+
+const ORDINARY: Omit<Stream, "providers"> = {
+  priority: 5,
+  retry: { base: 2 * SECOND, cap: 300 * SECOND, attempts: 6, elapsed: 30 * MINUTE, timeout: 10 * SECOND },
+  whenUnsure: "review",
+  recovery: "manual",
+  suppression: "enforce",
+  unsubscribe: false,
+};
+
+const VERIFICATION: Omit<Stream, "providers"> = {
+  ...ORDINARY,
+  priority: 1,
+  retry: { base: 2 * SECOND, cap: 32 * SECOND, attempts: 5, elapsed: 3 * MINUTE, timeout: 15 * SECOND },
+  whenUnsure: "resend",
+  evidenceWindow: 30 * SECOND,
+};
+
+/** Lays what was written over the built-in stream of that name, key by key. */
+export function resolveStream(streamName: string, { canary, ...written }: WrittenStream, providers: string[]): Stream {
+  const builtIn = streamName === VERIFICATION_STREAM ? VERIFICATION : ORDINARY;
+  const merged = { ...builtIn.retry, ...written.retry };
+  return {
+    ...builtIn,
+    providers: providers.slice(0, 1),
+    ...written,
+    retry: merged,
+    canary: canary && {
+      templates: canary.templates,
+      percent: canary.percent ?? 100,
+      provider: canary.provider,
+      retry: { ...merged, ...canary.retry },
+    },
+  };
+}
+
+/** Rules that span keys, which can be checked only once the defaults are in. */
+export function* streamFaults(streamName: string, stream: Stream, providers: string[]): Generator<string> {
+  const at = `streams.${streamName}`;
+  const policies = { retry: stream.retry, "canary.retry": stream.canary?.retry };
+  for (const [key, policy] of Object.entries(policies)) {
+    if (!policy || policy.cap >= policy.base) continue;
+    yield `${at}.${key}.cap is ${formatDuration(policy.cap)}, below ${key}.base (${formatDuration(policy.base)}). Raise cap or lower base.`;
+  }
+  const named = {
+    providers: stream.providers,
+    "canary.provider": stream.canary?.provider ? [stream.canary.provider] : [],
+  };
+  for (const [key, list] of Object.entries(named)) {
+    for (const unknown of list.filter((provider) => !providers.includes(provider))) {
+      yield `${at}.${key} names "${unknown}", which is not under providers. ${didYouMean(unknown, providers)}`;
+    }
+  }
+  if (new Set(stream.providers).size < stream.providers.length)
+    yield `${at}.providers names a provider twice. List each once.`;
+  if (streamName === VERIFICATION_STREAM && stream.unsubscribe) {
+    yield `${at}.unsubscribe cannot be on: verification mail never offers it. Remove the key.`;
+  }
+}
