@@ -9,7 +9,7 @@ import { currentRuntime } from "@/lib/runtime/current";
 export const currentViewer = cache(async (): Promise<Caller | null> => {
   // First, because it tells the build that this page cannot be rendered ahead of time.
   const given = await headers();
-  return signedInUser((await currentRuntime()).ctx, given);
+  return signedInUser(currentRuntime().ctx, given);
 });
 
 /** For server components. A stranger is sent to sign in, and then back, so that the link in an alert survives it. */

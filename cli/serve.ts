@@ -1,9 +1,6 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
-import { getRequestListener } from "@hono/node-server";
 import next from "next";
-import { serveRoutes } from "@/app/api/_http/serve";
-import { routes } from "@/app/api/_routes";
 import { rootCause, SettingsError } from "@/lib/base/errors";
 import { packageRoot } from "@/lib/base/package-root";
 import { setCurrentRuntime } from "@/lib/runtime/current";
@@ -11,6 +8,7 @@ import { untilStopSignal } from "@/lib/runtime/process";
 import { openRuntime, type Runtime } from "@/lib/runtime/runtime";
 import { welcome } from "@/lib/runtime/welcome";
 import { loadSettings } from "@/lib/settings/load";
+import { withHotRoutes } from "./hot-routes";
 
 const LONGEST_DRAIN_MS = 20_000;
 
@@ -19,12 +17,7 @@ async function listen(runtime: Runtime): Promise<Server> {
   setCurrentRuntime(runtime);
   const app = next({ dev: false, dir: packageRoot(), hostname: host, port });
   await app.prepare();
-  const pages = app.getRequestHandler();
-  // The same routes that Next would serve. Its pipeline costs more for each request than storing a message does.
-  const api = getRequestListener(serveRoutes(runtime, routes), { overrideGlobalObjects: false });
-  const server = createServer((request, response) =>
-    (request.url?.startsWith("/api/") ? api : pages)(request, response),
-  ).listen(port, host);
+  const server = createServer(withHotRoutes(app.getRequestHandler())).listen(port, host);
   await once(server, "listening").catch((error: unknown) => {
     if (rootCause(error).code !== "EADDRINUSE") throw error;
     throw new SettingsError(`PORT ${port} is in use on ${host}. Stop what listens there, or set another PORT.`);

@@ -12,7 +12,7 @@ const SOURCES = [
   "lib",
   "instrumentation.ts",
   "proxy.ts",
-  "next.config.js",
+  "next.config.ts",
   "package-lock.json",
   "scripts/build.js",
 ];

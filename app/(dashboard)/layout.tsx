@@ -5,7 +5,7 @@ import { requireViewer } from "../_session";
 
 export default async function DashboardLayout({ children }: { children: ReactNode }): Promise<ReactNode> {
   const viewer = await requireViewer();
-  const runtime = await currentRuntime();
+  const runtime = currentRuntime();
   const { ctx } = runtime;
   const providers = [...ctx.providers.values()];
   const installation = {

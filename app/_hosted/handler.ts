@@ -10,7 +10,7 @@ export function hosted(
   answer: HostedAnswer,
 ): (request: Request, route: { params: Promise<{ token: string }> }) => Promise<Response> {
   return async (request, { params }) => {
-    const { ctx } = await currentRuntime();
+    const { ctx } = currentRuntime();
     try {
       return await answer({ ...ctx, actor: RECIPIENT }, (await params).token, request);
     } catch (error) {

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { MINUTE } from "@/lib/base/clock";
 import { watchedWorld } from "@/test/support/alerts";
+import { routes } from "@/test/support/api";
 import { auditTrail, keyWith, signedInAs } from "@/test/support/people";
 import { receiverForTest } from "@/test/support/receiver";
-import { routes } from "./_routes";
 
 /** Not a person's change to the ledger: the app's and the recipient's own steps, a search, and the demo's switch. */
 const EXEMPT = /^POST \/(verifications\/confirm|verifications\/\{id\}\/complete|search|sandbox\/incident)$/;

@@ -1,5 +1,3 @@
-import { serveRoutes } from "@/app/api/_http/serve";
-import { routes } from "@/app/api/_routes";
 import { FakeClock, iso, MINUTE, SECOND } from "@/lib/base/clock";
 import { createLog } from "@/lib/base/log";
 import { poll } from "@/lib/engine/reconcile/poll";
@@ -8,6 +6,7 @@ import { startFake } from "@/lib/providers/fake/server";
 import { openRuntime } from "@/lib/runtime/runtime";
 import { readEnvironment } from "@/lib/settings/environment";
 import { resolveSettings } from "@/lib/settings/settings";
+import { routes, serveRoutes } from "@/test/support/api";
 import { API_KEY, SECRET } from "./product";
 import { notice } from "./rig";
 

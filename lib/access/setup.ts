@@ -122,3 +122,7 @@ export async function ensureFirstAdmin(ctx: Context): Promise<void> {
     );
   });
 }
+
+export const setupUrlView = z
+  .url()
+  .describe("Sets the user's password. It works once, for three days, and is shown only here.");

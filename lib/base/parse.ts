@@ -42,3 +42,6 @@ export const addressInput = z.string().transform((text, context): Address => {
   });
   return z.NEVER;
 });
+
+/** A switch in a query. A bare name, such as `?dryRun`, means yes. */
+export const flagInput = z.stringbool({ truthy: ["true", "1", ""], falsy: ["false", "0"] }).default(false);

@@ -1,7 +1,5 @@
 import { sql } from "drizzle-orm";
 import { onTestFinished } from "vitest";
-import { serveRoutes } from "@/app/api/_http/serve";
-import { routes } from "@/app/api/_routes";
 import { query } from "@/db/database";
 import { load } from "@/db/dump";
 import { openEmbedded } from "@/db/embedded";
@@ -16,6 +14,7 @@ import { type FakeOptions, startFake } from "@/lib/providers/fake/server";
 import { openRuntime } from "@/lib/runtime/runtime";
 import { readEnvironment } from "@/lib/settings/environment";
 import { resolveSettings } from "@/lib/settings/settings";
+import { routes, serveRoutes } from "./api";
 import { createDatabase, testSecret } from "./database";
 import { seededRandom } from "./random";
 

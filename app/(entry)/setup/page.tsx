@@ -15,7 +15,7 @@ export default async function SetupPage({
   searchParams: Promise<Record<string, string | string[] | undefined>>;
 }): Promise<ReactNode> {
   const token = (await searchParams).token?.toString() ?? "";
-  const user = await readSetupLink((await currentRuntime()).ctx, token);
+  const user = await readSetupLink(currentRuntime().ctx, token);
   if (user !== undefined) return <SetupForm token={token} name={user?.name} />;
   return (
     <>

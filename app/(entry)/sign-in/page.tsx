@@ -17,7 +17,7 @@ export default async function SignInPage({
   const { next, error } = await searchParams;
   const destination = nextPath(next?.toString());
   if (await currentViewer()) redirect(destination);
-  const { ctx } = await currentRuntime();
+  const { ctx } = currentRuntime();
   const awaitsSetup = !ctx.settings.environment.admin && !(await hasUsers(ctx));
   return (
     <SignInForm

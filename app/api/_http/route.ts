@@ -16,10 +16,11 @@ export interface Call<Body, Query> {
   headers: Headers;
 }
 
-interface Definition<Body extends z.ZodType, Query extends z.ZodType, Answer extends z.ZodType> {
-  method: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
-  /** Under /api/v1 unless it starts with /api. */
-  path: string;
+export interface Definition<
+  Body extends z.ZodType = z.ZodType,
+  Query extends z.ZodType = z.ZodType,
+  Answer extends z.ZodType = z.ZodType,
+> {
   summary: string;
   /** Any one of these lets a caller in. `anyone` is for a route that is public or checks a secret of its own. */
   allow: readonly Permission[] | "anyone" | "cron";
@@ -41,12 +42,19 @@ interface Definition<Body extends z.ZodType, Query extends z.ZodType, Answer ext
   handle(call: Call<z.output<Body>, z.output<Query>>): Promise<z.output<Answer> | Response>;
 }
 
-export type Route = Definition<z.ZodType, z.ZodType, z.ZodType>;
+export const METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"] as const;
+export type Method = (typeof METHODS)[number];
+
+export interface Route extends Definition {
+  method: Method;
+  /** Under /api/v1 unless it starts with /api. */
+  path: string;
+}
 
 /** A route as data, so that serving it, documenting it and testing its access all read one definition. */
 export function route<Body extends z.ZodType, Query extends z.ZodType, Answer extends z.ZodType>(
   definition: Definition<Body, Query, Answer>,
-): Route {
+): Definition {
   return definition;
 }
 

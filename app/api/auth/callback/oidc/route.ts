@@ -1,0 +1,12 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { finishOidc } from "@/lib/access/sign-in";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api/auth/callback/oidc", {
+  GET: route({
+    summary: "Finish signing in through the OIDC issuer",
+    allow: "anyone",
+    status: 302,
+    handle: ({ ctx, request }) => finishOidc(ctx, request),
+  }),
+});

@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { runDispatchPass } from "@/lib/runtime/passes";
+
+const dispatch = route({
+  summary: "Send what is due, for ten seconds at most",
+  allow: "cron",
+  answer: z.record(z.string(), z.number()),
+  handle: ({ runtime }) => runDispatchPass(runtime.ctx, runtime.dispatcher),
+});
+
+// Some schedulers can only GET.
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api/cron/dispatch", {
+  GET: dispatch,
+  POST: dispatch,
+});

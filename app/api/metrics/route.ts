@@ -1,0 +1,16 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { METRICS_TYPE, renderMetrics } from "@/lib/reports/metrics";
+import { loopNames } from "@/lib/runtime/passes";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api/metrics", {
+  GET: route({
+    summary: "Read the metrics, in Prometheus's text format",
+    allow: ["read"],
+    answerType: "text/plain",
+    handle: async ({ ctx, headers }) => {
+      headers.set("content-type", METRICS_TYPE);
+      return new Response(await renderMetrics(ctx, loopNames(ctx.settings)), { headers });
+    },
+  }),
+});

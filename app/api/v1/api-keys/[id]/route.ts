@@ -1,0 +1,12 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { revokeKey } from "@/lib/access/api-keys";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api-keys/{id}", {
+  DELETE: route({
+    summary: "Revoke an API key",
+    allow: ["admin"],
+    status: 204,
+    handle: ({ ctx, param }) => revokeKey(ctx, param("id")),
+  }),
+});

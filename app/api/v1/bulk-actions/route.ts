@@ -1,0 +1,21 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { pageOf } from "@/lib/ledger/page";
+import { bulkActionView, bulkInput, runningBulkActions, startBulkAction } from "@/lib/operations/review/bulk";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/bulk-actions", {
+  POST: route({
+    summary: "Act on every message that matches, or preview that",
+    allow: ["operate"],
+    body: bulkInput,
+    status: 202,
+    answer: bulkActionView,
+    handle: ({ ctx, body }) => startBulkAction(ctx, body),
+  }),
+  GET: route({
+    summary: "List the bulk actions that are running",
+    allow: ["read", "operate"],
+    answer: pageOf(bulkActionView),
+    handle: async ({ ctx }) => ({ items: await runningBulkActions(ctx), nextCursor: null }),
+  }),
+});

@@ -1,0 +1,14 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { bulkLift, bulkLiftInput, bulkLiftView } from "@/lib/operations/suppressions/bulk-lift";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/bulk-lifts", {
+  POST: route({
+    summary: "Lift every suppression that matches, and optionally retry what they blocked",
+    allow: ["operate"],
+    body: bulkLiftInput,
+    status: 202,
+    answer: bulkLiftView,
+    handle: ({ ctx, body }) => bulkLift(ctx, body),
+  }),
+});

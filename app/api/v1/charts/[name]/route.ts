@@ -1,0 +1,14 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { CHART_NAMES, chartView, readChart } from "@/lib/reports/charts";
+import { windowQuery } from "@/lib/reports/window";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/charts/{name}", {
+  GET: route({
+    summary: `Read a chart over a window: ${CHART_NAMES.join(", ")}`,
+    allow: ["read"],
+    query: windowQuery,
+    answer: chartView,
+    handle: ({ ctx, param, query }) => readChart(ctx, param("name"), query.window),
+  }),
+});

@@ -1,0 +1,13 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { erase, erasureInput, erasureView } from "@/lib/operations/maintenance/erase";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/erasures", {
+  POST: route({
+    summary: "Erase one person, by address or by account",
+    allow: ["admin"],
+    body: erasureInput,
+    answer: erasureView,
+    handle: ({ ctx, body }) => erase(ctx, body),
+  }),
+});

@@ -1,0 +1,13 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { countMessages, countsQuery, countsView } from "@/lib/reports/counts";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/message-counts", {
+  GET: route({
+    summary: "Count the messages that match a filter, by state",
+    allow: ["read"],
+    query: countsQuery,
+    answer: countsView,
+    handle: ({ ctx, query }) => countMessages(ctx, query),
+  }),
+});

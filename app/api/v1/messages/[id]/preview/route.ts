@@ -1,0 +1,13 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { mailView } from "@/lib/operations/support/hide-secrets";
+import { previewMessage } from "@/lib/operations/support/preview";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/{id}/preview", {
+  GET: route({
+    summary: "Read a message's content, with links and codes hidden",
+    allow: ["read"],
+    answer: mailView,
+    handle: ({ ctx, param }) => previewMessage(ctx, param("id")),
+  }),
+});

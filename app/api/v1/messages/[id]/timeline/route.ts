@@ -1,0 +1,12 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { getTimeline, timelineView } from "@/lib/operations/support/timeline";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/{id}/timeline", {
+  GET: route({
+    summary: "Read a message with its budget and what people did about it",
+    allow: ["read"],
+    answer: timelineView,
+    handle: ({ ctx, param }) => getTimeline(ctx, param("id")),
+  }),
+});

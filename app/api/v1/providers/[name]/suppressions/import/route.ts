@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { flagInput } from "@/lib/base/parse";
+import { importFromProvider, importView } from "@/lib/operations/suppressions/import";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/providers/{name}/suppressions/import", {
+  POST: route({
+    summary: "Copy a provider's own suppression list",
+    allow: ["operate"],
+    query: z.strictObject({ dryRun: flagInput }),
+    answer: importView,
+    handle: ({ ctx, param, query }) => importFromProvider(ctx, param("name"), query),
+  }),
+});

@@ -1,0 +1,13 @@
+import { z } from "zod";
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { listProviders, providerView } from "@/lib/reports/providers";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/providers", {
+  GET: route({
+    summary: "List the providers with their state, pace and last errors",
+    allow: ["read"],
+    answer: z.object({ items: z.array(providerView) }),
+    handle: async ({ ctx }) => ({ items: await listProviders(ctx) }),
+  }),
+});

@@ -1,0 +1,12 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { queuesView, readQueues } from "@/lib/reports/queues";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/review-queues", {
+  GET: route({
+    summary: "Count the messages in review, by reason",
+    allow: ["read"],
+    answer: queuesView,
+    handle: ({ ctx }) => readQueues(ctx),
+  }),
+});

@@ -1,0 +1,12 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { inboxMailView, readInboxMail } from "@/lib/trials/sandbox-inbox";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/sandbox/inbox/{id}", {
+  GET: route({
+    summary: "Read a mail in the sandbox",
+    allow: ["admin"],
+    answer: inboxMailView,
+    handle: async ({ ctx, runtime, param }) => readInboxMail(ctx, runtime.sandbox, param("id")),
+  }),
+});

@@ -1,0 +1,13 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { checkedTemplateView, checkTemplates } from "@/lib/intake/templates/check";
+import { pageOf } from "@/lib/ledger/page";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/templates", {
+  GET: route({
+    summary: "List the templates, each checked and rendered with its sample data",
+    allow: ["read"],
+    answer: pageOf(checkedTemplateView),
+    handle: async ({ ctx }) => ({ items: checkTemplates(ctx.settings, ctx.clock.now()), nextCursor: null }),
+  }),
+});

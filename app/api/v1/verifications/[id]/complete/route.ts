@@ -1,0 +1,13 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { completeVerification } from "@/lib/intake/verifications/confirm";
+import { verificationView } from "@/lib/ledger/views";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/complete", {
+  POST: route({
+    summary: "Report that the app's own link was confirmed",
+    allow: ["send"],
+    answer: verificationView,
+    handle: ({ ctx, param }) => completeVerification(ctx, param("id")),
+  }),
+});

@@ -1,0 +1,14 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { rejectInput, rejectVerification } from "@/lib/intake/verifications/reject";
+import { verificationView } from "@/lib/ledger/views";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/reject", {
+  POST: route({
+    summary: "Reject a verification for good",
+    allow: ["send", "support"],
+    body: rejectInput,
+    answer: verificationView,
+    handle: ({ ctx, param, body }) => rejectVerification(ctx, param("id"), body.reason),
+  }),
+});

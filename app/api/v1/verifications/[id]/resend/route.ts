@@ -1,0 +1,17 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { markReplay } from "@/app/api/v1/verifications/replay";
+import { resendVerification } from "@/lib/intake/verifications/resend";
+import { verificationView } from "@/lib/ledger/views";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/resend", {
+  POST: route({
+    summary: "Send a new link, or ask the app for one of its own",
+    allow: ["send", "support"],
+    idempotencyKey: "optional",
+    status: 202,
+    answer: verificationView,
+    handle: async ({ ctx, request, param, headers }) =>
+      markReplay(await resendVerification(ctx, param("id"), request.headers.get("idempotency-key")), headers),
+  }),
+});

@@ -1,0 +1,13 @@
+import { z } from "zod";
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { takeVerification } from "@/lib/operations/support/take";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/take", {
+  POST: route({
+    summary: "Take a verification, so that nobody else works on it",
+    allow: ["support"],
+    answer: z.object({ takenBy: z.string().nullable() }),
+    handle: ({ ctx, param }) => takeVerification(ctx, param("id"), "take"),
+  }),
+});

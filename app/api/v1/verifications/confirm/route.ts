@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { confirmToken } from "@/lib/intake/verifications/confirm";
+import { verificationView } from "@/lib/ledger/views";
+import { section } from "@/lib/settings/fields";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/confirm", {
+  POST: route({
+    summary: "Confirm a token",
+    allow: ["send"],
+    body: section({ token: z.string().min(1).max(2000) }),
+    answer: verificationView.extend({ email: z.string().describe("The address that was proved.") }),
+    handle: ({ ctx, body }) => confirmToken(ctx, body.token),
+  }),
+});

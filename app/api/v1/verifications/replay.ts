@@ -1,0 +1,7 @@
+import type { Answered } from "@/lib/intake/verifications/keyed";
+import type { VerificationView } from "@/lib/ledger/views";
+
+export function markReplay({ verification, replayed }: Answered, headers: Headers): VerificationView {
+  if (replayed) headers.set("idempotent-replayed", "true");
+  return verification;
+}

@@ -1,0 +1,29 @@
+import { z } from "zod";
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { markReplay } from "@/app/api/v1/verifications/replay";
+import { createVerification, verificationInput } from "@/lib/intake/verifications/create";
+import { listVerifications, verificationQuery } from "@/lib/intake/verifications/get";
+import { pageOf } from "@/lib/ledger/page";
+import { verificationView } from "@/lib/ledger/views";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications", {
+  POST: route({
+    summary: "Start verifying an account's address",
+    allow: ["send"],
+    idempotencyKey: "optional",
+    body: z.unknown(),
+    accepts: verificationInput,
+    status: 202,
+    answer: verificationView,
+    handle: async ({ ctx, request, body, headers }) =>
+      markReplay(await createVerification(ctx, body, request.headers.get("idempotency-key")), headers),
+  }),
+  GET: route({
+    summary: "List verifications, newest first",
+    allow: ["read"],
+    query: verificationQuery,
+    answer: pageOf(verificationView),
+    handle: ({ ctx, query }) => listVerifications(ctx, query),
+  }),
+});

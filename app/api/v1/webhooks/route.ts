@@ -1,0 +1,14 @@
+import { handlersAt } from "@/app/api/_http/handlers";
+import { route } from "@/app/api/_http/route";
+import { listWebhooks, webhookQuery, webhookView } from "@/lib/engine/webhooks/list";
+import { pageOf } from "@/lib/ledger/page";
+
+export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/webhooks", {
+  GET: route({
+    summary: "List outgoing webhooks, newest first",
+    allow: ["read"],
+    query: webhookQuery,
+    answer: pageOf(webhookView),
+    handle: ({ ctx, query }) => listWebhooks(ctx, query),
+  }),
+});

@@ -1,0 +1,17 @@
+import type { NextConfig } from "next";
+
+export default {
+  poweredByHeader: false,
+  // These read their own files at run time, or are too large to be worth bundling.
+  serverExternalPackages: [
+    "@electric-sql/pglite",
+    "pino",
+    "pino-pretty",
+    "undici",
+    "nodemailer",
+    "mailauth",
+    "proper-lockfile",
+  ],
+  // `npm run typecheck` does this, and a build on a user's machine need not.
+  typescript: { ignoreBuildErrors: true },
+} satisfies NextConfig;
