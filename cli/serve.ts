@@ -12,12 +12,29 @@ import { withHotRoutes } from "./hot-routes";
 
 const LONGEST_DRAIN_MS = 20_000;
 
+/** Next answers a path that it cannot decode with a bare error. With its `%` escaped, it is one that names nothing. */
+function withDecodablePath(url: string): string {
+  return url.replace(/^[^?]*%[^?]*/, (path) => {
+    try {
+      decodeURIComponent(path);
+      return path;
+    } catch {
+      return path.replaceAll("%", "%25");
+    }
+  });
+}
+
 async function listen(runtime: Runtime): Promise<Server> {
-  const { host, port } = runtime.ctx.settings.environment;
+  const { host, port, cronDriven } = runtime.ctx.settings.environment;
   setCurrentRuntime(runtime);
   const app = next({ dev: false, dir: packageRoot(), hostname: host, port });
   await app.prepare();
-  const server = createServer(withHotRoutes(app.getRequestHandler())).listen(port, host);
+  // `after()`, which sends the mail when no loop does, works only inside Next's pipeline.
+  const handle = cronDriven ? app.getRequestHandler() : withHotRoutes(app.getRequestHandler());
+  const server = createServer((request, response) => {
+    request.url = withDecodablePath(request.url ?? "/");
+    return handle(request, response);
+  }).listen(port, host);
   await once(server, "listening").catch((error: unknown) => {
     if (rootCause(error).code !== "EADDRINUSE") throw error;
     throw new SettingsError(`PORT ${port} is in use on ${host}. Stop what listens there, or set another PORT.`);
@@ -39,7 +56,7 @@ export async function serveRuntime(runtime: Runtime, { worker }: { worker: boole
   const stopped = untilStopSignal();
   try {
     const server = await listen(runtime);
-    if (worker) runtime.startEngine();
+    if (worker && !runtime.ctx.settings.environment.cronDriven) runtime.startEngine();
     else runtime.startAlerts();
     await welcome(runtime);
     await stopped;

@@ -1,28 +1,70 @@
 import path from "node:path";
-import { sql } from "drizzle-orm";
-import { readMigrationFiles } from "drizzle-orm/migrator";
+import { setTimeout as delay } from "node:timers/promises";
+import { is, sql } from "drizzle-orm";
+import { type MigrationMeta, readMigrationFiles } from "drizzle-orm/migrator";
+import { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { packageRoot } from "@/lib/base/package-root";
-import { type Db, lockName, query } from "./database";
+import { type Db, query } from "./database";
+import { briefly, isOnline, runOnline } from "./migrate-online";
+
+const POLL_MS = 200;
+
+async function appliedCount(db: Db, known: number): Promise<number> {
+  const [table] = await query<{ exists: boolean }>(db, sql`select to_regclass('migrations') is not null as exists`);
+  const applied = table?.exists ? (await query(db, sql`select number from migrations`)).length : 0;
+  if (applied <= known) return applied;
+  throw new Error(
+    `The database has ${applied} migrations and this program knows ${known}: a newer Sendledger has run on it. Upgrade this one.`,
+  );
+}
 
 /**
- * Brings the schema up to date, and gives the number of migrations that it ran. Drizzle's own migrator takes no lock
- * and does not notice a schema newer than the program.
+ * Runs `work` in one process at a time. The lock is a transaction's, since PgBouncer breaks a session's, and stands on
+ * a connection of its own. Others poll for it: an index build would wait for a statement that waited for the lock.
  */
-export async function migrate(db: Db, upTo?: number): Promise<number> {
-  const known = readMigrationFiles({ migrationsFolder: path.join(packageRoot(), "drizzle") }).slice(0, upTo);
-  return db.transaction(async (tx) => {
-    await lockName(tx, "migrate");
-    await tx.execute(sql`create table if not exists migrations (number integer primary key, hash text not null)`);
-    const applied = await query(tx, sql`select number from migrations`);
-    if (applied.length > known.length) {
-      throw new Error(
-        `The database has ${applied.length} migrations and this program knows ${known.length}: a newer Sendledger has run on it. Upgrade this one.`,
+async function alone<T>(pool: Db, work: () => Promise<T>): Promise<T> {
+  for (;;) {
+    const done = await pool.transaction(async (holder) => {
+      const [lock] = await query<{ taken: boolean }>(
+        holder,
+        sql`select pg_try_advisory_xact_lock(hashtextextended('upgrade', 0)) as taken`,
       );
-    }
-    for (const [number, migration] of [...known.entries()].slice(applied.length)) {
-      for (const statement of migration.sql) await tx.execute(sql.raw(statement));
-      await tx.execute(sql`insert into migrations values (${number}, ${migration.hash})`);
-    }
-    return known.length - applied.length;
-  });
+      // This also lets go of the snapshot of the statement above.
+      await holder.execute(sql`set local idle_in_transaction_session_timeout = 0`);
+      return lock?.taken ? { result: await work() } : null;
+    });
+    if (done) return done.result;
+    await delay(POLL_MS);
+  }
 }
+
+/** Runs those of `known` that have not run, and gives their number. */
+export async function runMigrations(db: Db, known: readonly MigrationMeta[]): Promise<number> {
+  if ((await appliedCount(db, known.length)) === known.length) return 0;
+  // Otherwise it is the embedded database or a restore's transaction, which nobody else is using.
+  const shared = is(db, PostgresJsDatabase);
+  const upgrade = async (): Promise<number> => {
+    await db.execute(sql`create table if not exists migrations (number integer primary key, hash text not null)`);
+    const pending = [...known.entries()].slice(await appliedCount(db, known.length));
+    for (const [number, { sql: statements, hash }] of pending) {
+      const record = (tx: Db): Promise<unknown> => tx.execute(sql`insert into migrations values (${number}, ${hash})`);
+      if (isOnline(statements)) await runOnline(db, statements, { shared, record });
+      else
+        await briefly(db, async (tx) => {
+          for (const statement of statements) await tx.execute(sql.raw(statement));
+          await record(tx);
+        });
+    }
+    return pending.length;
+  };
+  return shared ? alone(db, upgrade) : upgrade();
+}
+
+export const readMigrations = (): MigrationMeta[] =>
+  readMigrationFiles({ migrationsFolder: path.join(packageRoot(), "drizzle") });
+
+/**
+ * Brings the schema up to date, and gives the number of migrations that it ran. Drizzle's own migrator takes no lock,
+ * runs everything in one transaction, and does not notice a schema newer than the program.
+ */
+export const migrate = (db: Db, upTo?: number): Promise<number> => runMigrations(db, readMigrations().slice(0, upTo));

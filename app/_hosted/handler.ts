@@ -1,6 +1,6 @@
+import { requestRuntime } from "@/app/_runtime";
 import { RECIPIENT } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
-import { currentRuntime } from "@/lib/runtime/current";
 import { hostedPage } from "./page";
 
 export type HostedAnswer = (ctx: Context, token: string, request: Request) => Promise<Response>;
@@ -10,7 +10,7 @@ export function hosted(
   answer: HostedAnswer,
 ): (request: Request, route: { params: Promise<{ token: string }> }) => Promise<Response> {
   return async (request, { params }) => {
-    const { ctx } = currentRuntime();
+    const { ctx } = await requestRuntime();
     try {
       return await answer({ ...ctx, actor: RECIPIENT }, (await params).token, request);
     } catch (error) {

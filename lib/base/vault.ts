@@ -43,13 +43,27 @@ function decrypt(key: KeyObject | Buffer, sealed: Buffer): Buffer {
   return plain;
 }
 
+// The format is the first byte of the plain text, where the cipher vouches for it. Each is below a space, with which no
+// value of 0.1.0 begins: that release wrote bare JSON.
+const FIRST_PRINTABLE = 0x20;
+/** JSON in UTF-8. The byte is a tab, which 0.1.0 reads past, so that both releases can run during an upgrade. */
+const JSON_FORMAT = 0x09;
+
+const encode = (value: unknown): Buffer => Buffer.from(String.fromCharCode(JSON_FORMAT) + JSON.stringify(value));
+
+function decode<T>(plain: Buffer): T {
+  const format = plain.readUInt8();
+  if (format === JSON_FORMAT || format >= FIRST_PRINTABLE) return JSON.parse(plain.toString());
+  throw new Error(`A value is sealed in format ${format}, which a newer Sendledger wrote. Upgrade this one.`);
+}
+
 export function createVault(dataKey: Buffer): Vault {
   const subkey = (purpose: string): Buffer => Buffer.from(hkdfSync("sha256", dataKey, "", purpose, 32));
   const sealKey = createSecretKey(subkey("seal"));
   const hashKey = createSecretKey(subkey("hash"));
   return {
-    seal: (value) => encrypt(sealKey, Buffer.from(JSON.stringify(value))),
-    open: (sealed) => JSON.parse(decrypt(sealKey, sealed).toString()),
+    seal: (value) => encrypt(sealKey, encode(value)),
+    open: (sealed) => decode(decrypt(sealKey, sealed)),
     hash: (kind, value) => createHmac("sha256", hashKey).update(`${kind}:${value}`).digest("base64url").slice(0, 22),
     derive: (purpose) => subkey(`derive:${purpose}`).toString("base64url"),
   };

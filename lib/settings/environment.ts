@@ -25,6 +25,7 @@ const variables = z
     SENDLEDGER_ADMIN_PASSWORD: z.string().min(8, "must be 8 characters or more").optional(),
     SENDLEDGER_LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
     SENDLEDGER_FROM: sender.optional(),
+    SENDLEDGER_WORKER: z.string().optional(),
     CRON_SECRET: z.string().optional(),
     INFRAI_API_KEY: z.string().optional(),
     EMAIL_API_BASE_URL: httpUrl.optional(),
@@ -55,6 +56,8 @@ export interface Environment {
   apiKey: string | undefined;
   admin: { email: string; password: string } | undefined;
   cronSecret: string | undefined;
+  /** No loop runs: requests and the cron routes do the engine's work. */
+  cronDriven: boolean;
   logLevel: string;
   from: string | undefined;
   infrai: { apiKey: string; baseUrl: string | undefined } | undefined;
@@ -84,6 +87,7 @@ export function readEnvironment(given: Variables): Environment {
     apiKey: found.SENDLEDGER_API_KEY,
     admin: email && password ? { email, password } : undefined,
     cronSecret: found.CRON_SECRET,
+    cronDriven: found.SENDLEDGER_WORKER === "off" && found.CRON_SECRET !== undefined,
     logLevel: found.SENDLEDGER_LOG_LEVEL,
     from: found.SENDLEDGER_FROM,
     infrai: found.INFRAI_API_KEY ? { apiKey: found.INFRAI_API_KEY, baseUrl: found.EMAIL_API_BASE_URL } : undefined,

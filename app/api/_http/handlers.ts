@@ -1,4 +1,4 @@
-import { currentRuntime } from "@/lib/runtime/current";
+import { requestRuntime } from "@/app/_runtime";
 import { answer } from "./answer";
 import { type Definition, METHODS, type Method, type Route } from "./route";
 
@@ -12,7 +12,7 @@ export type Handlers = Record<Method, Handler>;
 
 function handlerOf(route: Route | undefined): Handler {
   const handle = async (request: Request, { params }: { params: Promise<object> }): Promise<Response> =>
-    answer(currentRuntime(), route, request, { ...(await params) });
+    answer(await requestRuntime(), route, request, { ...(await params) });
   return Object.assign(handle, { route });
 }
 

@@ -1,0 +1,19 @@
+import { SECOND } from "@/lib/base/clock";
+import { currentRuntime } from "@/lib/runtime/current";
+import type { Runtime } from "@/lib/runtime/runtime";
+
+const SHORT_PASS_MS = 3 * SECOND;
+
+/** The runtime for one request. Where no loop runs, mail that the request queues is sent just after its answer. */
+export async function requestRuntime(): Promise<Runtime> {
+  const runtime = currentRuntime();
+  const { ctx, dispatcher } = runtime;
+  if (!ctx.settings.environment.cronDriven) return runtime;
+  // Not at the top: `serve` loads the hot routes before Next has set up what this module needs.
+  const { after } = await import("next/server");
+  const dispatch = (): Promise<unknown> =>
+    dispatcher
+      .pass({ until: ctx.clock.now() + SHORT_PASS_MS })
+      .catch((error: unknown) => ctx.log.error({ error, pass: "dispatch" }, "pass failed"));
+  return { ...runtime, ctx: { ...ctx, wake: () => after(dispatch) } };
+}
