@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { routes } from "@/test/support/api";
 import { browser, keyWith, signedInAs } from "@/test/support/people";
 import { worldForTest } from "@/test/support/world";
-import { fullPath } from "./_http/route";
+import { fullPath } from "./_http/definition";
 
 // Who may call what, written apart from the routes' own `allow`. Admins, as a role or a scope, may call all but cron.
 const READERS = ["viewer", "support", "oncall", "key:read"];

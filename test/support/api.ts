@@ -2,8 +2,8 @@ import { readdirSync } from "node:fs";
 import path from "node:path";
 import { unescape as decode } from "node:querystring";
 import { answer } from "@/app/api/_http/answer";
+import { fullPath, type Route } from "@/app/api/_http/definition";
 import { routesIn } from "@/app/api/_http/handlers";
-import { fullPath, type Route } from "@/app/api/_http/route";
 import { packageRoot } from "@/lib/base/package-root";
 import type { Runtime } from "@/lib/runtime/runtime";
 

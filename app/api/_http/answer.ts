@@ -6,8 +6,8 @@ import { type Actor, RECIPIENT, SYSTEM } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { readJson } from "./body";
+import type { Route } from "./definition";
 import { problemResponse } from "./problem";
-import type { Route } from "./route";
 
 async function admit(ctx: Context, { allow }: Route, request: Request): Promise<Actor> {
   if (allow === "anyone") return RECIPIENT;

@@ -1,6 +1,6 @@
 import { requestRuntime } from "@/app/_runtime";
 import { answer } from "./answer";
-import { type Definition, METHODS, type Method, type Route } from "./route";
+import { type Definition, METHODS, type Method, type Route } from "./definition";
 
 export interface Handler {
   (request: Request, context: { params: Promise<object> }): Promise<Response>;

@@ -5,8 +5,8 @@ import { SCOPES } from "@/lib/base/roles";
 import { messageView, verificationView } from "@/lib/ledger/views";
 import { MESSAGE_STATES, VERIFICATION_STATUSES } from "@/lib/policy/vocabulary";
 import manifest from "@/package.json";
+import { fullPath, type Route } from "./definition";
 import { problemView } from "./problem";
-import { fullPath, type Route } from "./route";
 
 export type Schema = z.core.JSONSchema.JSONSchema;
 type Content = Record<string, { schema: Schema }>;

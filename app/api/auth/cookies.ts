@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Call } from "@/app/api/_http/route";
+import type { Call } from "@/app/api/_http/definition";
 import { refuseCrossOrigin } from "@/lib/access/origins";
 
 export const SMALL_BODY = 16 * 1024;

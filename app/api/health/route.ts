@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { checkHealth, healthView } from "@/lib/reports/health";
 import { loopNames } from "@/lib/runtime/passes";
 

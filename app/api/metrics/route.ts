@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { METRICS_TYPE, renderMetrics } from "@/lib/reports/metrics";
 import { loopNames } from "@/lib/runtime/passes";
 

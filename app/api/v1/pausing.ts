@@ -1,5 +1,5 @@
-import type { Definition } from "@/app/api/_http/route";
-import { route } from "@/app/api/_http/route";
+import type { Definition } from "@/app/api/_http/definition";
+import { route } from "@/app/api/_http/definition";
 import type { PauseRow } from "@/db/schema/engine";
 import { noteInput } from "@/lib/base/parse";
 import { pause, pauseView, resume } from "@/lib/operations/review/pause";

@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { setCookies, signedIn } from "@/app/api/auth/cookies";
 import { signOut } from "@/lib/access/sign-in";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { readBytes } from "@/app/api/_http/body";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { receiveWebhook } from "@/lib/engine/reconcile/receive-webhook";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api/hooks/{provider}", {

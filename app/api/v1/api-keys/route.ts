@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { createKey, keyView, listKeys, newKeyInput } from "@/lib/access/api-keys";
 import { pageOf, pageQuery } from "@/lib/ledger/page";
 

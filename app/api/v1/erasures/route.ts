@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { erase, erasureInput, erasureView } from "@/lib/operations/maintenance/erase";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/erasures", {

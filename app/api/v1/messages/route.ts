@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { createMessage } from "@/lib/intake/messages/create";
 import { messageInput } from "@/lib/intake/messages/input";
 import { listMessages, messageQuery } from "@/lib/intake/messages/list";

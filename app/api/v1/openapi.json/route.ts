@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt, routesIn } from "@/app/api/_http/handlers";
 import { describeApi, type OpenApi } from "@/app/api/_http/openapi";
-import { route } from "@/app/api/_http/route";
 import { routeFiles } from "@/app/api/route-files";
 
 let document: OpenApi | undefined;

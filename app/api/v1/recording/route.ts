@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { recordingQuery, recordReplies } from "@/lib/trials/evaluation/record";
 import { recordingView } from "@/lib/trials/evaluation/recording";
 

@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { checkedTemplateView, checkTemplates } from "@/lib/intake/templates/check";
 import { pageOf } from "@/lib/ledger/page";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { listTroubles, troubleView } from "@/lib/reports/troubles";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/troubles", {

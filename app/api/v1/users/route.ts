@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { inviteUser, setupUrlView } from "@/lib/access/setup";
 import { listUsers, newUserInput, presentUser, userView } from "@/lib/access/users";
 import { pageOf, pageQuery } from "@/lib/ledger/page";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { markReplay } from "@/app/api/v1/verifications/replay";
 import { createVerification, verificationInput } from "@/lib/intake/verifications/create";
 import { listVerifications, verificationQuery } from "@/lib/intake/verifications/get";

@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { finishOidc } from "@/lib/access/sign-in";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api/auth/callback/oidc", {

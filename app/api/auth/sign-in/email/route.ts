@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { SMALL_BODY, setCookies, signedIn } from "@/app/api/auth/cookies";
 import { signIn, signInInput } from "@/lib/access/sign-in";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { SMALL_BODY } from "@/app/api/auth/cookies";
 import { nextPath, refuseCrossOrigin } from "@/lib/access/origins";
 import { startOidc } from "@/lib/access/sign-in";

@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { bulkActionView, getBulkAction } from "@/lib/operations/review/bulk";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/bulk-actions/{id}", {

@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { getMessageDetail, messageDetailView } from "@/lib/intake/messages/get";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/{id}", {

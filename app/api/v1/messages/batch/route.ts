@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { MEGABYTE } from "@/app/api/_http/body";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { presentProblem, problemView } from "@/app/api/_http/problem";
-import { route } from "@/app/api/_http/route";
 import { createMessages, type Submission } from "@/lib/intake/messages/create";
 import { messageInput } from "@/lib/intake/messages/input";
 import { messageView } from "@/lib/ledger/views";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { noteInput } from "@/lib/base/parse";
 import { liftSuppression } from "@/lib/operations/suppressions/lift";
 import { getSuppression } from "@/lib/operations/suppressions/list";

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { exportSuppressions } from "@/lib/operations/suppressions/export";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/suppressions/export", {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { MEGABYTE, readBytes } from "@/app/api/_http/body";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { flagInput } from "@/lib/base/parse";
 import { importFile, importView } from "@/lib/operations/suppressions/import";
 import { suppressionReason } from "@/lib/operations/suppressions/view";

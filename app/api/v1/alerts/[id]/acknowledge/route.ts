@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { noteInput } from "@/lib/base/parse";
 import { acknowledgeAlert } from "@/lib/operations/alerts/acknowledge";
 import { section } from "@/lib/settings/fields";

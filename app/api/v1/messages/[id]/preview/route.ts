@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { mailView } from "@/lib/operations/support/hide-secrets";
 import { previewMessage } from "@/lib/operations/support/preview";
 

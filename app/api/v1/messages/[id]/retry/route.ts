@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { messageView } from "@/lib/ledger/views";
 import { retryInput, retryMessage } from "@/lib/operations/review/act";
 

@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { textInput } from "@/lib/base/parse";
 import { leaveNote } from "@/lib/operations/support/person";
 import { section } from "@/lib/settings/fields";

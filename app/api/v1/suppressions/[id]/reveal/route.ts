@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { revealSuppression } from "@/lib/operations/suppressions/list";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/suppressions/{id}/reveal", {

@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { rejectInput, rejectVerification } from "@/lib/intake/verifications/reject";
 import { verificationView } from "@/lib/ledger/views";
 

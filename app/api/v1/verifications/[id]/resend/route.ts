@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { markReplay } from "@/app/api/v1/verifications/replay";
 import { resendVerification } from "@/lib/intake/verifications/resend";
 import { verificationView } from "@/lib/ledger/views";

@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { webhookView } from "@/lib/engine/webhooks/list";
 import { replayWebhook } from "@/lib/engine/webhooks/replay";
 

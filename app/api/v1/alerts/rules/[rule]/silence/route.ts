@@ -1,5 +1,5 @@
+import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { route } from "@/app/api/_http/route";
 import { endSilence, silenceInput, silenceRule, silenceView } from "@/lib/operations/alerts/silence";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/alerts/rules/{rule}/silence", {
