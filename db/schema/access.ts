@@ -96,6 +96,7 @@ export const apiKeys = pgTable("api_keys", {
   sandboxOnly: boolean("sandbox_only").notNull(),
   usedAt: instant("used_at"),
   revokedAt: instant("revoked_at"),
+  expiresAt: instant("expires_at"),
 });
 
 export type UserRow = typeof users.$inferSelect;

@@ -68,6 +68,8 @@ export const deliveries = pgTable(
     stream: text("stream").notNull(),
     template: text("template"),
     addressHash: text("address_hash").notNull(),
+    /** The recipient's, in the clear. Null in a row that 0.1.0 wrote, until `lib/ledger/backfill.ts` reaches it. */
+    domain: text("domain"),
     canary: boolean("canary").notNull(),
     verificationId: uuid("verification_id"),
     expiresAt: instant("expires_at").notNull(),
@@ -107,6 +109,7 @@ export const deliveries = pgTable(
     index("deliveries_state").on(table.state, table.id),
     index("deliveries_failed").on(table.changedAt).where(sql`state in ('undeliverable', 'needs_review')`),
     index("deliveries_possible_duplicate").on(table.id).where(sql`possible_duplicate`),
+    index("deliveries_unfilled").on(table.id).where(sql`domain is null`).concurrently(),
   ],
 );
 

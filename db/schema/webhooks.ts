@@ -32,9 +32,20 @@ export const webhooks = pgTable(
   },
   (table) => [
     index("webhooks_due").on(table.endpoint, table.dueAt).where(sql`state = 'pending'`),
+    index("webhooks_due_first")
+      .on(table.endpoint, table.dueAt)
+      .where(sql`state = 'pending' and type like 'verification.%'`)
+      .concurrently(),
     index("webhooks_undelivered").on(table.id).where(sql`state <> 'delivered'`),
     index("webhooks_subject").on(table.subjectId),
   ],
 );
+
+/** An endpoint that takes nothing. It gets one request at a time until it takes one. */
+export const webhookOutages = pgTable("webhook_outages", {
+  endpoint: text("endpoint").primaryKey(),
+  since: instant("since").notNull(),
+  probeAt: instant("probe_at").notNull(),
+});
 
 export type WebhookRow = typeof webhooks.$inferSelect;

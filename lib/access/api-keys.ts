@@ -29,7 +29,7 @@ export const keyView = z
   .meta({ id: "ApiKey" });
 export type KeyView = z.output<typeof keyView>;
 
-function presentKey({ keyHash: _, createdAt, usedAt, revokedAt, ...key }: ApiKeyRow): KeyView {
+function presentKey({ keyHash: _, expiresAt, createdAt, usedAt, revokedAt, ...key }: ApiKeyRow): KeyView {
   return { ...key, createdAt: iso(createdAt), usedAt: iso(usedAt), revokedAt: iso(revokedAt) };
 }
 

@@ -2,6 +2,7 @@ import { anyId } from "@/db/database";
 import { attempts } from "@/db/schema/attempts";
 import { events, receipts, searches } from "@/db/schema/evidence";
 import { contents, deliveries, keyRepeats, messages } from "@/db/schema/messages";
+import { answers } from "@/db/schema/requests";
 import { links, verificationKeys, verifications } from "@/db/schema/verifications";
 import { webhooks } from "@/db/schema/webhooks";
 import type { Context } from "./context";
@@ -16,12 +17,13 @@ const OF_A_MESSAGE = [
   keyRepeats.messageId,
   links.messageId,
   webhooks.subjectId,
+  answers.subjectId,
   contents.id,
   deliveries.id,
   messages.id,
 ];
 
-const OF_A_VERIFICATION = [verificationKeys.verificationId, webhooks.subjectId, verifications.id];
+const OF_A_VERIFICATION = [verificationKeys.verificationId, webhooks.subjectId, answers.subjectId, verifications.id];
 
 export async function removeMessages({ db }: Context, ids: readonly string[]): Promise<void> {
   if (ids.length > 0) for (const column of OF_A_MESSAGE) await db.delete(column.table).where(anyId(column, ids));

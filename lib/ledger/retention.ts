@@ -1,22 +1,9 @@
-import {
-  and,
-  type Column,
-  eq,
-  gt,
-  inArray,
-  isNull,
-  lt,
-  lte,
-  ne,
-  notExists,
-  notInArray,
-  type SQL,
-  sql,
-} from "drizzle-orm";
+import { and, type Column, eq, gt, inArray, isNull, lt, lte, notExists, notInArray, type SQL, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
 import { bulkActions } from "@/db/schema/bulk";
 import { events, webhookNonces } from "@/db/schema/evidence";
 import { contents, deliveries } from "@/db/schema/messages";
+import { answers, selections } from "@/db/schema/requests";
 import { links, verifications } from "@/db/schema/verifications";
 import { webhooks } from "@/db/schema/webhooks";
 import { firstIdAt } from "@/lib/base/ids";
@@ -24,6 +11,7 @@ import { OPEN_STATES } from "@/lib/policy/vocabulary";
 import { type Context, transact } from "./context";
 import { type Counts, inBatches, type PassLimits } from "./pass";
 import { removeMessages, removeVerifications } from "./remove";
+import { SELECTION_LIFETIME_MS } from "./selection";
 
 const BATCH = 500;
 
@@ -136,7 +124,9 @@ export async function enforceRetention(ctx: Context, limits: PassLimits): Promis
     nonces: await prune(webhookNonces.nonceHash, lt(webhookNonces.createdAt, recordsBefore)),
     bulkActions: await prune(
       bulkActions.id,
-      and(lt(bulkActions.id, firstIdAt(contentBefore)), ne(bulkActions.state, "running")),
+      and(lt(bulkActions.id, firstIdAt(contentBefore)), eq(bulkActions.state, "done")),
     ),
+    answers: await prune(answers.keyHash, lt(answers.createdAt, contentBefore)),
+    selections: await prune(selections.id, lt(selections.id, firstIdAt(clock.now() - SELECTION_LIFETIME_MS))),
   };
 }

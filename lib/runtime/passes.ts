@@ -4,6 +4,7 @@ import type { Dispatcher } from "@/lib/engine/dispatch/dispatcher";
 import { poll } from "@/lib/engine/reconcile/poll";
 import { sweep } from "@/lib/engine/reconcile/sweep";
 import { sendWebhooks } from "@/lib/engine/webhooks/send";
+import { backfill } from "@/lib/ledger/backfill";
 import type { Context } from "@/lib/ledger/context";
 import type { Counts, Pass, PassLimits } from "@/lib/ledger/pass";
 import { enforceRetention } from "@/lib/ledger/retention";
@@ -45,6 +46,7 @@ export function scheduledPasses(settings: Settings): ScheduledPass[] {
       run: sendWebhooks(endpoint),
     })),
     ...alertPasses(settings),
+    { name: "backfill", every: 5 * SECOND, run: backfill },
     { name: "retention", every: MINUTE, run: enforceRetention },
   ];
 }

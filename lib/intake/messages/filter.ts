@@ -2,6 +2,7 @@ import { and, eq, gte, inArray, lt, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { anyId } from "@/db/database";
 import { deliveries, messages } from "@/db/schema/messages";
+import { parseAddress } from "@/lib/base/address";
 import { firstIdAt } from "@/lib/base/ids";
 import { addressInput, textInput, timeInput } from "@/lib/base/parse";
 import type { HashKind } from "@/lib/base/vault";
@@ -19,6 +20,9 @@ const someOf = <const Values extends readonly [string, ...string[]]>(values: Val
 
 const text = textInput(200).min(1);
 
+/** As it is stored, however it was typed: `@Gmail.com` is `gmail.com`. */
+const domainInput = text.transform((typed) => parseAddress(`x@${typed.trim().replace(/^@/, "")}`)?.domain ?? typed);
+
 export const filterFields = section({
   state: someOf(MESSAGE_STATES),
   reason: someOf(MESSAGE_REASONS),
@@ -32,6 +36,7 @@ export const filterFields = section({
   reference: text,
   idempotencyKey: text,
   to: addressInput,
+  domain: domainInput.describe("The recipient's domain."),
   since: timeInput.describe("Created at or after this time."),
   until: timeInput.describe("Created before this time."),
   changedSince: timeInput.describe("Entered its state at or after this time."),
@@ -74,6 +79,7 @@ export function filterCondition({ db, vault }: Context, filter: MessageFilter): 
     given(filter.stream, (stream) => eq(deliveries.stream, stream)),
     given(filter.template, (template) => eq(deliveries.template, template)),
     given(filter.provider, (provider) => eq(deliveries.provider, provider)),
+    given(filter.domain, (domain) => eq(deliveries.domain, domain)),
     given(filter.possibleDuplicate, (value) => eq(deliveries.possibleDuplicate, value)),
     given(filter.canary, (value) => eq(deliveries.canary, value)),
     given(filter.since, (time) => gte(deliveries.id, firstIdAt(time))),

@@ -4,6 +4,7 @@ import { DAY } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import { newId } from "@/lib/base/ids";
 import { didYouMean } from "@/lib/base/nearest";
+import { derivedFrom } from "@/lib/ledger/backfill";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { lanes } from "@/lib/policy/routing";
@@ -84,6 +85,7 @@ export function prepareMessage(
   const id = newId(now);
   const addressHash = vault.hash("address", to.folded);
   const envelope: Envelope = { to: to.address, idempotencyKey, accountId, reference, digests };
+  const derived = derivedFrom(ctx, envelope);
   const source = { template, data, locale, timeZone, from, replyTo };
   const asked = verification
     ? [id]
@@ -111,6 +113,7 @@ export function prepareMessage(
       templateVersion: composed.templateVersion,
       locale: composed.locale,
       envelope: vault.seal(envelope),
+      ...derived.message,
     },
     delivery: {
       ...UNTRIED,
@@ -124,6 +127,7 @@ export function prepareMessage(
       changedAt: now,
       lane: lanes.usual(stream, canary),
       dueAt,
+      ...derived.delivery,
     },
   };
 }

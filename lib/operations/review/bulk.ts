@@ -48,9 +48,15 @@ export const bulkActionView = z
 
 export type BulkActionView = z.output<typeof bulkActionView>;
 
-function present({ vault }: Context, { order, createdAt, ...row }: BulkActionRow): BulkActionView {
+function present({ vault }: Context, { order, createdAt, turn, ...row }: BulkActionRow): BulkActionView {
   const skipped = Object.values(row.skippedBy).reduce((sum, count) => sum + count, 0);
-  return { ...row, skipped, dryRun: vault.open<BulkOrder>(order).dryRun ?? false, createdAt: iso(createdAt) };
+  return {
+    ...row,
+    state: row.state === "done" ? "done" : "running",
+    skipped,
+    dryRun: vault.open<BulkOrder>(order).dryRun ?? false,
+    createdAt: iso(createdAt),
+  };
 }
 
 export function tally(counts: Record<string, number>, refused: readonly Problem[]): Record<string, number> {
@@ -87,7 +93,7 @@ export async function startBulkAction(ctx: Context, input: BulkInput): Promise<B
   checkProvider(ctx, input.provider);
   const now = ctx.clock.now();
   const order = ctx.vault.seal<BulkOrder>({ ...input, actor: ctx.actor });
-  const blank = { id: newId(now), createdAt: now, action: input.action, order, done: 0, skippedBy: {} };
+  const blank = { id: newId(now), createdAt: now, action: input.action, order, done: 0, turn: 0, skippedBy: {} };
   const store = async (tx: Context, row: BulkActionRow): Promise<BulkActionView> => {
     await tx.db.insert(bulkActions).values(row);
     return present(tx, row);
