@@ -1,5 +1,6 @@
 import { index, jsonb, pgTable, text, uuid } from "drizzle-orm/pg-core";
-import { instant } from "../columns";
+import type { Sealed } from "@/lib/base/vault";
+import { bytes, instant } from "../columns";
 
 export type AuditDetail = Record<string, string | number | boolean | null | undefined | string[]>;
 
@@ -15,7 +16,9 @@ export const audit = pgTable(
     /** `<kind of subject>.<verb>`, such as `message.retry`. */
     action: text("action").notNull(),
     subjectId: text("subject_id"),
+    /** As 0.1.0 stored a note. */
     note: text("note"),
+    sealedNote: bytes("sealed_note").$type<Sealed<string>>(),
     detail: jsonb("detail").$type<AuditDetail>(),
   },
   (table) => [index("audit_subject").on(table.subjectId)],

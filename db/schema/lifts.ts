@@ -2,6 +2,8 @@ import { sql } from "drizzle-orm";
 import { boolean, index, integer, jsonb, pgTable, text, uuid } from "drizzle-orm/pg-core";
 import { instant } from "../columns";
 
+const ACTOR_KINDS = ["user", "key", "recipient", "system"] as const;
+
 export interface ProviderLift {
   provider: string;
   lifted: boolean;
@@ -20,6 +22,8 @@ export const lifts = pgTable(
     attemptCount: integer("attempt_count").notNull(),
     providers: jsonb("providers").$type<ProviderLift[]>().notNull(),
     retryWaiting: boolean("retry_waiting").notNull(),
+    /** Who asked for the retry, where that was no bulk lift. */
+    retryBy: jsonb("retry_by").$type<{ kind: (typeof ACTOR_KINDS)[number]; id: string; name: string }>(),
   },
   (table) => [
     index("lifts_due").on(table.dueAt).where(sql`due_at is not null`),
@@ -32,11 +36,13 @@ export const lifts = pgTable(
 export const bulkLifts = pgTable("bulk_lifts", {
   id: uuid("id").primaryKey(),
   createdAt: instant("created_at").notNull(),
-  actorKind: text("actor_kind", { enum: ["user", "key", "recipient", "system"] }).notNull(),
+  actorKind: text("actor_kind", { enum: ACTOR_KINDS }).notNull(),
   actorId: text("actor_id").notNull(),
   actorName: text("actor_name").notNull(),
   /** The bulk actions that retry what its entries blocked. */
   bulkActionIds: uuid("bulk_action_ids").array().notNull(),
+  /** It lifted so many that reading each provider's whole list is quicker than asking about each. */
+  listsToRead: boolean("lists_to_read").notNull().default(false),
 });
 
 export type LiftRow = typeof lifts.$inferSelect;

@@ -32,6 +32,9 @@ export const messages = pgTable(
     localPartHash: text("local_part_hash").notNull(),
     accountHash: text("account_hash"),
     referenceHash: text("reference_hash"),
+    /** Of the account id and the reference as search folds them. Null where folding changes nothing. */
+    foldedAccountHash: text("folded_account_hash"),
+    foldedReferenceHash: text("folded_reference_hash"),
     /** Of the recipient and the content together: equal under two keys, it marks a suspected duplicate. */
     contentHash: text("content_hash").notNull(),
     /** Of the recipient and the collapse key together. */
@@ -49,6 +52,8 @@ export const messages = pgTable(
     index("messages_local_part").on(table.localPartHash),
     index("messages_account").on(table.accountHash).where(sql`account_hash is not null`),
     index("messages_reference").on(table.referenceHash).where(sql`reference_hash is not null`),
+    index("messages_folded_account").on(table.foldedAccountHash).where(sql`folded_account_hash is not null`),
+    index("messages_folded_reference").on(table.foldedReferenceHash).where(sql`folded_reference_hash is not null`),
     index("messages_collapse").on(table.collapseHash).where(sql`collapse_hash is not null`),
   ],
 );

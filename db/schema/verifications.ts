@@ -8,6 +8,7 @@ import type { Digests } from "./messages";
 export interface VerificationEnvelope {
   accountId: string;
   email: string;
+  reference?: string;
   redirectUrl?: string;
   /** What a resend renders from. */
   content: {
@@ -45,6 +46,7 @@ export const verifications = pgTable(
 
     /** The person who is working on it, so that two do not. */
     takenBy: text("taken_by"),
+    takenById: text("taken_by_id"),
     takenAt: instant("taken_at"),
   },
   (table) => [

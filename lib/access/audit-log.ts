@@ -51,7 +51,7 @@ export async function listAudit(ctx: Context, query: z.output<typeof auditQuery>
       .limit(limit + 1),
   );
   return toPage(
-    rows.map((row) => ({ ...row, createdAt: iso(row.createdAt) })),
+    rows.map(({ sealedNote, ...row }) => ({ ...row, createdAt: iso(row.createdAt) })),
     limit,
   );
 }

@@ -2,15 +2,21 @@ import { isNull, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
 import { assignments, rowSet } from "@/db/rows";
 import { type DeliveryRow, deliveries, type Envelope, type MessageRow, messages } from "@/db/schema/messages";
+import { foldId } from "@/lib/base/fold";
 import { type Context, transact } from "./context";
 import { type Counts, inBatches, type PassLimits } from "./pass";
 
 const BATCH = 500;
 
 /** What intake has worked out from the envelope since 0.1.0. Add a field here, and older messages get it too. */
-export function derivedFrom(_ctx: Context, { to }: Envelope) {
+export function derivedFrom({ vault }: Context, { to, accountId, reference }: Envelope) {
+  const folded = (kind: "account" | "reference", text: string | null): string | null =>
+    text === null || foldId(text) === text ? null : vault.hash(kind, foldId(text));
   return {
-    message: {} satisfies Partial<MessageRow>,
+    message: {
+      foldedAccountHash: folded("account", accountId),
+      foldedReferenceHash: folded("reference", reference),
+    } satisfies Partial<MessageRow>,
     delivery: { domain: to.slice(to.lastIndexOf("@") + 1) } satisfies Partial<DeliveryRow>,
   };
 }

@@ -27,6 +27,7 @@ export async function writeSuppressions(
     ...entry,
     id: newId(now),
     createdAt: now,
+    version: 1,
     addressHash: vault.hash("address", address.folded),
     address: vault.seal(address.folded),
     domain: address.domain,

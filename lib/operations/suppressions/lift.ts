@@ -26,6 +26,7 @@ export async function queueProviderLifts(
     dueAt: tx.clock.now(),
     attemptCount: 0,
     providers: [],
+    retryBy: null,
   };
   await tx.db.execute(
     insertRows(
