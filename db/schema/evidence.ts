@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, pgTable, primaryKey, smallint, text, uuid } from "drizzle-orm/pg-core";
 import type { Sealed } from "@/lib/base/vault";
+import { CAVEATS } from "@/lib/policy/evidence";
 import { EVENT_TYPES, FAILURES } from "@/lib/policy/vocabulary";
 import { bytes, instant } from "../columns";
 
@@ -39,6 +40,8 @@ export const events = pgTable(
     type: text("type", { enum: EVENT_TYPES }).notNull(),
     label: text("label").notNull(),
     failure: text("failure", { enum: FAILURES }),
+    /** Null for a failure that stands as it is reported. */
+    caveat: text("caveat", { enum: CAVEATS }),
     recipient: bytes("recipient").$type<Sealed<string>>(),
     addressHash: text("address_hash"),
     diagnostic: text("diagnostic"),
@@ -81,6 +84,9 @@ export const pollers = pgTable("pollers", {
   /** When the feed was last read to its end. */
   caughtUpAt: instant("caught_up_at"),
   lastError: text("last_error"),
+  /** The latest stretch of the feed that the provider had dropped before it was read. */
+  gapFrom: instant("gap_from"),
+  gapTo: instant("gap_to"),
 });
 
 export type ReceiptRow = typeof receipts.$inferSelect;

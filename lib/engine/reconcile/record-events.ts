@@ -25,6 +25,7 @@ function toRow({ vault, clock }: Context, provider: Provider, event: ProviderEve
     type: event.type,
     label: storableBody(event.label).slice(0, 100),
     failure: bare && !checkable ? "refused" : event.failure,
+    caveat: bare ? "bare" : null,
     recipient: recipient && vault.seal(recipient.address),
     addressHash: recipient && vault.hash("address", recipient.folded),
     diagnostic: event.diagnostic && storableBody(event.diagnostic, provider.secrets).replace(OPAQUE, "[hidden]"),
