@@ -64,7 +64,12 @@ export const REASONS: Record<MessageReason, { label: string; meaning: string; re
   expired: {
     label: "Expired",
     meaning: "The message expired before it could be sent.",
-    remedy: "Close it. If it still matters, the app must send a new one.",
+    remedy: "Retry a notice with a new expiry if it still matters, or close it. A link needs a new one.",
+  },
+  reopened: {
+    label: "Reopened",
+    meaning: "It was cancelled before it was sent, and a person has reopened it.",
+    remedy: "Retry it to send it, or close it again.",
   },
   invalid_recipient: {
     label: "No such mailbox",
@@ -114,6 +119,8 @@ const ACTIONS: Record<string, string> = {
   "message.retry": "retried a message",
   "message.rerender": "re-rendered a message",
   "message.close": "closed a message",
+  "message.reopen": "reopened a message",
+  "message.mark_sent": "recorded a message as sent",
   "message.suppress": "suppressed the address",
   "verification.resend": "asked for a new link",
   "verification.confirm": "confirmed the address",

@@ -12,7 +12,10 @@ const EXEMPT = /^POST \/(verifications\/confirm|verifications\/\{id\}\/complete|
 async function changesIn(world) {
   const first = async (path) => (await world.get(path)).body.items[0];
   const [failed, waiting] = [await world.send("malformed@example.com"), await world.verify("outage@example.com")];
+  const doubted = await world.send("malformed+doubted@example.com");
   await world.live(3 * MINUTE);
+  await world.rows(`update deliveries set in_doubt = true where id = '${doubted.id}'`);
+  const bulk = (await world.post("/bulk-actions", { action: "close", filter: { state: "needs_review" } })).body;
   world.fake.respond(() => ({ kind: "throttle", retryAfter: "20" }));
   await world.send("bob@example.com");
   await world.dispatch();
@@ -29,6 +32,9 @@ async function changesIn(world) {
     ["POST /verifications", "", { accountId: "test", email: "eve@example.com" }],
     ["POST /messages/{id}/retry", failed.id],
     ["POST /messages/{id}/close", failed.id],
+    ["POST /messages/{id}/reopen", failed.id],
+    ["POST /messages/{id}/mark-sent", doubted.id],
+    ["POST /bulk-actions/{id}/cancel", bulk.id],
     ["POST /bulk-actions", "", { action: "close", filter: { state: "needs_review" } }],
     ["POST /providers/{name}/probe", "main"],
     ...pauses.flatMap(([kind, name]) => ["pause", "resume"].map((verb) => [`POST /${kind}/{name}/${verb}`, name])),

@@ -21,7 +21,10 @@ const EXPECTED = [
   [/^POST \/(messages|messages\/batch|verifications|verifications\/confirm|verifications\/\{id\}\/complete)$/, APP],
   [/^GET \/(messages|verifications)\/\{id\}$/, [...APP, ...READERS]],
   [/^POST \/(messages|verifications)\/\{id\}\/(close|resend|reject)$/, [...APP, ...SUPPORT]],
-  [/^POST \/(messages|verifications|people|suppressions)\/\{id\}\/(retry|take|release|reveal|notes)$/, SUPPORT],
+  [
+    /^POST \/(messages|verifications|people|suppressions)\/\{id\}\/(retry|reopen|mark-sent|take|release|reveal|notes)$/,
+    SUPPORT,
+  ],
   [/^(POST \/suppressions|DELETE \/suppressions\/\{id\})$/, SUPPORT],
   // Whoever can start these can follow them.
   [/^GET \/(bulk-actions|bulk-lifts|suppressions\/\{id\})/, [...READERS, ...OPERATORS]],

@@ -51,7 +51,9 @@ export async function request<Answer>(
 /** Give `Answer` as the type of the route's `answer` schema, imported with `import type`. */
 export const api = {
   get: <Answer>(path: string, params?: Params): Promise<Answer> => request("GET", withParams(path, params)),
-  post: <Answer>(path: string, body: unknown = {}): Promise<Answer> => request("POST", path, body),
+  /** `key` is the one that `useAction` gives, for a route that takes an Idempotency-Key. */
+  post: <Answer>(path: string, body: unknown = {}, key?: string): Promise<Answer> =>
+    request("POST", path, body, key ? { "idempotency-key": key } : undefined),
   patch: <Answer>(path: string, body: unknown): Promise<Answer> => request("PATCH", path, body),
   delete: (path: string): Promise<void> => request("DELETE", path),
 };

@@ -10,8 +10,9 @@ import {
   useQuery,
   useQueryClient,
 } from "@tanstack/react-query";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { toast } from "sonner";
+import { v4 } from "uuid";
 import type { Page } from "@/lib/ledger/page";
 import type { Ticks } from "../ui/table";
 import { type ApiError, api, type Params } from "./api";
@@ -71,14 +72,21 @@ interface ActionOptions<Answer> {
   inline?: boolean;
 }
 
-/** A change. Whether it succeeds or is refused, everything on the page is read again. */
+export type Action<Answer, Input> = Omit<UseMutationResult<Answer, ApiError, Input>, "mutateAsync">;
+
+/**
+ * A change that happens once. Asking for it again while it is under way does nothing, and `key` stays the same until
+ * the server has said what became of it. Whether it succeeds or is refused, everything on the page is read again.
+ */
 export function useAction<Answer, Input = void>(
-  run: (input: Input) => Promise<Answer>,
+  run: (input: Input, key: string) => Promise<Answer>,
   { done, onDone, inline }: ActionOptions<Answer> = {},
-): UseMutationResult<Answer, ApiError, Input> {
+): Action<Answer, Input> {
   const client = useQueryClient();
-  return useMutation<Answer, ApiError, Input>({
-    mutationFn: run,
+  // A ref, because a second click can come before the render that disables its button.
+  const { current: intents } = useRef(new Map<string, { key: string; underWay: boolean }>());
+  const mutation = useMutation<Answer, ApiError, Input>({
+    mutationFn: (input) => run(input, intents.get(JSON.stringify([input]))?.key ?? v4()),
     onSuccess: (answer) => {
       if (done) toast.success(typeof done === "string" ? done : done(answer));
       onDone?.(answer);
@@ -86,8 +94,22 @@ export function useAction<Answer, Input = void>(
     onError: (error) => {
       if (!inline) toast.error(error.message);
     },
-    onSettled: () => void client.invalidateQueries(),
+    onSettled: (_answer, error, input) => {
+      const name = JSON.stringify([input]);
+      const intent = intents.get(name);
+      if (intent && error && (error.status === 0 || error.status >= 500)) intent.underWay = false;
+      else intents.delete(name);
+      void client.invalidateQueries();
+    },
   });
+  const mutate: typeof mutation.mutate = (...given) => {
+    const name = JSON.stringify([given[0]]);
+    const intent = intents.get(name);
+    if (intent?.underWay) return;
+    intents.set(name, { key: intent?.key ?? v4(), underWay: true });
+    mutation.mutate(...given);
+  };
+  return { ...mutation, mutate };
 }
 
 const NONE: ReadonlySet<string> = new Set();

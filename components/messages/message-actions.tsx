@@ -10,7 +10,7 @@ import { Button } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
 import { Menu } from "../ui/menu";
 import { BulkDialog } from "./bulk-dialog";
-import { appliesTo, type Choices, risksDuplicate, useVerbs, VERBS, type Verb, VerbFields } from "./verbs";
+import { appliesTo, type Choices, risksDuplicate, sends, useVerbs, VERBS, type Verb, VerbFields } from "./verbs";
 
 interface Asked {
   verb: Verb;
@@ -18,17 +18,23 @@ interface Asked {
   message: MessageView;
 }
 
-function act({ verb, message }: Asked, more: Choices & { note?: string } = {}): Promise<MessageView> {
+function act({ verb, message }: Asked, key: string, more: Choices & { note?: string } = {}): Promise<MessageView> {
   const body = { ...more, version: message.version, rerender: verb === "rerender" || undefined };
-  return api.post(`/messages/${message.id}/${verb === "close" ? "close" : "retry"}`, body);
+  return api.post(`/messages/${message.id}/${sends(verb) ? "retry" : verb.replace("_", "-")}`, body, key);
 }
 
-const outcomeOf = ({ state }: MessageView): string => (state === "closed" ? "Closed." : "Queued to be sent.");
+const OUTCOMES: Partial<Record<MessageView["state"], string>> = {
+  closed: "Closed.",
+  needs_review: "Back in review.",
+  accepted: "Recorded as sent.",
+};
+
+const outcomeOf = ({ state }: MessageView): string => OUTCOMES[state] ?? "Queued to be sent.";
 
 function VerbDialog({ asked, onClose }: { asked: Asked; onClose(): void }): ReactNode {
   const { label, action, effect } = VERBS[asked.verb];
   const [choices, setChoices] = useState<Choices>({});
-  const submit = useAction((note: string | undefined) => act(asked, { ...choices, note }), {
+  const submit = useAction((note: string | undefined, key) => act(asked, key, { ...choices, note }), {
     done: outcomeOf,
     onDone: onClose,
     inline: true,
@@ -57,7 +63,7 @@ export function useMessageActions(): MessageActions {
   const { permissions } = useViewer();
   const verbs = useVerbs().filter((verb) => permissions.includes(verb === "suppress" ? "operate" : "support"));
   const [asked, setAsked] = useState<Asked | null>(null);
-  const retry = useAction((message: MessageView) => act({ verb: "retry", message }), { done: outcomeOf });
+  const retry = useAction((message: MessageView, key) => act({ verb: "retry", message }, key), { done: outcomeOf });
   const close = (): void => setAsked(null);
 
   const buttonsFor = (message: MessageView): ReactNode => {
@@ -68,7 +74,7 @@ export function useMessageActions(): MessageActions {
         {oneClick && (
           <Button
             size="small"
-            disabled={retry.isPending && retry.variables.id === message.id}
+            disabled={retry.isPending && retry.variables?.id === message.id}
             onClick={() => retry.mutate(message)}
           >
             <RotateCw /> Retry

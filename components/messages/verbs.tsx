@@ -6,7 +6,7 @@ import type { BulkInput } from "@/lib/operations/review/bulk";
 import { useInstallation } from "../shell/installation";
 import { Checkbox, Field, Select, Textarea } from "../ui/field";
 
-export type Verb = "retry" | "reroute" | "rerender" | "close" | "suppress";
+export type Verb = "retry" | "reroute" | "rerender" | "close" | "suppress" | "reopen" | "mark_sent";
 
 export const VERBS: Record<Verb, { label: string; action: BulkInput["action"]; effect: string }> = {
   retry: {
@@ -30,9 +30,15 @@ export const VERBS: Record<Verb, { label: string; action: BulkInput["action"]; e
     action: "suppress",
     effect: "Blocks all mail to the recipient until someone lifts it, and closes the message.",
   },
+  reopen: { label: "Reopen", action: "reopen", effect: "Puts what a person closed back in review. Nothing is sent." },
+  mark_sent: {
+    label: "Mark as sent",
+    action: "mark_sent",
+    effect: "For mail that you have found in the provider's own log. It counts as accepted, and is not sent again.",
+  },
 };
 
-export const sends = (verb: Verb): boolean => verb !== "close" && verb !== "suppress";
+export const sends = (verb: Verb): boolean => VERBS[verb].action === "retry" || verb === "rerender";
 
 export const risksDuplicate = ({ state, inDoubt }: MessageView): boolean =>
   inDoubt || state === "accepted" || state === "delivered";
@@ -40,6 +46,8 @@ export const risksDuplicate = ({ state, inDoubt }: MessageView): boolean =>
 /** Whether to offer a verb. The server has the last word, and says why when it refuses. */
 export function appliesTo({ state, reason, template, inDoubt }: MessageView, verb: Verb): boolean {
   if (verb === "suppress") return state !== "undeliverable";
+  if (verb === "reopen") return reason === "cancelled" || reason === "dismissed";
+  if (verb === "mark_sent") return inDoubt && state !== "closed" && state !== "sending";
   if (verb === "close") return state === "pending_delivery" || state === "unconfirmed" || state === "needs_review";
   if (state === "sending" || state === "closed" || reason === "expired") return false;
   if (verb === "rerender") return template !== null && !inDoubt;

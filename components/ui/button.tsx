@@ -43,7 +43,14 @@ export function Button({
       </Slot.Root>
     );
   return (
-    <button type="button" className={look} {...props} disabled={busy || props.disabled}>
+    <button
+      type="button"
+      className={look}
+      {...props}
+      disabled={busy || props.disabled}
+      // The second click of a double click would land on whatever the first has turned the button into.
+      onClick={(event) => (event.detail > 1 ? event.preventDefault() : props.onClick?.(event))}
+    >
       {busy && <LoaderCircle className="motion-safe:animate-spin" />}
       {children}
     </button>

@@ -1,7 +1,7 @@
 import { integer, jsonb, pgTable, primaryKey, text, uuid } from "drizzle-orm/pg-core";
 import { bytes, instant } from "../columns";
 
-export const BULK_ACTIONS = ["retry", "rerender", "close", "suppress"] as const;
+export const BULK_ACTIONS = ["retry", "rerender", "close", "suppress", "reopen", "mark_sent"] as const;
 
 /** A person's action on many messages. It runs in batches, each committed with its progress. */
 export const bulkActions = pgTable("bulk_actions", {

@@ -11,11 +11,13 @@ export function isSuppressed(addressHash: SQLWrapper, stream: SQLWrapper): SQL<b
       and (entry.stream is null or entry.stream = ${stream}) limit 1), false)`;
 }
 
-/** Those of these messages whose recipient is suppressed. */
-export async function suppressedAmong({ db }: Context, ids: readonly string[]): Promise<Set<string>> {
+/** Those of these messages whose recipient is suppressed, on its own stream or on the one given. */
+export async function suppressedAmong({ db }: Context, ids: readonly string[], stream?: string): Promise<Set<string>> {
   const rows = await db
     .select({ id: deliveries.id })
     .from(deliveries)
-    .where(and(anyId(deliveries.id, ids), isSuppressed(deliveries.addressHash, deliveries.stream)));
+    .where(
+      and(anyId(deliveries.id, ids), isSuppressed(deliveries.addressHash, stream ? sql`${stream}` : deliveries.stream)),
+    );
   return new Set(rows.map(({ id }) => id));
 }

@@ -1,12 +1,15 @@
-import { type Delivery, deduplicates, type Effect, type Refusal, type Rules, toQueue } from "./delivery";
+import { type Delivery, deduplicates, type Effect, type Refusal, type Rules, toQueue, toReview } from "./delivery";
 import { lanes } from "./routing";
-import type { CloseReason, MessageReason } from "./vocabulary";
+import type { CloseReason, MessageReason, ReviewReason } from "./vocabulary";
 
 export interface RetryRequest {
   suppressed: boolean;
   provider?: string;
   rerender?: boolean;
   acceptDuplicateRisk?: boolean;
+  /** Moves it to this stream. */
+  stream?: string;
+  expiresAt?: number;
 }
 
 const FRESH_BUDGET = { spentAttempts: 0, spentMs: 0, strikes: 0 };
@@ -37,21 +40,22 @@ function risksDuplicate(delivery: Delivery, provider: string | undefined, rules:
 function refuseRetry(delivery: Delivery, request: RetryRequest, rules: Rules): Refusal | undefined {
   const { state } = delivery;
   if (state === "sending" || state === "closed") return "wrong_state";
-  if (state === "pending_delivery" && !request.provider && !request.rerender) return "wrong_state";
+  const changes = request.provider || request.rerender || request.stream || request.expiresAt;
+  if (state === "pending_delivery" && !changes) return "wrong_state";
   if (request.rerender && delivery.inDoubt) return "wrong_state";
   if (request.suppressed) return "suppressed";
-  if (rules.now >= delivery.expiresAt) return "expired";
+  if (rules.now >= (request.expiresAt ?? delivery.expiresAt)) return "expired";
   if (risksDuplicate(delivery, request.provider, rules) && !request.acceptDuplicateRisk) return "duplicate_risk";
   return undefined;
 }
 
 /** The provider's own wait still holds, unless it outlasts the message and so could never be met. */
-function earliestAttempt(delivery: Delivery, now: number): number {
-  const asked = delivery.notBefore ?? now;
-  return asked < delivery.expiresAt ? Math.max(now, asked) : now;
+function earliestAttempt({ notBefore }: Delivery, expiresAt: number, now: number): number {
+  const asked = notBefore ?? now;
+  return asked < expiresAt ? Math.max(now, asked) : now;
 }
 
-/** A person's retry. On queued mail it changes only the route or the content. */
+/** A person's retry. On queued mail it changes only the route, the expiry or the content. */
 export function afterRetry(delivery: Delivery, request: RetryRequest, rules: Rules): Effect {
   const refusal = refuseRetry(delivery, request, rules);
   if (refusal) return { refusal };
@@ -62,13 +66,21 @@ export function afterRetry(delivery: Delivery, request: RetryRequest, rules: Rul
   const staysInDoubt = delivery.inDoubt && !opensRound;
   const fixedTo = request.provider ?? (staysInDoubt ? delivery.provider : null);
   const queued = delivery.state === "pending_delivery";
-  const usualLane = queued ? delivery.lane : lanes.usual(delivery.stream, delivery.canary);
+  const { stream = delivery.stream, expiresAt = delivery.expiresAt } = request;
+  const canary = delivery.canary && stream === delivery.stream;
+  const usualLane = queued && !request.stream ? delivery.lane : lanes.usual(stream, canary);
   const elsewhere = request.provider !== undefined && request.provider !== delivery.provider;
   return {
     set: {
-      ...(!queued && { ...toQueue(elsewhere ? rules.now : earliestAttempt(delivery, rules.now)), ...FRESH_BUDGET }),
+      stream,
+      canary,
+      expiresAt,
+      ...(!queued && {
+        ...toQueue(elsewhere ? rules.now : earliestAttempt(delivery, expiresAt, rules.now)),
+        ...FRESH_BUDGET,
+      }),
       ...(opensRound && { round: delivery.round + 1, roundStartedAt: null, evidence: null, providerMessageId: null }),
-      lane: fixedTo ? lanes.only(delivery.stream, fixedTo) : usualLane,
+      lane: fixedTo ? lanes.only(stream, fixedTo) : usualLane,
       inDoubt: staysInDoubt,
       mayRepeat: staysInDoubt && risky,
       possibleDuplicate: delivery.possibleDuplicate || risky,
@@ -92,3 +104,14 @@ export function afterClose({ state }: Delivery, reason: CloseReason | undefined)
   if (!reason) return { refusal: "wrong_state" };
   return state === "sending" ? { set: { closeAfter: reason } } : {};
 }
+
+/** Undoes a person's close. `was` is the review queue that it was closed from, if any. */
+export function afterReopen({ reason, inDoubt }: Delivery, was: ReviewReason | undefined): Effect {
+  if (reason !== "cancelled" && reason !== "dismissed") return { refusal: "wrong_state" };
+  // Marked as recovered, so that it waits for a person and `recovery: automatic` does not send it.
+  return { set: { ...toReview(was ?? (inDoubt ? "outcome_unknown" : "reopened")), recovered: true } };
+}
+
+/** Whether a person's word that it was sent settles anything. */
+export const awaitsWord = ({ state, inDoubt }: Delivery): boolean =>
+  inDoubt && (state === "needs_review" || state === "unconfirmed" || state === "pending_delivery");

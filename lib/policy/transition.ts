@@ -1,5 +1,5 @@
 import { afterFailure, awaitEvidence, type FailedAttempt } from "./after-reply";
-import { afterClose, afterRecovery, afterRetry, type RetryRequest } from "./after-request";
+import { afterClose, afterRecovery, afterReopen, afterRetry, awaitsWord, type RetryRequest } from "./after-request";
 import {
   type Delivery,
   deduplicates,
@@ -12,7 +12,7 @@ import {
   toReview,
 } from "./delivery";
 import { lanes } from "./routing";
-import type { CloseReason } from "./vocabulary";
+import type { CloseReason, ReviewReason } from "./vocabulary";
 
 interface EvidenceFact {
   kind: "evidence";
@@ -32,6 +32,9 @@ export type Fact =
   | ({ kind: "retry" } & RetryRequest)
   | { kind: "recover" }
   | { kind: "close"; reason?: CloseReason }
+  | { kind: "reopen"; was?: ReviewReason }
+  /** A person has found it in the provider's own log. */
+  | { kind: "mark_sent" }
   /** The ledger came back from a backup, and may be behind the provider. */
   | { kind: "restored"; provider: string };
 
@@ -101,6 +104,11 @@ function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
       return afterRecovery(delivery, rules);
     case "close":
       return afterClose(delivery, fact.reason);
+    case "reopen":
+      return afterReopen(delivery, fact.was);
+    case "mark_sent":
+      if (!awaitsWord(delivery)) return { refusal: "wrong_state" };
+      return afterEvidence(delivery, { kind: "evidence", round: delivery.round, evidence: "accepted" });
     case "restored":
       return afterRestore(delivery, fact.provider, rules);
   }

@@ -26,6 +26,7 @@ export const REVIEW_REASONS = [
   "provider_suppressed",
   "refused",
   "expired",
+  "reopened",
 ] as const;
 export type ReviewReason = (typeof REVIEW_REASONS)[number];
 

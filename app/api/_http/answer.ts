@@ -7,6 +7,7 @@ import type { Context } from "@/lib/ledger/context";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { readJson } from "./body";
 import type { Route } from "./definition";
+import { once } from "./once";
 import { problemResponse } from "./problem";
 
 async function admit(ctx: Context, { allow }: Route, request: Request): Promise<Actor> {
@@ -31,15 +32,16 @@ async function call(
 ): Promise<Response> {
   const actor = await admit(runtime.ctx, route, request);
   const headers = new Headers({ "cache-control": "no-store" });
-  const result = await route.handle({
+  const given = {
     ctx: { ...runtime.ctx, actor },
     runtime,
     request,
     headers,
-    param: (name) => params[name] ?? "",
+    param: (name: string) => params[name] ?? "",
     query: route.query && parseInput(route.query, Object.fromEntries(new URL(request.url).searchParams)),
     body: route.body && parseInput(route.body, await readJson(request, route.bodyLimit)),
-  });
+  };
+  const result = await (route.once ? once(given, (ctx) => route.handle({ ...given, ctx })) : route.handle(given));
   if (result instanceof Response) return result;
   if (route.status === 204) return new Response(null, { status: 204, headers });
   return Response.json(result, { status: route.status ?? 200, headers });

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { ProblemCode } from "@/lib/base/errors";
 import type { Permission } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
 import type { Runtime } from "@/lib/runtime/runtime";
@@ -16,12 +17,25 @@ export interface Call<Body, Query> {
   headers: Headers;
 }
 
+export interface Example {
+  body?: unknown;
+  query?: Record<string, string>;
+  /** The Idempotency-Key. */
+  key?: string;
+}
+
 export interface Definition<
   Body extends z.ZodType = z.ZodType,
   Query extends z.ZodType = z.ZodType,
   Answer extends z.ZodType = z.ZodType,
 > {
   summary: string;
+  /** For the reference: what it does, and what a caller should know. Paragraphs, with `code` in backticks. */
+  description?: string;
+  /** For the reference: a request to copy. `app/api/examples.test.ts` runs each. */
+  example?: Example;
+  /** For the reference: the refusals that are particular to it. */
+  refuses?: readonly ProblemCode[];
   /** Any one of these lets a caller in. `anyone` is for a route that is public or checks a secret of its own. */
   allow: readonly Permission[] | "anyone" | "cron";
   /** A JSON body. Without one the handler may read `request` itself. */
@@ -33,7 +47,13 @@ export interface Definition<
   /** The body is a file, which the handler reads itself. */
   takesFile?: boolean;
   query?: Query;
+  /** The verb reads the header itself. */
   idempotencyKey?: "required" | "optional";
+  /**
+   * Takes an optional Idempotency-Key: a repeat gets the first answer and does nothing. With a key the handler runs in
+   * one transaction, so it must call no provider, and must answer with JSON.
+   */
+  once?: boolean;
   /** 200 unless set. */
   status?: number;
   answer?: Answer;

@@ -62,7 +62,7 @@ function describer(named: Record<string, Schema>): Describe {
   };
 }
 
-function parametersOf({ path, query, idempotencyKey }: Route, describe: Describe): Parameter[] {
+function parametersOf({ path, query, idempotencyKey, once }: Route, describe: Describe): Parameter[] {
   const inPath = [...path.matchAll(/\{(\w+)\}/g)].map(
     ([, name = ""]): Parameter => ({ name, in: "path", required: true, schema: { type: "string" } }),
   );
@@ -75,11 +75,10 @@ function parametersOf({ path, query, idempotencyKey }: Route, describe: Describe
     name: "Idempotency-Key",
     in: "header",
     required: idempotencyKey === "required",
-    description:
-      "Names what the mail is about, never the attempt. The same request again is answered as before, with `Idempotent-Replayed: true`.",
+    description: `${once ? "Makes the action happen once." : "Names what the mail is about, never the attempt."} The same request again is answered as before, with \`Idempotent-Replayed: true\`.`,
     schema: { type: "string", pattern: "^[!-~]{1,200}$" },
   };
-  return [...inPath, ...(idempotencyKey ? [key] : []), ...inQuery];
+  return [...inPath, ...(idempotencyKey || once ? [key] : []), ...inQuery];
 }
 
 function requestBodyOf({ body, accepts = body, takesFile }: Route, describe: Describe): Operation["requestBody"] {

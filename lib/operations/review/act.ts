@@ -2,7 +2,9 @@ import { z } from "zod";
 import { anyId } from "@/db/database";
 import { messages } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
-import { noteInput } from "@/lib/base/parse";
+import { iso } from "@/lib/base/clock";
+import { Problem } from "@/lib/base/errors";
+import { noteInput, timeInput } from "@/lib/base/parse";
 import { getMessage } from "@/lib/intake/messages/get";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
@@ -11,8 +13,10 @@ import type { MessageView } from "@/lib/ledger/views";
 import { saveRerendered } from "@/lib/ledger/write-messages";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
 import { section } from "@/lib/settings/fields";
-import { type Action, checkProvider, type Planned, planAction } from "./plan";
-import { changedMeanwhile } from "./refusals";
+import { changedSince, deedsSince } from "./changed-since";
+import { type Action, type Planned, planAction } from "./plan";
+import { checkChoices } from "./plan-retry";
+import { standingOf } from "./refusals";
 
 async function recipientsOf(tx: Context, ids: readonly string[], note: string | undefined): Promise<NewSuppression[]> {
   const rows = await tx.db
@@ -34,7 +38,7 @@ export async function carryOut(
   asked: Action,
   bulkActionId?: string,
 ): Promise<void> {
-  const { action, note, provider, acceptDuplicateRisk } = asked;
+  const { action, note, provider, stream, expiresAt, acceptDuplicateRisk } = asked;
   const steps = planned.map(({ step }) => step);
   await saveRerendered(
     tx,
@@ -55,10 +59,13 @@ export async function carryOut(
       subjectId: before.id,
       note,
       detail: {
+        version: before.version,
         state: before.state,
         reason: before.reason,
         round: after.round,
         provider,
+        stream,
+        expiresAt: expiresAt && iso(expiresAt),
         acceptDuplicateRisk,
         bulkActionId,
       },
@@ -67,12 +74,18 @@ export async function carryOut(
 }
 
 async function actOn(ctx: Context, id: string, asked: Action, version: number | undefined): Promise<MessageView> {
-  checkProvider(ctx, asked.provider);
+  checkChoices(ctx, asked);
   const message = await transact(ctx, async (tx) => {
     const row = await lockDelivery(tx, id);
-    if (version !== undefined && version !== row.version) throw changedMeanwhile();
+    if (version !== undefined && version !== row.version)
+      throw await changedSince(tx, row.id, version, `${standingOf(row)}.`);
     const { planned, refused } = await planAction(tx, [row], asked);
-    if (refused[0]) throw refused[0];
+    const refusal = refused.get(row.id);
+    if (refusal?.code === "wrong_state") {
+      const deeds = await deedsSince(tx, row.id, row.version - 1);
+      throw new Problem(refusal.code, [...deeds, refusal.message].join(" "), refusal.details);
+    }
+    if (refusal) throw refusal;
     await carryOut(tx, planned, asked);
     return getMessage(tx, id);
   });
@@ -80,16 +93,22 @@ async function actOn(ctx: Context, id: string, asked: Action, version: number | 
   return message;
 }
 
-export const closeInput = section({
+export const actionInput = section({
   note: noteInput,
   version: z.int().optional().describe("Act only if the message still has this version."),
 });
 
+export const retryChoices = {
+  provider: z.string().optional().describe("Send through this provider."),
+  stream: z.string().optional().describe("Move it to this stream. Never into or out of `verification`."),
+  expiresAt: timeInput.optional().describe("A new expiry for a notice. A link keeps its own."),
+  acceptDuplicateRisk: z.boolean().optional().describe("Send even if the recipient may get a second copy."),
+};
+
 export const retryInput = section({
-  ...closeInput.shape,
-  provider: z.string().optional(),
-  rerender: z.boolean().optional(),
-  acceptDuplicateRisk: z.boolean().optional(),
+  ...actionInput.shape,
+  ...retryChoices,
+  rerender: z.boolean().optional().describe("Render it again first, with today's template and sender."),
 });
 
 export function retryMessage(
@@ -100,10 +119,11 @@ export function retryMessage(
   return actOn(ctx, id, { ...asked, action: rerender ? "rerender" : "retry" }, version);
 }
 
-export function closeMessage(
-  ctx: Context,
-  id: string,
-  { note, version }: z.output<typeof closeInput>,
-): Promise<MessageView> {
-  return actOn(ctx, id, { action: "close", note }, version);
-}
+const verb =
+  (action: Action["action"]) =>
+  (ctx: Context, id: string, { note, version }: z.output<typeof actionInput>): Promise<MessageView> =>
+    actOn(ctx, id, { action, note }, version);
+
+export const closeMessage = verb("close");
+export const reopenMessage = verb("reopen");
+export const markSent = verb("mark_sent");

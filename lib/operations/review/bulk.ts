@@ -1,10 +1,10 @@
-import { and, desc, eq, gt, sql } from "drizzle-orm";
+import { and, desc, eq, gt, ne, sql } from "drizzle-orm";
 import { z } from "zod";
 import { query } from "@/db/database";
 import { BULK_ACTIONS, type BulkActionRow, bulkActions, bulkItems } from "@/db/schema/bulk";
 import { deliveries } from "@/db/schema/messages";
 import { iso } from "@/lib/base/clock";
-import type { Problem } from "@/lib/base/errors";
+import { Problem } from "@/lib/base/errors";
 import { firstIdAt, isId, newId } from "@/lib/base/ids";
 import { noteInput } from "@/lib/base/parse";
 import { filterCondition, messageFilter } from "@/lib/intake/messages/filter";
@@ -12,15 +12,18 @@ import type { Actor } from "@/lib/ledger/actor";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
+import { openSelection, type Selected, saveSelection, selectionInput, selectionView } from "@/lib/ledger/selection";
 import { section } from "@/lib/settings/fields";
-import { checkProvider, planAction } from "./plan";
+import { retryChoices } from "./act";
+import { planAction } from "./plan";
+import { checkChoices } from "./plan-retry";
 
 export const bulkInput = section({
   action: z.enum(BULK_ACTIONS),
   filter: messageFilter.refine((filter) => Object.keys(filter).length > 0, "must name at least one condition"),
-  provider: z.string().optional().describe("For a retry through another provider."),
-  dryRun: z.boolean().optional(),
-  acceptDuplicateRisk: z.boolean().optional(),
+  ...retryChoices,
+  dryRun: z.boolean().optional().describe("Only count, and give a `selection`."),
+  selection: selectionInput,
   note: noteInput,
 });
 
@@ -41,7 +44,9 @@ export const bulkActionView = z
     skipped: z.int(),
     skippedBy: z
       .record(z.string(), z.int())
-      .describe("By the code of the refusal, such as duplicate_risk, suppressed or expired."),
+      .describe("By the code of the refusal, such as duplicate_risk, suppressed or expired; or cancelled."),
+    cancelled: z.boolean().describe("It was stopped. What it had not reached counts as skipped."),
+    selection: selectionView,
     createdAt: z.iso.datetime(),
   })
   .meta({ id: "BulkAction" });
@@ -49,74 +54,124 @@ export const bulkActionView = z
 export type BulkActionView = z.output<typeof bulkActionView>;
 
 function present({ vault }: Context, { order, createdAt, turn, ...row }: BulkActionRow): BulkActionView {
-  const skipped = Object.values(row.skippedBy).reduce((sum, count) => sum + count, 0);
+  const { dryRun = false, selection } = vault.open<BulkOrder>(order);
   return {
     ...row,
     state: row.state === "done" ? "done" : "running",
-    skipped,
-    dryRun: vault.open<BulkOrder>(order).dryRun ?? false,
+    dryRun,
+    skipped: Object.values(row.skippedBy).reduce((sum, count) => sum + count, 0),
+    cancelled: "cancelled" in row.skippedBy,
+    selection: (dryRun && selection) || null,
     createdAt: iso(createdAt),
   };
 }
 
-export function tally(counts: Record<string, number>, refused: readonly Problem[]): Record<string, number> {
+export function tally(counts: Record<string, number>, codes: readonly string[]): Record<string, number> {
   const next = { ...counts };
-  for (const { code } of refused) next[code] = (next[code] ?? 0) + 1;
+  for (const code of codes) next[code] = (next[code] ?? 0) + 1;
   return next;
 }
 
 const PREVIEW_BATCH = 1000;
 
-async function preview(ctx: Context, input: BulkInput): Promise<Pick<BulkActionRow, "matched" | "skippedBy">> {
-  const result = { matched: 0, skippedBy: {} };
+/** In place of a version, for a row that its preview skipped for a cause which can pass without the row changing. */
+export const NOT_COUNTED = 0;
+
+async function preview(
+  ctx: Context,
+  input: BulkInput,
+): Promise<{ rows: Selected[]; skippedBy: Record<string, number> }> {
+  const selected = input.selection && (await openSelection(ctx, "messages", input.selection));
+  const within = selected ? sql`${deliveries.id} in (select id from ${selected})` : undefined;
+  const result = { rows: [] as Selected[], skippedBy: {} };
   for (let after: string | undefined = firstIdAt(0); after; ) {
     const from: string = after;
     // A batch at a time, so that a large preview keeps no long transaction open.
     after = await report(ctx, async (reading) => {
-      const condition = and(filterCondition(reading, input.filter), gt(deliveries.id, from));
+      const condition = and(filterCondition(reading, input.filter), within, gt(deliveries.id, from));
       const rows = await reading.db
         .select()
         .from(deliveries)
         .where(condition)
         .orderBy(deliveries.id)
         .limit(PREVIEW_BATCH);
-      result.matched += rows.length;
-      result.skippedBy = tally(result.skippedBy, (await planAction(reading, rows, input)).refused);
+      const { refused } = await planAction(reading, rows, input);
+      for (const { id, version } of rows)
+        result.rows.push({ id, version: refused.get(id)?.code === "suppressed" ? NOT_COUNTED : version });
+      result.skippedBy = tally(
+        result.skippedBy,
+        [...refused.values()].map(({ code }) => code),
+      );
       return rows[PREVIEW_BATCH - 1]?.id;
     });
   }
   return result;
 }
 
-/** Orders an action on everything that matches now. A dry run only counts what it would skip. */
-export async function startBulkAction(ctx: Context, input: BulkInput): Promise<BulkActionView> {
-  checkProvider(ctx, input.provider);
-  const now = ctx.clock.now();
+/** Lists the messages that an action is to take, and counts them. */
+async function listItems(tx: Context, id: string, { filter, selection }: BulkInput): Promise<number> {
+  const source = selection
+    ? await openSelection(tx, "messages", selection)
+    : sql`${deliveries} where ${filterCondition(tx, filter) ?? sql`false`}`;
+  const [counted] = await query<{ matched: number }>(
+    tx.db,
+    sql`with listed as (
+          insert into ${bulkItems} (action_id, message_id, version) select ${id}::uuid, id, version from ${source} returning 1
+        ) select count(*)::int as matched from listed`,
+  );
+  return counted?.matched ?? 0;
+}
+
+/** 0.1.0 would take a verb that it does not know for a close, and pass over the fields. */
+const isNewKind = ({ action, selection, stream, expiresAt, filter }: BulkInput): boolean =>
+  action === "reopen" || action === "mark_sent" || (selection ?? stream ?? expiresAt ?? filter.domain) !== undefined;
+
+async function store(
+  ctx: Context,
+  input: BulkInput,
+  row: Pick<BulkActionRow, "id" | "state" | "matched" | "skippedBy">,
+): Promise<BulkActionView> {
   const order = ctx.vault.seal<BulkOrder>({ ...input, actor: ctx.actor });
-  const blank = { id: newId(now), createdAt: now, action: input.action, order, done: 0, turn: 0, skippedBy: {} };
-  const store = async (tx: Context, row: BulkActionRow): Promise<BulkActionView> => {
-    await tx.db.insert(bulkActions).values(row);
-    return present(tx, row);
-  };
-  if (input.dryRun) return store(ctx, { ...blank, ...(await preview(ctx, input)), state: "done" });
+  const whole = { ...row, createdAt: ctx.clock.now(), action: input.action, order, done: 0, turn: 0 };
+  await ctx.db.insert(bulkActions).values(whole);
+  return present(ctx, whole);
+}
+
+/** Orders an action on what a preview counted, or else on everything that matches now. A dry run is that preview. */
+export async function startBulkAction(ctx: Context, input: BulkInput): Promise<BulkActionView> {
+  checkChoices(ctx, input);
+  const id = newId(ctx.clock.now());
+  if (input.dryRun) {
+    const { rows, skippedBy } = await preview(ctx, input);
+    const selection = await saveSelection(ctx, "messages", rows);
+    return store(ctx, { ...input, selection }, { id, state: "done", matched: rows.length, skippedBy });
+  }
 
   return transact(ctx, async (tx) => {
-    const [counted] = await query<{ matched: number }>(
-      tx.db,
-      sql`with listed as (
-            insert into ${bulkItems} (action_id, message_id, version)
-            select ${blank.id}::uuid, id, version from ${deliveries} where ${filterCondition(tx, input.filter) ?? sql`false`} returning 1
-          ) select count(*)::int as matched from listed`,
-    );
-    const matched = counted?.matched ?? 0;
-    const detail = {
-      matched,
-      filter: Object.keys(input.filter),
-      provider: input.provider,
-      acceptDuplicateRisk: input.acceptDuplicateRisk,
-    };
-    await apply(tx, { audit: [{ action: `bulk.${input.action}`, subjectId: blank.id, note: input.note, detail }] });
-    return store(tx, { ...blank, matched, state: matched > 0 ? "running" : "done" });
+    const matched = await listItems(tx, id, input);
+    const { action, note, filter, provider, stream, acceptDuplicateRisk } = input;
+    const detail = { matched, filter: Object.keys(filter), provider, stream, acceptDuplicateRisk };
+    await apply(tx, { audit: [{ action: `bulk.${action}`, subjectId: id, note, detail }] });
+    const running = isNewKind(input) ? "underway" : "running";
+    return store(tx, input, { id, state: matched > 0 ? running : "done", matched, skippedBy: {} });
+  });
+}
+
+/** Stops an action between two batches. What it has done stays done. */
+export function cancelBulkAction(ctx: Context, id: string): Promise<BulkActionView> {
+  return transact(ctx, async (tx) => {
+    const [row] = isId(id) ? await tx.db.select().from(bulkActions).where(eq(bulkActions.id, id)).for("update") : [];
+    if (!row) throw noSuch("bulk action");
+    const before = present(tx, row);
+    if (before.cancelled) return before;
+    if (before.state === "done")
+      throw new Problem("wrong_state", "The action has finished, so there is nothing to stop.");
+    const left = before.matched - before.done - before.skipped;
+    const stopped = { state: "done", skippedBy: { ...row.skippedBy, cancelled: left } } as const;
+    await tx.db.delete(bulkItems).where(eq(bulkItems.actionId, id));
+    await tx.db.update(bulkActions).set(stopped).where(eq(bulkActions.id, id));
+    await apply(tx, { audit: [{ action: "bulk.cancel", subjectId: id, detail: { done: row.done, left } }] });
+    return present(tx, { ...row, ...stopped });
   });
 }
 
@@ -130,7 +185,7 @@ export async function runningBulkActions(ctx: Context): Promise<BulkActionView[]
   const rows = await ctx.db
     .select()
     .from(bulkActions)
-    .where(eq(bulkActions.state, "running"))
+    .where(ne(bulkActions.state, "done"))
     .orderBy(desc(bulkActions.id));
   return rows.map((row) => present(ctx, row));
 }

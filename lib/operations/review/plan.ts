@@ -1,25 +1,25 @@
-import { and, inArray } from "drizzle-orm";
-import { anyId } from "@/db/database";
+import { and, desc, eq, inArray, sql } from "drizzle-orm";
+import { anyId, anyText } from "@/db/database";
+import { audit } from "@/db/schema/audit";
 import type { BULK_ACTIONS } from "@/db/schema/bulk";
-import { contents, type DeliveryRow } from "@/db/schema/messages";
+import type { DeliveryRow } from "@/db/schema/messages";
 import { verifications } from "@/db/schema/verifications";
 import { isProblem, Problem } from "@/lib/base/errors";
-import { didYouMean } from "@/lib/base/nearest";
-import { checkCarried } from "@/lib/intake/messages/compose";
-import { rerender } from "@/lib/intake/messages/rerender";
-import { templateLibrary } from "@/lib/intake/templates/library";
-import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { decide } from "@/lib/ledger/rules";
-import { suppressedAmong } from "@/lib/ledger/suppressed";
 import type { Rerendered } from "@/lib/ledger/write-messages";
 import type { Step } from "@/lib/policy/delivery";
+import type { Fact } from "@/lib/policy/transition";
+import type { ReviewReason } from "@/lib/policy/vocabulary";
+import { retryPlanner } from "./plan-retry";
 import { explainRefusal } from "./refusals";
 
 /** What a person asks for, on one message or on many. */
 export interface Action {
   action: (typeof BULK_ACTIONS)[number];
   provider?: string;
+  stream?: string;
+  expiresAt?: number;
   acceptDuplicateRisk?: boolean;
   note?: string;
 }
@@ -29,88 +29,89 @@ export interface Planned {
   rerendered?: Rerendered;
 }
 
+/** Throws the refusal, if there is one. */
+export type Planner = (row: DeliveryRow) => Planned;
+
 export interface Plan {
   planned: Planned[];
-  refused: Problem[];
+  /** By the message's id. */
+  refused: Map<string, Problem>;
 }
 
-export function checkProvider({ providers }: Context, provider: string | undefined): void {
-  if (provider === undefined || providers.has(provider)) return;
-  throw new Problem(
-    "invalid_field",
-    `provider must be one that the settings name. ${didYouMean(provider, [...providers.keys()])}`,
-    { field: "provider" },
-  );
-}
-
-async function retryPlanner(
-  ctx: Context,
+/** The review queue that each message was last closed from. A close overwrites the reason, but its audit row keeps it. */
+async function queuesBeforeClose(
+  { db }: Context,
   rows: readonly DeliveryRow[],
-  asked: Action,
-): Promise<(row: DeliveryRow) => Planned> {
-  const ids = rows.map(({ id }) => id);
-  const renews = asked.action === "rerender";
-  const opens = renews || asked.provider !== undefined;
-  const suppressed = await suppressedAmong(ctx, ids);
-  const stored = await ctx.db
-    .select({ id: contents.id, ...(opens && { sealed: contents.sealed }) })
-    .from(contents)
-    .where(anyId(contents.id, ids));
-  const sealedById = new Map(stored.map(({ id, sealed }) => [id, sealed]));
+): Promise<Map<string | null, ReviewReason | null>> {
+  const closes = await db
+    .selectDistinctOn([audit.subjectId], {
+      id: audit.subjectId,
+      reason: sql<ReviewReason | null>`${audit.detail} ->> 'reason'`,
+    })
+    .from(audit)
+    .where(
+      and(
+        anyText(
+          audit.subjectId,
+          rows.map(({ id }) => id),
+        ),
+        inArray(audit.action, ["message.close", "message.suppress"]),
+        sql`${audit.detail} ->> 'state' <> 'closed'`,
+      ),
+    )
+    .orderBy(audit.subjectId, desc(audit.id));
+  return new Map(closes.map(({ id, reason }) => [id, reason]));
+}
+
+/** Keeps the mail of a verification that has ended from being brought back. */
+async function unlessEnded({ db }: Context, rows: readonly DeliveryRow[], planner: Planner): Promise<Planner> {
   const owners = rows.flatMap(({ verificationId }) => verificationId ?? []);
-  const ended = await ctx.db
+  const found = await db
     .select({ id: verifications.id })
     .from(verifications)
-    .where(and(anyId(verifications.id, owners), inArray(verifications.final, [true])));
-  if (renews) templateLibrary(ctx.settings, { fresh: true });
-
+    .where(and(anyId(verifications.id, owners), eq(verifications.final, true)));
+  const ended = new Set<string | null>(found.map(({ id }) => id));
   return (row) => {
-    const { provider, acceptDuplicateRisk } = asked;
-    if (ended.some(({ id }) => id === row.verificationId))
+    if (ended.has(row.verificationId))
       throw new Problem("wrong_state", "Its verification has ended, so its link is of no use.");
-    const step = decide(ctx, row, {
-      kind: "retry",
-      suppressed: suppressed.has(row.id),
-      provider,
-      acceptDuplicateRisk,
-      rerender: renews,
-    });
-    if (step.refusal !== "wrong_state" && !sealedById.has(row.id)) {
-      throw new Problem(
-        "content_removed",
-        "Retention has removed this message's content. Have the app send a new one.",
-      );
-    }
-    if (step.refusal) throw explainRefusal(step.refusal, row, renews);
-    const sealed = sealedById.get(row.id);
-    const content = sealed && ctx.vault.open<Content>(sealed);
-    if (content && provider) checkCarried(ctx, content.mail, [provider]);
-    return { step, rerendered: content && renews ? rerender(ctx, row, content) : undefined };
+    return planner(row);
   };
 }
 
-function closePlanner(ctx: Context, { action }: Action): (row: DeliveryRow) => Planned {
-  return (row) => {
-    const step = decide(ctx, row, { kind: "close" });
-    // An address can be suppressed whether or not its message is still open.
-    if (step.refusal && action !== "suppress") throw explainRefusal(step.refusal, row);
+async function plannerFor(ctx: Context, rows: readonly DeliveryRow[], asked: Action): Promise<Planner> {
+  const put = (row: DeliveryRow, fact: Fact): Planned => {
+    const step = decide(ctx, row, fact);
+    if (step.refusal) throw explainRefusal(ctx, step.refusal, row, asked.action);
     return { step };
   };
+  switch (asked.action) {
+    case "retry":
+    case "rerender":
+      return unlessEnded(ctx, rows, await retryPlanner(ctx, rows, asked));
+    case "reopen": {
+      const queues = await queuesBeforeClose(ctx, rows);
+      return unlessEnded(ctx, rows, (row) => put(row, { kind: "reopen", was: queues.get(row.id) ?? undefined }));
+    }
+    case "mark_sent":
+      return (row) => put(row, { kind: "mark_sent" });
+    case "close":
+      return (row) => put(row, { kind: "close" });
+    case "suppress":
+      // An address can be suppressed whether or not its message is still open.
+      return (row) => ({ step: decide(ctx, row, { kind: "close" }) });
+  }
 }
 
-/** Decides an action for each message and writes nothing, so that a preview and the action itself agree. */
+/** Decides an action for each message and writes nothing, so that an offer, a preview and the action itself agree. */
 export async function planAction(ctx: Context, rows: readonly DeliveryRow[], asked: Action): Promise<Plan> {
-  const planOne =
-    asked.action === "retry" || asked.action === "rerender"
-      ? await retryPlanner(ctx, rows, asked)
-      : closePlanner(ctx, asked);
-  const plan: Plan = { planned: [], refused: [] };
+  const planOne = await plannerFor(ctx, rows, asked);
+  const plan: Plan = { planned: [], refused: new Map() };
   for (const row of rows) {
     try {
       plan.planned.push(planOne(row));
     } catch (error) {
       if (!isProblem(error)) throw error;
-      plan.refused.push(error);
+      plan.refused.set(row.id, error);
     }
   }
   return plan;

@@ -1,21 +1,62 @@
 import type { DeliveryRow } from "@/db/schema/messages";
 import { Problem } from "@/lib/base/errors";
+import type { Context } from "@/lib/ledger/context";
 import type { Refusal } from "@/lib/policy/delivery";
+import type { MessageState } from "@/lib/policy/vocabulary";
+import { VERIFICATION_STREAM } from "@/lib/settings/streams";
+import type { Action } from "./plan";
 
-/** Why a person's action was refused, and the way on. */
-export function explainRefusal(refusal: Refusal, { state, inDoubt }: DeliveryRow, rerender = false): Problem {
-  const inState = `The message is ${state.replace("_", " ")}`;
-  const messages: Record<Refusal, string> = {
-    suppressed: "The recipient is suppressed. Lift the suppression first.",
-    expired: "The message has expired. Have the app send a new one.",
-    duplicate_risk: `${inDoubt ? "The provider may already have sent this message" : inState}, so a retry may deliver a second copy. Set acceptDuplicateRisk to send it anyway.`,
-    wrong_state:
-      rerender && inDoubt
-        ? "The provider may already have this message, so its content cannot change."
-        : `${inState}, so this cannot be done.`,
-  };
-  return new Problem(refusal, messages[refusal]);
+const STANDING: Record<MessageState, string> = {
+  pending_delivery: "is waiting to be sent",
+  sending: "is being sent",
+  unconfirmed: "is waiting for word of whether it was sent",
+  accepted: "has been sent",
+  delivered: "has been delivered",
+  undeliverable: "is undeliverable",
+  needs_review: "is in review",
+  closed: "is closed",
+};
+
+export const standingOf = ({ state }: DeliveryRow): string => `The message ${STANDING[state]}`;
+
+/** Its link has an expiry of its own, and its stream has the caps. */
+export const carriesLink = ({ stream, verificationId }: DeliveryRow): boolean =>
+  verificationId !== null || stream === VERIFICATION_STREAM;
+
+/** A refusal that one more field would lift. A page has a control for it, so only a program is told its name. */
+export function needs({ actor }: Context, field: string, code: Refusal, why: string): Problem {
+  return new Problem(code, actor.kind === "user" ? why : `${why} Set ${field} to go ahead.`, { field });
 }
 
-export const changedMeanwhile = (): Problem =>
-  new Problem("wrong_state", "The message has changed since you saw it. Look again before you act.");
+function whyNot(row: DeliveryRow, action: Action["action"]): string {
+  const { state, inDoubt } = row;
+  if (action === "reopen")
+    return state === "closed"
+      ? "No person closed this message: it is no longer needed."
+      : `${standingOf(row)}, so there is nothing to reopen.`;
+  if (action === "close") return `${standingOf(row)}, so there is nothing to close.`;
+  if (state === "closed") return "The message is closed.";
+  if (state === "sending") return `${standingOf(row)}. Wait for the provider's reply.`;
+  if (action === "mark_sent") return `${standingOf(row)}, and its outcome is not in doubt.`;
+  if (action === "rerender" && inDoubt)
+    return "The provider may already have this message, so its content cannot change.";
+  return `${standingOf(row)}, and will go by itself.`;
+}
+
+/** Why a person's action was refused, and the way on. */
+export function explainRefusal(ctx: Context, refusal: Refusal, row: DeliveryRow, action: Action["action"]): Problem {
+  switch (refusal) {
+    case "wrong_state":
+      return new Problem(refusal, whyNot(row, action));
+    case "suppressed":
+      return new Problem(refusal, "The recipient is suppressed. Lift the suppression first.");
+    case "expired":
+      return carriesLink(row)
+        ? new Problem(refusal, "The link has expired. Send a new one.")
+        : needs(ctx, "expiresAt", refusal, "The message has expired. It can be sent with a new expiry.");
+    case "duplicate_risk": {
+      const known = row.inDoubt ? "The provider may already have sent this message" : standingOf(row);
+      return needs(ctx, "acceptDuplicateRisk", refusal, `${known}, so a retry may deliver a second copy.`);
+    }
+  }
+}

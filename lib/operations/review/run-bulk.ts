@@ -1,4 +1,4 @@
-import { and, eq } from "drizzle-orm";
+import { and, eq, ne, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
 import { bulkActions, bulkItems } from "@/db/schema/bulk";
 import { deliveries } from "@/db/schema/messages";
@@ -7,24 +7,24 @@ import { type Context, transact } from "@/lib/ledger/context";
 import { lockDeliveries } from "@/lib/ledger/lock";
 import { type Counts, hasTime, type PassLimits } from "@/lib/ledger/pass";
 import { carryOut } from "./act";
-import { type BulkOrder, tally } from "./bulk";
+import { type BulkOrder, NOT_COUNTED, tally } from "./bulk";
 import { planAction } from "./plan";
-import { changedMeanwhile } from "./refusals";
 
 const BATCH = 200;
+const isRunning = ne(bulkActions.state, "done");
 
-/** One batch of the oldest running action, committed with its progress. Null if none is running. */
+/** One batch of the action whose turn it is, committed with its progress. Null if none is running. */
 async function runBatch(system: Context): Promise<number | null> {
   const { db } = system;
   const [action] = await db
     .select()
     .from(bulkActions)
-    .where(eq(bulkActions.state, "running"))
-    .orderBy(bulkActions.id)
+    .where(isRunning)
+    .orderBy(bulkActions.turn, bulkActions.id)
     .limit(1)
     .for("update", { skipLocked: true });
   if (!action) return null;
-  const { actor, filter, ...asked } = system.vault.open<BulkOrder>(action.order);
+  const { actor, filter, selection, ...asked } = system.vault.open<BulkOrder>(action.order);
   const tx = { ...system, actor };
   const items = await db
     .select()
@@ -39,27 +39,34 @@ async function runBatch(system: Context): Promise<number | null> {
     .from(deliveries)
     .where(and(anyId(deliveries.id, ids), filterCondition(tx, filter)));
 
-  // Consent to a duplicate covers a message as it was when the action was ordered, not a send that came after.
+  // A preview, like consent to a duplicate, covers a message as it was then, and not a send that came after.
+  const exact = selection !== undefined || asked.acceptDuplicateRisk;
+  const versions = new Map(items.map(({ messageId, version }) => [messageId, version]));
+  const matches = new Set(matching.map(({ id }) => id));
   const rows = locked.filter(
     ({ id, version }) =>
-      matching.some((row) => row.id === id) &&
-      (!asked.acceptDuplicateRisk || items.some((item) => item.messageId === id && item.version === version)),
+      matches.has(id) && (!exact || versions.get(id) === version || versions.get(id) === NOT_COUNTED),
   );
-  const { planned, refused } = await planAction(tx, rows, asked);
+  const plan = await planAction(tx, rows, asked);
+  const planned = plan.planned.filter(({ step }) => versions.get(step.before.id) !== NOT_COUNTED);
   await carryOut(tx, planned, asked, action.id);
   await db.delete(bulkItems).where(and(eq(bulkItems.actionId, action.id), anyId(bulkItems.messageId, ids)));
-  const skippedBy = tally(action.skippedBy, [
-    ...refused,
-    ...Array.from({ length: items.length - rows.length }, changedMeanwhile),
-  ]);
+
+  const taken = new Set(planned.map(({ step }) => step.before.id));
+  const skipped = ids.filter((id) => !taken.has(id)).map((id) => plan.refused.get(id)?.code ?? "wrong_state");
   await db
     .update(bulkActions)
-    .set({ done: action.done + planned.length, skippedBy, state: items.length < BATCH ? "done" : "running" })
+    .set({
+      done: action.done + planned.length,
+      skippedBy: tally(action.skippedBy, skipped),
+      state: items.length < BATCH ? "done" : action.state,
+      turn: sql`(select max(turn) + 1 from ${bulkActions} where ${isRunning})`,
+    })
     .where(eq(bulkActions.id, action.id));
   return items.length;
 }
 
-/** Carries out bulk actions. A retry only queues its messages, so the sends obey pacing like any other. */
+/** Carries out bulk actions, a batch of each in turn. A retry only queues its messages, so the sends obey pacing like any other. */
 export async function runBulkActions(ctx: Context, limits: PassLimits): Promise<Counts> {
   let messages = 0;
   while (hasTime(ctx, limits)) {

@@ -6,7 +6,11 @@ import { bulkActionView, bulkInput, runningBulkActions, startBulkAction } from "
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/bulk-actions", {
   POST: route({
     summary: "Act on every message that matches, or preview that",
+    description:
+      "Make a dry run first and pass its `selection` back, so that the action takes only what was counted. It goes on in the background, taking turns with others.",
+    example: { body: { action: "retry", filter: { reason: "attempts_exhausted" }, dryRun: true } },
     allow: ["operate"],
+    once: true,
     body: bulkInput,
     status: 202,
     answer: bulkActionView,

@@ -2,11 +2,16 @@ import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { messageView } from "@/lib/ledger/views";
 import { retryInput, retryMessage } from "@/lib/operations/review/act";
+import { MESSAGE_ACTIONS } from "@/lib/operations/review/offers";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/{id}/retry", {
   POST: route({
     summary: "Retry a message",
-    allow: ["support"],
+    description:
+      "Queues it again with a new budget. A refusal that one more field would lift names that field in `field`.",
+    refuses: ["wrong_state", "duplicate_risk", "suppressed", "expired", "content_removed"],
+    allow: MESSAGE_ACTIONS.retry,
+    once: true,
     body: retryInput,
     answer: messageView,
     handle: ({ ctx, param, body }) => retryMessage(ctx, param("id"), body),

@@ -1,0 +1,73 @@
+import { z } from "zod";
+import type { DeliveryRow } from "@/db/schema/messages";
+import { DAY } from "@/lib/base/clock";
+import type { Permission } from "@/lib/ledger/actor";
+import type { Context } from "@/lib/ledger/context";
+import { VERIFICATION_STREAM } from "@/lib/settings/streams";
+import { type Action, planAction } from "./plan";
+
+/** Who may take each action on one message. Its route admits by this too. */
+export const MESSAGE_ACTIONS = {
+  retry: ["support"],
+  close: ["send", "support"],
+  reopen: ["support"],
+  mark_sent: ["support"],
+} as const satisfies Record<string, readonly Permission[]>;
+export type MessageAction = keyof typeof MESSAGE_ACTIONS;
+
+export const offerView = z
+  .object({
+    action: z.string(),
+    allowed: z.boolean().describe("The request would succeed, given the fields in `needs`."),
+    why: z.string().nullable().describe("Why it is not allowed, or why it needs those fields."),
+    needs: z.array(z.string()),
+  })
+  .meta({ id: "Offer" });
+export type Offer = z.output<typeof offerView>;
+
+/** For each field that a refusal may ask for, a value that a person could give. */
+function standIns({ clock, settings, providers }: Context): Record<string, unknown> {
+  return {
+    acceptDuplicateRisk: true,
+    expiresAt: clock.now() + DAY,
+    stream: Object.keys(settings.streams).find((name) => name !== VERIFICATION_STREAM),
+    provider: [...providers.keys()][0],
+  };
+}
+
+/** Plans the action as its verb would, and again with each field that a refusal asks for. Gives an offer for each row. */
+async function offer(
+  ctx: Context,
+  rows: readonly DeliveryRow[],
+  asked: Action,
+  reasons: readonly string[] = [],
+): Promise<Map<string, Offer>> {
+  const { action, ...given } = asked;
+  const values = standIns(ctx);
+  const { refused } = await planAction(ctx, rows, asked);
+  const offers = new Map<string, Offer>();
+  for (const row of rows) {
+    const refusal = refused.get(row.id);
+    const field = refusal?.details.field ?? "";
+    if (!refusal)
+      offers.set(row.id, { action, allowed: true, why: reasons.join(" ") || null, needs: Object.keys(given) });
+    else if (values[field] === undefined || field in given)
+      offers.set(row.id, { action, allowed: false, why: refusal.message, needs: [] });
+    else
+      for (const entry of await offer(ctx, [row], { ...asked, [field]: values[field] }, [...reasons, refusal.message]))
+        offers.set(...entry);
+  }
+  return offers;
+}
+
+/** What this caller can do to each of these messages, by its id. */
+export async function messageOffers(ctx: Context, rows: readonly DeliveryRow[]): Promise<Map<string, Offer[]>> {
+  const offers = new Map(rows.map(({ id }): [string, Offer[]] => [id, []]));
+  const why = `${ctx.actor.kind === "user" ? "Your role" : "This key's scopes"} cannot do this.`;
+  for (const action of Object.keys(MESSAGE_ACTIONS) as MessageAction[]) {
+    const permitted = MESSAGE_ACTIONS[action].some((permission) => ctx.actor.permissions.includes(permission));
+    const found = permitted ? await offer(ctx, rows, { action }) : undefined;
+    for (const [id, list] of offers) list.push(found?.get(id) ?? { action, allowed: false, why, needs: [] });
+  }
+  return offers;
+}

@@ -1,0 +1,99 @@
+import { anyId } from "@/db/database";
+import { contents, type DeliveryRow } from "@/db/schema/messages";
+import { Problem } from "@/lib/base/errors";
+import { didYouMean } from "@/lib/base/nearest";
+import { checkCarried } from "@/lib/intake/messages/compose";
+import { rerender } from "@/lib/intake/messages/rerender";
+import { templateLibrary } from "@/lib/intake/templates/library";
+import type { Content } from "@/lib/ledger/content";
+import type { Context } from "@/lib/ledger/context";
+import { decide } from "@/lib/ledger/rules";
+import { suppressedAmong } from "@/lib/ledger/suppressed";
+import { isFixedLane, providerNamedBy } from "@/lib/policy/routing";
+import { streamOf } from "@/lib/settings/settings";
+import { VERIFICATION_STREAM } from "@/lib/settings/streams";
+import type { Action, Planner } from "./plan";
+import { carriesLink, explainRefusal, needs } from "./refusals";
+
+const invalid = (field: string, rule: string): Problem => new Problem("invalid_field", `${field} ${rule}`, { field });
+
+/** Refuses choices that could work for no message. */
+export function checkChoices(
+  { providers, settings, clock }: Context,
+  { action, provider, stream, expiresAt }: Action,
+): void {
+  const named = [
+    ["provider", provider, [...providers.keys()]],
+    ["stream", stream, Object.keys(settings.streams)],
+  ] as const;
+  for (const [field, name, known] of named) {
+    if (name !== undefined && !known.includes(name))
+      throw invalid(field, `must be one that the settings name. ${didYouMean(name, known)}`);
+  }
+  if (expiresAt !== undefined && expiresAt <= clock.now()) throw invalid("expiresAt", "must be later than now.");
+  if (action !== "retry" && action !== "rerender" && (stream ?? expiresAt) !== undefined)
+    throw invalid(stream ? "stream" : "expiresAt", "is used only with a retry.");
+}
+
+/** A retry that no dispatcher would pick up must not be answered as done. */
+function checkRoute(ctx: Context, before: DeliveryRow, after: DeliveryRow): void {
+  if (after.stream !== before.stream && (carriesLink(before) || after.stream === VERIFICATION_STREAM))
+    throw invalid("stream", `cannot move mail into or out of ${VERIFICATION_STREAM}.`);
+  if (!Object.hasOwn(ctx.settings.streams, after.stream))
+    throw needs(
+      ctx,
+      "stream",
+      "wrong_state",
+      `Its stream, ${after.stream}, has left the settings. It can be moved to another.`,
+    );
+  const tiedTo = isFixedLane(after.lane) ? providerNamedBy(after.lane) : undefined;
+  if (tiedTo && !ctx.providers.has(tiedTo))
+    throw needs(
+      ctx,
+      "provider",
+      "wrong_state",
+      `Its provider, ${tiedTo}, has left the settings. It can go through another.`,
+    );
+}
+
+export async function retryPlanner(ctx: Context, rows: readonly DeliveryRow[], asked: Action): Promise<Planner> {
+  const { action, provider, stream, acceptDuplicateRisk } = asked;
+  const ids = rows.map(({ id }) => id);
+  const renews = action === "rerender";
+  const opens = renews || provider !== undefined || stream !== undefined;
+  // On both streams, so that a move is no way around an unsubscribe.
+  const suppressed = new Set([
+    ...(await suppressedAmong(ctx, ids)),
+    ...(stream ? await suppressedAmong(ctx, ids, stream) : []),
+  ]);
+  const stored = await ctx.db
+    .select({ id: contents.id, ...(opens && { sealed: contents.sealed }) })
+    .from(contents)
+    .where(anyId(contents.id, ids));
+  const sealedById = new Map(stored.map(({ id, sealed }) => [id, sealed]));
+  if (renews) templateLibrary(ctx.settings, { fresh: true });
+
+  return (row) => {
+    const step = decide(ctx, row, {
+      kind: "retry",
+      suppressed: suppressed.has(row.id),
+      provider,
+      stream,
+      expiresAt: carriesLink(row) ? undefined : asked.expiresAt,
+      acceptDuplicateRisk,
+      rerender: renews,
+    });
+    if (step.refusal !== "wrong_state" && !sealedById.has(row.id))
+      throw new Problem(
+        "content_removed",
+        "Retention has removed this message's content. Have the app send a new one.",
+      );
+    if (step.refusal) throw explainRefusal(ctx, step.refusal, row, action);
+    checkRoute(ctx, row, step.after);
+    const sealed = sealedById.get(row.id);
+    const content = sealed && ctx.vault.open<Content>(sealed);
+    if (content && provider) checkCarried(ctx, content.mail, [provider]);
+    else if (content && stream) checkCarried(ctx, content.mail, streamOf(ctx.settings, stream).providers);
+    return { step, rerendered: content && renews ? rerender(ctx, step.after, content) : undefined };
+  };
+}
