@@ -71,6 +71,11 @@ export const REASONS: Record<MessageReason, { label: string; meaning: string; re
     meaning: "It was cancelled before it was sent, and a person has reopened it.",
     remedy: "Retry it to send it, or close it again.",
   },
+  unroutable: {
+    label: "No route",
+    meaning: "Its stream or provider is no longer in the settings of any running process.",
+    remedy: "Put it back in the settings and the mail goes by itself, or retry with another stream or provider.",
+  },
   invalid_recipient: {
     label: "No such mailbox",
     meaning: "The mailbox does not exist, by the word of its own mail server.",
@@ -86,6 +91,7 @@ export const REASONS: Record<MessageReason, { label: string; meaning: string; re
 export const OUTCOMES: Record<Outcome, { label: string; told: string; tone: Tone }> = {
   accepted: { label: "Accepted", told: "accepted it", tone: "good" },
   throttled: { label: "Throttled", told: "asked us to slow down", tone: "warn" },
+  deferred: { label: "Deferred", told: "said that this recipient's server wants it later", tone: "warn" },
   unavailable: { label: "Unavailable", told: "was unavailable", tone: "warn" },
   unknown: { label: "No clear reply", told: "gave no clear reply, so it may have been sent", tone: "warn" },
   invalid_recipient: { label: "No such mailbox", told: "said that the mailbox does not exist", tone: "bad" },

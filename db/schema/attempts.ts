@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { bigint, index, integer, pgTable, primaryKey, text, uuid } from "drizzle-orm/pg-core";
 import type { ProbeCause } from "@/lib/policy/pacing";
+import { SCOPES } from "@/lib/policy/scope";
 import { DELAY_REASONS, OUTCOMES, ROUTE_REASONS } from "@/lib/policy/vocabulary";
 import { instant } from "../columns";
 
@@ -17,6 +18,7 @@ export const attempts = pgTable(
     startedAt: instant("started_at").notNull(),
     finishedAt: instant("finished_at"),
     outcome: text("outcome", { enum: OUTCOMES }),
+    scope: text("scope", { enum: SCOPES }),
     status: integer("status"),
     body: text("body"),
     providerRequestId: text("provider_request_id"),

@@ -1,4 +1,5 @@
 import { integer, jsonb, pgTable, primaryKey, text } from "drizzle-orm/pg-core";
+import type { Sealed } from "@/lib/base/vault";
 import type { Pace } from "@/lib/policy/pacing";
 import { bytes, instant } from "../columns";
 
@@ -11,6 +12,32 @@ export const dataKeys = pgTable("data_keys", {
 export const paces = pgTable("paces", {
   provider: text("provider").primaryKey(),
   pace: jsonb("pace").$type<Pace>().notNull(),
+});
+
+export interface SenderRefusal {
+  sender: string;
+  /** The provider's latest reply, redacted. */
+  detail: string;
+}
+
+/** A sender that one provider will not send for. A row changes only under the lock of that provider's pace. */
+export const senderHolds = pgTable(
+  "sender_holds",
+  {
+    provider: text("provider").notNull(),
+    senderHash: text("sender_hash").notNull(),
+    since: instant("since").notNull(),
+    probeAt: instant("probe_at").notNull(),
+    probeGapMs: integer("probe_gap_ms").notNull(),
+    refusal: bytes("refusal").$type<Sealed<SenderRefusal>>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.provider, table.senderHash] })],
+);
+
+/** When a dispatcher whose settings have this lane was last running. */
+export const servedLanes = pgTable("served_lanes", {
+  lane: text("lane").primaryKey(),
+  servedAt: instant("served_at").notNull(),
 });
 
 export const PAUSE_KINDS = ["provider", "stream", "template"] as const;
@@ -35,3 +62,4 @@ export const passes = pgTable("passes", {
 });
 
 export type PauseRow = typeof pauses.$inferSelect;
+export type SenderHoldRow = typeof senderHolds.$inferSelect;

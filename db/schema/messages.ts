@@ -64,6 +64,12 @@ export const contents = pgTable("contents", {
   sealed: bytes("sealed").notNull(),
 });
 
+/**
+ * The lane of a message that is in the queue. Only one index knows this expression, so a query that uses it gets that
+ * index whatever the statistics say. Taken on an empty queue, they make every index on `state` look as good.
+ */
+export const QUEUED_LANE = sql`(case when state = 'pending_delivery' then lane end)`;
+
 /** State. `lib/policy/delivery.ts` says what each column means. */
 export const deliveries = pgTable(
   "deliveries",
@@ -75,6 +81,7 @@ export const deliveries = pgTable(
     addressHash: text("address_hash").notNull(),
     /** The recipient's, in the clear. Null in a row that 0.1.0 wrote, until `lib/ledger/backfill.ts` reaches it. */
     domain: text("domain"),
+    senderHash: text("sender_hash"),
     canary: boolean("canary").notNull(),
     verificationId: uuid("verification_id"),
     expiresAt: instant("expires_at").notNull(),
@@ -99,6 +106,8 @@ export const deliveries = pgTable(
     spentMs: bigint("spent_ms", { mode: "number" }).notNull(),
     strikes: integer("strikes").notNull(),
     recovered: boolean("recovered").notNull(),
+    deferrals: integer("deferrals").notNull().default(0),
+    deferredSince: instant("deferred_since"),
 
     inDoubt: boolean("in_doubt").notNull(),
     mayRepeat: boolean("may_repeat").notNull(),
@@ -106,6 +115,11 @@ export const deliveries = pgTable(
   },
   (table) => [
     // Keeps the cost of a claim apart from the size of the ledger.
+    index("deliveries_queue")
+      .on(QUEUED_LANE, sql`(attempt_count = 0)`, table.dueAt)
+      .where(sql`${QUEUED_LANE} is not null`)
+      .concurrently(),
+    // The same for a 0.1.0 worker, which may run beside this release.
     index("deliveries_due")
       .on(table.lane, sql`(attempt_count = 0)`, table.dueAt)
       .where(sql`state = 'pending_delivery'`),

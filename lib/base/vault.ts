@@ -18,7 +18,8 @@ const SALT_BYTES = 16;
 export type Sealed<T> = Buffer & { readonly opensTo?: T };
 
 /** Each kind of value hashes apart, so equal text in two columns cannot be linked. */
-export type HashKind = "address" | "local-part" | "mailbox" | "account" | "reference" | "key" | "token" | "content";
+export type HashKind =
+  "address" | "local-part" | "mailbox" | "sender" | "account" | "reference" | "key" | "token" | "content";
 
 export interface Vault {
   seal<T>(value: T): Sealed<T>;

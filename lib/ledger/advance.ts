@@ -1,9 +1,12 @@
-import type { DeliveryRow } from "@/db/schema/messages";
+import type { SQL } from "drizzle-orm";
+import { type DeliveryRow, deliveries } from "@/db/schema/messages";
+import { SECOND } from "@/lib/base/clock";
 import type { Step } from "@/lib/policy/delivery";
 import type { Fact } from "@/lib/policy/transition";
 import { apply } from "./apply";
 import { type Context, transact } from "./context";
 import { lockDeliveries } from "./lock";
+import { inBatches, type PassLimits } from "./pass";
 import { decide } from "./rules";
 
 /** Locks these messages, puts a fact to each, and writes what follows. */
@@ -17,5 +20,25 @@ export async function advance(
     const steps = (await lockDeliveries(tx, ids)).map((delivery) => decide(tx, delivery, factFor(delivery)));
     await apply(tx, { steps });
     return steps;
+  });
+}
+
+const BATCH = 500;
+/** So that a great many cannot keep the caller from its other work. The rest wait for its next call. */
+const MOST_MS = SECOND;
+
+/** Puts a fact to the messages that meet a condition, which the fact must end. Gives the number that it changed. */
+export function advanceWhere(
+  ctx: Context,
+  condition: SQL | undefined,
+  factFor: (delivery: DeliveryRow) => Fact,
+  limits: PassLimits = { until: ctx.clock.now() + MOST_MS },
+): Promise<number> {
+  return inBatches(ctx, limits, BATCH, async (size) => {
+    const rows = condition
+      ? await ctx.db.select({ id: deliveries.id }).from(deliveries).where(condition).limit(size)
+      : [];
+    const ids = rows.map(({ id }) => id);
+    return (await advance(ctx, ids, factFor)).filter(({ before, after }) => before !== after).length;
   });
 }

@@ -1,28 +1,47 @@
-import { and, eq, sql } from "drizzle-orm";
+import { and, eq, type SQL, sql } from "drizzle-orm";
 import { asBuffer } from "@/db/columns";
-import { array, at, json, query } from "@/db/database";
+import { anyId, array, at, json, query } from "@/db/database";
 import { rowReader } from "@/db/rows";
-import { type DeliveryRow, deliveries } from "@/db/schema/messages";
+import { type DeliveryRow, deliveries, QUEUED_LANE } from "@/db/schema/messages";
 import type { ProbeCause } from "@/lib/policy/pacing";
 import type { RouteReason } from "@/lib/policy/vocabulary";
 import type { Context } from "./context";
 import { keyWindowMs } from "./rules";
 import { isSuppressed } from "./suppressed";
 
+/** Content above this is read when it is sent, not by the claim, and counts against `Room.bytes`. */
+export const LARGE_BYTES = 256 * 1024;
+
 /** A queue to take from: a lane's due retries, or its untried mail. */
 export interface Source {
   lane: string;
   untried: boolean;
+  /** Only mail from these senders, by hash. */
+  senders?: string[];
+  /** It may use the slots that are kept for the first priority. */
+  urgent: boolean;
   reason: RouteReason;
   leaseMs: number;
   canaryLeaseMs: number;
 }
 
+/** What one claim may take. */
+export interface Room {
+  slots: number;
+  /** The part of `slots` that any mail may use. */
+  ordinarySlots: number;
+  /** For large mail. The last one may overrun it, so that none is too large ever to go. */
+  bytes: number;
+}
+
 export interface ClaimRequest {
   provider: string;
   sources: readonly Source[];
-  limit: number;
+  room: Room;
   probing: ProbeCause | null;
+  /** For a probe: messages that have just failed. It takes the one least like them, by sender and domain. */
+  unlike?: readonly string[];
+  heldSenders: readonly string[];
   pausedTemplates: readonly string[];
   now: number;
 }
@@ -33,16 +52,43 @@ export interface Claimed {
   provider: string;
   probing: ProbeCause | null;
   startedAt: number;
-  sealedContent: Buffer;
+  /** Null for large mail, and for content that is missing. */
+  sealedContent: Buffer | null;
+  /** The size of large mail, and 0 for the rest. */
+  largeBytes: number;
 }
 
 export interface Claim {
   claimed: Claimed[];
   /** Due, but failing a check that comes before every attempt. `transition` says what becomes of them. */
   withheld: string[];
+  /** More may be due than there was room for. */
+  more: boolean;
 }
 
 const readDelivery = rowReader(deliveries);
+
+const SEALED = sql`(select sealed from contents where contents.id = waiting.id)`;
+
+/** Conditions that most claims do without. */
+function exclusions({ sources, room, heldSenders, pausedTemplates }: ClaimRequest): SQL | undefined {
+  const when = (needed: boolean, condition: SQL): SQL | undefined => (needed ? condition : undefined);
+  return and(
+    when(pausedTemplates.length > 0, sql`coalesce(template, '') <> all(${array(pausedTemplates, "text")})`),
+    when(heldSenders.length > 0, sql`coalesce(sender_hash, '') <> all(${array(heldSenders, "text")})`),
+    when(
+      sources.some(({ senders }) => senders),
+      sql`(source.senders is null or sender_hash = any(source.senders))`,
+    ),
+    when(room.bytes <= 0, sql`coalesce(octet_length(${SEALED}), 0) <= ${LARGE_BYTES}`),
+  );
+}
+
+function likeness(failed: readonly string[]): SQL {
+  const shared = (column: SQL): SQL =>
+    sql`cardinality(array_positions(array(select ${column} from deliveries where ${anyId(sql`id`, failed)}), waiting.${column}))`;
+  return sql`${shared(sql`sender_hash`)} + ${shared(sql`domain`)}`;
+}
 
 /**
  * Leases due messages and stores their attempts, in one statement.
@@ -52,35 +98,42 @@ const readDelivery = rowReader(deliveries);
  * subquery more than once, and the array of ids keeps the update on the primary key however stale the statistics are.
  */
 export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Claim> {
-  const { provider, sources, limit, probing, pausedTemplates } = request;
+  const { provider, sources, room, probing, unlike = [] } = request;
   const now = at(request.now);
-  const leastTried = probing !== null && sources.every(({ untried }) => !untried);
   const rows = await query(
     ctx.db,
     sql`with due as materialized (
-          select picked.*, source.reason, case when picked.canary then "canaryLeaseMs" else "leaseMs" end as lease_ms
-          from json_to_recordset(${json(sources)}) as source(lane text, untried boolean, reason text, "leaseMs" float8, "canaryLeaseMs" float8)
+          select picked.*, urgent, source.reason, case when picked.canary then "canaryLeaseMs" else "leaseMs" end as lease_ms,
+            case when octet_length(sealed) > ${LARGE_BYTES} then octet_length(sealed) else 0 end as large_bytes
+          from rows from (json_to_recordset(${json(sources)}) as
+            (lane text, untried boolean, senders text[], urgent boolean, reason text, "leaseMs" float8, "canaryLeaseMs" float8)
+          ) with ordinality as source
           cross join lateral (
-            select id, canary,
+            select id, canary, ${SEALED} as sealed, ${probing ? sql`${likeness(unlike)} as likeness,` : sql``}
               expires_at <= ${now}
               or (in_doubt and not may_repeat and round_started_at <= ${at(request.now - keyWindowMs(ctx, provider))})
               or ${isSuppressed(sql`waiting.address_hash`, sql`waiting.stream`)} as withheld
             from deliveries waiting
-            where state = 'pending_delivery' and lane = source.lane and (attempt_count = 0) = source.untried and due_at <= ${now}
-              ${pausedTemplates.length > 0 ? sql`and coalesce(template, '') <> all(${array(pausedTemplates, "text")})` : sql``}
-            order by ${leastTried ? sql`attempt_count, due_at` : sql`due_at`}
-            limit ${limit} for update skip locked
+            where ${QUEUED_LANE} = source.lane and (attempt_count = 0) = source.untried and due_at <= ${now}
+              and ${exclusions(request) ?? sql`true`}
+            order by ${probing ? sql`likeness, attempt_count, due_at` : sql`due_at`}
+            limit case when urgent then ${room.slots}::int else ${room.ordinarySlots}::int end for update skip locked
           ) as picked
-          limit ${limit}
+          ${probing ? sql`order by likeness, untried desc, ordinality` : sql``}
+          limit ${room.slots}
+        ), fitted as (
+          select *, not withheld and (urgent or count(*) over so_far <= ${room.ordinarySlots})
+            and (large_bytes = 0 or sum(large_bytes) over so_far - large_bytes < ${room.bytes}) as taken
+          from due window so_far as (rows unbounded preceding)
         ), leased as (
           update deliveries set
             state = 'sending', version = version + 1, changed_at = ${now}, attempt_count = attempt_count + 1,
-            due_at = ${now} + due.lease_ms * interval '1 millisecond',
+            due_at = ${now} + fitted.lease_ms * interval '1 millisecond',
             round_started_at = coalesce(round_started_at, ${now}),
             strikes = case when provider = ${provider} then strikes else 0 end, provider = ${provider}
-          from due
-          where deliveries.id = due.id and deliveries.id = any(array(select id from due where not withheld))
-          returning deliveries.*, due.reason as route_reason
+          from fitted
+          where deliveries.id = fitted.id and deliveries.id = any(array(select id from fitted where taken))
+          returning deliveries.*, fitted.reason as route_reason
         ), attempted as (
           insert into attempts (message_id, number, round, provider, route_reason, probing, started_at)
           select id, attempt_count, round, provider,
@@ -88,11 +141,12 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
             ${probing}::text, ${now}
           from leased
         )
-        select due.id as due_id, leased.*, (select sealed from contents where contents.id = leased.id) as sealed
-        from due left join leased on leased.id = due.id`,
+        select fitted.id as due_id, withheld, large_bytes, case when taken and large_bytes = 0 then sealed end as sealed, leased.*
+        from fitted left join leased on leased.id = fitted.id`,
   );
   return {
-    withheld: rows.filter(({ id }) => id === null).map((row) => String(row.due_id)),
+    more: rows.length >= Math.max(1, room.ordinarySlots),
+    withheld: rows.filter(({ withheld }) => withheld).map((row) => String(row.due_id)),
     claimed: rows
       .filter(({ id }) => id !== null)
       .map((row) => ({
@@ -100,7 +154,8 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
         provider,
         probing,
         startedAt: request.now,
-        sealedContent: asBuffer((row.sealed as Uint8Array | null) ?? new Uint8Array()),
+        sealedContent: row.sealed === null ? null : asBuffer(row.sealed as Uint8Array),
+        largeBytes: Number(row.large_bytes),
       })),
   };
 }

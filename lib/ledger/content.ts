@@ -25,7 +25,12 @@ export interface Content {
 }
 
 /** Null once retention has removed it. */
-export async function readContent({ db, vault }: Context, id: string): Promise<Content | null> {
+export async function readSealedContent({ db }: Context, id: string): Promise<Buffer | null> {
   const [row] = await db.select().from(contents).where(eq(contents.id, id));
-  return row ? vault.open<Content>(row.sealed) : null;
+  return row?.sealed ?? null;
+}
+
+export async function readContent(ctx: Context, id: string): Promise<Content | null> {
+  const sealed = await readSealedContent(ctx, id);
+  return sealed && ctx.vault.open<Content>(sealed);
 }

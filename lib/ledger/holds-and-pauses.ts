@@ -1,27 +1,36 @@
 import { eq } from "drizzle-orm";
-import { type PauseRow, paces, pauses } from "@/db/schema/engine";
+import { type PauseRow, paces, pauses, type SenderHoldRow, senderHolds } from "@/db/schema/engine";
 import { FRESH_PACE, type Pace } from "@/lib/policy/pacing";
 import type { Context } from "./context";
 
 /** What stands between due mail and its provider: pacing, holds, and what people have paused. */
 export interface HoldsAndPauses {
   pauses: PauseRow[];
+  senderHolds: SenderHoldRow[];
   paceOf(provider: string): Pace;
   isPaused(kind: PauseRow["kind"], name: string): boolean;
+  isHeld(provider: string, senderHash: string): boolean;
   /** Neither held nor paused by a person. A provider that only asks us to slow down keeps its mail. */
   isHealthy(provider: string): boolean;
 }
 
 export async function readHoldsAndPauses({ db }: Context): Promise<HoldsAndPauses> {
-  const [paceRows, pauseRows] = await Promise.all([db.select().from(paces), db.select().from(pauses)]);
+  const [paceRows, pauseRows, senderRows] = await Promise.all([
+    db.select().from(paces),
+    db.select().from(pauses),
+    db.select().from(senderHolds).orderBy(senderHolds.since),
+  ]);
   const paceOf: HoldsAndPauses["paceOf"] = (provider) =>
     paceRows.find((row) => row.provider === provider)?.pace ?? FRESH_PACE;
   const isPaused: HoldsAndPauses["isPaused"] = (kind, name) =>
     pauseRows.some((row) => row.kind === kind && row.name === name);
+  const held = new Set(senderRows.map(({ provider, senderHash }) => `${provider} ${senderHash}`));
   return {
     pauses: pauseRows,
+    senderHolds: senderRows,
     paceOf,
     isPaused,
+    isHeld: (provider, senderHash) => held.has(`${provider} ${senderHash}`),
     isHealthy: (provider) => !paceOf(provider).hold && !isPaused("provider", provider),
   };
 }

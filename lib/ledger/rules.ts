@@ -1,9 +1,9 @@
 import { HOUR, MINUTE } from "@/lib/base/clock";
 import type { Delivery, Rules, Step } from "@/lib/policy/delivery";
-import { failoverOrder } from "@/lib/policy/routing";
+import { failoverOrder, lanesOf } from "@/lib/policy/routing";
 import { type Fact, transition } from "@/lib/policy/transition";
 import type { Abilities } from "@/lib/providers/provider";
-import { streamOf } from "@/lib/settings/settings";
+import { type Settings, streamOf } from "@/lib/settings/settings";
 import type { Stream, StreamRetry } from "@/lib/settings/streams";
 import type { Context } from "./context";
 
@@ -19,6 +19,12 @@ export const keyWindowMs = ({ providers }: Context, provider: string): number =>
 
 export const retryOf = (stream: Stream, canary: boolean): StreamRetry =>
   (canary && stream.canary?.retry) || stream.retry;
+
+/** Every lane that a process with these settings serves. */
+export const lanesIn = ({ streams, providers }: Settings): string[] =>
+  Object.entries(streams).flatMap(([name, stream]) =>
+    lanesOf(name, stream, Object.keys(providers)).map((lane) => lane.name),
+  );
 
 function rulesFor(ctx: Context, delivery: Delivery, now: number): Rules {
   const stream = streamOf(ctx.settings, delivery.stream);

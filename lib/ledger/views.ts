@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SCOPES } from "@/lib/policy/scope";
 import {
   DELAY_REASONS,
   EVENT_TYPES,
@@ -57,6 +58,7 @@ export const attemptView = z
     startedAt: time,
     finishedAt: time.nullable(),
     outcome: z.enum(OUTCOMES).nullable().describe("Null while the request is in flight."),
+    scope: z.enum(SCOPES).nullable().describe("What a failure was about, and so what else waited for it."),
     status: z.int().nullable(),
     body: z.string().nullable().describe("Redacted, and cut at 4,096 bytes."),
     providerRequestId: z.string().nullable(),

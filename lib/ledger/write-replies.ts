@@ -4,7 +4,7 @@ import { assignments, rowSet } from "@/db/rows";
 import { type AttemptRow, attempts } from "@/db/schema/attempts";
 import type { Context } from "./context";
 
-const REPLY_FIELDS = ["finishedAt", "outcome", "status", "body", "providerRequestId", "waitMs"] as const;
+const REPLY_FIELDS = ["finishedAt", "outcome", "scope", "status", "body", "providerRequestId", "waitMs"] as const;
 
 export type ReplyRow = Pick<AttemptRow, "messageId" | "number" | (typeof REPLY_FIELDS)[number]> &
   Partial<Pick<AttemptRow, "delayMs" | "delayReason">>;

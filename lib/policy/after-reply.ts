@@ -1,7 +1,8 @@
 import { type Delivery, deduplicates, type Effect, type Rules, toQueue, toReview } from "./delivery";
 import { causeOf, type ProbeCause } from "./pacing";
-import { decideRetry } from "./retry";
+import { decideDeferral, decideRetry } from "./retry";
 import { isFixedLane, lanes } from "./routing";
+import type { Scope } from "./scope";
 import type { Outcome, StatusClass } from "./vocabulary";
 
 export interface FailedAttempt {
@@ -10,6 +11,8 @@ export interface FailedAttempt {
   /** What this attempt was probing for, if it was a probe. */
   probing: ProbeCause | null;
   outcome: Exclude<Outcome, "accepted">;
+  scope?: Scope;
+  senderHash?: string;
   status: number | null;
   waitMs: number | null;
   keyConflict?: boolean;
@@ -41,12 +44,25 @@ function tryAgain(delivery: Delivery, attempt: FailedAttempt, rules: Rules): Eff
   return { set: { ...toQueue(rules.now + delayMs), spentMs: elapsedMs + delayMs }, delay: { delayMs, delayReason } };
 }
 
+function defer({ deferrals, deferredSince }: Delivery, { waitMs }: FailedAttempt, rules: Rules): Effect {
+  const count = { deferrals: deferrals + 1, deferredSince: deferredSince ?? rules.now };
+  const elapsedMs = rules.now - count.deferredSince;
+  const next = decideDeferral(rules.retry, { attempts: count.deferrals, elapsedMs, waitMs, random: rules.random });
+  if (!next.retry) return { set: { ...count, ...toReview(next.reason) } };
+  const { delayMs, delayReason } = next;
+  return { set: { ...count, ...toQueue(rules.now + delayMs) }, delay: { delayMs, delayReason } };
+}
+
 function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copySpent: boolean): Effect {
+  // The sender's hold now decides where and when it goes.
+  if (attempt.scope === "sender") return { set: toQueue(rules.now + (attempt.waitMs ?? 0)) };
   const mayMove = !delivery.inDoubt && !isFixedLane(delivery.lane);
   const next = rules.providers[rules.providers.indexOf(attempt.provider) + 1];
   const moveTo = (provider: string): Partial<Delivery> => ({ lane: lanes.from(delivery.stream, provider), strikes: 0 });
 
   switch (attempt.outcome) {
+    case "deferred":
+      return defer(delivery, attempt, rules);
     case "throttled":
       return tryAgain(delivery, attempt, rules);
     case "unknown":
@@ -61,7 +77,7 @@ function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copy
     }
     case "auth":
     case "account":
-      if (attempt.probing === causeOf(attempt.outcome)) return tryAgain(delivery, attempt, rules);
+      if (attempt.probing === causeOf(attempt)) return tryAgain(delivery, attempt, rules);
       if (!mayMove || !next || delivery.spentAttempts >= rules.retry.attempts)
         return { set: toReview(attempt.outcome) };
       return { set: { ...toQueue(rules.now + (attempt.waitMs ?? 0)), ...moveTo(next) } };
@@ -75,11 +91,13 @@ function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copy
 /** What follows when the attempt in flight ends in anything but acceptance. */
 export function afterFailure(delivery: Delivery, attempt: FailedAttempt, rules: Rules): Effect {
   const doubted = attempt.outcome === "unknown" || attempt.keyConflict === true;
+  const spendsBudget = !attempt.probing && attempt.outcome !== "deferred" && attempt.scope !== "sender";
   const recorded: Partial<Delivery> = {
+    senderHash: attempt.senderHash ?? delivery.senderHash,
     statusClass: statusClassOf(attempt),
     notBefore: attempt.waitMs ? rules.now + attempt.waitMs : null,
-    strikes: attempt.outcome === "unavailable" && !attempt.probing ? delivery.strikes + 1 : 0,
-    ...(!attempt.probing && {
+    strikes: attempt.outcome === "unavailable" && spendsBudget ? delivery.strikes + 1 : 0,
+    ...(spendsBudget && {
       spentAttempts: delivery.spentAttempts + 1,
       spentMs: delivery.spentMs + Math.max(0, rules.now - attempt.startedAt),
     }),

@@ -12,7 +12,7 @@ export interface RetryRequest {
   expiresAt?: number;
 }
 
-const FRESH_BUDGET = { spentAttempts: 0, spentMs: 0, strikes: 0 };
+const FRESH_BUDGET = { spentAttempts: 0, spentMs: 0, strikes: 0, deferrals: 0, deferredSince: null };
 
 /** A deduplicating provider may replay these under the same key, so trying again needs another. */
 const REFUSALS: readonly (MessageReason | null)[] = [
@@ -75,6 +75,8 @@ export function afterRetry(delivery: Delivery, request: RetryRequest, rules: Rul
       stream,
       canary,
       expiresAt,
+      // Today's settings may give it another sender.
+      ...(request.rerender && { senderHash: null }),
       ...(!queued && {
         ...toQueue(elsewhere ? rules.now : earliestAttempt(delivery, expiresAt, rules.now)),
         ...FRESH_BUDGET,

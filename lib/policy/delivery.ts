@@ -1,4 +1,4 @@
-import type { RetryPolicy } from "./retry";
+import type { DeferralPolicy, RetryPolicy } from "./retry";
 import {
   type CloseReason,
   type DelayReason,
@@ -19,6 +19,8 @@ export interface Delivery {
   stream: string;
   canary: boolean;
   verificationId: string | null;
+  /** Null until a failure tells it, in mail that 0.1.0 took in or that was rendered again. */
+  senderHash: string | null;
   expiresAt: number;
 
   state: MessageState;
@@ -49,6 +51,9 @@ export interface Delivery {
   /** `unavailable` replies in a row from `provider`. */
   strikes: number;
   recovered: boolean;
+  /** Deferrals, which the budget does not count, and the time of the first. */
+  deferrals: number;
+  deferredSince: number | null;
 
   inDoubt: boolean;
   /** A person or `whenUnsure` has allowed one more copy, whether or not the provider would deduplicate it. */
@@ -61,7 +66,7 @@ export interface Rules {
   now: number;
   /** From 0 up to 1. */
   random: number;
-  retry: RetryPolicy;
+  retry: RetryPolicy & DeferralPolicy;
   whenUnsure: "review" | "resend";
   /** The failover order for this message. */
   providers: readonly string[];

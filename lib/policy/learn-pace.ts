@@ -1,9 +1,9 @@
-import { causeOf, type HoldCause, type Pace, type ProbeCause } from "./pacing";
-import type { Outcome } from "./vocabulary";
+import { causeOf, type HoldCause, nextProbeGap, type Pace, type ProbeCause, type Victims } from "./pacing";
+import type { ScopedOutcome } from "./scope";
 
-export interface Observation {
+export interface Observation extends ScopedOutcome {
   messageId: string;
-  outcome: Outcome;
+  senderHash: string;
   waitMs: number | null;
   probing: ProbeCause | null;
   startedAt: number;
@@ -13,8 +13,7 @@ export interface Observation {
 
 const DEFAULT_PAUSE_MS = 1000;
 const PAUSE_PROBE_GAP_MS = 30_000;
-const FIRST_PROBE_GAP_MS = 2000;
-const LONGEST_PROBE_GAP_MS = 30_000;
+const VICTIMS_KEPT = 10;
 const HOLD_AFTER: Record<HoldCause, { replies: number; messages: number }> = {
   outage: { replies: 10, messages: 5 },
   credentials: { replies: 3, messages: 1 },
@@ -62,23 +61,39 @@ function afterThrottle(pace: Pace, { waitMs, probing, at }: Observation): Partia
   };
 }
 
-function afterFault({ hold, streak }: Pace, cause: HoldCause, { messageId, probing, at }: Observation): Partial<Pace> {
-  if (hold) {
-    if (!probing) return {};
-    const probeGapMs = Math.min(hold.probeGapMs * 2, LONGEST_PROBE_GAP_MS);
-    return { hold: { ...hold, cause, probeGapMs }, probeAt: at + probeGapMs };
-  }
-  const earlier = streak?.cause === cause ? streak : { count: 0, messages: [] };
-  const limit = HOLD_AFTER[cause];
-  const messages = [...new Set([...earlier.messages, messageId])].slice(0, limit.messages);
-  const count = earlier.count + 1;
-  if (count < limit.replies || messages.length < limit.messages) return { streak: { cause, count, messages } };
-  return { streak: null, hold: { cause, since: at, probeGapMs: FIRST_PROBE_GAP_MS }, probeAt: at + FIRST_PROBE_GAP_MS };
+function withVictim(earlier: Victims, { messageId, senderHash, startedAt }: Observation): Required<Victims> {
+  const isFirst = earlier.messages === undefined;
+  return {
+    messages: [...(earlier.messages ?? []).filter((id) => id !== messageId), messageId].slice(-VICTIMS_KEPT),
+    senderHash: isFirst || earlier.senderHash === senderHash ? senderHash : null,
+    startedAt: earlier.startedAt ?? startedAt,
+  };
+}
+
+function afterFault({ hold, streak }: Pace, cause: HoldCause, reply: Observation): Partial<Pace> {
+  if (hold && !reply.probing) return {};
+  const victims = withVictim(hold ?? (streak?.cause === cause ? streak : {}), reply);
+  const count = (streak?.cause === cause ? streak.count : 0) + 1;
+  const { replies, messages } = HOLD_AFTER[cause];
+  if (!hold && (count < replies || victims.messages.length < messages)) return { streak: { cause, count, ...victims } };
+  const probeGapMs = nextProbeGap(hold?.probeGapMs);
+  const since = hold?.since ?? reply.at;
+  return { streak: null, hold: { cause, since, probeGapMs, ...victims }, probeAt: reply.at + probeGapMs };
+}
+
+/** A provider that accepts other mail is not held. If it refused just one sender, that sender is the likelier cause. */
+function afterAcceptance({ hold, suspectHash }: Pace, { senderHash, startedAt }: Observation): Partial<Pace> {
+  if (!hold || startedAt < (hold.startedAt ?? hold.since))
+    return suspectHash === senderHash ? { suspectHash: null } : {};
+  const refusedAnother = hold.cause === "credentials" && hold.senderHash !== senderHash;
+  return { hold: null, suspectHash: refusedAnother ? hold.senderHash : null };
 }
 
 /** Folds one reply into a provider's pace. */
-export function learn(before: Pace, reply: Observation): Pace {
-  const cause = causeOf(reply.outcome);
+export function learn(before: Pace, observed: Observation): Pace {
+  // To the provider's pace, a probe of one sender is a request like any other.
+  const reply = observed.probing === "sender" ? { ...observed, probing: null } : observed;
+  const cause = causeOf(reply);
   // No other probe leaves during a probe's lease. Its reply ends that wait.
   const pace =
     reply.probing === "throttle" && !before.hold ? { ...before, probeAt: reply.at + PAUSE_PROBE_GAP_MS } : before;
@@ -89,6 +104,7 @@ export function learn(before: Pace, reply: Observation): Pace {
   if (reply.outcome !== "accepted") return answering;
   return {
     ...answering,
+    ...afterAcceptance(pace, reply),
     ...climb(pace, reply),
     recent: countAcceptance(pace.recent, reply.at),
     acceptedAt: reply.at,

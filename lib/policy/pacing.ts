@@ -1,7 +1,17 @@
-import type { Outcome } from "./vocabulary";
+import { type ScopedOutcome, scopeOf } from "./scope";
 
 export type HoldCause = "outage" | "credentials";
-export type ProbeCause = HoldCause | "throttle";
+export type ProbeCause = HoldCause | "throttle" | "sender";
+
+/** Who met a run of failures. A pace that 0.1.0 wrote has none of this. */
+export interface Victims {
+  /** The latest of their messages. A probe is the message least like these. */
+  messages?: string[];
+  /** The sender of them all, if they had only one. */
+  senderHash?: string | null;
+  /** When the first of their requests left. */
+  startedAt?: number;
+}
 
 /** One provider's pacing, shared by every process. Times are milliseconds since 1970, and 0 means long ago. */
 export interface Pace {
@@ -12,9 +22,11 @@ export interface Pace {
   pausedUntil: number;
   /** When one message may next test a pause or a hold. */
   probeAt: number;
-  hold: { cause: HoldCause; since: number; probeGapMs: number } | null;
-  /** Failures of one cause in a row, and the first few messages that met them. */
-  streak: { cause: HoldCause; count: number; messages: string[] } | null;
+  hold: ({ cause: HoldCause; since: number; probeGapMs: number } & Victims) | null;
+  /** Failures of one cause in a row. */
+  streak: ({ cause: HoldCause; count: number } & Victims) | null;
+  /** A sender that was refused as if the account were at fault, while another's mail was accepted. */
+  suspectHash?: string | null;
   cut: { count: number; at: number; rate: number; acceptedSince: boolean } | null;
   /** The last second's acceptances, as [tenth of a second, count]. */
   recent: [number, number][];
@@ -37,7 +49,17 @@ const SHARE_OF_CONFIGURED_RATE = 0.98;
 /** Slots missed this recently may still be used, so that late timers do not lower the rate. */
 const CATCH_UP_MS = 25;
 
-export function causeOf(outcome: Outcome): ProbeCause | null {
+const FIRST_PROBE_GAP_MS = 2000;
+const LONGEST_PROBE_GAP_MS = 30_000;
+
+/** The wait before a hold's first probe, or after one that failed. */
+export const nextProbeGap = (lastGapMs?: number): number =>
+  lastGapMs ? Math.min(lastGapMs * 2, LONGEST_PROBE_GAP_MS) : FIRST_PROBE_GAP_MS;
+
+/** What a reply says is wrong with its provider, if anything. */
+export function causeOf(reply: ScopedOutcome): HoldCause | "throttle" | null {
+  if (scopeOf(reply) !== "provider") return null;
+  const { outcome } = reply;
   if (outcome === "unavailable" || outcome === "unknown") return "outage";
   if (outcome === "auth" || outcome === "account") return "credentials";
   return outcome === "throttled" ? "throttle" : null;
@@ -79,9 +101,10 @@ const FIRST_WINDOW = 8;
 /** A provider that has taken this many at once has no low limit to find. */
 const PROVEN_WINDOW = 32;
 
+export const firstWindow = (concurrency: number): number => Math.min(FIRST_WINDOW, concurrency);
+
 /** How many requests one process keeps in flight. It grows slowly at first, so that finding a limit costs few refusals. */
-export function nextWindow(window: number | undefined, outcome: Outcome | null, concurrency: number): number {
-  if (window === undefined || (outcome !== null && causeOf(outcome) === "outage"))
-    return Math.min(FIRST_WINDOW, concurrency);
-  return outcome === "accepted" ? Math.min(window + (window < PROVEN_WINDOW ? 0.25 : 1), concurrency) : window;
+export function nextWindow(window: number, reply: ScopedOutcome, concurrency: number): number {
+  if (causeOf(reply) === "outage") return firstWindow(concurrency);
+  return reply.outcome === "accepted" ? Math.min(window + (window < PROVEN_WINDOW ? 0.25 : 1), concurrency) : window;
 }

@@ -42,3 +42,21 @@ export function decideRetry(policy: RetryPolicy, { attempts, elapsedMs, waitMs, 
   }
   return { retry: true, delayMs, delayReason: asked ? "retry_after" : "backoff" };
 }
+
+export interface DeferralPolicy {
+  base: number;
+  /** How long deferrals may go on. */
+  deferFor: number;
+}
+
+const LONGEST_DEFERRAL_BACKOFF_MS = 5 * 60_000;
+
+/** As `decideRetry`, for a recipient's server that says "later". Here `attempts` and `elapsedMs` count deferrals alone. */
+export function decideDeferral({ base, deferFor }: DeferralPolicy, input: RetryInput): RetryDecision {
+  const leftMs = deferFor - input.elapsedMs;
+  const askedMs = input.waitMs ?? 0;
+  if (leftMs <= 0 || askedMs > leftMs) return { retry: false, reason: "deadline_exceeded" };
+  const doubled = backoff({ base, cap: LONGEST_DEFERRAL_BACKOFF_MS }, input.attempts, input.random);
+  const ownMs = Math.min(doubled, LONGEST_DEFERRAL_BACKOFF_MS, leftMs);
+  return { retry: true, delayMs: Math.max(askedMs, ownMs), delayReason: askedMs >= ownMs ? "retry_after" : "backoff" };
+}

@@ -11,7 +11,7 @@ import {
   toQueue,
   toReview,
 } from "./delivery";
-import { lanes } from "./routing";
+import { isFixedLane, lanes } from "./routing";
 import type { CloseReason, ReviewReason } from "./vocabulary";
 
 interface EvidenceFact {
@@ -29,6 +29,9 @@ export type Fact =
   /** The checks that come before every attempt. */
   | { kind: "check"; suppressed: boolean }
   | { kind: "no_evidence" }
+  /** No running process serves its lane, or one does again. */
+  | { kind: "unroutable"; streamServed: boolean }
+  | { kind: "routable" }
   | ({ kind: "retry" } & RetryRequest)
   | { kind: "recover" }
   | { kind: "close"; reason?: CloseReason }
@@ -73,6 +76,12 @@ function afterSilence(delivery: Delivery, rules: Rules): Effect {
   };
 }
 
+function afterLostRoute({ state, lane, stream, canary }: Delivery, streamServed: boolean): Effect {
+  if (state !== "pending_delivery") return {};
+  // Mail that had only failed over to the provider that left is not tied to it.
+  return { set: streamServed && !isFixedLane(lane) ? { lane: lanes.usual(stream, canary) } : toReview("unroutable") };
+}
+
 function afterRestore(delivery: Delivery, likelyProvider: string, rules: Rules): Effect {
   const { state, stream } = delivery;
   if (state !== "pending_delivery" && state !== "sending") return {};
@@ -98,6 +107,10 @@ function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
       return afterCheck(delivery, fact.suppressed, rules);
     case "no_evidence":
       return afterSilence(delivery, rules);
+    case "unroutable":
+      return afterLostRoute(delivery, fact.streamServed);
+    case "routable":
+      return delivery.reason === "unroutable" ? { set: toQueue(rules.now) } : {};
     case "retry":
       return afterRetry(delivery, fact, rules);
     case "recover":

@@ -26,6 +26,7 @@ export const REVIEW_REASONS = [
   "provider_suppressed",
   "refused",
   "expired",
+  "unroutable",
   "reopened",
 ] as const;
 export type ReviewReason = (typeof REVIEW_REASONS)[number];
@@ -48,6 +49,8 @@ export const OUTCOMES = [
   "account",
   "provider_suppressed",
   "invalid_request",
+  /** The recipient's server said "later". */
+  "deferred",
 ] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 

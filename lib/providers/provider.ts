@@ -1,4 +1,5 @@
 import type { Clock } from "@/lib/base/clock";
+import type { Scope } from "@/lib/policy/scope";
 import type { EventType, Failure, Outcome, SuppressionReason } from "@/lib/policy/vocabulary";
 import type { ProviderType } from "@/lib/settings/providers";
 
@@ -34,6 +35,8 @@ export interface SendRequest {
 
 export interface Reply {
   outcome: Outcome;
+  /** Only where it is not the usual one for the outcome. `sender` holds that sender's mail, whatever the outcome. */
+  scope?: Scope;
   /** The HTTP status or SMTP code; null if no reply came. */
   status: number | null;
   /** The reply's text, or what went wrong without one. The engine redacts and cuts it. */

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { MINUTE, SECOND } from "@/lib/base/clock";
+import { HOUR, MINUTE, SECOND } from "@/lib/base/clock";
 import { duration, formatDuration } from "@/lib/base/duration";
 import { didYouMean } from "@/lib/base/nearest";
-import type { RetryPolicy } from "@/lib/policy/retry";
+import type { DeferralPolicy, RetryPolicy } from "@/lib/policy/retry";
 import { amount, count, flag, name, rank, section, sender } from "./fields";
 
 export const VERIFICATION_STREAM = "verification";
@@ -13,6 +13,7 @@ const retry = section({
   attempts: count,
   elapsed: duration,
   timeout: duration,
+  deferFor: duration,
 }).partial();
 
 export const streamSettings = section({
@@ -36,7 +37,7 @@ export const streamSettings = section({
 
 type WrittenStream = z.output<typeof streamSettings>;
 
-export interface StreamRetry extends RetryPolicy {
+export interface StreamRetry extends RetryPolicy, DeferralPolicy {
   timeout: number;
 }
 
@@ -65,7 +66,14 @@ export interface Stream {
 
 const ORDINARY: Omit<Stream, "providers"> = {
   priority: 5,
-  retry: { base: 2 * SECOND, cap: 300 * SECOND, attempts: 6, elapsed: 30 * MINUTE, timeout: 10 * SECOND },
+  retry: {
+    base: 2 * SECOND,
+    cap: 300 * SECOND,
+    attempts: 6,
+    elapsed: 30 * MINUTE,
+    timeout: 10 * SECOND,
+    deferFor: 4 * HOUR,
+  },
   whenUnsure: "review",
   recovery: "manual",
   suppression: "enforce",
@@ -75,7 +83,14 @@ const ORDINARY: Omit<Stream, "providers"> = {
 const VERIFICATION: Omit<Stream, "providers"> = {
   ...ORDINARY,
   priority: 1,
-  retry: { base: 2 * SECOND, cap: 32 * SECOND, attempts: 5, elapsed: 3 * MINUTE, timeout: 15 * SECOND },
+  retry: {
+    base: 2 * SECOND,
+    cap: 32 * SECOND,
+    attempts: 5,
+    elapsed: 3 * MINUTE,
+    timeout: 15 * SECOND,
+    deferFor: 30 * MINUTE,
+  },
   whenUnsure: "resend",
   evidenceWindow: 30 * SECOND,
 };

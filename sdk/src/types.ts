@@ -78,6 +78,8 @@ export interface Attempt {
   startedAt: string;
   finishedAt: string | null;
   outcome: Outcome | null;
+  /** What a failure was about, and so what else waited for it. */
+  scope: "message" | "recipient" | "sender" | "provider" | null;
   status: number | null;
   body: string | null;
   providerRequestId: string | null;

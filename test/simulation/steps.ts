@@ -51,7 +51,7 @@ async function interruptedWorker(run, fate) {
   const name = run.pick(Object.keys(fakes));
   const holdsAndPauses = await readHoldsAndPauses(ctx);
   if (holdsAndPauses.isPaused("provider", name)) return;
-  const { claimed } = await claim(ctx, holdsAndPauses, name, 3);
+  const { claimed } = await claim(ctx, holdsAndPauses, name, { slots: 3, ordinarySlots: 3, bytes: 1 });
   const sendAll = async () => {
     const before = fakes[name].requests.length;
     const results = [];

@@ -1,68 +1,103 @@
 import { advance } from "@/lib/ledger/advance";
-import { type Claim, type ClaimRequest, claimDue } from "@/lib/ledger/claim";
+import { type Claim, type ClaimRequest, claimDue, type Room } from "@/lib/ledger/claim";
 import { type Context, transact } from "@/lib/ledger/context";
-import { type HoldsAndPauses, lockPace, savePace } from "@/lib/ledger/holds-and-pauses";
+import { type HoldsAndPauses, lockPace, readHoldsAndPauses, savePace } from "@/lib/ledger/holds-and-pauses";
+import { probeSendersAt } from "@/lib/ledger/sender-holds";
 import { suppressedAmong } from "@/lib/ledger/suppressed";
-import { allowance, spend } from "@/lib/policy/pacing";
-import { sourcesFor } from "./plan";
+import { type Allowance, allowance, type Pace, spend } from "@/lib/policy/pacing";
+import { probeSources, usualSources } from "./plan";
 
 export interface PacedClaim extends Claim {
   /** When the rate allows the next request, if it was the rate that limited this claim. */
   nextSlotAt?: number;
 }
 
-const NOTHING: Claim = { claimed: [], withheld: [] };
+const NOTHING: Claim = { claimed: [], withheld: [], more: false };
 
-/** The least-tried message: an untried one if there is any. */
-async function claimProbe(tx: Context, request: ClaimRequest): Promise<Claim> {
-  const only = (untried: boolean): ClaimRequest => ({
-    ...request,
-    sources: request.sources.filter((source) => source.untried === untried),
-  });
-  const fresh = await claimDue(tx, only(true));
-  return fresh.claimed.length + fresh.withheld.length > 0 ? fresh : claimDue(tx, only(false));
+type Wanted = Pick<ClaimRequest, "provider" | "room" | "sources" | "heldSenders">;
+
+const atMost = (count: number, { slots, ordinarySlots, bytes }: Room): Room => ({
+  slots: Math.min(count, slots),
+  ordinarySlots: Math.min(count, ordinarySlots),
+  bytes,
+});
+
+const stopped = ({ probing, nextAt }: Allowance): PacedClaim =>
+  probing ? NOTHING : { ...NOTHING, nextSlotAt: nextAt };
+
+const allowanceAt = ({ settings, clock }: Context, provider: string, pace: Pace): Allowance =>
+  allowance(pace, settings.providers[provider]?.ratePerSecond, clock.now());
+
+function requestFor({ clock }: Context, { pauses }: HoldsAndPauses, wanted: Wanted): ClaimRequest {
+  const pausedTemplates = pauses.filter(({ kind }) => kind === "template").map(({ name }) => name);
+  return { ...wanted, probing: null, pausedTemplates, now: clock.now() };
 }
 
-/** Claims as much as the free slots and the provider's pace allow now. */
+/** Claims within the provider's pace, which the caller has locked, and books what it took. */
+async function claimPaced(tx: Context, pace: Pace, request: ClaimRequest): Promise<PacedClaim> {
+  const { provider, room, now } = request;
+  const allowed = allowanceAt(tx, provider, pace);
+  if (allowed.count === 0) return stopped(allowed);
+  const probing = allowed.probing ?? request.probing;
+  const result = await claimDue(tx, {
+    ...request,
+    room: atMost(allowed.count, room),
+    probing,
+    unlike: pace.hold?.messages,
+  });
+  const [first] = result.claimed;
+  if (!first) return result;
+  // One probe at a time: the next waits for its reply, or the end of its lease.
+  const booked = allowed.probing
+    ? { ...pace, probeAt: first.delivery.dueAt ?? now }
+    : spend(pace, tx.settings.providers[provider]?.ratePerSecond, result.claimed.length, now);
+  await savePace(tx, provider, booked);
+  if (result.claimed.length < allowed.count) return result;
+  return { ...result, more: false, nextSlotAt: allowed.probing ? undefined : booked.nextSlotAt };
+}
+
+/** Claims as much as there is room for and the provider's pace allows now. */
 export async function claim(
   ctx: Context,
-  holdsAndPauses: HoldsAndPauses,
+  holds: HoldsAndPauses,
   provider: string,
-  freeSlots: number,
+  room: Room,
+  { heldElsewhere = true } = {},
 ): Promise<PacedClaim> {
-  const configured = ctx.settings.providers[provider]?.ratePerSecond;
-  const now = ctx.clock.now();
-  const glance = allowance(holdsAndPauses.paceOf(provider), configured, now);
-  if (glance.count === 0) return glance.probing ? NOTHING : { ...NOTHING, nextSlotAt: glance.nextAt };
-
-  const pausedTemplates = holdsAndPauses.pauses.filter(({ kind }) => kind === "template").map(({ name }) => name);
-  const request = {
-    provider,
-    sources: sourcesFor(ctx, holdsAndPauses, provider),
-    limit: freeSlots,
-    probing: null,
-    pausedTemplates,
-    now,
-  };
-  if (request.sources.length === 0) return NOTHING;
+  const glance = allowanceAt(ctx, provider, holds.paceOf(provider));
+  if (glance.count === 0) return stopped(glance);
+  const sendersHeld = (here: boolean): string[] =>
+    holds.senderHolds.filter((hold) => (hold.provider === provider) === here).map(({ senderHash }) => senderHash);
+  const sources = usualSources(ctx, holds, provider, heldElsewhere ? sendersHeld(false) : []);
+  if (sources.length === 0) return NOTHING;
+  const wanted = { provider, room, sources, heldSenders: sendersHeld(true) };
   // With nothing to share out, processes need not take turns at the provider's row.
-  if (glance.count === Number.POSITIVE_INFINITY) return claimDue(ctx, request);
+  if (glance.count === Number.POSITIVE_INFINITY) return claimDue(ctx, requestFor(ctx, holds, wanted));
+  return transact(ctx, async (tx) => claimPaced(tx, await lockPace(tx, provider), requestFor(tx, holds, wanted)));
+}
 
+/** Claims one message of a held sender whose probe is due. */
+export async function claimSenderProbe(
+  ctx: Context,
+  holds: HoldsAndPauses,
+  provider: string,
+  room: Room,
+): Promise<PacedClaim> {
+  const dueIn = ({ senderHolds }: HoldsAndPauses): string[] =>
+    senderHolds.flatMap((hold) =>
+      hold.provider === provider && hold.probeAt <= ctx.clock.now() ? hold.senderHash : [],
+    );
+  if (dueIn(holds).length === 0) return NOTHING;
   return transact(ctx, async (tx) => {
     const pace = await lockPace(tx, provider);
-    const lockedAt = tx.clock.now();
-    const { count, probing, nextAt } = allowance(pace, configured, lockedAt);
-    if (count === 0) return probing ? NOTHING : { ...NOTHING, nextSlotAt: nextAt };
-    const allowed = { ...request, limit: Math.min(count, freeSlots), probing, now: lockedAt };
-    const result = probing ? await claimProbe(tx, allowed) : await claimDue(tx, allowed);
-    const [first] = result.claimed;
-    if (!first) return result;
-    // One probe at a time: the next waits for its reply, or the end of its lease.
-    const booked = probing
-      ? { ...pace, probeAt: first.delivery.dueAt ?? lockedAt }
-      : spend(pace, configured, result.claimed.length, lockedAt);
-    await savePace(tx, provider, booked);
-    return !probing && result.claimed.length === count ? { ...result, nextSlotAt: booked.nextSlotAt } : result;
+    // Another process may have probed meanwhile.
+    const current = await readHoldsAndPauses(tx);
+    const sources = probeSources(tx, current, provider, dueIn(current));
+    const request = requestFor(tx, current, { provider, room: atMost(1, room), sources, heldSenders: [] });
+    const result = await claimPaced(tx, pace, { ...request, probing: "sender" });
+    const { dueAt, senderHash } = result.claimed[0]?.delivery ?? {};
+    if (dueAt && senderHash) await probeSendersAt(tx, dueAt, provider, senderHash);
+    return { ...result, more: false };
   });
 }
 

@@ -1,19 +1,49 @@
-import { and, eq, lte } from "drizzle-orm";
-import { attempts } from "@/db/schema/attempts";
+import { and, eq, lte, not } from "drizzle-orm";
+import { anyId } from "@/db/database";
+import { type AttemptRow, attempts } from "@/db/schema/attempts";
 import { deliveries } from "@/db/schema/messages";
 import { type Context, transact } from "@/lib/ledger/context";
 import { lockDeliveries } from "@/lib/ledger/lock";
 import { noReply } from "./send";
 import { settle } from "./settle";
+import { writeApart } from "./write-apart";
 
 const LEASE_EXPIRED = noReply(
   "unknown",
   "No reply was recorded before the lease expired. The process may have stopped.",
 );
 
+interface Expired extends Pick<AttemptRow, "number" | "provider" | "probing" | "startedAt"> {
+  id: string;
+  dueAt: number | null;
+}
+
+async function endAttempts(tx: Context, expired: readonly Expired[]): Promise<void> {
+  const now = tx.clock.now();
+  const ids = expired.map(({ id }) => id);
+  const locked = new Map((await lockDeliveries(tx, ids)).map((row) => [row.id, row]));
+  const results = expired.flatMap(({ id, number, dueAt, ...attempt }) => {
+    const delivery = locked.get(id);
+    // Its reply, or a renewal, may have come in the meantime.
+    if (delivery?.state !== "sending" || delivery.attemptCount !== number || delivery.dueAt !== dueAt) return [];
+    // The attempt ended with its lease, however long the ledger then went without an engine.
+    const startedAt = now - ((dueAt ?? now) - attempt.startedAt);
+    return {
+      ...attempt,
+      startedAt,
+      delivery,
+      reply: LEASE_EXPIRED,
+      finishedAt: now,
+      sender: null,
+      to: null,
+      accountId: null,
+    };
+  });
+  await settle(tx, results);
+}
+
 /** Ends attempts whose process is gone. Their request may have left, so their outcome is unknown. */
-export async function rescueLeases(ctx: Context, limit: number): Promise<number> {
-  const now = ctx.clock.now();
+export async function rescueLeases(ctx: Context, limit: number, inHand: readonly string[]): Promise<number> {
   const expired = await ctx.db
     .select({
       id: deliveries.id,
@@ -25,38 +55,12 @@ export async function rescueLeases(ctx: Context, limit: number): Promise<number>
     })
     .from(deliveries)
     .innerJoin(attempts, and(eq(attempts.messageId, deliveries.id), eq(attempts.number, deliveries.attemptCount)))
-    .where(and(eq(deliveries.state, "sending"), lte(deliveries.dueAt, now)))
+    .where(
+      and(eq(deliveries.state, "sending"), lte(deliveries.dueAt, ctx.clock.now()), not(anyId(deliveries.id, inHand))),
+    )
     .limit(limit);
   if (expired.length === 0) return 0;
-  await transact(ctx, async (tx) => {
-    const locked = new Map(
-      (
-        await lockDeliveries(
-          tx,
-          expired.map(({ id }) => id),
-        )
-      ).map((row) => [row.id, row]),
-    );
-    const results = expired.flatMap(({ id, number, dueAt, ...attempt }) => {
-      const delivery = locked.get(id);
-      // Its reply, or a renewal, may have come in the meantime.
-      if (delivery?.state !== "sending" || delivery.attemptCount !== number || delivery.dueAt !== dueAt) return [];
-      // The attempt ended with its lease, however long the ledger then went without an engine.
-      const startedAt = now - ((dueAt ?? now) - attempt.startedAt);
-      return [
-        {
-          ...attempt,
-          startedAt,
-          delivery,
-          reply: LEASE_EXPIRED,
-          finishedAt: now,
-          asked: false,
-          to: null,
-          accountId: null,
-        },
-      ];
-    });
-    await settle(tx, results);
-  });
-  return expired.length;
+  const failed = await writeApart(expired, (some) => transact(ctx, (tx) => endAttempts(tx, some)));
+  for (const [{ id }, error] of failed) ctx.log.error({ error, messageId: id }, "an expired lease could not be ended");
+  return expired.length - failed.size;
 }

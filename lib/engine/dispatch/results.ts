@@ -1,63 +1,100 @@
-import { isDatabaseUnavailable } from "@/db/database";
+import { MINUTE } from "@/lib/base/clock";
+import { renewLease } from "@/lib/ledger/claim";
 import type { Context } from "@/lib/ledger/context";
+import { LEASE_MARGIN_MS } from "./plan";
+import { rehearse } from "./rehearse";
 import type { Finished } from "./send";
 import { settle } from "./settle";
+import { writeApart } from "./write-apart";
 
 const LARGEST_BATCH = 500;
+const MOST_UNWRITTEN = 2000;
+/** After this, a reply that alone cannot be written lets its lease expire, so that a person sees the message. */
+const LONGEST_RENEWAL_MS = 15 * MINUTE;
 
-/** Replies in hand. They stay here until they are written, however long the database is away. */
+/** A late reply and a newer one for the same message go in separate batches. */
+function batchesOf(results: readonly Finished[]): Finished[][] {
+  const batches: Map<string, Finished>[] = [];
+  for (const result of results) {
+    const last = batches.at(-1);
+    if (last && last.size < LARGEST_BATCH && !last.has(result.delivery.id)) last.set(result.delivery.id, result);
+    else batches.push(new Map([[result.delivery.id, result]]));
+  }
+  return batches.map((batch) => [...batch.values()]);
+}
+
+/** Replies in hand. Each stays here until it is written, whatever the database's error. */
 export class Results {
   readonly #ctx: Context;
-  #waiting: Finished[] = [];
+  #fresh: Finished[] = [];
+  /** Replies whose write failed. Each stops all claims, until it is shown that others can be written. */
+  readonly #failed = new Map<Finished, { stopsClaims: boolean }>();
   #writing: Promise<void> | undefined;
 
   constructor(ctx: Context) {
     this.#ctx = ctx;
   }
 
-  get size(): number {
-    return this.#waiting.length;
+  get messageIds(): string[] {
+    return [...this.#fresh, ...this.#failed.keys()].map(({ delivery }) => delivery.id);
   }
 
   /** A refusal may slow or hold its provider, so it is written before anything more is claimed. */
   get holdsFailure(): boolean {
-    return this.#waiting.some(({ reply }) => reply.outcome !== "accepted");
+    return this.#fresh.some(({ reply }) => reply.outcome !== "accepted");
   }
 
+  get isIdle(): boolean {
+    return this.#writing === undefined;
+  }
+
+  /** Starts writing it. Replies that come during a write go together in the next. */
   add(result: Finished): void {
-    this.#waiting.push(result);
+    this.#fresh.push(result);
+    this.#writing ??= this.#writeFresh();
   }
 
-  /** Writes one batch, or joins the write that is under way. */
-  writeSome(): Promise<void> {
-    this.#writing ??= this.#write().finally(() => {
-      this.#writing = undefined;
-    });
-    return this.#writing;
+  /** Waits until each reply in hand has been tried. */
+  async flush(): Promise<void> {
+    await this.#writing;
   }
 
-  async writeAll(): Promise<void> {
-    while (this.size > 0) await this.writeSome();
+  async allowClaims(): Promise<boolean> {
+    if (this.holdsFailure || this.#fresh.length > MOST_UNWRITTEN) await this.flush();
+    const stopping = [...this.#failed.values()].filter(({ stopsClaims }) => stopsClaims);
+    if (stopping.length > 0 && !(await rehearse(this.#ctx))) return false;
+    for (const failure of stopping) failure.stopsClaims = false;
+    return true;
   }
 
-  async #write(): Promise<void> {
-    // A late reply and a newer one for the same message go in separate batches.
-    const seen = new Set<string>();
-    const batch = new Set(
-      this.#waiting.slice(0, LARGEST_BATCH).filter(({ delivery }) => !seen.has(delivery.id) && seen.add(delivery.id)),
-    );
-    await this.#settle([...batch]);
-    this.#waiting = this.#waiting.filter((result) => !batch.has(result));
+  /** Tries the failed ones again, and keeps the leases of those that still fail from every other process. */
+  async retryFailed(): Promise<void> {
+    const ctx = this.#ctx;
+    for (const batch of batchesOf([...this.#failed.keys()])) await this.#write(batch);
+    for (const [{ delivery, finishedAt }, { stopsClaims }] of this.#failed) {
+      if (stopsClaims || ctx.clock.now() - finishedAt < LONGEST_RENEWAL_MS)
+        await renewLease(ctx, delivery, LEASE_MARGIN_MS).catch(() => false);
+    }
   }
 
-  /** One result that cannot be written must not block the rest. Its lease expires, which makes its outcome unknown. */
-  async #settle(batch: readonly Finished[]): Promise<void> {
-    try {
-      await settle(this.#ctx, batch);
-    } catch (error) {
-      if (isDatabaseUnavailable(error)) throw error;
-      if (batch.length > 1) for (const result of batch) await this.#settle([result]);
-      else this.#ctx.log.error({ error, messageId: batch[0]?.delivery.id }, "a reply could not be recorded");
+  async #writeFresh(): Promise<void> {
+    while (this.#fresh.length > 0) {
+      const tried = this.#fresh.length;
+      for (const batch of batchesOf(this.#fresh)) await this.#write(batch);
+      this.#fresh.splice(0, tried);
+    }
+    this.#writing = undefined;
+  }
+
+  async #write(batch: readonly Finished[]): Promise<void> {
+    const failed = await writeApart(batch, (some) => settle(this.#ctx, some));
+    for (const result of batch) {
+      if (!failed.has(result)) this.#failed.delete(result);
+      else if (!this.#failed.has(result)) {
+        const error = failed.get(result);
+        this.#ctx.log.error({ error, messageId: result.delivery.id }, "a reply could not be recorded, and is kept");
+        this.#failed.set(result, { stopsClaims: true });
+      }
     }
   }
 }

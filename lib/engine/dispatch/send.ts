@@ -2,20 +2,21 @@ import { rootCause } from "@/lib/base/errors";
 import { storableBody } from "@/lib/base/redact";
 import type { Claimed } from "@/lib/ledger/claim";
 import { renewLease } from "@/lib/ledger/claim";
-import type { Content } from "@/lib/ledger/content";
+import { type Content, readSealedContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { retryOf } from "@/lib/ledger/rules";
+import { type SenderIdentity, senderOf } from "@/lib/ledger/sender-holds";
 import { providerKey, tagOf } from "@/lib/policy/delivery";
 import type { Provider, Reply } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
 import { LEASE_MARGIN_MS } from "./plan";
 
 /** An attempt that has ended. Its reply is redacted, and its content is let go. */
-export interface Finished extends Omit<Claimed, "sealedContent"> {
+export interface Finished extends Omit<Claimed, "sealedContent" | "largeBytes"> {
   reply: Reply;
   finishedAt: number;
-  /** False if the provider had no part in how it ended, so that it says nothing about the provider's health. */
-  asked: boolean;
+  /** Null if the provider had no part in how it ended, so that it says nothing about the provider or the sender. */
+  sender: SenderIdentity | null;
   to: string | null;
   accountId: string | null;
 }
@@ -29,9 +30,9 @@ export const noReply = (outcome: Reply["outcome"], body: string): Reply => ({
   waitMs: null,
 });
 
-function openContent({ vault }: Context, sealed: Buffer): Content | null {
+function openContent({ vault }: Context, sealed: Buffer | null): Content | null {
   try {
-    return vault.open<Content>(sealed);
+    return sealed && vault.open<Content>(sealed);
   } catch {
     return null;
   }
@@ -39,10 +40,11 @@ function openContent({ vault }: Context, sealed: Buffer): Content | null {
 
 /** Makes one request, with no transaction open. It never throws: every end is something to record. */
 export async function send(ctx: Context, provider: Provider, claimed: Claimed): Promise<Finished> {
-  const { delivery, probing, startedAt, sealedContent } = claimed;
+  const { delivery, probing, startedAt } = claimed;
   const { id, round, stream, canary, dueAt } = delivery;
-  const content = openContent(ctx, sealedContent);
-  const finish = (reply: Reply, asked: boolean): Finished => {
+  const sealed = claimed.sealedContent ?? (await readSealedContent(ctx, id).catch(() => undefined));
+  const content = openContent(ctx, sealed ?? null);
+  const finish = (reply: Reply, sender: SenderIdentity | null = null): Finished => {
     const secrets = [...provider.secrets, ...(content?.secrets ?? [])];
     const stored = {
       ...reply,
@@ -55,18 +57,19 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
       probing,
       startedAt,
       reply: stored,
-      asked,
+      sender,
       finishedAt: ctx.clock.now(),
       to: content?.mail.to ?? null,
       accountId: content?.accountId ?? null,
     };
   };
-  if (!content) return finish(noReply("invalid_request", "Not sent: the stored content is missing or damaged."), false);
+  if (sealed === undefined) return finish(noReply("unavailable", "Not sent: the database did not give the content."));
+  if (!content) return finish(noReply("invalid_request", "Not sent: the stored content is missing or damaged."));
 
   const timeoutMs = retryOf(streamOf(ctx.settings, stream), canary).timeout;
   // A process that was frozen since the claim may have lost the message to another.
   if (ctx.clock.now() + timeoutMs > (dueAt ?? 0))
-    return finish(noReply("unavailable", "Not sent: too little of the lease was left."), false);
+    return finish(noReply("unavailable", "Not sent: too little of the lease was left."));
 
   const reply = await provider
     .send({
@@ -77,5 +80,5 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
       renewLease: (ms) => renewLease(ctx, delivery, ms + LEASE_MARGIN_MS).catch(() => false),
     })
     .catch((error: unknown) => noReply("unknown", `The adapter failed: ${rootCause(error).message}`));
-  return finish(reply, true);
+  return finish(reply, senderOf(ctx, content.mail));
 }

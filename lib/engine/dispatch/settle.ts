@@ -4,22 +4,22 @@ import { iso } from "@/lib/base/clock";
 import { redact } from "@/lib/base/redact";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { lockPace, savePace } from "@/lib/ledger/holds-and-pauses";
 import { lockDeliveries } from "@/lib/ledger/lock";
 import { writeReceipts } from "@/lib/ledger/receipts";
 import { decide } from "@/lib/ledger/rules";
 import { writeReplies } from "@/lib/ledger/write-replies";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
 import type { Step } from "@/lib/policy/delivery";
-import { learn } from "@/lib/policy/learn-pace";
+import { scopeOf } from "@/lib/policy/scope";
 import type { Fact } from "@/lib/policy/transition";
 import { streamOf } from "@/lib/settings/settings";
+import { learnFrom } from "./learn";
 import type { Finished } from "./send";
 
 type Steps = Map<Finished, Step<DeliveryRow>>;
 
-function factOf({ delivery, provider, probing, startedAt, reply }: Finished): Fact {
-  const { outcome, providerMessageId, status, waitMs, keyConflict } = reply;
+function factOf({ delivery, provider, probing, startedAt, reply, sender }: Finished): Fact {
+  const { outcome, scope, providerMessageId, status, waitMs, keyConflict } = reply;
   if (outcome === "accepted")
     return { kind: "evidence", round: delivery.round, evidence: "accepted", source: { provider, providerMessageId } };
   return {
@@ -29,6 +29,8 @@ function factOf({ delivery, provider, probing, startedAt, reply }: Finished): Fa
     probing,
     startedAt,
     outcome,
+    scope,
+    senderHash: sender?.hash,
     status,
     waitMs,
     keyConflict,
@@ -72,6 +74,7 @@ async function recordReplies(tx: Context, steps: Steps): Promise<void> {
     number: delivery.attemptCount,
     finishedAt,
     outcome: reply.outcome,
+    scope: scopeOf(reply),
     status: reply.status,
     body: reply.body,
     providerRequestId: reply.requestId,
@@ -101,25 +104,6 @@ function suppressionsFrom({ settings }: Context, steps: Steps): NewSuppression[]
   });
 }
 
-async function learnPaces(tx: Context, results: readonly Finished[]): Promise<void> {
-  for (const provider of [...new Set(results.map((result) => result.provider))].sort()) {
-    let pace = await lockPace(tx, provider);
-    for (const { delivery, reply, probing, startedAt, finishedAt } of results.filter(
-      (result) => result.provider === provider,
-    )) {
-      pace = learn(pace, {
-        messageId: delivery.id,
-        outcome: reply.outcome,
-        waitMs: reply.waitMs,
-        probing,
-        startedAt,
-        at: finishedAt,
-      });
-    }
-    await savePace(tx, provider, pace);
-  }
-}
-
 function logAttempt(
   { log }: Context,
   { delivery, provider, reply, accountId }: Finished,
@@ -141,35 +125,33 @@ function logAttempt(
   log.info(line, "attempt");
 }
 
-/** Writes the ends of attempts, each for a different message, and all that follows from them in one transaction. */
+function receiptsFrom(steps: Steps): Parameters<typeof writeReceipts>[1] {
+  return [...steps.keys()].flatMap(({ delivery, provider, finishedAt, reply: { outcome, providerMessageId } }) => {
+    if (outcome !== "accepted" || !providerMessageId) return [];
+    const { id: messageId, round, verificationId } = delivery;
+    return {
+      provider,
+      providerMessageId,
+      messageId,
+      round,
+      acceptedAt: finishedAt,
+      isVerification: verificationId !== null,
+    };
+  });
+}
+
+/** Writes the ends of attempts, each for a different message, and all that follows from them. */
+export async function writeResults(tx: Context, results: readonly Finished[]): Promise<Steps> {
+  const steps = await moveStates(tx, results);
+  await recordReplies(tx, steps);
+  await apply(tx, { suppress: suppressionsFrom(tx, steps) });
+  await writeReceipts(tx, receiptsFrom(steps));
+  await learnFrom(tx, results);
+  return steps;
+}
+
 export async function settle(ctx: Context, results: readonly Finished[]): Promise<void> {
   if (results.length === 0) return;
-  const steps = await transact(ctx, async (tx) => {
-    const moved = await moveStates(tx, results);
-    await recordReplies(tx, moved);
-    await apply(tx, { suppress: suppressionsFrom(tx, moved) });
-    await writeReceipts(
-      tx,
-      [...moved.keys()].flatMap(({ delivery, provider, finishedAt, reply: { outcome, providerMessageId } }) =>
-        outcome === "accepted" && providerMessageId
-          ? [
-              {
-                provider,
-                providerMessageId,
-                messageId: delivery.id,
-                round: delivery.round,
-                acceptedAt: finishedAt,
-                isVerification: delivery.verificationId !== null,
-              },
-            ]
-          : [],
-      ),
-    );
-    await learnPaces(
-      tx,
-      results.filter(({ asked }) => asked),
-    );
-    return moved;
-  });
+  const steps = await transact(ctx, (tx) => writeResults(tx, results));
   for (const [result, step] of steps) logAttempt(ctx, result, step);
 }

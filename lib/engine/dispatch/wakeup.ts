@@ -1,24 +1,25 @@
-/** Lets a loop rest until there is work. A wake-up that comes while the loop is busy is kept for its next rest. */
+/** Lets loops rest until there is work. A wake-up that comes while none rests is kept for the next rest. */
 export class Wakeup {
   #pending = false;
-  #resolve: (() => void) | undefined;
+  readonly #resting = new Set<() => void>();
 
   wake(): void {
     this.#pending = true;
-    this.#resolve?.();
+    for (const resume of this.#resting) resume();
   }
 
   async wait(atMostMs: number): Promise<void> {
     if (!this.#pending) {
       await new Promise<void>((resolve) => {
-        const timer = setTimeout(resolve, atMostMs);
-        this.#resolve = () => {
+        const resume = (): void => {
           clearTimeout(timer);
+          this.#resting.delete(resume);
           resolve();
         };
+        const timer = setTimeout(resume, atMostMs);
+        this.#resting.add(resume);
       });
     }
-    this.#resolve = undefined;
     this.#pending = false;
   }
 }

@@ -1,7 +1,7 @@
 import { and, eq, gt, inArray, lt, lte, not, or, type SQL } from "drizzle-orm";
 import { deliveries } from "@/db/schema/messages";
 import { expireVerifications } from "@/lib/intake/verifications/expire";
-import { advance } from "@/lib/ledger/advance";
+import { advanceWhere } from "@/lib/ledger/advance";
 import type { Context } from "@/lib/ledger/context";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { type Counts, inBatches, type PassLimits } from "@/lib/ledger/pass";
@@ -36,17 +36,7 @@ async function recoverable(ctx: Context): Promise<SQL | undefined> {
 /** Does what the passing of time calls for. Evidence goes first, so that nothing is decided without what is in hand. */
 export async function sweep(ctx: Context, limits: PassLimits): Promise<Counts> {
   const put = (fact: Fact, condition: SQL | undefined): Promise<number> =>
-    inBatches(ctx, limits, BATCH, async (size) => {
-      const rows = condition
-        ? await ctx.db.select({ id: deliveries.id }).from(deliveries).where(condition).limit(size)
-        : [];
-      const steps = await advance(
-        ctx,
-        rows.map(({ id }) => id),
-        () => fact,
-      );
-      return steps.filter(({ before, after }) => before !== after).length;
-    });
+    advanceWhere(ctx, condition, () => fact, limits);
   const now = ctx.clock.now();
   const counts = {
     events: await inBatches(ctx, limits, BATCH, (size) => applyEvents(ctx, size)),

@@ -7,6 +7,7 @@ import { didYouMean } from "@/lib/base/nearest";
 import { derivedFrom } from "@/lib/ledger/backfill";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
+import { senderOf } from "@/lib/ledger/sender-holds";
 import { lanes } from "@/lib/policy/routing";
 import type { Stream } from "@/lib/settings/streams";
 import { compose } from "./compose";
@@ -49,6 +50,8 @@ export const UNTRIED = {
   spentMs: 0,
   strikes: 0,
   recovered: false,
+  deferrals: 0,
+  deferredSince: null,
   inDoubt: false,
   mayRepeat: false,
   possibleDuplicate: false,
@@ -121,6 +124,7 @@ export function prepareMessage(
       stream,
       template: template ?? null,
       addressHash,
+      senderHash: senderOf(ctx, composed.mail).hash,
       canary,
       verificationId: verification?.id ?? null,
       expiresAt,

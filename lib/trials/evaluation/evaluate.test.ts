@@ -32,7 +32,7 @@ const FAULTS = [
   {
     rule: 3,
     name: "the attempt's number in its key",
-    file: "lib/dispatch/send.ts",
+    file: "lib/engine/dispatch/send.ts",
     replace: "providerKey(content.idempotencyKey, id, round)",
     by: "providerKey(content.idempotencyKey, id, delivery.attemptCount)",
   },
@@ -60,7 +60,7 @@ const FAULTS = [
   {
     rule: 7,
     name: "storing only the start of a reply",
-    file: "lib/dispatch/settle.ts",
+    file: "lib/engine/dispatch/settle.ts",
     replace: "body: reply.body,",
     by: "body: reply.body.slice(0, 20),",
   },
@@ -76,7 +76,7 @@ const FAULTS = [
 ];
 
 test.each(FAULTS)("rule $rule fails on $name", async ({ rule, also = [], ...fault }) => {
-  const planted = await importWithFault("lib/evaluation/evaluate.ts", fault);
+  const planted = await importWithFault("lib/trials/evaluation/evaluate.ts", fault);
   const { failed } = await legOf("infrai", { retry: { cap: "4s", attempts: 4 } }, planted.evaluate);
   expect(failed).toEqual([...also, rule]);
 });

@@ -46,7 +46,9 @@ function repliesOf(row: DeliveryRow, tried: AttemptRow[], retriedAt: number[]): 
     if (outcome === null) return [];
     const next = tried[index + 1];
     const sequel = wasRetried(attempt, next) ? "by_person" : next ? "by_engine" : "none";
-    const action = outcome === "accepted" || probing ? null : actionAfter(attempt, sequel, row);
+    // Holds decide for these, and the stream's policy has no say.
+    const action =
+      outcome === "accepted" || probing || attempt.scope === "sender" ? null : actionAfter(attempt, sequel, row);
     return {
       attempt: number,
       provider,
@@ -55,6 +57,7 @@ function repliesOf(row: DeliveryRow, tried: AttemptRow[], retriedAt: number[]): 
       probing,
       byPerson: wasRetried(tried[index - 1], attempt),
       outcome,
+      scope: attempt.scope ?? undefined,
       status,
       body,
       waitMs,

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { SettingsError } from "@/lib/base/errors";
 import { parseOrExplain } from "@/lib/base/explain";
+import { SCOPES } from "@/lib/policy/scope";
 import { DELAY_REASONS, OUTCOMES } from "@/lib/policy/vocabulary";
 import { parseJson } from "@/lib/providers/common/json";
 
@@ -18,9 +19,10 @@ const reply = z.object({
   provider: z.string(),
   startedAt: z.iso.datetime(),
   durationMs: span,
-  probing: z.enum(["outage", "credentials", "throttle"]).nullable(),
+  probing: z.enum(["outage", "credentials", "throttle", "sender"]).nullable(),
   byPerson: z.boolean().describe("A person's retry led to this attempt, and gave it a new budget."),
   outcome: z.enum(OUTCOMES),
+  scope: z.enum(SCOPES).optional(),
   status: z.int().nullable(),
   body: z.string().nullable().describe("Redacted, as the ledger holds it."),
   waitMs: span.nullable().describe("The wait that the provider asked for."),

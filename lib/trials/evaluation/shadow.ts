@@ -68,7 +68,18 @@ function proposedRules(settings: Settings, recording: Recording): RulesFor {
 
 function untried({ id, stream, canary }: RecordedMessage): Delivery {
   const lane = lanes.usual(stream, canary);
-  return { ...UNTRIED, id, stream, canary, lane, verificationId: null, expiresAt: Infinity, changedAt: 0, dueAt: 0 };
+  return {
+    ...UNTRIED,
+    id,
+    stream,
+    canary,
+    lane,
+    verificationId: null,
+    senderHash: null,
+    expiresAt: Infinity,
+    changedAt: 0,
+    dueAt: 0,
+  };
 }
 
 /** The engine's own transition, on a recorded reply. A doubt is taken to end without evidence. */

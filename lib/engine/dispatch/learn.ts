@@ -1,0 +1,38 @@
+import type { SenderRefusal } from "@/db/schema/engine";
+import type { Context } from "@/lib/ledger/context";
+import { lockPace, savePace } from "@/lib/ledger/holds-and-pauses";
+import { endSenderHold, readSenderHold, saveSenderHold } from "@/lib/ledger/sender-holds";
+import { learn, type Observation } from "@/lib/policy/learn-pace";
+import { learnSender } from "@/lib/policy/sender-hold";
+import type { Finished } from "./send";
+
+async function updateSenderHold(
+  tx: Context,
+  provider: string,
+  seen: Observation,
+  refusal: SenderRefusal,
+): Promise<void> {
+  const { senderHash } = seen;
+  const before = await readSenderHold(tx, provider, senderHash);
+  const after = learnSender(before, seen);
+  if (after === before) return;
+  if (!after) return endSenderHold(tx, provider, senderHash);
+  const latest = before && seen.scope !== "sender" ? before.refusal : tx.vault.seal(refusal);
+  await saveSenderHold(tx, { ...after, provider, senderHash, refusal: latest });
+}
+
+/** Folds replies into their providers' pacing and holds, and their senders' holds. */
+export async function learnFrom(tx: Context, results: readonly Finished[]): Promise<void> {
+  for (const provider of [...new Set(results.flatMap((result) => (result.sender ? result.provider : [])))].sort()) {
+    let pace = await lockPace(tx, provider);
+    for (const { delivery, sender, reply, probing, startedAt, finishedAt: at, provider: asked } of results) {
+      if (asked !== provider || !sender) continue;
+      const { outcome, scope, waitMs, body } = reply;
+      const seen = { messageId: delivery.id, senderHash: sender.hash, outcome, scope, waitMs, probing, startedAt, at };
+      pace = learn(pace, seen);
+      if (scope === "sender" || probing)
+        await updateSenderHold(tx, provider, seen, { sender: sender.address, detail: body });
+    }
+    await savePace(tx, provider, pace);
+  }
+}
