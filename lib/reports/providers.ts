@@ -30,6 +30,11 @@ export const providerView = z
     state: z.enum(["healthy", "throttled", "held", "paused"]),
     pause: pauseView.nullable(),
     hold: z.object({ cause: z.enum(["outage", "credentials"]), since: time, nextProbeAt: time }).nullable(),
+    heldSenders: z
+      .array(
+        z.object({ sender: z.string(), since: time, detail: z.string().describe("The provider's latest refusal.") }),
+      )
+      .describe("Senders that it will not send for. Their mail fails over or waits, and the rest goes on."),
     throttledUntil: time.nullable(),
     rateLimit: z.number().nullable().describe("Requests a second that pacing allows now; null if nothing limits them."),
     recent: z
@@ -105,6 +110,9 @@ async function readProvider(ctx: Context, holdsAndPauses: HoldsAndPauses, provid
     state: (pause && "paused") ?? (pace.hold && "held") ?? (throttled ? "throttled" : "healthy"),
     pause,
     hold: pace.hold && { cause: pace.hold.cause, since: iso(pace.hold.since), nextProbeAt: iso(pace.probeAt) },
+    heldSenders: holdsAndPauses.senderHolds
+      .filter((hold) => hold.provider === name)
+      .map(({ refusal, since }) => ({ ...ctx.vault.open(refusal), since: iso(since) })),
     throttledUntil: throttled ? iso(pace.pausedUntil) : null,
     rateLimit: currentRate(pace, ctx.settings.providers[name]?.ratePerSecond),
     recent: await readRecent(ctx, name),

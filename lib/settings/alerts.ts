@@ -10,6 +10,8 @@ export const ALERT_RULES = [
   "duplicate_keys",
   "review_share",
   "provider_held",
+  "sender_held",
+  "unroutable",
   "verification_deliveries",
   "overall_cap",
   "engine_stalled",

@@ -7,6 +7,8 @@ export const RULE_LABELS: Record<AlertRule, string> = {
   duplicate_keys: "Duplicate keys",
   review_share: "Mail in review",
   provider_held: "Provider held",
+  sender_held: "Sender held",
+  unroutable: "Mail with no route",
   verification_deliveries: "Links not arriving",
   overall_cap: "Overall cap reached",
   engine_stalled: "Engine stalled",

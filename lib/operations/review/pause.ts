@@ -8,6 +8,7 @@ import { templateLibrary } from "@/lib/intake/templates/library";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { lockPace, savePace } from "@/lib/ledger/holds-and-pauses";
+import { probeSendersAt } from "@/lib/ledger/sender-holds";
 
 export type Pausable = Pick<PauseRow, "kind" | "name">;
 
@@ -52,13 +53,14 @@ export async function resume(ctx: Context, target: Pausable, note: string | unde
   return { ...target, paused: false };
 }
 
-/** Lets the next waiting message test a held or throttled provider now. */
+/** Lets the next waiting message test a held or throttled provider, or its held senders, now. */
 export async function probeNow(ctx: Context, provider: string): Promise<{ probing: boolean }> {
   checkExists(ctx, { kind: "provider", name: provider });
   const probing = await transact(ctx, async (tx) => {
     const pace = await lockPace(tx, provider);
     const now = tx.clock.now();
-    if (!pace.hold && pace.pausedUntil <= now) return false;
+    const holdsSenders = await probeSendersAt(tx, now, provider);
+    if (!pace.hold && pace.pausedUntil <= now && !holdsSenders) return false;
     await savePace(tx, provider, { ...pace, probeAt: now });
     await apply(tx, { audit: [{ action: "provider.probe", subjectId: provider }] });
     return true;

@@ -7,8 +7,10 @@ import { providerHeld } from "./provider-held";
 import { reconcilerLag } from "./reconciler-lag";
 import { reviewShare } from "./review-share";
 import type { Rule } from "./rule";
+import { senderHeld } from "./sender-held";
 import { suppressionSurge } from "./suppression-surge";
 import { terminalFailures } from "./terminal-failures";
+import { unroutable } from "./unroutable";
 import { verificationDeliveries } from "./verification-deliveries";
 
 export const RULES: Record<AlertRule, Rule> = {
@@ -18,6 +20,8 @@ export const RULES: Record<AlertRule, Rule> = {
   duplicate_keys: duplicateKeys,
   review_share: reviewShare,
   provider_held: providerHeld,
+  sender_held: senderHeld,
+  unroutable,
   verification_deliveries: verificationDeliveries,
   overall_cap: overallCap,
   reconciler_lag: reconcilerLag,
