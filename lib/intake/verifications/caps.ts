@@ -1,4 +1,5 @@
-import { and, desc, eq, gt } from "drizzle-orm";
+import { and, count, desc, eq, gt } from "drizzle-orm";
+import { anyText } from "@/db/database";
 import { links } from "@/db/schema/verifications";
 import { formatDuration } from "@/lib/base/duration";
 import { Problem } from "@/lib/base/errors";
@@ -42,15 +43,38 @@ export async function checkCooldown({ db, clock, settings }: Context, verificati
     );
 }
 
-/** Now, or if the overall cap is reached, the time at which it has room again. The excess is held, not refused. */
-export async function timeWithinOverallCap({ db, settings }: Context, now: number): Promise<number> {
+/** How many links count against the cap of each of these mailboxes, by hash. */
+export async function linksLately({ db, clock, settings }: Context, hashes: string[]): Promise<Map<string, number>> {
+  const rows = await db
+    .select({ hash: links.mailboxHash, count: count() })
+    .from(links)
+    .where(
+      and(anyText(links.mailboxHash, hashes), gt(links.createdAt, clock.now() - settings.verification.perMailbox.per)),
+    )
+    .groupBy(links.mailboxHash);
+  return new Map(rows.map((row) => [row.hash, row.count]));
+}
+
+/**
+ * When each of the next `wanted` links may go: now, or once the overall cap has room again. The excess is held, not
+ * refused.
+ */
+export async function timesWithinOverallCap({ db, clock, settings }: Context, wanted: number): Promise<number[]> {
   const { max, per } = settings.verification.overall;
-  const [oldestCounted] = await db
+  const now = clock.now();
+  const skipped = Math.max(0, max - wanted);
+  const newestFirst = await db
     .select({ sendAt: links.sendAt })
     .from(links)
     .where(gt(links.sendAt, now - per))
     .orderBy(desc(links.sendAt))
-    .offset(max - 1)
-    .limit(1);
-  return oldestCounted ? oldestCounted.sendAt + per : now;
+    .offset(skipped)
+    .limit(max - skipped);
+  const times: number[] = [];
+  for (let next = 0; next < wanted; next++) {
+    // Each takes the place of the link that came `max` before it.
+    const replaced = next < max ? newestFirst[max - 1 - next - skipped]?.sendAt : times[next - max];
+    times.push(replaced === undefined ? now : replaced + per);
+  }
+  return times;
 }

@@ -1,20 +1,20 @@
 import { desc, eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import { type VerificationEnvelope, type VerificationRow, verifications } from "@/db/schema/verifications";
+import { type VerificationRow, verifications } from "@/db/schema/verifications";
 import { Problem } from "@/lib/base/errors";
 import { newId } from "@/lib/base/ids";
 import { addressInput, parseInput, timeInput } from "@/lib/base/parse";
 import { contentFields, idInput, withoutNulls } from "@/lib/intake/messages/input";
-import { storeMessages } from "@/lib/intake/messages/store";
 import { apply } from "@/lib/ledger/apply";
 import type { Context } from "@/lib/ledger/context";
-import { insertVerification } from "@/lib/ledger/write-verifications";
 import { statusAt } from "@/lib/policy/verification";
 import { httpUrl, section } from "@/lib/settings/fields";
 import { issueLink } from "./issue-link";
-import { type Answered, onceForKey } from "./keyed";
+import { type Answered, keyed, onceForKey } from "./keyed";
 import { moveVerification } from "./move";
+import { startAsNewcomer } from "./newcomers";
 import { sendNewLink } from "./resend";
+import { type Start, storeStarts } from "./start";
 
 export const verificationInput = section({
   accountId: idInput,
@@ -59,13 +59,21 @@ async function latestOf({ db }: Context, accountHash: string): Promise<Verificat
   return row;
 }
 
-async function create(tx: Context, input: Input): Promise<string> {
+function startOf({ vault, clock }: Context, input: Input): Start {
   const { accountId, email, redirectUrl, link, expiresAt, ...content } = input;
-  const envelope: VerificationEnvelope = { accountId, email: email.address, redirectUrl, link, content };
-  const accountHash = tx.vault.hash("account", accountId);
-  const addressHash = tx.vault.hash("address", email.folded);
-  const now = tx.clock.now();
+  return {
+    verificationId: newId(clock.now()),
+    number: 1,
+    envelope: { accountId, email: email.address, redirectUrl, link, content },
+    ownExpiresAt: expiresAt,
+    accountHash: vault.hash("account", accountId),
+    addressHash: vault.hash("address", email.folded),
+  };
+}
 
+async function create(tx: Context, start: Start): Promise<string> {
+  const { verificationId: id, accountHash, addressHash, envelope, ownExpiresAt } = start;
+  const { link } = envelope;
   const latest = await latestOf(tx, accountHash);
   const byPerson = tx.actor.kind === "user";
   if (latest && byPerson) {
@@ -75,38 +83,19 @@ async function create(tx: Context, input: Input): Promise<string> {
     );
   }
   if (latest?.addressHash === addressHash) {
-    const status = statusAt(latest, now);
+    const status = statusAt(latest, tx.clock.now());
     const newLink = link !== undefined && link !== tx.vault.open(latest.envelope).link;
     if (!newLink && (status === "pending" || status === "verified")) return latest.id;
     if (status === "pending" && latest.ownLink) {
-      await sendNewLink(tx, latest, envelope, expiresAt);
+      await sendNewLink(tx, latest, envelope, ownExpiresAt);
       return latest.id;
     }
   }
 
-  const id = newId(now);
-  const issued = await issueLink(tx, id, envelope, expiresAt);
+  const issued = await issueLink(tx, start);
   if (latest && !latest.final)
     await moveVerification(tx, latest, { kind: "replace" }, () => ({ kind: "close", reason: "superseded" }));
-  const { delivery } = issued.prepared;
-  const state = {
-    version: 1,
-    status: "pending",
-    final: false,
-    messageId: delivery.id,
-    expiresAt: delivery.expiresAt,
-  } as const;
-  await insertVerification(tx, {
-    ...state,
-    id,
-    createdAt: now,
-    accountHash,
-    addressHash,
-    ownLink: link !== undefined,
-    envelope: tx.vault.seal(envelope),
-  });
-  await issued.store();
-  await storeMessages(tx, [issued.prepared]);
+  await storeStarts(tx, [{ start, issued }]);
   if (byPerson) await apply(tx, { audit: [{ action: "verification.create", subjectId: id }] });
   return id;
 }
@@ -116,5 +105,9 @@ export async function createVerification(ctx: Context, request: unknown, key: st
   const given = withoutNulls(request);
   const input = parseInput(verificationInput, given);
   checkInput(ctx, input);
-  return onceForKey(ctx, key, given, (tx) => create(tx, input));
+  const signUp = { ...startOf(ctx, input), ...keyed(ctx, key, given) };
+  const verification = ctx.actor.kind === "user" ? undefined : await startAsNewcomer(ctx, signUp);
+  if (!verification) return onceForKey(ctx, signUp, (tx) => create(tx, startOf(tx, input)));
+  ctx.wake();
+  return { verification, replayed: false };
 }

@@ -1,19 +1,18 @@
-import { eq } from "drizzle-orm";
-import { links, type VerificationEnvelope } from "@/db/schema/verifications";
+import type { LinkRow, VerificationEnvelope } from "@/db/schema/verifications";
 import { mailboxOf } from "@/lib/base/address";
 import { iso } from "@/lib/base/clock";
 import { newToken } from "@/lib/base/ids";
 import { addressInput } from "@/lib/base/parse";
 import { type Prepared, prepareMessage } from "@/lib/intake/messages/prepare";
+import { storeMessages } from "@/lib/intake/messages/store";
 import type { Context } from "@/lib/ledger/context";
-import { insertLink } from "@/lib/ledger/write-verifications";
+import { insertLinks } from "@/lib/ledger/write-verifications";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
-import { checkMailboxCap, timeWithinOverallCap } from "./caps";
+import { checkMailboxCap, timesWithinOverallCap } from "./caps";
 
 export interface IssuedLink {
+  link: LinkRow;
   prepared: Prepared;
-  /** Stores the link. The caller stores the message, once the verification points to it. */
-  store(): Promise<void>;
 }
 
 function linkFor({ settings }: Context, token: string): string {
@@ -34,19 +33,26 @@ function secretsIn(link: string, { data = {}, subject = "" }: VerificationEnvelo
   return [link, ...pieces, ...codes, ...(subject.match(/\d{4,}/g) ?? [])];
 }
 
-/** Makes a verification's next link and the message that carries it, within the caps. Only this makes a token. */
-export async function issueLink(
+export const mailboxHashOf = ({ vault }: Context, email: string): string =>
+  vault.hash("mailbox", mailboxOf(addressInput.parse(email)));
+
+export interface LinkOrder {
+  verificationId: string;
+  envelope: VerificationEnvelope;
+  /** 1 for a verification's first link. */
+  number: number;
+  ownExpiresAt: number | undefined;
+}
+
+/** Makes a link and the message that carries it, and touches no database. Only this makes a token. */
+export function makeLink(
   tx: Context,
-  verificationId: string,
-  envelope: VerificationEnvelope,
-  ownExpiresAt?: number,
-): Promise<IssuedLink> {
-  const { db, vault, settings } = tx;
+  { verificationId, envelope, number, ownExpiresAt }: LinkOrder,
+  heldUntil: number,
+): IssuedLink {
+  const { vault, settings } = tx;
   const to = addressInput.parse(envelope.email);
-  const mailboxHash = vault.hash("mailbox", mailboxOf(to));
-  await checkMailboxCap(tx, mailboxHash);
   const now = tx.clock.now();
-  const heldUntil = await timeWithinOverallCap(tx, now);
   const expiresAt = ownExpiresAt ?? (envelope.link ? now : heldUntil) + settings.verification.linkLifetime;
 
   const token = newToken("slv");
@@ -57,7 +63,6 @@ export async function issueLink(
     ...content,
     data: { ...content.data, link, linkExpiresAt: iso(expiresAt) },
   };
-  const number = (await db.$count(links, eq(links.verificationId, verificationId))) + 1;
   const prepared = prepareMessage(
     tx,
     {
@@ -80,10 +85,29 @@ export async function issueLink(
     messageId: prepared.message.id,
     verificationId,
     tokenHash,
-    mailboxHash,
+    mailboxHash: mailboxHashOf(tx, envelope.email),
     createdAt: now,
     sendAt: heldUntil,
     expiresAt,
   };
-  return { prepared, store: () => insertLink(tx, row) };
+  return { link: row, prepared };
+}
+
+/** Makes a link within the caps. */
+export async function issueLink(tx: Context, order: LinkOrder): Promise<IssuedLink> {
+  await checkMailboxCap(tx, mailboxHashOf(tx, order.envelope.email));
+  const [heldUntil = tx.clock.now()] = await timesWithinOverallCap(tx, 1);
+  return makeLink(tx, order, heldUntil);
+}
+
+/** Call it once each verification points to its link's message, since its status follows that message. */
+export async function storeLinks(tx: Context, issued: readonly IssuedLink[]): Promise<void> {
+  await insertLinks(
+    tx,
+    issued.map(({ link }) => link),
+  );
+  await storeMessages(
+    tx,
+    issued.map(({ prepared }) => prepared),
+  );
 }

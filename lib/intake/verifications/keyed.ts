@@ -1,41 +1,52 @@
 import { eq } from "drizzle-orm";
-import { lockName } from "@/db/database";
+import type { Digests } from "@/db/schema/messages";
 import { verificationKeys } from "@/db/schema/verifications";
 import { differingFields, digestsOf, keyConflict } from "@/lib/intake/messages/digests";
 import { checkKey } from "@/lib/intake/messages/input";
-import { type Context, transact } from "@/lib/ledger/context";
+import type { Context } from "@/lib/ledger/context";
 import type { VerificationView } from "@/lib/ledger/views";
 import { countRepeats } from "@/lib/ledger/write-messages";
-import { insertVerificationKey } from "@/lib/ledger/write-verifications";
+import { insertVerificationKeys } from "@/lib/ledger/write-verifications";
 import { getVerification } from "./get";
+import { withLinksLock } from "./links-lock";
 
 export interface Answered {
   verification: VerificationView;
   replayed: boolean;
 }
 
-/**
- * Runs a request that may issue a link, at most once for its key. `work` gives the verification's id.
- * One lock covers the key, the account and both caps: the overall cap is one counter whatever else is done.
- */
+/** What tells a repeated request from a new one. */
+export interface Keyed {
+  keyHash: string | null;
+  digests: Digests;
+}
+
+export const keyed = ({ vault }: Context, key: string | null, request: unknown): Keyed => ({
+  keyHash: key === null ? null : vault.hash("key", checkKey(key, "Idempotency-Key")),
+  digests: digestsOf(request),
+});
+
+export function rememberKeys(tx: Context, requests: readonly (Keyed & { verificationId: string })[]): Promise<void> {
+  const rows = requests.flatMap(({ keyHash, verificationId, digests }) =>
+    keyHash ? { keyHash, verificationId, digests: tx.vault.seal(digests) } : [],
+  );
+  return insertVerificationKeys(tx, rows);
+}
+
+/** Runs a request that may issue a link, at most once for its key. `work` gives the verification's id. */
 export async function onceForKey(
   ctx: Context,
-  key: string | null,
-  request: unknown,
+  { keyHash, digests }: Keyed,
   work: (tx: Context) => Promise<string>,
 ): Promise<Answered> {
-  const keyHash = key === null ? null : ctx.vault.hash("key", checkKey(key, "Idempotency-Key"));
-  const digests = digestsOf(request);
-  const { differing, ...answered } = await transact(ctx, async (tx) => {
-    await lockName(tx.db, "links");
+  const { differing, ...answered } = await withLinksLock(ctx, async (tx) => {
     const [first] = keyHash
       ? await tx.db.select().from(verificationKeys).where(eq(verificationKeys.keyHash, keyHash))
       : [];
     const verification = await getVerification(tx, first?.verificationId ?? (await work(tx)));
     const fields = first ? differingFields(tx.vault.open(first.digests), digests) : [];
     if (first) await countRepeats(tx, [{ messageId: verification.delivery.messageId, fields }]);
-    else if (keyHash)
-      await insertVerificationKey(tx, { keyHash, verificationId: verification.id, digests: tx.vault.seal(digests) });
+    else await rememberKeys(tx, [{ keyHash, digests, verificationId: verification.id }]);
     return { verification, replayed: first !== undefined, differing: fields };
   });
   if (differing.length > 0) throw keyConflict(differing);

@@ -1,6 +1,6 @@
-import type { VerificationEnvelope, VerificationRow } from "@/db/schema/verifications";
+import { eq } from "drizzle-orm";
+import { links, type VerificationEnvelope, type VerificationRow } from "@/db/schema/verifications";
 import { Problem } from "@/lib/base/errors";
-import { storeMessages } from "@/lib/intake/messages/store";
 import { apply } from "@/lib/ledger/apply";
 import type { Context } from "@/lib/ledger/context";
 import { lockVerification } from "@/lib/ledger/lock";
@@ -8,8 +8,8 @@ import { updateVerification } from "@/lib/ledger/write-verifications";
 import { subscribersOf } from "@/lib/ledger/write-webhooks";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import { checkCooldown } from "./caps";
-import { issueLink } from "./issue-link";
-import { type Answered, onceForKey } from "./keyed";
+import { issueLink, storeLinks } from "./issue-link";
+import { type Answered, keyed, onceForKey } from "./keyed";
 import { moveVerification } from "./move";
 
 /** Sends a locked verification's next link. Earlier links live on; their unsent mail does not. */
@@ -20,15 +20,15 @@ export async function sendNewLink(
   ownExpiresAt?: number,
 ): Promise<void> {
   await checkCooldown(tx, verification.id);
-  const issued = await issueLink(tx, verification.id, envelope, ownExpiresAt);
+  const number = (await tx.db.$count(links, eq(links.verificationId, verification.id))) + 1;
+  const issued = await issueLink(tx, { verificationId: verification.id, envelope, number, ownExpiresAt });
   const { id: messageId, expiresAt } = issued.prepared.delivery;
   await updateVerification(tx, verification.id, { envelope: tx.vault.seal(envelope) });
   await moveVerification(tx, verification, { kind: "new_link", messageId, expiresAt }, () => ({
     kind: "close",
     reason: "superseded",
   }));
-  await issued.store();
-  await storeMessages(tx, [issued.prepared]);
+  await storeLinks(tx, [issued]);
 }
 
 const ASK_THE_APP = "verification.resend_requested";
@@ -55,7 +55,7 @@ async function resend(tx: Context, verification: VerificationRow): Promise<void>
 
 /** Sends a new link. Where the link is the app's own, it asks the app for one. */
 export function resendVerification(ctx: Context, id: string, key: string | null = null): Promise<Answered> {
-  return onceForKey(ctx, key, { resend: id }, async (tx) => {
+  return onceForKey(ctx, keyed(ctx, key, { resend: id }), async (tx) => {
     const verification = await lockVerification(tx, id);
     await resend(tx, verification);
     await apply(tx, { audit: [{ action: "verification.resend", subjectId: verification.id }] });
