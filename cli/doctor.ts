@@ -33,9 +33,9 @@ export async function doctor(given: { sendTo?: string; provider?: string; wait: 
   const written = { "--send-to": given.sendTo, "--provider": given.provider ?? usual, "--wait": given.wait };
   const { "--send-to": to, "--provider": name, "--wait": waitMs } = parseOrExplain(shape, written, "doctor");
 
-  const { databaseUrl } = settings.environment;
+  const { databaseUrl, poolSize } = settings.environment;
   // The embedded database belongs to the server, whose providers page runs these checks with it.
-  const database = databaseUrl ? openPostgres(databaseUrl) : undefined;
+  const database = databaseUrl ? openPostgres(databaseUrl, poolSize) : undefined;
   const { providers, close } = await openProviders(settings, systemClock);
   const ctx = { settings, providers, clock: systemClock };
   try {

@@ -1,12 +1,10 @@
-import { existsSync } from "node:fs";
 import { Argument, Command, CommanderError, Option } from "commander";
 import { rootCause } from "@/lib/base/errors";
 import { redact } from "@/lib/base/redact";
 import { ROLES } from "@/lib/base/roles";
 import { exitCodeOf } from "@/lib/runtime/process";
+import { loadDotenv } from "@/lib/settings/dotenv";
 import { REAL_PROVIDER_TYPES } from "@/lib/settings/providers";
-
-if (existsSync(".env")) process.loadEnvFile();
 
 const program = new Command("sendledger")
   .description("Each message is sent once, or a person can see why not and can put it right.")
@@ -117,6 +115,7 @@ program
   .action(async () => (await import("./rotate-secret")).rotate());
 
 try {
+  loadDotenv();
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;

@@ -3,6 +3,7 @@ import { SettingsError } from "@/lib/base/errors";
 import { untilStopSignal } from "@/lib/runtime/process";
 import { openRuntime } from "@/lib/runtime/runtime";
 import { loadSettings } from "@/lib/settings/load";
+import { summarize } from "@/lib/settings/summary";
 
 export async function worker(): Promise<void> {
   const settings = loadSettings();
@@ -16,6 +17,7 @@ export async function worker(): Promise<void> {
   const stopped = untilStopSignal();
   const runtime = await openRuntime(settings);
   runtime.startEngine();
+  console.error(summarize(settings));
   runtime.ctx.log.info("worker started");
   await stopped;
   await runtime.close();

@@ -57,8 +57,13 @@ export async function lockName(db: Db, name: string): Promise<void> {
   await db.execute(sql`select pg_advisory_xact_lock(hashtextextended(${name}, 0))`);
 }
 
-/** Connection faults, Postgres starting or stopping, and a server with no connection to spare. */
+export const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+
+export const READ_ONLY = "25006";
+
+/** Connection faults, Postgres starting, stopping or read-only, and a server with no connection to spare. */
 export function isDatabaseUnavailable(error: unknown): boolean {
   const code = rootCause(error).code ?? "";
+  if (code === READ_ONLY) return true;
   return /^(08|57P0|53300|25P03|CONNECT|ECONN|EPIPE|ETIMEDOUT|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH)/.test(code);
 }

@@ -15,7 +15,7 @@ async function tablesOf(db: Db): Promise<string[]> {
   const rows = await query<{ name: string }>(
     db,
     sql`select relname as name from pg_class
-        where relkind = 'r' and relnamespace = current_schema()::regnamespace and relname <> 'migrations'
+        where relkind = 'r' and relnamespace = quote_ident(current_schema())::regnamespace and relname <> 'migrations'
         order by exists (select from pg_constraint where conrelid = pg_class.oid and contype = 'f'), relname`,
   );
   return rows.map(({ name }) => name);

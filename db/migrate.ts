@@ -44,8 +44,11 @@ export async function runMigrations(db: Db, known: readonly MigrationMeta[]): Pr
   // Otherwise it is the embedded database or a restore's transaction, which nobody else is using.
   const shared = is(db, PostgresJsDatabase);
   const upgrade = async (): Promise<number> => {
-    await db.execute(sql`create table if not exists migrations (number integer primary key, hash text not null)`);
-    const pending = [...known.entries()].slice(await appliedCount(db, known.length));
+    const applied = await appliedCount(db, known.length);
+    // "If not exists" looks in the first schema of the path alone, and the ledger may be in a later one.
+    if (applied === 0)
+      await db.execute(sql`create table if not exists migrations (number integer primary key, hash text not null)`);
+    const pending = [...known.entries()].slice(applied);
     for (const [number, { sql: statements, hash }] of pending) {
       const record = (tx: Db): Promise<unknown> => tx.execute(sql`insert into migrations values (${number}, ${hash})`);
       if (isOnline(statements)) await runOnline(db, statements, { shared, record });
@@ -60,8 +63,12 @@ export async function runMigrations(db: Db, known: readonly MigrationMeta[]): Pr
   return shared ? alone(db, upgrade) : upgrade();
 }
 
+/** The first migration, as it was released, names the schema `public` in its foreign keys. */
 export const readMigrations = (): MigrationMeta[] =>
-  readMigrationFiles({ migrationsFolder: path.join(packageRoot(), "drizzle") });
+  readMigrationFiles({ migrationsFolder: path.join(packageRoot(), "drizzle") }).map((migration) => ({
+    ...migration,
+    sql: migration.sql.map((statement) => statement.replaceAll('"public".', "")),
+  }));
 
 /**
  * Brings the schema up to date, and gives the number of migrations that it ran. Drizzle's own migrator takes no lock,

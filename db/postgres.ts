@@ -1,14 +1,19 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { drizzle } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
-import type { Database } from "./database";
+import { readConnection } from "@/lib/settings/database";
+import { type Database, quoted, READ_ONLY } from "./database";
 import { watchForSilence } from "./silence";
 
 const CHANNEL = "sendledger_work";
+const FAILED_QUERIES = "tracing:postgres:query:error";
 /** NOTIFY takes a server-wide lock at commit, so a burst of intake sends few. */
 const NOTIFY_GAP_MS = 20;
 const PING_TIMEOUT_MS = 3000;
+const REPORTS_SHARE = 0.3;
 
-export function openPostgres(url: string): Database {
+export function openPostgres(databaseUrl: string, givenPoolSize?: number): Database {
+  const { url, schema, pooled, poolSize } = readConnection(databaseUrl, givenPoolSize);
   const pool = (max: number): postgres.Sql =>
     postgres(url, {
       max,
@@ -18,10 +23,26 @@ export function openPostgres(url: string): Database {
       idle_timeout: 60,
       backoff: () => 0.25,
       onnotice: () => undefined,
-      connection: { application_name: "sendledger" },
+      connection: {
+        application_name: "sendledger",
+        // Times are read from their text, whatever style and zone the role prefers. PgBouncer carries these two.
+        DateStyle: "ISO, MDY",
+        TimeZone: "UTC",
+        ...(schema && !pooled && { search_path: quoted(schema) }),
+      },
     });
-  const main = pool(10);
-  const reports = pool(4);
+  // One more listens, and one pings.
+  const shared = poolSize - 2;
+  const reports = pool(Math.floor(shared * REPORTS_SHARE));
+  const main = pool(shared - reports.options.max);
+
+  // After a failover the open connections still lead to the old primary. New ones find the new.
+  const reconnectIfReadOnly = (failed: unknown): void => {
+    const { error, database } = failed as { error: { code?: string }; database: string };
+    if (error.code !== READ_ONLY || database !== main.options.database) return;
+    for (const each of [main, reports]) each.close().catch(() => undefined);
+  };
+  subscribe(FAILED_QUERIES, reconnectIfReadOnly);
 
   // On a new connection, since the pools may be busy or hold dead ones.
   const ping = async (): Promise<void> => {
@@ -51,11 +72,12 @@ export function openPostgres(url: string): Database {
     reports: drizzle(reports),
     notify,
     listen: async (onNotice) => {
-      await main.listen(CHANNEL, onNotice);
+      if (!pooled) await main.listen(CHANNEL, onNotice);
     },
     unlessSilent: watchForSilence(ping),
     close: async () => {
       clearTimeout(quiet);
+      unsubscribe(FAILED_QUERIES, reconnectIfReadOnly);
       await Promise.all([main.end({ timeout: 5 }), reports.end({ timeout: 1 })]);
     },
   };

@@ -1,10 +1,11 @@
 import type { z } from "zod";
 import { SettingsError } from "./errors";
-import { didYouMean } from "./nearest";
+import { nearest } from "./nearest";
 
 function oneOf(written: unknown, options: readonly unknown[]): string {
   const names = options.map(String);
-  return `must be one of ${names.join(", ")}. ${typeof written === "string" ? didYouMean(written, names) : ""}`.trim();
+  const meant = typeof written === "string" && nearest(written, names);
+  return `must be one of ${names.join(", ")}.${meant ? ` Did you mean "${meant}"?` : ""}`;
 }
 
 /** Words Zod's own issues so that they read on from a field's name. Values are never quoted: one may be a secret. */

@@ -20,6 +20,14 @@ export function redact(text: string, secrets: readonly string[] = []): string {
   return HAS_AT.test(clean) ? clean.replace(URL_PASSWORD, "$1***@").replace(ADDRESS, "***@") : clean;
 }
 
+/** As `redact`, for an error of ours. What it offers as an example, after "such as", is nobody's. */
+export function redactBesideExamples(message: string): string {
+  return message
+    .split(/(?<=such as )((?:Example <)?(?:\w+@|https:\/\/(?:\w+\.)?)example\.com\b\S*)/)
+    .map((part, index) => (index % 2 === 0 ? redact(part) : part))
+    .join("");
+}
+
 /** A reply as it is stored: redacted first, so that the cut cannot leave half of a secret unrecognised. */
 export function storableBody(body: string, secrets: readonly string[] = []): string {
   // Postgres text holds neither NUL nor half of a surrogate pair.

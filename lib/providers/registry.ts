@@ -1,7 +1,7 @@
 import type { ProviderSettings } from "@/lib/settings/providers";
 import type { Adapter } from "./common/adapter";
 import { refusalOf } from "./common/refusal";
-import { INFRAI_ABILITIES, infraiAdapter, sandboxAdapter } from "./infrai/adapter";
+import { INFRAI_ABILITIES, infraiAdapter, SANDBOX_ABILITIES, sandboxAdapter } from "./infrai/adapter";
 import { mailgunAbilities, mailgunAdapter } from "./mailgun/adapter";
 import { postmarkAbilities, postmarkAdapter } from "./postmark/adapter";
 import type { Abilities, Provider, ProviderTools } from "./provider";
@@ -13,8 +13,9 @@ import { SMTP_ABILITIES, smtpAdapter } from "./smtp/adapter";
 function declaredAbilities(settings: ProviderSettings): Abilities {
   switch (settings.type) {
     case "infrai":
-    case "sandbox":
       return INFRAI_ABILITIES;
+    case "sandbox":
+      return SANDBOX_ABILITIES;
     case "ses":
       return sesAbilities(settings);
     case "sendgrid":

@@ -1,3 +1,4 @@
+import { sql } from "drizzle-orm";
 import { z } from "zod";
 import { passes } from "@/db/schema/engine";
 import { SECOND, systemClock } from "@/lib/base/clock";
@@ -31,8 +32,11 @@ export async function readPassAges({ db, clock }: Context, loops: readonly strin
 export async function checkHealth(ctx: Context, loops: readonly string[]): Promise<z.output<typeof healthView>> {
   // A database that is frozen or cut off refuses nothing: it only never answers.
   const answered = new AbortController();
-  const ages = await Promise.race([readPassAges(ctx, loops), systemClock.sleep(PATIENCE_MS, answered.signal)]).finally(
-    () => answered.abort(),
+  // It changes no row, but a database that has turned read-only refuses it, as it would refuse mail.
+  const writable = ctx.db.execute(sql`delete from ${passes} where false`);
+  const read = writable.then(() => readPassAges(ctx, loops));
+  const ages = await Promise.race([read, systemClock.sleep(PATIENCE_MS, answered.signal)]).finally(() =>
+    answered.abort(),
   );
   if (!ages) throw new Problem("database_unavailable", "The ledger's database has not answered for 3 s.");
   return { status: "ok", secondsSinceLastPass: ages };

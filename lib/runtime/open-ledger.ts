@@ -5,7 +5,9 @@ import type { Database } from "@/db/database";
 import { openEmbedded } from "@/db/embedded";
 import { migrate } from "@/db/migrate";
 import { openPostgres } from "@/db/postgres";
+import { preparePostgres } from "@/db/prepare";
 import { readDataKey } from "@/lib/ledger/data-key";
+import { readConnection } from "@/lib/settings/database";
 import type { Environment } from "@/lib/settings/environment";
 
 export interface Ledger {
@@ -25,15 +27,18 @@ export function secretOf(environment: Environment): string {
   return readFileSync(file, "utf8").trim();
 }
 
-export async function openDatabase({ databaseUrl, dataDir }: Environment): Promise<Database> {
-  return databaseUrl ? openPostgres(databaseUrl) : openEmbedded(dataDir);
+export async function openDatabase({ databaseUrl, poolSize, dataDir }: Environment): Promise<Database> {
+  return databaseUrl ? openPostgres(databaseUrl, poolSize) : openEmbedded(dataDir);
 }
 
 /** Connects, migrates, and proves the secret. */
 export async function openLedger(environment: Environment, given?: Database): Promise<Ledger> {
   const database = given ?? (await openDatabase(environment));
   try {
-    const migrated = await migrate(database.db);
+    const { databaseUrl } = environment;
+    const migrated = await (databaseUrl
+      ? preparePostgres(database.db, readConnection(databaseUrl))
+      : migrate(database.db));
     return { database, migrated, dataKey: await readDataKey(database.db, secretOf(environment)) };
   } catch (error) {
     await database.close();

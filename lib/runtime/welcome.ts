@@ -1,6 +1,7 @@
 import { sandboxKey } from "@/lib/access/api-keys";
 import { ensureFirstAdmin, firstAdminLink } from "@/lib/access/setup";
 import type { Context } from "@/lib/ledger/context";
+import { summarize } from "@/lib/settings/summary";
 import type { Runtime } from "./runtime";
 
 /** What to put after `Bearer`. A key is printed only for a trial, and that key can never send real mail. */
@@ -21,6 +22,7 @@ export async function welcomeText(ctx: Context): Promise<string> {
     `-d '{"accountId":"account-1","email":"ann@example.com"}'`,
   ];
   const paragraphs = [
+    summarize(ctx.settings),
     `Sendledger is at ${url}`,
     setupLink && `Create the first admin with this link, which works once:\n  ${setupLink}`,
     key ? `Send a verification mail:\n  ${curl.join(" ")}` : `Your app needs an API key. Create one at ${url}/api-keys`,

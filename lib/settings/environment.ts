@@ -1,7 +1,8 @@
 import path from "node:path";
 import { z } from "zod";
 import { parseOrExplain } from "@/lib/base/explain";
-import { httpUrl, rank, sender } from "./fields";
+import { readConnection } from "./database";
+import { count, httpUrl, rank, sender } from "./fields";
 
 export type Variables = Record<string, string | undefined>;
 
@@ -11,12 +12,19 @@ const variables = z
   .object({
     PORT: rank.pipe(z.number().max(65_535, "must be a port, 65535 at most")).default(3000),
     SENDLEDGER_HOST: z.string().default("127.0.0.1"),
-    SENDLEDGER_URL: httpUrl.optional(),
+    SENDLEDGER_URL: httpUrl
+      .refine(
+        (url) => !URL.canParse(url) || /^\/*$/.test(new URL(url).pathname),
+        "must have no path: the dashboard is served only from the root of a host. Give it a host or a port of its own. " +
+          "Links in mail can keep the path, through SENDLEDGER_PUBLIC_URL",
+      )
+      .optional(),
     SENDLEDGER_PUBLIC_URL: httpUrl.optional(),
     DATABASE_URL: z
       .string()
       .regex(/^postgres(ql)?:\/\//, "must start with postgres:// or postgresql://")
       .optional(),
+    DATABASE_POOL_SIZE: count.optional(),
     SENDLEDGER_DATA_DIR: z.string().default("./data"),
     SENDLEDGER_SECRET: longSecret.optional(),
     SENDLEDGER_CONFIG: z.string().optional(),
@@ -50,6 +58,7 @@ export interface Environment {
   /** False when the two above are only a guess from the host and port. */
   hasExplicitUrl: boolean;
   databaseUrl: string | undefined;
+  poolSize: number | undefined;
   dataDir: string;
   secret: string | undefined;
   configFile: string | undefined;
@@ -72,6 +81,7 @@ export function readEnvironment(given: Variables): Environment {
   // Compose files and `.env` templates leave unused names empty.
   const set = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== ""));
   const found = parseOrExplain(variables, set, "environment");
+  if (found.DATABASE_URL) readConnection(found.DATABASE_URL);
   const url = found.SENDLEDGER_URL ?? addressOf(found.SENDLEDGER_HOST, found.PORT);
   const { SENDLEDGER_ADMIN_EMAIL: email, SENDLEDGER_ADMIN_PASSWORD: password } = found;
   return {
@@ -81,6 +91,7 @@ export function readEnvironment(given: Variables): Environment {
     publicUrl: (found.SENDLEDGER_PUBLIC_URL ?? url).replace(/\/+$/, ""),
     hasExplicitUrl: Boolean(found.SENDLEDGER_PUBLIC_URL ?? found.SENDLEDGER_URL),
     databaseUrl: found.DATABASE_URL,
+    poolSize: found.DATABASE_POOL_SIZE,
     dataDir: path.resolve(found.SENDLEDGER_DATA_DIR),
     secret: found.SENDLEDGER_SECRET,
     configFile: found.SENDLEDGER_CONFIG,

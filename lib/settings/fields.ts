@@ -28,6 +28,9 @@ export const flag = z.union([z.boolean(), z.stringbool()], "must be true or fals
 export const sender = z.string().transform((text, context): string => {
   const parsed = text.length <= 512 ? parseSender(text) : null;
   if (parsed) return formatSender(parsed);
-  context.addIssue({ code: "custom", message: "must be an address, or a name and one: Example <mail@example.com>" });
+  context.addIssue({
+    code: "custom",
+    message: "must be an address, or a name and one, such as Example <mail@example.com>",
+  });
   return z.NEVER;
 });

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isScalar, parseDocument, visit } from "yaml";
 import { SettingsError } from "@/lib/base/errors";
-import { readText } from "@/lib/base/read-text";
+import { NOT_UTF8, readText } from "@/lib/base/read-text";
 import { readEnvironment, type Variables } from "./environment";
 import { resolveSettings, type Settings } from "./settings";
 
@@ -15,6 +15,8 @@ function readFile(file: string, variables: Variables): unknown {
   if (error) throw new SettingsError(`${file} is not valid YAML: ${error.message.split("\n")[0]?.replace(/:$/, ".")}`);
   visit(document, (_, node) => {
     if (!isScalar(node) || typeof node.value !== "string") return;
+    if (node.value.includes(NOT_UTF8))
+      throw new SettingsError(`${file} has a value that is not UTF-8. Save it as UTF-8.`);
     node.value = node.value.replace(/\$\{(\w+)\}/g, (written, name: string) => {
       const value = variables[name];
       if (value) return value;

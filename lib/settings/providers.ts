@@ -1,7 +1,7 @@
 import { createPublicKey } from "node:crypto";
 import { z } from "zod";
-import { duration } from "@/lib/base/duration";
 import { amount, count, flag, httpUrl, section } from "./fields";
+import { checkRelay, smtpFields } from "./smtp";
 
 const pacing = { ratePerSecond: amount.optional(), concurrency: count.default(64) };
 const withKeys = { ...pacing, deduplicates: flag.optional() };
@@ -29,10 +29,6 @@ const ellipticKey = credential.refine((key) => {
     return false;
   }
 }, "must be the verification key of SendGrid's signed event webhook, in base64");
-
-const smtpUrl = z
-  .url({ protocol: /^smtps?$/, hostname: /./, error: "must be an address such as smtp://user:password@host:587" })
-  .refine((url) => !/%(?![0-9a-f]{2})/i.test(url), "has a % that starts no escape. Write it as %25");
 
 const ses = section({
   type: z.literal("ses"),
@@ -94,14 +90,7 @@ export const providerSettings = z.discriminatedUnion("type", [
       .regex(/^whsec_[A-Za-z0-9+/]+=*$/, "must be whsec_ and base64, as Resend shows it")
       .optional(),
   }),
-  section({
-    type: z.literal("smtp"),
-    ...withoutKeys,
-    url: smtpUrl,
-    requireTls: flag.optional(),
-    ca: z.string().includes("BEGIN CERTIFICATE", "must be a certificate in PEM form").optional(),
-    finalReplyTimeout: duration.prefault("2m"),
-  }),
+  section({ type: z.literal("smtp"), ...withoutKeys, ...smtpFields }).superRefine(checkRelay),
   section({ type: z.literal("sandbox"), ...withKeys, baseUrl: httpUrl.optional() }),
 ]);
 

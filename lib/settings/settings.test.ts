@@ -2,7 +2,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { folderForTest } from "@/test/support/processes";
+import { loadDotenv } from "./dotenv";
 import { loadSettings } from "./load";
+import { relayOf } from "./smtp";
+import { summarize } from "./summary";
 
 function load(text, env = {}) {
   const file = path.join(folderForTest(), "sendledger.yaml");
@@ -91,4 +94,73 @@ test.each([
   ["", { PORT: "web" }, "PORT must be a whole number"],
 ])("%j with %j stops the start", (text, env, message) => {
   expect(() => load(text, env)).toThrow(message);
+});
+
+const relay = (keys, env = {}) =>
+  load(`from: a@shop.example\nproviders: { relay: { type: smtp, ${keys} } }`, {
+    SENDLEDGER_URL: "http://10.0.0.1",
+    ...env,
+  });
+
+test.each([
+  ["url: 'smtp://ann:pa#ss@mail.example:587'", "url has a password with #, / or ? in it. Percent-encode"],
+  ["url: 'smtp://ann:123/x@mail.example'", "or give host, port, user and password"],
+  ["url: 'smtp://ann:p@ss?x@mail.example'", "has a password with"],
+  ["url: 'smtp://ann:%ff@mail.example'", "has a % that starts no escape"],
+  ["port: 25", "host is required, or else url"],
+  ["url: 'smtp://a.example', host: b.example", "host and url do not go together"],
+  ["host: 'a.example:25'", "host must be a host's name alone"],
+  ["url: 'smtps://a.example', tls: none", "smtps:// starts with TLS"],
+  ["host: a.example, tls: none, requireTls: true", "requireTls contradicts tls"],
+  ["host: a.example, password: x", "user is required with password"],
+  ["host: a.example, user: ann, password: 0123", "password must be text. Put it in quotes"],
+  ["host: a.example, user: ann, oauth2: { tokenUrl: 'https://id.example', clientId: a }", "clientSecret is required"],
+])("a relay with %s is refused", (keys, message) => expect(() => relay(keys)).toThrow(message));
+
+test.each([
+  ["url: 'smtp://ann:p%23s@mail.example'", { port: 587, tls: "starttls", user: "ann", password: "p#s" }],
+  ["host: mail.example, user: ann, password: 'p#s/%41'", { port: 587, tls: "starttls", password: "p#s/%41" }],
+  ["host: mail.example, port: 465", { tls: "implicit" }],
+  ["host: localhost, port: '25', user: ann, password: x", { port: 25, tls: "optional" }],
+  ["url: 'smtp://mail.example?name=app.example'", { helloName: "app.example" }],
+  ["host: mail.example", { helloName: expect.stringMatching(/^[a-z\d.-]+\.[a-z]+$/i) }],
+])("a relay with %s is %j", (keys, expected) => expect(relayOf(relay(keys).providers.relay)).toMatchObject(expected));
+
+test("the start names the database and the providers, warns of what is not taken as written, and shows no secret", () => {
+  expect(summarize(load(""))).toMatch(/^Database: embedded, in .*DATABASE_URL is not set.*\nProviders: sandbox/);
+  const DATABASE_URL = "postgres://ann:hunter2@db.example:6543/mail?schema=app&connection_limit=1&password=hunter2";
+  expect(
+    summarize(relay("url: 'smtp://a:hunter2@b.example?pool=true'", { ...POSTGRES, DATABASE_URL })).split("\n"),
+  ).toEqual([
+    "Database: Postgres at db.example:6543/mail, schema app",
+    "Providers: relay (smtp)",
+    "Warning: connection_limit in DATABASE_URL is 1, too few connections to work with. Up to 6 will be used.",
+    expect.stringContaining("providers.relay.url has a query that is not read: pool."),
+  ]);
+});
+
+test("the dashboard's address may have no path, and that of links may", () => {
+  expect(() => load("", { SENDLEDGER_URL: "https://example.com/mail" })).toThrow(
+    /must have no path.*SENDLEDGER_PUBLIC_URL/,
+  );
+  const { environment } = load("", { SENDLEDGER_PUBLIC_URL: "https://example.com/mail/" });
+  expect(environment.publicUrl).toBe("https://example.com/mail");
+});
+
+function dotenv(content, variables = {}) {
+  const file = path.join(folderForTest(), ".env");
+  writeFileSync(file, content);
+  loadDotenv(file, variables);
+  return variables;
+}
+
+test.each(["\ufeffA=1\nB='pa#ss'", '  \t \nA=1\r\n   \r\nB="pa#ss"\r\n', "# Ours\rexport A = 1 # one\r\tB='pa#ss'  "])(
+  ".env saved as %j loses nothing",
+  (text) => expect(dotenv(text)).toEqual({ A: "1", B: "pa#ss" }),
+);
+
+test(".env yields to the environment, and one in another encoding is refused", () => {
+  expect(dotenv("A=1\nB=2\nC=pa#ss", { A: "0", B: "" })).toEqual({ A: "0", B: "", C: "pa" });
+  expect(() => dotenv(Buffer.from("\ufeffA=1", "utf16le"))).toThrow("Save it as UTF-8");
+  expect(() => dotenv(Buffer.from("A=pä", "latin1"))).toThrow("A is not UTF-8");
 });

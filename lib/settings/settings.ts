@@ -1,9 +1,12 @@
+import { hostname } from "node:os";
 import path from "node:path";
+import { parseSender } from "@/lib/base/address";
 import { SettingsError } from "@/lib/base/errors";
 import { parseOrExplain } from "@/lib/base/explain";
 import type { Environment } from "./environment";
 import { type SettingsFile, settingsFile } from "./file";
 import { type ProviderSettings, providerSettings } from "./providers";
+import { relayOf } from "./smtp";
 import { resolveStream, type Stream, streamFaults, VERIFICATION_STREAM } from "./streams";
 
 export interface Settings extends Omit<SettingsFile, "from" | "templates" | "streams"> {
@@ -25,6 +28,12 @@ function impliedProviders({ infrai, databaseUrl }: Environment): Record<string, 
     "providers is required with DATABASE_URL, so that no mail is swallowed by accident. " +
       "Name one in sendledger.yaml (type: sandbox for a trial), or set INFRAI_API_KEY.",
   );
+}
+
+/** For EHLO. Relays such as Google's refuse the `[127.0.0.1]` that a host with a one-word name would give. */
+function ownName({ environment, from }: Settings): string | undefined {
+  const names = [hostname(), new URL(environment.publicUrl).hostname, parseSender(from)?.address.split("@")[1]];
+  return names.find((name) => /\.(?!local(domain)?$)[a-z][a-z\d-]*$/i.test(name ?? ""));
 }
 
 function* realMailFaults(from: string | undefined, { verification, environment }: Settings): Generator<string> {
@@ -53,6 +62,10 @@ export function resolveSettings(written: unknown, environment: Environment, file
     environment,
     source,
   };
+
+  for (const provider of Object.values(providers)) {
+    if (provider.type === "smtp") provider.helloName = relayOf(provider).helloName ?? ownName(settings);
+  }
 
   const faults = streams.flatMap(([name, stream]) => [...streamFaults(name, stream, providerNames)]);
   if (Object.values(providers).some(({ type }) => type !== "sandbox")) faults.push(...realMailFaults(from, settings));

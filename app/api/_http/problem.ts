@@ -3,7 +3,7 @@ import { z } from "zod";
 import { isDatabaseUnavailable } from "@/db/database";
 import { isProblem, PROBLEM_STATUS, Problem } from "@/lib/base/errors";
 import type { Log } from "@/lib/base/log";
-import { redact } from "@/lib/base/redact";
+import { redactBesideExamples } from "@/lib/base/redact";
 
 export const problemView = z
   .object({
@@ -23,7 +23,7 @@ export function presentProblem({ code, message, details }: Problem): z.output<ty
     title: STATUS_CODES[status] ?? "",
     status,
     code,
-    detail: redact(message),
+    detail: redactBesideExamples(message),
     field: details.field,
   };
 }
@@ -34,7 +34,7 @@ function asProblem(error: unknown, log: Log): Problem {
   if (isDatabaseUnavailable(error)) {
     return new Problem(
       "database_unavailable",
-      "The ledger's database cannot be reached. Send the same request again.",
+      "The ledger's database cannot be reached, or is read-only. Send the same request again.",
       { retryAfterMs: 2000 },
     );
   }

@@ -5,9 +5,10 @@ import { redact } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
 import { failoverOrder } from "@/lib/policy/routing";
 import { domainOf } from "@/lib/providers/common/adapter";
-import { problem, warning } from "@/lib/providers/common/findings";
+import { CUT_SECRET, problem, warning } from "@/lib/providers/common/findings";
 import type { Finding, Provider } from "@/lib/providers/provider";
 import type { Settings } from "@/lib/settings/settings";
+import { settingsWarnings } from "@/lib/settings/summary";
 import { checkPostgres, embeddedFinding } from "./database";
 import { checkDomain } from "./dns";
 import { acceptedLastHour, checkPolling } from "./polling";
@@ -56,7 +57,9 @@ async function checkLedger({ settings, clock }: DoctorContext, db: Db | null): P
   if (!db || !settings.environment.databaseUrl) return [embeddedFinding(settings)];
   return checkPostgres(db, clock).catch((error: unknown) => {
     const { message, code } = rootCause(error);
-    const fix = "Check DATABASE_URL, and that this host can reach the server.";
+    const fix = code?.startsWith("28")
+      ? `Check the user and password in DATABASE_URL. ${CUT_SECRET}`
+      : "Check DATABASE_URL, and that this host can reach the server.";
     return [problem("database", `Postgres does not answer: ${redact(message || (code ?? ""))}`, fix)];
   });
 }
@@ -73,5 +76,6 @@ export async function doctor(ctx: DoctorContext, db: Db | null): Promise<Finding
     ...providers.map(async (provider) => about(provider.name, await checkProvider(ctx, provider, readable))),
     ...[...domains].map(async (domain) => about(domain, await checkDomain(domain, settings.doctor))),
   ]);
-  return [...others.flat(), ...about("ledger", ledger)];
+  const unread = settingsWarnings(settings).map((text) => warning("settings", text, "Correct the setting."));
+  return [...others.flat(), ...about("ledger", [...ledger, ...unread])];
 }

@@ -3,7 +3,7 @@ import { SECOND } from "@/lib/base/clock";
 import { formatDuration } from "@/lib/base/duration";
 import { storableBody } from "@/lib/base/redact";
 import type { Outcome } from "@/lib/policy/vocabulary";
-import { atOnce, ok, problem, warning } from "@/lib/providers/common/findings";
+import { atOnce, CUT_SECRET, ok, problem, warning } from "@/lib/providers/common/findings";
 import { type Finding, isReadError, type Provider, type ProviderEvent, type SentMail } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
@@ -13,7 +13,7 @@ const ASK_EVERY_MS = 5 * SECOND;
 const LOOK = "Look in the inbox and its spam folder, and in the provider's own log.";
 
 const FIXES: Partial<Record<Outcome, string>> = {
-  auth: "Check the provider's credentials in the settings.",
+  auth: `Check the provider's credentials in the settings. ${CUT_SECRET}`,
   account: "Check the account at the provider, and that it has verified the sender.",
   throttled: "Try again later.",
   unavailable: "Try again later, and check the provider's address in the settings.",
@@ -72,7 +72,7 @@ async function follow(
         return ok("delivery", "It was delivered. Check that its link is unchanged.");
     } catch (error) {
       if (!isReadError(error)) throw error;
-      trouble = ` PollContext failed: ${error.message}`;
+      trouble = ` Asking failed: ${error.message}`;
       await clock.sleep(Math.min(error.waitMs ?? 0, until - clock.now()));
     }
   }

@@ -19,6 +19,9 @@ export const problem = (check: string, summary: string, fix: string): Finding =>
   fix,
 });
 
+/** Added to the fix for refused credentials, since nothing else shows that a secret was cut. */
+export const CUT_SECRET = "In .env, put a value that holds # in single quotes: an unquoted one ends there.";
+
 /** Runs a check that reads from the provider. If the read fails, that is the finding. */
 export async function checking(check: string, fix: string, run: () => Promise<Finding[]>): Promise<Finding[]> {
   try {
@@ -28,6 +31,6 @@ export async function checking(check: string, fix: string, run: () => Promise<Fi
     if (error.status === null)
       return [problem(check, error.message, "Check baseUrl, and that this host can reach it.")];
     if (error.throttled || error.status >= 500) return [warning(check, error.message, "Run the check again later.")];
-    return [problem(check, error.message, fix)];
+    return [problem(check, error.message, check === "credentials" ? `${fix} ${CUT_SECRET}` : fix)];
   }
 }

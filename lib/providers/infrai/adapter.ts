@@ -26,6 +26,8 @@ export const INFRAI_ABILITIES: Abilities = {
   suppressionList: true,
 };
 
+export const SANDBOX_ABILITIES: Abilities = { ...INFRAI_ABILITIES, customHeaders: true, replyTo: true };
+
 /** Not a secret: the sandbox listens on the loopback address and sends nothing. */
 export const SANDBOX_KEY = "ifr_pk_proj_sandbox";
 
@@ -38,7 +40,7 @@ function asHtml(text: string): string {
 
 /**
  * Infrai asks for canonical JSON, so the keys are written in sorted order. `html` is always sent, because it is the
- * one content field on which all of Infrai's sources agree.
+ * one content field on which all of Infrai's sources agree. Only the sandbox is ever given headers or a reply address.
  */
 function bodyOf(mail: Mail, textField: Connection["textField"]): string {
   const attachments = mail.attachments?.map(({ content, filename, contentType }) => ({
@@ -50,7 +52,9 @@ function bodyOf(mail: Mail, textField: Connection["textField"]): string {
     attachments: attachments?.length ? attachments : undefined,
     body: textField === "body" ? mail.text : undefined,
     from: mail.from,
+    headers: mail.headers,
     html: mail.html ?? asHtml(mail.text ?? ""),
+    reply_to: mail.replyTo,
     subject: mail.subject,
     text: textField === "text" ? mail.text : undefined,
     to: mail.to,

@@ -15,6 +15,11 @@ const send = z.object({
   text: z.string().optional(),
   attachments: z.array(z.object({ filename: z.string(), content: z.string(), mime: z.string().optional() })).optional(),
 });
+/** What the sandbox takes beyond Infrai's own fields. */
+const sandboxSend = send.extend({
+  reply_to: z.string().optional(),
+  headers: z.record(z.string(), z.string()).optional(),
+});
 
 const ERRORS: Partial<Record<Refusal, [status: number, code: string, message: string]>> = {
   throttle: [429, "RATE_LIMIT_USER", "Too many requests."],
@@ -90,9 +95,13 @@ export const infraiWire: WireFactory = (account, url) => ({
   isAuthorized: ({ authorization }, path) =>
     authorization === `Bearer ${SANDBOX_KEY}` || path.startsWith("/v1/discovery/"),
   readSend(body, headers) {
-    const { attachments, ...mail } = send.parse(JSON.parse(body.toString()));
+    const { attachments, reply_to, ...mail } = sandboxSend.parse(JSON.parse(body.toString()));
     const files = attachments?.map(({ mime, ...file }) => ({ ...file, contentType: mime }));
-    return { mail: { ...mail, attachments: files }, key: headers["idempotency-key"]?.toString() ?? null, tag: null };
+    return {
+      mail: { ...mail, replyTo: reply_to, attachments: files },
+      key: headers["idempotency-key"]?.toString() ?? null,
+      tag: null,
+    };
   },
   accepted: (mail) => ({ status: 200, body: envelope(showMail(mail)) }),
   refused(why, { retryAfter, echo }) {

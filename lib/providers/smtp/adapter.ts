@@ -3,10 +3,12 @@ import type SMTPConnection from "nodemailer/lib/smtp-connection";
 import { SECOND } from "@/lib/base/clock";
 import { storableBody } from "@/lib/base/redact";
 import type { SettingsOf } from "@/lib/settings/providers";
+import { relayOf } from "@/lib/settings/smtp";
 import { type Adapter, domainOf, secretsAmong, senderOf } from "../common/adapter";
-import { ok, problem, warning } from "../common/findings";
+import { CUT_SECRET, ok, problem, warning } from "../common/findings";
 import type { Abilities, Finding, Mail, ProviderTools, Reply, SendRequest } from "../provider";
-import { credentialsOf, during, SmtpPool } from "./pool";
+import { AccessTokens } from "./oauth2";
+import { during, SmtpPool } from "./pool";
 import { replyOfFailure } from "./reply";
 
 export const SMTP_ABILITIES: Abilities = {
@@ -31,8 +33,7 @@ const LEASE_STEP_MS = 20 * SECOND;
 const asError = (error: unknown): Error => (error instanceof Error ? error : new Error(String(error)));
 
 /** A relay that is known to rewrite links is told not to. */
-function trackingHeaders(url: string): Record<string, string> {
-  const { hostname } = new URL(url);
+function trackingHeaders(hostname: string): Record<string, string> {
   if (hostname.endsWith(".mailgun.org")) return { "X-Mailgun-Track": "no" };
   const off = { settings: { enable: 0 } };
   if (!hostname.endsWith(".sendgrid.net")) return {};
@@ -93,9 +94,21 @@ function deadlineOf(
 }
 
 export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderTools): Adapter {
-  const pool = new SmtpPool(settings);
-  const secrets = secretsAmong(credentialsOf(settings.url)?.pass, new URL(settings.url).password);
-  const noTracking = trackingHeaders(settings.url);
+  const relay = relayOf(settings);
+  const tokens = relay.oauth2 && new AccessTokens(relay.oauth2, clock);
+  const pool = new SmtpPool(relay, tokens);
+  const secrets = secretsAmong(
+    relay.password,
+    settings.url && new URL(settings.url).password,
+    ...(tokens?.secrets ?? []),
+  );
+  const noTracking = trackingHeaders(relay.host);
+  /** Tokens come and go, so they are taken out here and not by the engine. */
+  const readFailure = (...given: Parameters<typeof replyOfFailure>): Reply => {
+    const reply = replyOfFailure(...given);
+    const hide = (text: string, token: string): string => text.replaceAll(token, "[hidden]");
+    return { ...reply, body: secretsAmong(...(tokens?.secrets ?? [])).reduce(hide, reply.body) };
+  };
 
   async function send(request: SendRequest): Promise<Reply> {
     const { mail, tag } = request;
@@ -124,7 +137,7 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
         waitMs: null,
       };
     } catch (error) {
-      return replyOfFailure(asError(error), hasLeft());
+      return readFailure(asError(error), hasLeft());
     } finally {
       clear();
     }
@@ -146,12 +159,19 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
             ),
       ];
     } catch (error) {
-      const { outcome, body } = replyOfFailure(asError(error), false);
+      const { outcome, body } = readFailure(asError(error), false);
       const fix =
-        outcome === "auth" ? "Check the user and password in url." : "Check the host, the port and its certificate.";
+        outcome === "auth"
+          ? `Check the user and ${tokens ? "oauth2" : "password"}. ${CUT_SECRET}`
+          : "Check the host, the port and its certificate.";
       return [problem("credentials", storableBody(body, secrets), fix)];
     }
   }
 
-  return { secrets, send, diagnose, close: async () => pool.close() };
+  async function close(): Promise<void> {
+    pool.close();
+    await tokens?.close();
+  }
+
+  return { secrets, send, diagnose, close };
 }

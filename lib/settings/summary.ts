@@ -1,0 +1,25 @@
+import { describeConnection, readConnection } from "./database";
+import type { Settings } from "./settings";
+import { queryWarning } from "./smtp";
+
+/** What is accepted, but is not taken as it was written. */
+export function settingsWarnings({ environment: { databaseUrl, poolSize }, providers, source }: Settings): string[] {
+  const relays = Object.entries(providers).flatMap(([name, provider]) => {
+    const warning = provider.type === "smtp" && queryWarning(provider);
+    return warning ? `${source}: providers.${name}.${warning}` : [];
+  });
+  return [(databaseUrl && readConnection(databaseUrl, poolSize).warning) || [], relays].flat();
+}
+
+/** Where the ledger is and where mail goes, so that a variable that was lost shows at once. It holds no secret. */
+export function summarize(settings: Settings): string {
+  const { databaseUrl, dataDir } = settings.environment;
+  const database = databaseUrl
+    ? describeConnection(readConnection(databaseUrl))
+    : `embedded, in ${dataDir} (DATABASE_URL is not set)`;
+  const providers = Object.entries(settings.providers).map(
+    ([name, { type }]) => `${name} (${type === "sandbox" ? "sandbox: its mail reaches nobody" : type})`,
+  );
+  const warnings = settingsWarnings(settings).map((warning) => `Warning: ${warning}`);
+  return [`Database: ${database}`, `Providers: ${providers.join(", ")}`, ...warnings].join("\n");
+}
