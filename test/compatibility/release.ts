@@ -1,0 +1,44 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdirSync, rmSync } from "node:fs";
+import path from "node:path";
+import { build } from "esbuild";
+import { ROOT } from "../support/spawn";
+
+const COMMIT = "7412ab8";
+
+/** False in a shallow clone. */
+export const hasRelease = spawnSync("git", ["cat-file", "-e", COMMIT], { cwd: ROOT }).status === 0;
+
+/** What `serve` was, less the pages, which would take a build of their own. */
+const SERVER = `
+  import { serve } from "@hono/node-server";
+  import { serveRoutes } from "@/app/api/_http/serve";
+  import { routes } from "@/app/api/_routes";
+  import { loadSettings } from "@/lib/base/settings/load";
+  import { openRuntime } from "@/lib/runtime/runtime";
+  const runtime = await openRuntime(loadSettings());
+  runtime.startEngine();
+  const port = Number(process.env.PORT);
+  serve({ fetch: serveRoutes(runtime, routes), hostname: "127.0.0.1", port }, () => console.log("127.0.0.1:" + port));
+`;
+
+/** Builds 0.1.0's server and SDK from git history. */
+export async function buildRelease() {
+  const root = path.join(ROOT, "node_modules/.cache/release");
+  rmSync(root, { recursive: true, force: true });
+  mkdirSync(root, { recursive: true });
+  const archive = execFileSync("git", ["archive", COMMIT, ":!docs/images"], { cwd: ROOT, maxBuffer: 2 ** 28 });
+  execFileSync("tar", ["-x", "-C", root], { input: archive });
+  const [server, sdk] = [path.join(root, "server.mjs"), path.join(root, "sdk.mjs")];
+  const options = {
+    absWorkingDir: root,
+    bundle: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+    alias: { "@": root },
+  };
+  await build({ ...options, stdin: { contents: SERVER, resolveDir: root }, outfile: server });
+  await build({ ...options, entryPoints: ["sdk/src/index.ts"], outfile: sdk });
+  return { root, server, sdk };
+}
