@@ -5,7 +5,7 @@ import { type Environment, readEnvironment } from "@/lib/settings/environment";
 
 // Next buffers the body of every request that passes here and cuts it at 10 MB, so the API stays out and makes its own
 // check of the host. The pages that recipients open set their own, stricter policy.
-export const config = { matcher: "/((?!api/|verify/|unsubscribe/|_next/static/).*)" };
+export const config = { matcher: "/((?!api/|verify(?:/|$)|unsubscribe(?:/|$)|_next/static/).*)" };
 
 function contentSecurityPolicy(nonce: string): string {
   return [

@@ -136,6 +136,9 @@ const ACTIONS: Record<string, string> = {
   "verification.release": "gave the case back",
   "suppression.add": "suppressed the address",
   "suppression.lift": "lifted a suppression",
+  "suppression.unsubscribe": "unsubscribed",
+  "suppression.resubscribe": "subscribed again",
+  "suppression.reveal": "revealed the address",
   "person.reveal": "revealed the address",
   "person.note": "left a note",
 };

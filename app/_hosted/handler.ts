@@ -8,11 +8,11 @@ export type HostedAnswer = (ctx: Context, token: string, request: Request) => Pr
 /** A route handler that acts for the recipient, and fails with a page that a person can read. */
 export function hosted(
   answer: HostedAnswer,
-): (request: Request, route: { params: Promise<{ token: string }> }) => Promise<Response> {
+): (request: Request, route: { params: Promise<{ token?: string[] }> }) => Promise<Response> {
   return async (request, { params }) => {
     const { ctx } = await requestRuntime();
     try {
-      return await answer({ ...ctx, actor: RECIPIENT }, (await params).token, request);
+      return await answer({ ...ctx, actor: RECIPIENT }, (await params).token?.[0] ?? "", request);
     } catch (error) {
       ctx.log.error({ error }, "request failed");
       return hostedPage({

@@ -49,6 +49,7 @@ async function changesIn(world) {
     ["POST /providers/{name}/suppressions/import", "main"],
     ["GET /suppressions/export"],
     ["POST /bulk-lifts", "", { filter: { domain: "example.org" } }],
+    ["POST /suppression-imports/{id}/undo", (await world.post("/suppressions/import", "hal@example.com")).body.id],
     ["POST /alerts/{id}/acknowledge", (await first("/alerts")).id],
     ["POST /alerts/rules/{rule}/silence", "overall_cap", { for: "1h" }],
     ["DELETE /alerts/rules/{rule}/silence", "overall_cap"],

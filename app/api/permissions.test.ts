@@ -27,7 +27,7 @@ const EXPECTED = [
   ],
   [/^(POST \/suppressions|DELETE \/suppressions\/\{id\})$/, SUPPORT],
   // Whoever can start these can follow them.
-  [/^GET \/(bulk-actions|bulk-lifts|suppressions\/\{id\})/, [...READERS, ...OPERATORS]],
+  [/^GET \/(bulk-actions|bulk-lifts|suppression-imports|suppressions\/\{id\})/, [...READERS, ...OPERATORS]],
   [/^GET \/doctor$/, OPERATORS],
   [/^GET |^POST \/search$/, READERS],
   [/^(POST|DELETE) /, OPERATORS],

@@ -6,6 +6,7 @@ import { firstIdAt } from "@/lib/base/ids";
 import { textInput, timeInput } from "@/lib/base/parse";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
+import { readNote } from "@/lib/ledger/write-audit";
 
 export const auditQuery = pageQuery.extend({
   action: textInput(100)
@@ -51,7 +52,10 @@ export async function listAudit(ctx: Context, query: z.output<typeof auditQuery>
       .limit(limit + 1),
   );
   return toPage(
-    rows.map(({ sealedNote, ...row }) => ({ ...row, createdAt: iso(row.createdAt) })),
+    rows.map((row) => {
+      const { sealedNote, ...shown } = row;
+      return { ...shown, note: readNote(ctx, row), createdAt: iso(row.createdAt) };
+    }),
     limit,
   );
 }

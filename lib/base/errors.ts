@@ -19,6 +19,7 @@ export const PROBLEM_STATUS = {
   invalid_address: 422,
   invalid_template: 422,
   missing_variable: 422,
+  ambiguous_columns: 422,
   mailbox_cap: 429,
   resend_cooldown: 429,
   too_many_attempts: 429,
@@ -30,6 +31,8 @@ export type ProblemCode = keyof typeof PROBLEM_STATUS;
 
 export interface ProblemDetails {
   field?: string;
+  /** The values that `field` could take. */
+  candidates?: string[];
   retryAfterMs?: number;
 }
 

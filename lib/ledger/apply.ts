@@ -5,7 +5,7 @@ import type { Context } from "./context";
 import { lockVerifications } from "./lock";
 import { type AuditEntry, writeAudit } from "./write-audit";
 import { type Move, writeDeliveries, writeVerifications } from "./write-states";
-import { type NewSuppression, writeLifts, writeSuppressions } from "./write-suppressions";
+import { type Lift, type NewSuppression, writeLifts, writeSuppressions } from "./write-suppressions";
 import { type VerificationNotice, writeWebhooks } from "./write-webhooks";
 
 export interface Changes {
@@ -13,8 +13,9 @@ export interface Changes {
   steps?: readonly Move<DeliveryRow>[];
   verifications?: readonly Move<VerificationRow>[];
   suppress?: readonly NewSuppression[];
-  /** Ids of suppressions. */
-  lift?: readonly string[];
+  lift?: readonly Lift[];
+  /** An import, or its undo, tells the app nothing about its entries. */
+  quiet?: boolean;
   audit?: readonly AuditEntry[];
   /** Webhooks that no change of status implies. */
   notices?: readonly VerificationNotice[];
@@ -23,7 +24,7 @@ export interface Changes {
 export interface Applied {
   /** Messages that changed after they were read. Nothing was written for them. */
   stale: string[];
-  /** Ids of the suppressions that were new. */
+  /** Ids of the suppressions that are new, or that gained a cause. */
   suppressed: string[];
 }
 
@@ -36,10 +37,11 @@ async function followMessages(tx: Context, moved: readonly DeliveryRow[]): Promi
   const byId = new Map(moved.map((delivery) => [delivery.id, delivery]));
   return (await lockVerifications(tx, owners)).map((before) => {
     const delivery = byId.get(before.messageId);
-    return {
-      before,
-      after: delivery ? transitionVerification(before, { kind: "delivery", delivery }, tx.clock.now()) : before,
-    };
+    if (!delivery) return { before, after: before };
+    const after = transitionVerification(before, { kind: "delivery", delivery }, tx.clock.now());
+    // Someone who acts on the version that they saw must learn that a colleague has sent its link again.
+    const retried = delivery.state === "pending_delivery" && tx.actor.kind !== "system";
+    return { before, after: retried ? { ...after, version: before.version + 1 } : after };
   });
 }
 
@@ -66,9 +68,15 @@ export async function apply(tx: Context, changes: Changes): Promise<Applied> {
     .map(({ after }) => after);
   const followed = await moveVerifications(tx, await followMessages(tx, moved));
 
-  const suppressed = await writeSuppressions(tx, changes.suppress ?? []);
-  await writeLifts(tx, changes.lift ?? []);
+  const added = await writeSuppressions(tx, changes.suppress ?? []);
+  const lifted = await writeLifts(tx, changes.lift ?? []);
   await writeAudit(tx, changes.audit ?? []);
-  await writeWebhooks(tx, moved, [...told, ...followed, ...(changes.notices ?? [])]);
+  await writeWebhooks(
+    tx,
+    moved,
+    [...told, ...followed, ...(changes.notices ?? [])],
+    changes.quiet ? [] : [...added, ...lifted],
+  );
+  const suppressed = added.map(({ id }) => id);
   return { stale: steps.map(({ after }) => after.id).filter((id) => !written.has(id)), suppressed };
 }

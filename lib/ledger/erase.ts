@@ -1,52 +1,156 @@
-import { and, eq, isNotNull, isNull, or } from "drizzle-orm";
-import { anyText } from "@/db/database";
+import { and, eq, isNull, not, notInArray, type SQL, sql } from "drizzle-orm";
+import { anyId, anyText } from "@/db/database";
 import { audit } from "@/db/schema/audit";
 import { events } from "@/db/schema/evidence";
-import { messages } from "@/db/schema/messages";
-import { suppressions } from "@/db/schema/suppressions";
+import { lifts } from "@/db/schema/lifts";
+import { deliveries, messages } from "@/db/schema/messages";
+import { erasures, type SuppressionRow, suppressions } from "@/db/schema/suppressions";
 import { verifications } from "@/db/schema/verifications";
+import { webhooks } from "@/db/schema/webhooks";
+import { type Cause, causesOf } from "@/lib/policy/suppression";
+import { OPEN_STATES } from "@/lib/policy/vocabulary";
 import type { Context } from "./context";
 import { lockDeliveries, lockVerifications } from "./lock";
 import { removeMessages, removeVerifications } from "./remove";
+import { saveEntries, withCauses } from "./write-suppressions";
 
-/** Removes the mail and verifications of one address or account, and counts them. */
-export async function erasePerson(
-  tx: Context,
-  column: "addressHash" | "accountHash",
-  hash: string,
-): Promise<{ messages: number; verifications: number; suppressions: number }> {
-  const { db } = tx;
-  const theirMail = await db
-    .select({ id: messages.id, addressHash: messages.addressHash })
+export type Whom = { addressHash: string } | { accountHash: string };
+
+interface Mail {
+  id: string;
+  addressHash: string;
+  stream: string;
+}
+
+/** All that an erasure takes. */
+export interface Erasure {
+  mail: Mail[];
+  verificationIds: string[];
+  /** Addresses that nobody else is known at. The notes about them go. */
+  vacated: string[];
+  /** Every address that loses anything. */
+  addresses: string[];
+  /** Entries that keep a hash alone, or that go if they block nothing. */
+  entries: SuppressionRow[];
+}
+
+const idsOf = (rows: readonly { id: string }[]): string[] => rows.map(({ id }) => id);
+const addressesOf = (rows: readonly { addressHash: string }[]): string[] => [
+  ...new Set(rows.map(({ addressHash }) => addressHash)),
+];
+
+export const blocks = ({ liftedAt, observed }: SuppressionRow): boolean => liftedAt === null && !observed;
+
+function findMail({ db }: Context, where: SQL | undefined) {
+  const { id, addressHash, accountHash } = messages;
+  return db
+    .select({ id, addressHash, accountHash, stream: deliveries.stream, verificationId: deliveries.verificationId })
     .from(messages)
-    .where(eq(messages[column], hash));
-  const theirChecks = await db
-    .select({ id: verifications.id })
-    .from(verifications)
-    .where(eq(verifications[column], hash));
-  const [messageIds, verificationIds] = [theirMail.map(({ id }) => id), theirChecks.map(({ id }) => id)];
-  const addressHashes = column === "addressHash" ? [hash] : theirMail.map(({ addressHash }) => addressHash);
+    .innerJoin(deliveries, eq(deliveries.id, messages.id))
+    .where(where);
+}
 
+const entriesAt = ({ db }: Context, addresses: readonly string[]) =>
+  db.select().from(suppressions).where(anyText(suppressions.addressHash, addresses)).orderBy(suppressions.id);
+
+async function ofAddress(ctx: Context, hash: string): Promise<Erasure> {
+  const checks = await ctx.db.select().from(verifications).where(eq(verifications.addressHash, hash));
+  return {
+    mail: await findMail(ctx, eq(messages.addressHash, hash)),
+    verificationIds: idsOf(checks),
+    vacated: [hash],
+    addresses: [hash],
+    entries: await entriesAt(ctx, [hash]),
+  };
+}
+
+async function ofAccount(ctx: Context, hash: string): Promise<Erasure> {
+  const checks = await ctx.db.select().from(verifications).where(eq(verifications.accountHash, hash));
+  const own = await findMail(ctx, eq(messages.accountHash, hash));
+  // An address that it only tried to verify may be a stranger's.
+  const theirs = addressesOf([
+    ...checks.filter(({ verifiedAt }) => verifiedAt !== null),
+    ...own.filter(({ verificationId }) => verificationId === null),
+  ]);
+  const isFinished = notInArray(deliveries.state, [...OPEN_STATES]);
+  const nameless = and(anyText(messages.addressHash, theirs), isNull(messages.accountHash), isFinished);
+  const mail = [...own, ...(await findMail(ctx, nameless))];
+
+  const addresses = addressesOf(mail);
+  const left = await findMail(ctx, and(anyText(messages.addressHash, addresses), not(anyId(messages.id, idsOf(mail)))));
+  const shared = addressesOf(left.filter((row) => row.accountHash !== null || !theirs.includes(row.addressHash)));
+  const vacated = addresses.filter((address) => !shared.includes(address));
+  const erased = new Set<string | null>(idsOf(mail));
+  const entries = (await entriesAt(ctx, vacated)).filter(
+    (entry) => theirs.includes(entry.addressHash) || causesOf(entry).every(({ messageId }) => erased.has(messageId)),
+  );
+  return { mail, verificationIds: idsOf(checks), vacated, addresses, entries };
+}
+
+/** Reads only, so that a preview and the erasure agree. */
+export const planErasure = (ctx: Context, whom: Whom): Promise<Erasure> =>
+  "addressHash" in whom ? ofAddress(ctx, whom.addressHash) : ofAccount(ctx, whom.accountHash);
+
+/** Their own entries keep a hash alone. Anyone else's forget what the erased mail said. */
+async function scrubEntries(tx: Context, { mail, addresses, entries }: Erasure): Promise<void> {
+  const [theirs, erased] = [new Set(idsOf(entries)), new Set<string | null>(idsOf(mail))];
+  const scrubbed = (await entriesAt(tx, addresses).for("update")).flatMap((entry) => {
+    const goes = (cause: Cause): boolean => theirs.has(entry.id) || erased.has(cause.messageId);
+    if (!causesOf(entry).some(goes)) return [];
+    const causes = causesOf(entry).map((cause) =>
+      goes(cause) ? { ...cause, messageId: null, diagnostic: null } : cause,
+    );
+    return withCauses(theirs.has(entry.id) ? { ...entry, address: null, domain: null } : entry, causes);
+  });
+  await saveEntries(tx, scrubbed);
+  const idle = idsOf(scrubbed.filter((entry) => theirs.has(entry.id) && !blocks(entry)));
+  await tx.db.delete(suppressions).where(anyId(suppressions.id, idle));
+  await tx.db.delete(lifts).where(anyId(lifts.id, idle));
+  await tx.db.delete(webhooks).where(anyId(webhooks.subjectId, [...theirs]));
+}
+
+async function remember({ db, clock }: Context, { mail, addresses, entries }: Erasure): Promise<void> {
+  for (const addressHash of addresses) {
+    const at = <Row extends { addressHash: string }>(rows: Row[]): Row[] =>
+      rows.filter((row) => row.addressHash === addressHash);
+    const liftTimes = at(entries).flatMap(({ liftedAt }) => liftedAt ?? []);
+    const streams = [...new Set(at(mail).map(({ stream }) => stream))];
+    await db
+      .insert(erasures)
+      .values({
+        addressHash,
+        erasedAt: clock.now(),
+        streams,
+        liftedAt: liftTimes.length > 0 ? Math.max(...liftTimes) : null,
+      })
+      .onConflictDoUpdate({
+        target: erasures.addressHash,
+        set: {
+          erasedAt: clock.now(),
+          streams: sql`array(select distinct unnest(erasures.streams || excluded.streams))`,
+          liftedAt: sql`greatest(erasures.lifted_at, excluded.lifted_at)`,
+        },
+      });
+  }
+}
+
+export async function carryOutErasure(tx: Context, erasure: Erasure): Promise<void> {
+  const { db } = tx;
+  const { mail, verificationIds, vacated, entries } = erasure;
   await lockVerifications(tx, verificationIds);
-  await lockDeliveries(tx, messageIds);
+  await lockDeliveries(tx, idsOf(mail));
   await removeVerifications(tx, verificationIds);
-  await removeMessages(tx, messageIds);
-  await db.delete(events).where(and(isNull(events.messageId), anyText(events.addressHash, addressHashes)));
+  await removeMessages(tx, idsOf(mail));
+  await db.delete(events).where(and(isNull(events.messageId), anyText(events.addressHash, vacated)));
+  await scrubEntries(tx, erasure);
+  await remember(tx, erasure);
 
-  const theirEntries = anyText(suppressions.addressHash, addressHashes);
-  const dropped = await db
-    .delete(suppressions)
-    .where(and(theirEntries, or(isNotNull(suppressions.liftedAt), eq(suppressions.observed, true))))
-    .returning({ id: suppressions.id });
-  const kept = await db
-    .update(suppressions)
-    .set({ address: null, domain: null, diagnostic: null, messageId: null })
-    .where(theirEntries)
-    .returning({ id: suppressions.id });
   // Who acted stays on record. What they wrote about the person does not.
-  const subjects = [...theirMail, ...theirChecks, ...dropped, ...kept].map(({ id }) => id);
-  await db.update(audit).set({ note: null }).where(anyText(audit.subjectId, subjects));
-  await db.update(audit).set({ note: null, subjectId: null }).where(anyText(audit.subjectId, addressHashes));
-
-  return { messages: messageIds.length, verifications: verificationIds.length, suppressions: kept.length };
+  const blank = { note: null, sealedNote: null };
+  const subjects = [...idsOf(mail), ...verificationIds, ...idsOf(entries)];
+  await db.update(audit).set(blank).where(anyText(audit.subjectId, subjects));
+  await db
+    .update(audit)
+    .set({ ...blank, subjectId: null })
+    .where(anyText(audit.subjectId, vacated));
 }

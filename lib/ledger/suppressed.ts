@@ -1,14 +1,21 @@
 import { and, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
 import { deliveries } from "@/db/schema/messages";
+import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import type { Context } from "./context";
+
+/** Whether the row `entry` of `suppressions` covers a stream. An unsubscribe never stops mail that was just asked for. */
+export const covers = (entry: SQL, stream: SQLWrapper): SQL =>
+  sql`((${entry}.stream is null or ${entry}.stream = ${stream})
+    and (${entry}.reason <> 'unsubscribe' or ${stream} <> '${sql.raw(VERIFICATION_STREAM)}'
+      or coalesce(${entry}.causes @> '[{"reason": "manual"}]', false)))`;
 
 /** The one test of whether an address may be mailed on a stream. */
 export function isSuppressed(addressHash: SQLWrapper, stream: SQLWrapper): SQL<boolean> {
   // A subquery with a limit, because for EXISTS the planner may hash the whole list on every claim.
   return sql`coalesce((select true from suppressions entry
     where entry.address_hash = ${addressHash} and entry.lifted_at is null and not entry.observed
-      and (entry.stream is null or entry.stream = ${stream}) limit 1), false)`;
+      and ${covers(sql`entry`, stream)} limit 1), false)`;
 }
 
 /** Those of these messages whose recipient is suppressed, on its own stream or on the one given. */

@@ -1,26 +1,29 @@
 import { insertRows } from "@/db/rows";
-import { type AuditDetail, audit } from "@/db/schema/audit";
+import { type AuditDetail, type AuditRow, audit } from "@/db/schema/audit";
 import { newId } from "@/lib/base/ids";
-import { storableBody } from "@/lib/base/redact";
+import { hideInNote } from "@/lib/base/notes";
 import type { Context } from "./context";
 
 export interface AuditEntry {
   action: string;
   subjectId?: string;
-  /** A person's own words. Addresses and links are taken out. */
+  /** A person's own words. They are sealed, without what `hideInNote` takes out. */
   note?: string;
   detail?: AuditDetail;
 }
 
-export async function writeAudit({ db, actor, clock }: Context, entries: readonly AuditEntry[]): Promise<void> {
+export async function writeAudit({ db, actor, clock, vault }: Context, entries: readonly AuditEntry[]): Promise<void> {
   if (entries.length === 0) return;
   const now = clock.now();
   const by = { createdAt: now, actorKind: actor.kind, actorId: actor.id, actorName: actor.name };
-  const rows = entries.map((entry) => ({
+  const rows = entries.map(({ note, ...entry }) => ({
     ...entry,
     ...by,
     id: newId(now),
-    note: entry.note ? storableBody(entry.note) : null,
+    sealedNote: note ? vault.seal(hideInNote(note).text) : null,
   }));
   await db.execute(insertRows(audit, rows));
 }
+
+export const readNote = ({ vault }: Context, { note, sealedNote }: AuditRow): string | null =>
+  sealedNote ? vault.open(sealedNote) : note;

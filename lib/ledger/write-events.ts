@@ -1,23 +1,24 @@
 import { eq, sql } from "drizzle-orm";
 import { query } from "@/db/database";
-import { assignments, insertRows, rowSet } from "@/db/rows";
+import { insertRows, rowSet } from "@/db/rows";
 import { type EventRow, events, searches, webhookNonces } from "@/db/schema/evidence";
 import type { Context } from "./context";
+import { withoutErased } from "./erased";
 
 /** Stores the events that are new, and gives their number. */
-export async function insertEvents({ db }: Context, rows: readonly EventRow[]): Promise<number> {
-  if (rows.length === 0) return 0;
-  return (await query(db, sql`${insertRows(events, rows)} order by key_hash on conflict do nothing returning 1`))
+export async function insertEvents(ctx: Context, reported: readonly EventRow[]): Promise<number> {
+  if (reported.length === 0) return 0;
+  const rows = await withoutErased(ctx, reported);
+  return (await query(ctx.db, sql`${insertRows(events, rows)} order by key_hash on conflict do nothing returning 1`))
     .length;
 }
 
-/** Also stores the message and round that each was matched to. */
+/** Also stores the message and round that each was matched to. One whose message is gone is left to retention. */
 export async function markEventsApplied({ db }: Context, applied: readonly EventRow[]): Promise<void> {
-  const fields = ["messageId", "round"] as const;
-  const { source } = rowSet(events, ["keyHash", ...fields], applied, "next");
-  await db.execute(
-    sql`update events set pending = false, ${assignments(events, fields, "next")} from ${source} where events.key_hash = next.key_hash`,
-  );
+  const { source } = rowSet(events, ["keyHash", "messageId", "round"], applied, "next");
+  await db.execute(sql`update events set pending = false, round = next.round,
+      message_id = (select id from messages where id = next.message_id)
+    from ${source} where events.key_hash = next.key_hash`);
 }
 
 /** Says what a bare bounce turned out to be, so that it is applied again. */

@@ -1,98 +1,183 @@
-import { and, isNotNull, isNull, sql } from "drizzle-orm";
+import { and, isNull, sql } from "drizzle-orm";
 import { anyId, anyText, query } from "@/db/database";
 import { assignments, insertRows, rowSet } from "@/db/rows";
 import { type SuppressionRow, suppressions } from "@/db/schema/suppressions";
 import type { Address } from "@/lib/base/address";
 import { newId } from "@/lib/base/ids";
 import { storableBody } from "@/lib/base/redact";
+import { type Cause, causesOf, liftedAt, repeats, strongestFirst } from "@/lib/policy/suppression";
 import type { Context } from "./context";
+import { erasedAmong, withMail } from "./erased";
 
 export interface NewSuppression extends Pick<SuppressionRow, "reason" | "stream" | "source"> {
-  address: Address;
+  /** The hash alone, for an address that was erased. */
+  address: Address | { hash: string };
   messageId?: string | null;
+  importId?: string;
   diagnostic?: string | null;
   observed?: boolean;
   /** When its cause happened, if not now. A lift since then stands. */
   causedAt?: number;
 }
 
-/** Adds the entries that are not there yet, and gives the ids of those that it added or made complaints. */
-export async function writeSuppressions(
-  { db, vault, clock }: Context,
-  entries: readonly NewSuppression[],
-): Promise<string[]> {
-  if (entries.length === 0) return [];
+export interface Lift {
+  /** Locked by the caller. */
+  entry: SuppressionRow;
+  /** The causes that go on standing. Without any, the entry is lifted. */
+  keeping?: readonly Cause[];
+}
+
+interface Draft {
+  row: SuppressionRow;
+  causedAt?: number;
+}
+
+const keyOf = ({ addressHash, stream, observed }: SuppressionRow): string => `${addressHash} ${stream} ${observed}`;
+
+const ofAddresses = (rows: readonly SuppressionRow[]) =>
+  anyText(
+    suppressions.addressHash,
+    rows.map(({ addressHash }) => addressHash),
+  );
+
+function draftOf({ vault, clock }: Context, { address, causedAt, diagnostic, ...given }: NewSuppression): Draft {
   const now = clock.now();
-  const rows = entries.map(({ address, causedAt, ...entry }) => ({
-    ...entry,
+  const known = "hash" in address ? null : address;
+  const row = {
     id: newId(now),
     createdAt: now,
     version: 1,
-    addressHash: vault.hash("address", address.folded),
-    address: vault.seal(address.folded),
-    domain: address.domain,
-    diagnostic: entry.diagnostic ? storableBody(entry.diagnostic) : null,
-    observed: entry.observed ?? false,
-    causedAt,
-  }));
-  const lifted = await liftTimes(
-    db,
-    rows.filter(({ causedAt }) => causedAt !== undefined),
+    addressHash: "hash" in address ? address.hash : vault.hash("address", address.folded),
+    address: known && vault.seal(known.folded),
+    domain: known?.domain ?? null,
+    stream: given.stream,
+    reason: given.reason,
+    source: given.source,
+    messageId: given.messageId ?? null,
+    importId: given.importId ?? null,
+    diagnostic: diagnostic ? storableBody(diagnostic) : null,
+    causes: null,
+    liftedCauses: null,
+    observed: given.observed ?? false,
+    liftedAt: null,
+  };
+  return { row, causedAt };
+}
+
+/** An erased address is suppressed as a hash alone, until the app mails it again. */
+async function respectErasures(tx: Context, drafts: Draft[]): Promise<Draft[]> {
+  const erased = await erasedAmong(
+    tx,
+    drafts.map(({ row }) => row.addressHash),
   );
-  const standing = rows.filter(
-    ({ addressHash, stream, causedAt }) =>
-      causedAt === undefined || causedAt > (lifted.get(`${addressHash}:${stream}`) ?? -1),
-  );
+  if (erased.size === 0) return drafts;
+  const mailed = await withMail(tx, [...erased.keys()]);
+  return drafts.flatMap(({ row, causedAt }) => {
+    const erasure = erased.get(row.addressHash);
+    if (!erasure || (mailed.has(row.addressHash) && row.address)) return { row, causedAt };
+    if (causedAt !== undefined && causedAt <= (erasure.liftedAt ?? -1)) return [];
+    return { row: { ...row, address: null, domain: null, diagnostic: null }, causedAt };
+  });
+}
+
+async function respectLifts({ db }: Context, drafts: Draft[]): Promise<SuppressionRow[]> {
+  const late = drafts.filter(({ causedAt }) => causedAt !== undefined).map(({ row }) => row);
+  const earlier = late.length > 0 ? await db.select().from(suppressions).where(ofAddresses(late)) : [];
+  const wasLifted = ({ row, causedAt }: Draft): boolean =>
+    causedAt !== undefined &&
+    earlier.some(
+      (entry) =>
+        entry.addressHash === row.addressHash &&
+        entry.stream === row.stream &&
+        causedAt <= (liftedAt(entry, row.reason) ?? -1),
+    );
+  return drafts.filter((draft) => !wasLifted(draft)).map(({ row }) => row);
+}
+
+export function withCauses(entry: SuppressionRow, given: readonly Cause[]): SuppressionRow {
+  const causes = strongestFirst(given);
+  return { ...entry, ...causes[0], createdAt: entry.createdAt, causes, version: entry.version + 1 };
+}
+
+const CHANGING = [
+  "version",
+  "address",
+  "domain",
+  "reason",
+  "source",
+  "messageId",
+  "importId",
+  "diagnostic",
+  "causes",
+  "liftedCauses",
+] as const;
+
+/** The entries must be locked. */
+export async function saveEntries({ db }: Context, entries: readonly SuppressionRow[]): Promise<void> {
+  if (entries.length === 0) return;
+  const { source } = rowSet(suppressions, ["id", ...CHANGING], entries, "next");
+  const ids = entries.map(({ id }) => id);
+  await db.execute(sql`update suppressions set ${assignments(suppressions, CHANGING, "next")} from ${source}
+    where suppressions.id = next.id and ${anyId(suppressions.id, ids)}`);
+}
+
+/** Makes an entry of each row, or a further cause of the entry that stands in its place. */
+async function store(tx: Context, rows: readonly SuppressionRow[]): Promise<SuppressionRow[]> {
+  if (rows.length === 0) return [];
   // In one order, so that two writers of the same addresses cannot deadlock.
-  const added = await query<{ id: string }>(
-    db,
-    sql`${insertRows(suppressions, standing)} order by address_hash, id on conflict do nothing returning id`,
+  const inserted = await query<{ id: string }>(
+    tx.db,
+    sql`${insertRows(suppressions, rows)} order by address_hash, id on conflict do nothing returning id`,
   );
-  const ids = new Set(added.map(({ id }) => id));
-  // Only an admin may lift a complaint, so one must not vanish behind a lesser entry that stood first.
-  const hidden = standing.filter(({ id, reason }) => reason === "complaint" && !ids.has(id));
-  return [...new Set([...ids, ...(await raiseToComplaints(db, hidden))])];
-}
-
-async function raiseToComplaints(
-  db: Context["db"],
-  complaints: readonly (typeof suppressions.$inferInsert)[],
-): Promise<string[]> {
-  if (complaints.length === 0) return [];
-  const cause = ["reason", "source", "messageId", "diagnostic"] as const;
-  const { source } = rowSet(suppressions, ["addressHash", "stream", "observed", ...cause], complaints, "complaint");
-  const raised = await query<{ id: string }>(
-    db,
-    sql`update suppressions set ${assignments(suppressions, cause, "complaint")} from ${source}
-      where suppressions.address_hash = complaint.address_hash and suppressions.stream is not distinct from complaint.stream
-        and suppressions.observed = complaint.observed and lifted_at is null and suppressions.reason <> 'complaint'
-      returning suppressions.id`,
-  );
-  return raised.map(({ id }) => id);
-}
-
-async function liftTimes(db: Context["db"], rows: readonly { addressHash: string }[]): Promise<Map<string, number>> {
-  if (rows.length === 0) return new Map();
-  const lifts = await db
-    .select({ addressHash: suppressions.addressHash, stream: suppressions.stream, liftedAt: suppressions.liftedAt })
+  if (inserted.length === rows.length) return [...rows];
+  const ids = new Set(inserted.map(({ id }) => id));
+  const further = rows.filter(({ id }) => !ids.has(id));
+  const locked = await tx.db
+    .select()
     .from(suppressions)
-    .where(
-      and(
-        anyText(
-          suppressions.addressHash,
-          rows.map(({ addressHash }) => addressHash),
-        ),
-        isNotNull(suppressions.liftedAt),
-      ),
-    )
-    .orderBy(suppressions.liftedAt);
-  return new Map(lifts.map(({ addressHash, stream, liftedAt }) => [`${addressHash}:${stream}`, liftedAt ?? 0]));
+    .where(and(ofAddresses(further), isNull(suppressions.liftedAt)))
+    .orderBy(suppressions.id)
+    .for("update");
+  const standing = new Map(locked.map((entry) => [keyOf(entry), entry]));
+  const changed = new Map<string, SuppressionRow>();
+  for (const row of further) {
+    const entry = standing.get(keyOf(row));
+    if (!entry || causesOf(entry).some((known) => repeats(row, known))) continue;
+    const named = { ...entry, address: entry.address ?? row.address, domain: entry.domain ?? row.domain };
+    const next = withCauses(named, [...causesOf(entry), ...causesOf(row)]);
+    standing.set(keyOf(row), next);
+    changed.set(next.id, next);
+  }
+  await saveEntries(tx, [...changed.values()]);
+  const liftedMeanwhile = further.filter((row) => !standing.has(keyOf(row)));
+  const made = rows.filter(({ id }) => ids.has(id) && !changed.has(id));
+  return [...made, ...changed.values(), ...(await store(tx, liftedMeanwhile))];
 }
 
-export async function writeLifts({ db, clock }: Context, ids: readonly string[]): Promise<void> {
-  if (ids.length === 0) return;
-  await db
-    .update(suppressions)
-    .set({ liftedAt: clock.now() })
-    .where(and(anyId(suppressions.id, ids), isNull(suppressions.liftedAt)));
+/** Gives the entries that are new, or that gained a cause. */
+export async function writeSuppressions(tx: Context, entries: readonly NewSuppression[]): Promise<SuppressionRow[]> {
+  if (entries.length === 0) return [];
+  const drafts = entries.map((entry) => draftOf(tx, entry));
+  return store(tx, await respectLifts(tx, await respectErasures(tx, drafts)));
+}
+
+function withoutLifted(entry: SuppressionRow, keeping: readonly Cause[], now: number): SuppressionRow {
+  const gone = causesOf(entry).filter(
+    (cause) => cause.source !== "import" && !keeping.some((kept) => repeats(cause, kept)),
+  );
+  const liftedCauses = { ...entry.liftedCauses, ...Object.fromEntries(gone.map(({ reason }) => [reason, now])) };
+  return withCauses({ ...entry, liftedCauses }, keeping);
+}
+
+/** Gives the entries that no longer stand. */
+export async function writeLifts(tx: Context, lifts: readonly Lift[]): Promise<SuppressionRow[]> {
+  const now = tx.clock.now();
+  await saveEntries(
+    tx,
+    lifts.flatMap(({ entry, keeping }) => (keeping?.length ? withoutLifted(entry, keeping, now) : [])),
+  );
+  const lifted = lifts.flatMap(({ entry, keeping }) => (keeping?.length ? [] : { ...entry, liftedAt: now }));
+  const ids = lifted.map(({ id }) => id);
+  if (ids.length > 0) await tx.db.update(suppressions).set({ liftedAt: now }).where(anyId(suppressions.id, ids));
+  return lifted;
 }

@@ -1,6 +1,7 @@
 import { anyId } from "@/db/database";
 import { insertRows } from "@/db/rows";
 import { type DeliveryRow, deliveries, messages } from "@/db/schema/messages";
+import type { SuppressionRow } from "@/db/schema/suppressions";
 import type { VerificationRow } from "@/db/schema/verifications";
 import { webhooks } from "@/db/schema/webhooks";
 import { iso } from "@/lib/base/clock";
@@ -10,6 +11,7 @@ import type { WebhookSettings } from "@/lib/settings/webhooks";
 import { SYSTEM } from "./actor";
 import type { Context } from "./context";
 import { presentMessage, presentVerification } from "./present";
+import { presentSuppression } from "./suppression-view";
 
 export interface VerificationNotice {
   type: `verification.${string}`;
@@ -18,16 +20,22 @@ export interface VerificationNotice {
 
 interface Notice {
   type: string;
-  stream: string;
+  /** Null concerns every stream. */
+  stream: string | null;
   data: { id: string };
 }
 
 export const endpointId = ({ vault }: Context, { url }: WebhookSettings): string => vault.hash("reference", url);
 
-export function subscribersOf({ settings }: Context, type: string, stream: string): WebhookSettings[] {
-  const matches = (pattern: string): boolean =>
-    pattern.endsWith("*") ? type.startsWith(pattern.slice(0, -1)) : pattern === type;
-  return settings.webhooks.filter(({ events, streams }) => events.some(matches) && (streams?.includes(stream) ?? true));
+/** Suppressions carry full addresses, so `*` does not ask for them: an endpoint must name them. */
+export function subscribersOf({ settings }: Context, type: string, stream: string | null): WebhookSettings[] {
+  const matches = (pattern: string): boolean => {
+    if (pattern === "*") return !type.startsWith("suppression.");
+    return pattern.endsWith("*") ? type.startsWith(pattern.slice(0, -1)) : pattern === type;
+  };
+  return settings.webhooks.filter(
+    ({ events, streams }) => events.some(matches) && (stream === null || (streams?.includes(stream) ?? true)),
+  );
 }
 
 async function messageNotices(ctx: Context, moved: readonly DeliveryRow[]): Promise<Notice[]> {
@@ -76,16 +84,31 @@ async function verificationNotices(ctx: Context, notices: readonly VerificationN
   });
 }
 
+function suppressionNotices(ctx: Context, entries: readonly SuppressionRow[]): Notice[] {
+  return entries.flatMap((entry) => {
+    const { address, observed, stream, liftedAt } = entry;
+    const type = liftedAt === null ? "suppression.added" : "suppression.lifted";
+    if (!address || observed || subscribersOf(ctx, type, stream).length === 0) return [];
+    const { liftingAtProviders, providerLifts, ...shown } = presentSuppression(ctx, entry);
+    return { type, stream, data: { ...shown, email: ctx.vault.open(address) } };
+  });
+}
+
 export async function writeWebhooks(
   tx: Context,
   moved: readonly DeliveryRow[],
   told: readonly VerificationNotice[],
+  entries: readonly SuppressionRow[],
 ): Promise<void> {
   if (tx.settings.webhooks.length === 0) return;
   // The app reads these, whoever caused them.
   const ctx = { ...tx, actor: SYSTEM };
   const now = ctx.clock.now();
-  const notices = [...(await messageNotices(ctx, moved)), ...(await verificationNotices(ctx, told))];
+  const notices = [
+    ...(await messageNotices(ctx, moved)),
+    ...(await verificationNotices(ctx, told)),
+    ...suppressionNotices(ctx, entries),
+  ];
   const rows = notices.flatMap(({ type, stream, data }) => {
     const payload = ctx.vault.seal({ type, timestamp: iso(now), data });
     return subscribersOf(ctx, type, stream).map((subscriber) => ({

@@ -48,3 +48,12 @@ export function repeats(cause: Cause, known: Cause, sameList: readonly string[] 
   const reported = ({ source }: Cause): string => (source === "reply" ? "event" : source);
   return reported(cause) === reported(known) && cause.messageId === known.messageId;
 }
+
+/** When a cause of this reason was last lifted from an entry. Taking back a file says nothing about real events. */
+export function liftedAt(
+  entry: Parameters<typeof causesOf>[0] & { liftedAt: number | null; liftedCauses: LiftTimes | null },
+  reason: SuppressionReason,
+): number | undefined {
+  const stoodForIt = causesOf(entry).some((cause) => cause.reason === reason && cause.source !== "import");
+  return (stoodForIt ? entry.liftedAt : null) ?? entry.liftedCauses?.[reason];
+}

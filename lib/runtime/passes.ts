@@ -11,7 +11,7 @@ import { enforceRetention } from "@/lib/ledger/retention";
 import { evaluateAlerts } from "@/lib/operations/alerts/evaluate";
 import { notifyChannel } from "@/lib/operations/alerts/notify";
 import { runBulkActions } from "@/lib/operations/review/run-bulk";
-import { runLifts } from "@/lib/operations/review/run-lifts";
+import { runLifts } from "@/lib/operations/suppressions/run-lifts";
 import type { Settings } from "@/lib/settings/settings";
 
 export interface ScheduledPass {

@@ -25,6 +25,7 @@ export const streamSettings = section({
   recovery: z.enum(["manual", "automatic"]),
   suppression: z.enum(["enforce", "observe"]),
   unsubscribe: flag,
+  label: z.string().trim().min(1).max(100),
   from: sender,
   replyTo: sender,
   canary: section({
@@ -59,6 +60,8 @@ export interface Stream {
   recovery: "manual" | "automatic";
   suppression: "enforce" | "observe";
   unsubscribe: boolean;
+  /** Its name for recipients. */
+  label?: string;
   from?: string;
   replyTo?: string;
   canary?: Canary;

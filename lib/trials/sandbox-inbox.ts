@@ -1,8 +1,11 @@
 import { z } from "zod";
+import { anyText } from "@/db/database";
+import { receipts } from "@/db/schema/evidence";
 import { maskAddress } from "@/lib/base/address";
 import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import type { Context } from "@/lib/ledger/context";
+import { erasedAmong } from "@/lib/ledger/erased";
 import { hideSecrets, mailView } from "@/lib/operations/support/hide-secrets";
 import { type Fake, type FakeMail, SCENARIOS } from "@/lib/providers/fake/server";
 
@@ -23,8 +26,23 @@ export type InboxMail = z.output<typeof inboxMailView>;
 /** Beside a real provider the sandbox may hold real people's links: a retry through it must not show them. */
 const isTrial = ({ providers }: Context): boolean => [...providers.values()].every(({ type }) => type === "sandbox");
 
-function mailboxOf(sandbox: Fake | undefined): FakeMail[] {
+/** The sandbox is in one process's memory, and any process may erase. So it is cleared before each reading too. */
+export async function forgetErased(ctx: Context, sandbox: Fake | undefined): Promise<void> {
+  if (!sandbox) return;
+  const hashOf = ({ to }: FakeMail): string => ctx.vault.hash("address", to.toLowerCase());
+  const erased = await erasedAmong(ctx, [...new Set(sandbox.mailbox.map(hashOf))]);
+  if (erased.size === 0) return;
+  const older = sandbox.mailbox.filter((mail) => mail.at <= (erased.get(hashOf(mail))?.erasedAt ?? -1));
+  const ids = older.map(({ id }) => id);
+  // Another account at that address keeps its mail.
+  const kept = await ctx.db.select().from(receipts).where(anyText(receipts.providerMessageId, ids));
+  const gone = new Set(older.filter(({ id }) => !kept.some(({ providerMessageId }) => providerMessageId === id)));
+  sandbox.mailbox.splice(0, Number.POSITIVE_INFINITY, ...sandbox.mailbox.filter((mail) => !gone.has(mail)));
+}
+
+async function mailboxOf(ctx: Context, sandbox: Fake | undefined): Promise<FakeMail[]> {
   if (!sandbox) throw new Problem("not_found", "This process runs no sandbox.");
+  await forgetErased(ctx, sandbox);
   return sandbox.mailbox;
 }
 
@@ -34,16 +52,16 @@ function present(ctx: Context, { id, at, ...mail }: FakeMail): InboxMail {
   return { id, receivedAt: iso(at), linksHidden: !isTrial(ctx), ...shown };
 }
 
-export function readInbox(ctx: Context, sandbox: Fake | undefined): Inbox {
-  const newest = mailboxOf(sandbox).slice(-MOST_SHOWN).reverse();
+export async function readInbox(ctx: Context, sandbox: Fake | undefined): Promise<Inbox> {
+  const newest = (await mailboxOf(ctx, sandbox)).slice(-MOST_SHOWN).reverse();
   return {
     items: newest.map((mail) => inboxEntry.parse(present(ctx, { ...mail, html: undefined, text: undefined }))),
     scenarios: SCENARIOS.map(({ name, description }) => ({ name, description })),
   };
 }
 
-export function readInboxMail(ctx: Context, sandbox: Fake | undefined, id: string): InboxMail {
-  const mail = mailboxOf(sandbox).find((held) => held.id === id);
+export async function readInboxMail(ctx: Context, sandbox: Fake | undefined, id: string): Promise<InboxMail> {
+  const mail = (await mailboxOf(ctx, sandbox)).find((held) => held.id === id);
   if (!mail)
     throw new Problem("not_found", "The sandbox no longer holds this mail. It keeps only the newest, in memory.");
   return present(ctx, mail);

@@ -10,7 +10,8 @@ import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Field, Textarea } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
 import type { BulkActionView } from "@/lib/operations/review/bulk";
-import type { BulkLiftProgress, BulkLiftView } from "@/lib/operations/suppressions/bulk-lift";
+import type { BulkLiftView } from "@/lib/operations/suppressions/bulk-lift";
+import type { BulkLiftProgress } from "@/lib/operations/suppressions/bulk-lift-progress";
 
 const FOLLOW_MS = 1000;
 

@@ -7,7 +7,7 @@ import { useAction } from "@/components/data/hooks";
 import { useInstallation } from "@/components/shell/installation";
 import { FormDialog } from "@/components/ui/dialog";
 import { Field, Input, Select, Textarea } from "@/components/ui/field";
-import type { SuppressionView } from "@/lib/operations/suppressions/view";
+import type { SuppressionView } from "@/lib/ledger/suppression-view";
 import { REASONS } from "./words";
 
 export const reasonOptions = Object.entries(REASONS).map(([reason, { label }]) => (

@@ -1,6 +1,6 @@
 import type { Tone } from "@/components/ui/badge";
 import { SUPPRESSIONS } from "@/components/words";
-import type { SuppressionView } from "@/lib/operations/suppressions/view";
+import type { SuppressionView } from "@/lib/ledger/suppression-view";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 
 export const REASONS: Record<SuppressionReason, { label: string; tone: Tone }> = {

@@ -13,6 +13,7 @@ export const problemView = z
     code: z.string().describe("Stable. The set of codes may grow."),
     detail: z.string(),
     field: z.string().optional().describe("The field at fault."),
+    candidates: z.array(z.string()).optional().describe("Values that `field` could take."),
   })
   .meta({ id: "Problem" });
 
@@ -25,6 +26,7 @@ export function presentProblem({ code, message, details }: Problem): z.output<ty
     code,
     detail: redactBesideExamples(message),
     field: details.field,
+    candidates: details.candidates,
   };
 }
 

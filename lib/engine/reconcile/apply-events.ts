@@ -15,6 +15,7 @@ import type { NewSuppression } from "@/lib/ledger/write-suppressions";
 import { EVIDENCE, type Evidence } from "@/lib/policy/delivery";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { streamOf } from "@/lib/settings/settings";
+import { suppressionsOfErased } from "./erased-mail";
 
 /** An unmatched event stays pending this long, in case its receipt was being written as it arrived. */
 const RECEIPT_RACE_MS = MINUTE;
@@ -135,7 +136,9 @@ export function applyEvents(ctx: Context, limit: number): Promise<number> {
         }),
       ];
     });
-    await apply(tx, { steps, suppress: await suppressionsFrom(tx, taken, byId) });
+    const unmatched = taken.filter(({ messageId }) => !byId.has(messageId ?? ""));
+    const late = await suppressionsOfErased(tx, unmatched, suppressionReasonIn);
+    await apply(tx, { steps, suppress: [...(await suppressionsFrom(tx, taken, byId)), ...late] });
 
     await markEventsApplied(tx, taken);
     // An event found by our tag gives the id that a lost reply would have given.

@@ -1,8 +1,6 @@
 import { expect, test } from "vitest";
 import { endSubscription, showSubscription } from "@/app/_hosted/unsubscribe";
 import { DAY, MINUTE, SECOND } from "@/lib/base/clock";
-import { apply } from "@/lib/ledger/apply";
-import { transact } from "@/lib/ledger/context";
 import { worldForTest } from "@/test/support/world";
 import { recordEvents } from "./record-events";
 
@@ -71,7 +69,7 @@ test("an event from before a lift does not undo it, and one from after does", as
   const before = world.clock.now();
   const [{ id }] = await bounce("first", before);
   world.clock.advance(MINUTE);
-  await transact(world.ctx, (tx) => apply(tx, { lift: [id] }));
+  await world.call("DELETE", `/suppressions/${id}`);
   world.clock.advance(MINUTE);
   expect(await bounce("late copy", before)).toEqual([]);
   expect(await bounce("undated", null)).toEqual([]);

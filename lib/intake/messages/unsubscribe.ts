@@ -1,6 +1,5 @@
 import { type Address, parseAddress } from "@/lib/base/address";
-import { apply } from "@/lib/ledger/apply";
-import { type Context, transact } from "@/lib/ledger/context";
+import type { Context } from "@/lib/ledger/context";
 
 export interface Subscription {
   address: Address;
@@ -22,13 +21,4 @@ export function readSubscription({ vault }: Context, token: string): Subscriptio
   } catch {
     return null;
   }
-}
-
-export async function unsubscribe(ctx: Context, { address, stream }: Subscription): Promise<void> {
-  await transact(ctx, async (tx) => {
-    const { suppressed } = await apply(tx, {
-      suppress: [{ address, stream, reason: "unsubscribe", source: "recipient" }],
-    });
-    await apply(tx, { audit: suppressed.map((subjectId) => ({ action: "suppression.unsubscribe", subjectId })) });
-  });
 }

@@ -1,16 +1,19 @@
-import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { anyId } from "@/db/database";
-import { bulkActions } from "@/db/schema/bulk";
+import { bulkActions, bulkItems } from "@/db/schema/bulk";
 import { addressInput } from "@/lib/base/parse";
 import { idInput } from "@/lib/intake/messages/input";
 import { apply } from "@/lib/ledger/apply";
-import { type Context, transact } from "@/lib/ledger/context";
-import { erasePerson } from "@/lib/ledger/erase";
+import { type Context, report, transact } from "@/lib/ledger/context";
+import { blocks, carryOutErasure, type Erasure, planErasure } from "@/lib/ledger/erase";
 import type { BulkOrder } from "@/lib/operations/review/bulk";
 import { section } from "@/lib/settings/fields";
 
-export const erasureInput = section({ address: addressInput.optional(), accountId: idInput.optional() }).refine(
+export const erasureInput = section({
+  address: addressInput.optional(),
+  accountId: idInput.optional(),
+  dryRun: z.boolean().optional().describe("Count what would go, and change nothing."),
+}).refine(
   ({ address, accountId }) => (address === undefined) !== (accountId === undefined),
   "must have either address or accountId",
 );
@@ -21,36 +24,39 @@ export const erasureView = z.object({
   suppressions: z.int().describe("Kept, as a hash alone, so that the address is still not mailed."),
 });
 
+export type ErasureView = z.output<typeof erasureView>;
 type Input = z.output<typeof erasureInput>;
 
-/** A finished bulk action keeps its filter, which may name the person. */
-async function forgetBulkFilters({ db, vault }: Context, { address, accountId }: Input): Promise<void> {
-  const orders = await db
-    .select({ id: bulkActions.id, order: bulkActions.order })
-    .from(bulkActions)
-    .where(eq(bulkActions.state, "done"));
-  const naming = orders.filter(({ order }) => {
+/** A bulk action keeps its filter, which may name the person. Then it has no mail left to act on. */
+async function forgetBulkFilters({ db, vault }: Context, { accountId }: Input, { vacated }: Erasure): Promise<void> {
+  const orders = await db.select({ id: bulkActions.id, order: bulkActions.order }).from(bulkActions);
+  const naming = orders.flatMap(({ id, order }) => {
     const { filter } = vault.open<BulkOrder>(order);
-    return address ? filter.to?.folded === address.folded : filter.accountId === accountId;
+    const byAddress = filter.to && vacated.includes(vault.hash("address", filter.to.folded));
+    return byAddress || (accountId !== undefined && filter.accountId === accountId) ? id : [];
   });
-  await db.delete(bulkActions).where(
-    anyId(
-      bulkActions.id,
-      naming.map(({ id }) => id),
-    ),
-  );
+  await db.delete(bulkActions).where(anyId(bulkActions.id, naming));
+  await db.delete(bulkItems).where(anyId(bulkItems.actionId, naming));
 }
 
-/** Removes one person's mail, sent or not, and their verifications. */
-export function erase(ctx: Context, input: Input): Promise<z.output<typeof erasureView>> {
-  const { address, accountId = "" } = input;
-  const hash = address ? ctx.vault.hash("address", address.folded) : ctx.vault.hash("account", accountId);
+const countsOf = ({ mail, verificationIds, entries }: Erasure): ErasureView => ({
+  messages: mail.length,
+  verifications: verificationIds.length,
+  suppressions: entries.filter(blocks).length,
+});
+
+/** Removes one person's mail, sent or not, their verifications, and the notes about them. */
+export async function erase(ctx: Context, input: Input): Promise<ErasureView> {
+  const { address, accountId = "", dryRun } = input;
+  const { hash } = ctx.vault;
+  const whom = address ? { addressHash: hash("address", address.folded) } : { accountHash: hash("account", accountId) };
+  if (dryRun) return countsOf(await report(ctx, (reader) => planErasure(reader, whom)));
   return transact(ctx, async (tx) => {
-    const counts = await erasePerson(tx, address ? "addressHash" : "accountHash", hash);
-    await forgetBulkFilters(tx, input);
-    await apply(tx, {
-      audit: [{ action: "person.erase", detail: { ...counts, by: address ? "address" : "accountId" } }],
-    });
-    return counts;
+    const erasure = await planErasure(tx, whom);
+    await carryOutErasure(tx, erasure);
+    await forgetBulkFilters(tx, input, erasure);
+    const detail = { ...countsOf(erasure), by: address ? "address" : "accountId" };
+    await apply(tx, { audit: [{ action: "person.erase", detail }] });
+    return countsOf(erasure);
   });
 }

@@ -17,7 +17,7 @@ test("two people retrying one row cause one send and one audit row", async () =>
   await world.dispatch();
   expect((await retry()).body.code).toBe("wrong_state");
   expect(world.fake.requests).toHaveLength(2);
-  expect(await world.rows("select action, note from audit")).toEqual([
+  expect((await world.get("/audit")).body.items).toMatchObject([
     { action: "message.retry", note: "For ***@example.com" },
   ]);
 });

@@ -4,6 +4,7 @@ import { anyText } from "@/db/database";
 import { audit } from "@/db/schema/audit";
 import { iso } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
+import { readNote } from "@/lib/ledger/write-audit";
 
 export const actionView = z
   .object({
@@ -19,18 +20,15 @@ export type ActionView = z.output<typeof actionView>;
 const MOST_ACTIONS = 100;
 
 /** What people did to these records, the newest first. */
-export async function readActions({ db }: Context, subjectIds: readonly string[]): Promise<ActionView[]> {
-  const rows = await db
+export async function readActions(ctx: Context, subjectIds: readonly string[]): Promise<ActionView[]> {
+  const rows = await ctx.db
     .select()
     .from(audit)
     .where(anyText(audit.subjectId, subjectIds))
     .orderBy(desc(audit.id))
     .limit(MOST_ACTIONS);
-  return rows.map(({ id, action, actorName, note, createdAt }) => ({
-    id,
-    action,
-    actorName,
-    note,
-    createdAt: iso(createdAt),
-  }));
+  return rows.map((row) => {
+    const { id, action, actorName, createdAt } = row;
+    return { id, action, actorName, note: readNote(ctx, row), createdAt: iso(createdAt) };
+  });
 }

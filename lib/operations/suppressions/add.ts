@@ -9,8 +9,8 @@ import { addressInput, noteInput, parseInput, textInput } from "@/lib/base/parse
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
+import { presentSuppression, type SuppressionView, suppressionReason } from "@/lib/ledger/suppression-view";
 import { matching, STATES } from "./filter";
-import { presentSuppression, type SuppressionView, suppressionReason } from "./view";
 
 export const newSuppressionInput = z.strictObject({
   address: addressInput.optional(),
@@ -36,7 +36,7 @@ async function addressOf({ db, vault }: Context, { address, messageId }: Input):
   return parseInput(addressInput, vault.open(message.envelope).to);
 }
 
-/** If the address already has an entry for that stream, that entry is the answer. Only a complaint changes it. */
+/** If the address already has an entry for that stream, that entry is the answer, with this among its causes. */
 export function addSuppression(ctx: Context, input: Input): Promise<SuppressionView> {
   const { reason, messageId, note } = input;
   const stream = input.stream ?? null;

@@ -1,12 +1,24 @@
-import { and, eq, gte, inArray, isNull, or, type SQL } from "drizzle-orm";
+import { and, eq, inArray, isNull, not, or, type SQL, sql } from "drizzle-orm";
 import { deliveries, messages } from "@/db/schema/messages";
 import { suppressions } from "@/db/schema/suppressions";
 import type { Context } from "@/lib/ledger/context";
+import { isSuppressed } from "@/lib/ledger/suppressed";
 
-/** The messages that these entries stopped, and the ones whose failure made them, as far as they are still stopped. */
+/** Of a verification's messages only the newest is still wanted, and none once it has ended. */
+export const IS_WANTED = sql`(deliveries.verification_id is null or exists (select from verifications
+  where verifications.id = deliveries.verification_id and message_id = deliveries.id and not final))`;
+
+/** The address was free for a while after the message was stopped, and nobody chose to send it then. */
+const WAS_LEFT = sql`exists (select from suppressions earlier
+  where earlier.address_hash = suppressions.address_hash and earlier.id < suppressions.id
+    and (earlier.stream is null or earlier.stream = deliveries.stream)
+    and earlier.lifted_at > deliveries.changed_at
+    and (earlier.lifted_at < suppressions.created_at or earlier.stream is not distinct from suppressions.stream))`;
+
+/** Each of these entries with each message that it stopped or whose failure made it, as far as that is still stopped. */
 export function blockedBy({ db }: Context, entries: SQL | undefined) {
   return db
-    .selectDistinct({ id: deliveries.id })
+    .select({ entryId: sql<string>`${suppressions.id}`.as("entry_id"), id: deliveries.id })
     .from(suppressions)
     .innerJoin(messages, eq(messages.addressHash, suppressions.addressHash))
     .innerJoin(deliveries, eq(deliveries.id, messages.id))
@@ -15,7 +27,14 @@ export function blockedBy({ db }: Context, entries: SQL | undefined) {
         entries,
         inArray(deliveries.reason, ["suppressed", "invalid_recipient", "provider_suppressed"]),
         or(isNull(suppressions.stream), eq(suppressions.stream, deliveries.stream)),
-        or(eq(suppressions.messageId, deliveries.id), gte(deliveries.changedAt, suppressions.createdAt)),
+        IS_WANTED,
+        not(WAS_LEFT),
       ),
     );
+}
+
+/** The messages that these entries blocked, and that no entry blocks now. */
+export async function freedBy(ctx: Context, entries: SQL): Promise<string[]> {
+  const rows = await blockedBy(ctx, and(entries, not(isSuppressed(deliveries.addressHash, deliveries.stream))));
+  return [...new Set(rows.map(({ id }) => id))];
 }

@@ -1,76 +1,144 @@
-import { and, count, eq, ne, sql } from "drizzle-orm";
+import { and, countDistinct, sql } from "drizzle-orm";
 import { z } from "zod";
 import { anyId } from "@/db/database";
-import { bulkLifts, lifts } from "@/db/schema/lifts";
+import type { AuditDetail } from "@/db/schema/audit";
+import { bulkLifts } from "@/db/schema/lifts";
 import { suppressions } from "@/db/schema/suppressions";
 import { iso } from "@/lib/base/clock";
-import { isId, newId } from "@/lib/base/ids";
+import { newId } from "@/lib/base/ids";
 import { noteInput } from "@/lib/base/parse";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
-import { blockedBy } from "./blocked";
-import { matching, STATES, suppressionFilter } from "./filter";
+import { openSelection, saveSelection, selectionInput, selectionView } from "@/lib/ledger/selection";
+import { causesOf } from "@/lib/policy/suppression";
+import { blockedBy, freedBy } from "./blocked";
+import { matching, matchingCauses, STATES, suppressionFilter } from "./filter";
+import { LARGE_LIFT } from "./large-lift";
 import { mayLiftComplaints, queueProviderLifts } from "./lift";
+import { retryInBulk } from "./retry-freed";
 
 const BATCH = 2000;
 
-export const bulkLiftInput = z.strictObject({
-  filter: suppressionFilter
-    .extend({ ids: z.array(z.guid()).min(1).max(10_000).optional() })
-    .refine((filter) => Object.keys(filter).length > 0, "must narrow the list, as by since, domain or diagnostic"),
+export const liftChoices = z.strictObject({
   retry: z.boolean().default(false).describe("Then retry the messages that these entries blocked."),
   dryRun: z.boolean().default(false),
+  selection: selectionInput,
   note: noteInput,
 });
 
+export const bulkLiftInput = liftChoices.extend({
+  filter: suppressionFilter
+    .extend({ ids: z.array(z.guid()).min(1).max(10_000).optional() })
+    .refine((filter) => Object.keys(filter).length > 0, "must narrow the list, as by since, domain or diagnostic"),
+});
+type Input = z.output<typeof bulkLiftInput>;
+
 export const bulkLiftView = z.object({
   id: z.uuid().nullable().describe("Null for a dry run, and if nothing matched."),
-  lifted: z.int(),
+  lifted: z.int().describe("Entries that no longer stand."),
+  keptForOtherCauses: z.int().describe("Entries that lose the causes which match, and go on standing for others."),
   complaintsKept: z.int().describe("Entries that matched, but that only an admin may lift."),
+  changed: z.int().describe("Entries of the selection that have changed since, and are left as they are."),
   blockedMessages: z.int(),
+  selection: selectionView,
 });
-
-export const bulkLiftProgressView = z.object({
-  id: z.uuid(),
-  state: z.enum(["running", "done"]),
-  lifted: z.int(),
-  liftedAtProviders: z.int(),
-  keptByProviders: z.int().describe("A provider still lists these, so what they blocked is not retried."),
-  bulkActionIds: z.array(z.uuid()).describe("The bulk actions that retry the blocked messages."),
-});
-
 export type BulkLiftView = z.output<typeof bulkLiftView>;
-export type BulkLiftProgress = z.output<typeof bulkLiftProgressView>;
 
-/** Lifts every match here at once. A background pass then tells the providers, and after that starts the retries. */
-export async function bulkLift(
-  ctx: Context,
-  { filter, retry, dryRun, note }: z.output<typeof bulkLiftInput>,
-): Promise<BulkLiftView> {
-  const matches = and(STATES.standing, matching(ctx, filter), filter.ids && anyId(suppressions.id, filter.ids));
-  const liftable = and(matches, mayLiftComplaints(ctx) ? undefined : ne(suppressions.reason, "complaint"));
-  const preview = await report(ctx, async (reader): Promise<BulkLiftView> => {
-    const lifted = await reader.db.$count(suppressions, liftable);
-    const complaintsKept = (await reader.db.$count(suppressions, matches)) - lifted;
-    return {
-      id: null,
-      lifted,
-      complaintsKept,
-      blockedMessages: await reader.db.$count(blockedBy(reader, liftable).as("blocked")),
-    };
-  });
-  if (dryRun || preview.lifted === 0) return preview;
+interface Match {
+  id: string;
+  version: number;
+  isWhole: boolean;
+  isBarred: boolean;
+}
+
+/** The standing entries with a cause that matches. With a selection, those of it that have not changed. */
+async function findMatches(ctx: Context, { filter, selection }: Input): Promise<{ matches: Match[]; changed: number }> {
+  const selected = selection ? await openSelection(ctx, "suppressions", selection) : undefined;
+  const within =
+    selected && sql`(${suppressions.id}, ${suppressions.version}) in (select id, version from ${selected})`;
+  const complaint = filter.reason ?? "complaint";
+  const isBarred =
+    mayLiftComplaints(ctx) || complaint !== "complaint" ? undefined : matching(ctx, { ...filter, reason: complaint });
+  const matches = await ctx.db
+    .select({
+      id: suppressions.id,
+      version: suppressions.version,
+      isWhole: sql<boolean>`causes is null or (cardinality(${matchingCauses(filter)}) = jsonb_array_length(causes)
+        and causes -> 0 ->> 'reason' = ${suppressions}.reason)`,
+      isBarred: sql<boolean>`coalesce(${isBarred ?? sql`false`}, false)`,
+    })
+    .from(suppressions)
+    .where(and(STATES.standing, matching(ctx, filter), filter.ids && anyId(suppressions.id, filter.ids), within))
+    .orderBy(suppressions.id);
+  return { matches, changed: selected ? (await ctx.db.$count(selected)) - matches.length : 0 };
+}
+
+const idsOf = (rows: readonly { id: string }[]): string[] => rows.map(({ id }) => id);
+
+async function count(ctx: Context, matches: readonly Match[], changed: number): Promise<BulkLiftView> {
+  const liftable = matches.filter(({ isBarred }) => !isBarred);
+  const whole = liftable.filter(({ isWhole }) => isWhole);
+  const blocked = blockedBy(ctx, anyId(suppressions.id, idsOf(whole))).as("blocked");
+  const [messages] = await ctx.db.select({ count: countDistinct(blocked.id) }).from(blocked);
+  return {
+    id: null,
+    lifted: whole.length,
+    keptForOtherCauses: liftable.length - whole.length,
+    complaintsKept: matches.length - liftable.length,
+    changed,
+    blockedMessages: messages?.count ?? 0,
+    selection: null,
+  };
+}
+
+/** Lifts the matching causes of a batch, and gives the matches that were still as they had been read. */
+async function liftBatch(tx: Context, bulkLiftId: string, batch: readonly Match[], input: Input): Promise<Match[]> {
+  const { filter, retry } = input;
+  const versions = new Map(batch.map(({ id, version }) => [id, version]));
+  const locked = await tx.db
+    .select({ entry: suppressions, places: matchingCauses(filter) })
+    .from(suppressions)
+    .where(and(anyId(suppressions.id, idsOf(batch)), STATES.standing))
+    .orderBy(suppressions.id)
+    .for("update");
+  const lift = locked
+    .filter(({ entry }) => entry.version === versions.get(entry.id))
+    .map(({ entry, places }) => {
+      const going = places.map((place) => entry.causes?.[place - 1]);
+      return { entry, keeping: entry.causes ? causesOf(entry).filter((cause) => !going.includes(cause)) : [] };
+    });
+  await apply(tx, { lift, quiet: filter.importId !== undefined });
+
+  const ids = (whole: boolean): string[] =>
+    lift.filter(({ keeping }) => (keeping.length === 0) === whole).map(({ entry }) => entry.id);
+  await queueProviderLifts(tx, ids(true), { bulkLiftId, retry });
+  // What is left of an entry may be an unsubscribe, which lets a verification through.
+  if (retry) await retryInBulk(tx, bulkLiftId, await freedBy(tx, anyId(suppressions.id, ids(false))));
+  const taken = new Set(lift.map(({ entry }) => entry.id));
+  return batch.filter(({ id }) => taken.has(id));
+}
+
+function detailOf({ filter, retry }: Input, { lifted, keptForOtherCauses }: BulkLiftView): AuditDetail {
+  const { reason, source, stream, domain, importId, since = null, until = null } = filter;
+  const times = { since: iso(since), until: iso(until) };
+  return { lifted, keptForOtherCauses, retry, reason, source, stream, domain, importId, ...times };
+}
+
+/** Lifts the causes that match, here and at once. A pass then tells the providers, and after that starts the retries. */
+export async function bulkLift(ctx: Context, input: Input): Promise<BulkLiftView> {
+  if (input.dryRun) {
+    const { matches, changed } = await report(ctx, (reader) => findMatches(reader, input));
+    const preview = await report(ctx, (reader) => count(reader, matches, changed));
+    return { ...preview, selection: await saveSelection(ctx, "suppressions", matches) };
+  }
 
   return transact(ctx, async (tx) => {
     const { actor, clock, db } = tx;
+    const { matches, changed } = await findMatches(tx, input);
+    const liftable = matches.filter(({ isBarred }) => !isBarred);
+    if (liftable.length === 0) return count(tx, matches, changed);
+
     const id = newId(clock.now());
-    const rows = await db
-      .select({ id: suppressions.id })
-      .from(suppressions)
-      .where(liftable)
-      .orderBy(suppressions.id)
-      .for("update");
     await db.insert(bulkLifts).values({
       id,
       createdAt: clock.now(),
@@ -78,38 +146,17 @@ export async function bulkLift(
       actorId: actor.id,
       actorName: actor.name,
       bulkActionIds: [],
+      listsToRead: liftable.length > LARGE_LIFT,
     });
-    for (let start = 0; start < rows.length; start += BATCH) {
-      const ids = rows.slice(start, start + BATCH).map((row) => row.id);
-      await apply(tx, { lift: ids });
-      await queueProviderLifts(tx, ids, { id, retry });
-    }
-    const { reason, source, stream, domain, since = null, until = null } = filter;
-    const detail = { lifted: rows.length, retry, reason, source, stream, domain, since: iso(since), until: iso(until) };
-    await apply(tx, { audit: [{ action: "suppression.bulk_lift", subjectId: id, note, detail }] });
-    return { ...preview, id, lifted: rows.length };
+    const taken: Match[] = [];
+    for (let start = 0; start < liftable.length; start += BATCH)
+      taken.push(...(await liftBatch(tx, id, liftable.slice(start, start + BATCH), input)));
+    const barred = matches.filter(({ isBarred }) => isBarred);
+    const result = await count(tx, taken.concat(barred), changed + liftable.length - taken.length);
+    const audit = [
+      { action: "suppression.bulk_lift", subjectId: id, note: input.note, detail: detailOf(input, result) },
+    ];
+    await apply(tx, { audit });
+    return { ...result, id };
   });
-}
-
-export const keptByAProvider = sql<boolean>`${lifts.providers} @> '[{"lifted": false}]'`;
-
-export async function bulkLiftProgress({ db }: Context, id: string): Promise<BulkLiftProgress> {
-  const among = (condition: ReturnType<typeof sql>) => sql<number>`count(*) filter (where ${condition})::int`;
-  const [row] = !isId(id)
-    ? []
-    : await db
-        .select({
-          bulkActionIds: bulkLifts.bulkActionIds,
-          lifted: count(lifts.id),
-          liftedAtProviders: among(sql`${lifts.dueAt} is null and not ${keptByAProvider}`),
-          keptByProviders: among(sql`${lifts.dueAt} is null and ${keptByAProvider}`),
-          waiting: among(sql`${lifts.dueAt} is not null or ${lifts.retryWaiting}`),
-        })
-        .from(bulkLifts)
-        .leftJoin(lifts, eq(lifts.bulkLiftId, bulkLifts.id))
-        .where(eq(bulkLifts.id, id))
-        .groupBy(bulkLifts.id);
-  if (!row) throw noSuch("bulk lift");
-  const { waiting, ...progress } = row;
-  return { id, state: waiting > 0 ? "running" : "done", ...progress };
 }

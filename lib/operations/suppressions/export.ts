@@ -1,14 +1,14 @@
 import { stringify } from "csv-stringify/sync";
-import { and, gt, isNotNull } from "drizzle-orm";
+import { and, gt, isNotNull, type SQL } from "drizzle-orm";
+import type { z } from "zod";
 import { suppressions } from "@/db/schema/suppressions";
 import { firstIdAt } from "@/lib/base/ids";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
 import { guardCell } from "./cells";
-import { STATES } from "./filter";
+import { type listFilter, matching, STATES } from "./filter";
 
 const PAGE = 2000;
-const exportable = and(STATES.standing, isNotNull(suppressions.address));
 
 const csv = (rows: string[][]): string =>
   stringify(
@@ -16,7 +16,7 @@ const csv = (rows: string[][]): string =>
     { quoted_match: /[;\t]/ },
   );
 
-async function* lines(ctx: Context): AsyncGenerator<string> {
+async function* lines(ctx: Context, exportable: SQL | undefined): AsyncGenerator<string> {
   yield csv([["address", "reason", "stream", "diagnostic"]]);
   let after: string | undefined = firstIdAt(0);
   while (after) {
@@ -33,9 +33,15 @@ async function* lines(ctx: Context): AsyncGenerator<string> {
   }
 }
 
-/** The standing entries as CSV, a page at a time. The audit row is committed before the first address leaves. */
-export async function exportSuppressions(ctx: Context): Promise<AsyncGenerator<string>> {
+/** The entries that match as CSV, a page at a time. The audit row is committed before the first address leaves. */
+export async function exportSuppressions(
+  ctx: Context,
+  { state, ...filter }: z.output<typeof listFilter>,
+): Promise<AsyncGenerator<string>> {
+  const exportable = and(STATES[state], matching(ctx, filter), isNotNull(suppressions.address));
   const entries = await report(ctx, async ({ db }) => db.$count(suppressions, exportable));
-  await transact(ctx, (tx) => apply(tx, { audit: [{ action: "suppression.export", detail: { entries } }] }));
-  return lines(ctx);
+  await transact(ctx, (tx) =>
+    apply(tx, { audit: [{ action: "suppression.export", detail: { entries, state, filter: Object.keys(filter) } }] }),
+  );
+  return lines(ctx, exportable);
 }

@@ -1,11 +1,11 @@
 import { domainToASCII } from "node:url";
-import { and, eq, gte, isNotNull, isNull, lt, type SQL, sql } from "drizzle-orm";
+import { and, eq, gte, isNotNull, isNull, lt, or, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { z } from "zod";
 import { suppressions } from "@/db/schema/suppressions";
 import { firstIdAt } from "@/lib/base/ids";
 import { addressInput, textInput, timeInput } from "@/lib/base/parse";
 import type { Context } from "@/lib/ledger/context";
-import { suppressionReason, suppressionSource } from "./view";
+import { suppressionReason, suppressionSource } from "@/lib/ledger/suppression-view";
 
 const domainInput = textInput(255)
   .transform((text) => domainToASCII(text.trim().replace(/^@/, "")))
@@ -18,10 +18,16 @@ export const suppressionFilter = z.strictObject({
   stream: textInput(64).min(1).optional(),
   domain: domainInput.optional(),
   diagnostic: textInput(200).trim().min(1).optional().describe("Text that the diagnostic holds, in any case."),
+  importId: z.guid().optional(),
   since: timeInput.optional(),
   until: timeInput.optional(),
 });
 export type SuppressionFilter = z.output<typeof suppressionFilter>;
+
+/** What the list and the export take. */
+export const listFilter = suppressionFilter.extend({
+  state: z.enum(["standing", "observed", "lifted"]).default("standing"),
+});
 
 export const STATES = {
   standing: and(isNull(suppressions.liftedAt), eq(suppressions.observed, false)),
@@ -29,18 +35,51 @@ export const STATES = {
   lifted: isNotNull(suppressions.liftedAt),
 };
 
-export function matching(
-  { vault }: Context,
-  { address, reason, source, stream, domain, diagnostic, since, until }: SuppressionFilter,
-): SQL | undefined {
+type CauseColumns = Record<"reason" | "source" | "importId" | "diagnostic", SQLWrapper>;
+
+const given = <T>(value: T | undefined, condition: (value: T) => SQL): SQL | undefined =>
+  value === undefined ? undefined : condition(value);
+
+const describes = (filter: SuppressionFilter, cause: CauseColumns): SQL | undefined =>
+  and(
+    given(filter.reason, (reason) => eq(cause.reason, reason)),
+    given(filter.source, (source) => eq(cause.source, source)),
+    given(filter.importId, (id) => eq(cause.importId, id)),
+    given(filter.diagnostic, (text) => sql`strpos(lower(${cause.diagnostic}), lower(${text})) > 0`),
+  );
+
+/** The places in an entry's `causes`, from 1, of those that match. */
+export function matchingCauses(filter: SuppressionFilter): SQL<number[]> {
+  const field = (name: string): SQL => sql.raw(`(cause ->> '${name}')`);
+  const matches = and(
+    describes(filter, {
+      reason: field("reason"),
+      source: field("source"),
+      importId: sql`${field("importId")}::uuid`,
+      diagnostic: field("diagnostic"),
+    }),
+    given(filter.since, (time) => sql`${field("createdAt")}::float8 >= ${time}`),
+    given(filter.until, (time) => sql`${field("createdAt")}::float8 < ${time}`),
+  );
+  return sql`array(select place::int from jsonb_array_elements(causes) with ordinality as each_cause(cause, place)
+    where ${matches ?? sql`true`})`;
+}
+
+/** The entries with a cause that matches. */
+export function matching({ vault }: Context, filter: SuppressionFilter): SQL | undefined {
+  const byOnlyCause = and(
+    describes(filter, suppressions),
+    given(filter.since, (time) => gte(suppressions.id, firstIdAt(time))),
+    given(filter.until, (time) => lt(suppressions.id, firstIdAt(time))),
+  );
   return and(
-    address && eq(suppressions.addressHash, vault.hash("address", address.folded)),
-    reason && eq(suppressions.reason, reason),
-    source && eq(suppressions.source, source),
-    stream ? eq(suppressions.stream, stream) : undefined,
-    domain ? eq(suppressions.domain, domain) : undefined,
-    diagnostic ? sql`strpos(lower(${suppressions.diagnostic}), lower(${diagnostic})) > 0` : undefined,
-    since === undefined ? undefined : gte(suppressions.id, firstIdAt(since)),
-    until === undefined ? undefined : lt(suppressions.id, firstIdAt(until)),
+    given(filter.address, ({ folded }) => eq(suppressions.addressHash, vault.hash("address", folded))),
+    given(filter.stream, (stream) => eq(suppressions.stream, stream)),
+    given(filter.domain, (domain) => eq(suppressions.domain, domain)),
+    byOnlyCause &&
+      or(
+        and(isNull(suppressions.causes), byOnlyCause),
+        and(isNotNull(suppressions.causes), sql`cardinality(${matchingCauses(filter)}) > 0`),
+      ),
   );
 }

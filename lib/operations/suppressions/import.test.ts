@@ -3,7 +3,7 @@ import { parse } from "csv-parse/sync";
 import { afterAll, beforeEach, describe, expect, test } from "vitest";
 import { auditTrail } from "@/test/support/people";
 import { hasSharedData, sharedPath } from "@/test/support/shared-data";
-import { openWorld } from "@/test/support/world";
+import { API_KEY, BASE_URL, openWorld } from "@/test/support/world";
 
 const world = await openWorld();
 afterAll(() => world.close());
@@ -102,7 +102,7 @@ test("a preview counts what the import then does, across batches, and stores not
   const preview = await upload(file, "?dryRun=true");
   expect(preview).toMatchObject({ added: 4099, skipped: 3, problemCount: 1 });
   expect(await auditTrail(world)).toHaveLength(1);
-  expect(await upload(file)).toEqual(preview);
+  expect(await upload(file)).toEqual({ ...preview, id: expect.any(String) });
   expect(await entries()).toHaveLength(4100);
 });
 
@@ -139,4 +139,93 @@ test("no exported cell can run as a formula, and an export imports again unchang
     expect(
       (await world.get(`/suppressions?reason=complaint&${new URLSearchParams({ address })}`)).body.items,
     ).toHaveLength(1);
+});
+
+test.each([
+  [
+    "Contact email,Sender,Reason\nann@example.com,shop@example.org,bounce\nbob@example.com,shop@example.org,bounce",
+    "Contact email",
+    "Reason",
+  ],
+  [
+    "Name,Address,Email,Type\nAnn,1 High St,ann@example.com,bounce\nBob,2 Low St,bob@example.com,bounce",
+    "Email",
+    "Type",
+  ],
+  [
+    "Absender;E-Mail-Adresse;Grund\nshop@example.org;ann@example.com;Unzustellbar\nshop@example.org;bob@example.com;bounce",
+    "E-Mail-Adresse",
+    "Grund",
+  ],
+  ["Nimi\tSähköposti\tSyy\nAnn\tann@example.com\tbounce\nBob\tbob@example.com\tbounce", "Sähköposti", "Syy"],
+  ["Exported by,admin@example.org\nEmail,Reason\nann@example.com,bounce\nbob@example.com,bounce", "Email", "Reason"],
+  [
+    "Bounces of shop@example.org,,\nKunde,Postfach,Art\nAnn,ann@example.com,bounce\nBob,bob@example.com,bounce",
+    "Postfach",
+    "Art",
+  ],
+  ["Bounces of shop@example.org\nann@example.com,bounce\nbob@example.com,bounce", 1, 2],
+  ['email,reason\n"ann@example.com; Bob <bob@example.com>",bounce', "email", "reason"],
+  ["ann@example.com bob@example.com,bounce", 1, 2],
+  ["email,reason\nann@example.com,bounce\nreason,name,address\nbounce,Bob,bob@example.com", "email", "reason"],
+  [
+    '[{"to": "ann@example.com", "from": "shop@example.org", "kind": "bounce"}, {"to": "bob@example.com", "kind": "bounce"}]',
+    "to",
+    "kind",
+  ],
+])("finds the columns of %j, and shows the rows as they were read", async (file, address, reason) => {
+  const read = ["ann", "bob"].map((name) => ({ address: `${name}@example.com`, reason: "invalid_recipient" }));
+  expect(await upload(file)).toMatchObject({ added: 2, skipped: 0, columns: { address, reason }, sample: read });
+  expect(await entries()).toEqual(read);
+});
+
+test.each([
+  ["email\nann@example.com, bob@example.com\ncy@example.com; di@example.com"],
+  ["ann@example.com,bob@example.com\ncy@example.com di@example.com"],
+  ["ann@example.com;bob@example.com\ncy@example.com;di@example.com"],
+])("takes every address of %j", async (file) => {
+  expect(await upload(file)).toMatchObject({ added: 4, skipped: 0 });
+});
+
+test.each([
+  ["Work,Home,Why\nann@example.com,ann@example.org,spam", ["Work", "Home"], "home"],
+  ["shop@example.com,ann@example.org,spam\nshop@example.com,ann@example.org,spam", ["1", "2"], "2"],
+])("does not guess between the columns of %j", async (file, candidates, chosen) => {
+  const detail = expect.stringContaining(candidates.join(", "));
+  expect(await upload(file)).toMatchObject({ status: 422, code: "ambiguous_columns", detail, candidates });
+  expect(await upload(file, "?addressColumn=9")).toMatchObject({ status: 422, field: "addressColumn" });
+  expect(await upload(file, "?stream=shipmnet")).toMatchObject({ status: 422, field: "stream" });
+  const sampled = async (query) => (await upload(file, `?dryRun&addressColumn=${chosen}&${query}`)).sample[0];
+  expect(await sampled("reasonColumn=3&stream=shipment")).toMatchObject({
+    address: "ann@example.org",
+    reason: "complaint",
+    stream: "shipment",
+  });
+  expect(await sampled("reasonColumn=0&reason=unsubscribe")).toMatchObject({ reason: "unsubscribe", stream: null });
+  expect(await entries()).toEqual([]);
+});
+
+test("an export takes the list's filters, and a quoted note of several lines imports again", async () => {
+  const note = '"Stop writing"\nann@example.com\nwrote this, "twice"';
+  for (const address of ["ann@example.com", "bob@example.org"]) await world.post("/suppressions", { address, note });
+  const { body: file } = await world.get("/suppressions/export?domain=example.org");
+  await clear();
+  expect(await upload(file)).toMatchObject({ added: 1, skipped: 0 });
+  expect(await exported()).toBe(file);
+});
+
+test.each(["given up", "undone"])("an import shows its progress, and stops when it is %s", async (how) => {
+  const leaving = new AbortController();
+  const headers = { authorization: `Bearer ${API_KEY}` };
+  const init = { method: "POST", body: `${how}@\n${many(20_000)}`, headers, signal: leaving.signal };
+  const answer = world.fetch(new Request(`${BASE_URL}/api/v1/suppressions/import?name=${how}`, init));
+  const record = async () => (await world.get("/suppression-imports")).body.items.find(({ name }) => name === how);
+  await expect.poll(async () => (await record())?.readRows, { interval: 5, timeout: 20_000 }).toBeGreaterThan(0);
+  if (how === "given up") leaving.abort();
+  else await world.post(`/suppression-imports/${(await record()).id}/undo`);
+
+  expect((await answer).status).toBe(409);
+  const { state, added, totalRows } = await record();
+  expect([state, added < totalRows]).toEqual([how === "undone" ? "undone" : "stopped", true]);
+  expect(await entries()).toHaveLength(how === "undone" ? 0 : added);
 });

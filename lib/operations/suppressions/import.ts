@@ -1,142 +1,195 @@
-import { setImmediate as breathe } from "node:timers/promises";
-import { and } from "drizzle-orm";
+import { and, eq } from "drizzle-orm";
 import { z } from "zod";
 import { anyText } from "@/db/database";
-import { type SuppressionRow, suppressions } from "@/db/schema/suppressions";
-import { parseAddress } from "@/lib/base/address";
+import { type ImportRow, suppressionImports, suppressions } from "@/db/schema/suppressions";
+import { maskAddress } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
 import { newId } from "@/lib/base/ids";
-import { storableBody } from "@/lib/base/redact";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
+import { suppressionReason } from "@/lib/ledger/suppression-view";
+import { type Cause, causesOf, repeats } from "@/lib/policy/suppression";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
-import { isReadError } from "@/lib/providers/provider";
-import { streamFault } from "./add";
 import { STATES } from "./filter";
-import { listRateLimiter } from "./rate-limiter";
-import { readList } from "./read-list";
-import { type ListEntry, readRow } from "./read-row";
-import { suppressionReason } from "./view";
+import type { ListEntry } from "./read-row";
 
-const BATCH = 2000;
+/** Small enough that a request which arrives meanwhile waits for tens of milliseconds. */
+const BATCH = 500;
 const MOST_PROBLEMS = 1000;
+const SAMPLE_ROWS = 10;
+
+const columnName = z.union([z.string(), z.int()]);
 
 export const importView = z
   .object({
+    id: z.uuid().nullable().describe("Null for a dry run."),
     added: z.int(),
-    skipped: z.int().describe("Rows that added nothing: problems, repeats, and entries that were already there."),
+    skipped: z.int().describe("Rows that added no entry: problems, repeats, and entries that were already there."),
+    causesAdded: z.int().describe("Of the skipped, those kept as a further cause of an entry that was there."),
     addedByReason: z.partialRecord(suppressionReason, z.int()),
     problemCount: z.int(),
     problems: z.array(z.object({ line: z.int(), message: z.string() })).describe("The first 1,000."),
+    columns: z
+      .object({ address: columnName.nullable(), reason: columnName.nullable() })
+      .describe("The columns that were read: a header's name, or a number from 1."),
+    availableColumns: z.array(columnName),
+    sample: z
+      .array(
+        z.object({
+          line: z.int(),
+          address: z.string().nullable().describe("Masked for a provider's list."),
+          reason: suppressionReason.nullable(),
+          stream: z.string().nullable(),
+          problem: z.string().nullable(),
+        }),
+      )
+      .describe(`The first ${SAMPLE_ROWS} rows, as they were read.`),
   })
   .meta({ id: "ImportResult" });
 export type ImportResult = z.output<typeof importView>;
 
-type Reading = AsyncIterable<{ line: number; entry: ListEntry | string }>;
+/** A row's entry, or why it stands for none. */
+export interface ReadLine {
+  line: number;
+  entry: ListEntry | string;
+}
 
-/** Leaves out entries that already stand, or that `seen` has had. A complaint is news beside any lesser entry. */
-async function newAmong(
-  { db, vault }: Context,
-  entries: ListEntry[],
-  seen: Map<string, SuppressionReason>,
-): Promise<ListEntry[]> {
-  const hashes = entries.map(({ address }) => vault.hash("address", address.folded));
-  const standing = await db
-    .select({ hash: suppressions.addressHash, stream: suppressions.stream, reason: suppressions.reason })
+export interface List extends Pick<ImportRow, "source" | "name" | "digest" | "totalRows"> {
+  lines: AsyncIterable<ReadLine>;
+}
+
+export interface ImportOptions {
+  dryRun: boolean;
+  /** Aborts when the caller has gone. */
+  signal?: AbortSignal;
+}
+
+interface Run {
+  id: string;
+  list: List;
+  result: ImportResult;
+  /** The earlier imports of the same list. */
+  sameList: string[];
+  /** For each address and stream, the reasons of the rows that were taken and that the table does not show. */
+  unstored: Map<string, SuppressionReason[]>;
+}
+
+/** Counts a batch, and gives its rows that make an entry or a further cause. */
+async function newsIn({ db, vault }: Context, run: Run, batch: readonly ListEntry[]): Promise<ListEntry[]> {
+  const { id: importId, list, result, sameList, unstored } = run;
+  const hashes = batch.map(({ address }) => vault.hash("address", address.folded));
+  const rows = await db
+    .select()
     .from(suppressions)
     .where(and(STATES.standing, anyText(suppressions.addressHash, hashes)));
-  const isNews = (hash: string | undefined, { stream, reason }: Pick<ListEntry, "stream" | "reason">): boolean => {
-    const key = `${hash}${stream ?? ""}`;
-    const earlier = seen.get(key);
-    if (earlier && (earlier === "complaint" || reason !== "complaint")) return false;
-    seen.set(key, reason);
-    return true;
-  };
-  for (const entry of standing) isNews(entry.hash, entry);
-  return entries.filter((entry, index) => isNews(hashes[index], entry));
-}
-
-/** Each batch commits by itself, as one long transaction would stop vacuum. After a failure, importing again adds the rest. */
-async function importEntries(
-  ctx: Context,
-  reading: Reading,
-  source: SuppressionRow["source"],
-  dryRun: boolean,
-): Promise<ImportResult> {
-  const result: ImportResult = { added: 0, skipped: 0, addedByReason: {}, problemCount: 0, problems: [] };
-  const importId = newId(ctx.clock.now());
-  const seen = new Map<string, SuppressionReason>();
-
-  const store = async (batch: ListEntry[]): Promise<void> => {
-    const fresh = await newAmong(ctx, batch, seen);
-    result.added += fresh.length;
-    result.skipped += batch.length - fresh.length;
-    for (const { reason } of fresh) result.addedByReason[reason] = (result.addedByReason[reason] ?? 0) + 1;
-    if (dryRun) return;
-    // The table remembers them from here on.
-    seen.clear();
-    if (fresh.length === 0) return;
-    const audit = [{ action: "suppression.import", subjectId: importId, detail: { source, added: fresh.length } }];
-    await transact(ctx, (tx) => apply(tx, { suppress: fresh.map((entry) => ({ ...entry, source })), audit }));
-  };
-
-  const batch: ListEntry[] = [];
-  for await (const { line, entry } of reading) {
-    if (typeof entry !== "string") batch.push(entry);
-    else {
+  const standing = new Map(rows.map((row) => [row.addressHash + (row.stream ?? ""), causesOf(row)]));
+  return batch.filter(({ reason, stream }, index) => {
+    const key = hashes[index] + (stream ?? "");
+    const [known, taken] = [standing.get(key) ?? [], unstored.get(key) ?? []];
+    const cause: Cause = { reason, source: list.source, importId, messageId: null, diagnostic: null, createdAt: 0 };
+    const isNews = !taken.includes(reason) && !known.some((other) => repeats(cause, other, sameList));
+    const reasons = [...taken, ...known.map((other) => other.reason)];
+    if (isNews && (reasons.length === 0 || (reason === "complaint" && !reasons.includes(reason)))) {
+      result.added++;
+      result.addedByReason[reason] = (result.addedByReason[reason] ?? 0) + 1;
+    } else {
       result.skipped++;
-      if (++result.problemCount <= MOST_PROBLEMS) result.problems.push({ line, message: entry });
+      if (isNews) result.causesAdded++;
     }
-    if (batch.length === BATCH) await store(batch.splice(0));
+    if (isNews) unstored.set(key, [...taken, reason]);
+    return isNews;
+  });
+}
+
+/** Commits a batch with the import's progress. One long transaction would stop vacuum. */
+async function store(ctx: Context, run: Run, news: readonly ListEntry[], state: "running" | "done"): Promise<void> {
+  const { id: importId, list, result } = run;
+  const { added, causesAdded, skipped } = result;
+  await transact(ctx, async (tx) => {
+    const running = await tx.db
+      .update(suppressionImports)
+      .set({ added, causesAdded, skipped, state, progressedAt: tx.clock.now() })
+      .where(and(eq(suppressionImports.id, importId), eq(suppressionImports.state, "running")))
+      .returning({ id: suppressionImports.id });
+    if (running.length === 0) throw new Problem("wrong_state", "Someone undid this import while it ran.");
+    await apply(tx, { suppress: news.map((entry) => ({ ...entry, source: list.source, importId })), quiet: true });
+  });
+  run.unstored.clear();
+}
+
+function note({ result, list }: Run, { line, entry }: ReadLine): void {
+  const [read, problem] = typeof entry === "string" ? [null, entry] : [entry, null];
+  if (result.sample.length < SAMPLE_ROWS) {
+    // The caller has the file, but may not see the addresses that a provider holds.
+    const address = read && (list.source === "provider" ? maskAddress(read.address.folded) : read.address.folded);
+    result.sample.push({ line, address, reason: read?.reason ?? null, stream: read?.stream ?? null, problem });
   }
-  await store(batch);
-  return result;
+  if (problem === null) return;
+  result.skipped++;
+  if (++result.problemCount <= MOST_PROBLEMS) result.problems.push({ line, message: problem });
 }
 
-async function* fileEntries(ctx: Context, bytes: Buffer, fallback: SuppressionReason): Reading {
-  for await (const { line, row } of readList(bytes)) {
-    // The engine shares this event loop, and parsing a large file never waits for anything.
-    if (line % BATCH === 0) await breathe();
-    const entry = readRow(row, fallback);
-    yield { line, entry: (typeof entry !== "string" && streamFault(ctx, entry.stream)) || entry };
+export function stopIfGone(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw new Problem("wrong_state", "The import was stopped, because its request was given up.");
+}
+
+async function readThrough(ctx: Context, run: Run, { dryRun, signal }: ImportOptions): Promise<void> {
+  const batch: ListEntry[] = [];
+  const finishBatch = async (state: "running" | "done"): Promise<void> => {
+    stopIfGone(signal);
+    const news = await newsIn(ctx, run, batch.splice(0));
+    if (!dryRun) await store(ctx, run, news, state);
+  };
+  let count = 0;
+  for await (const read of run.list.lines) {
+    note(run, read);
+    if (typeof read.entry !== "string") batch.push(read.entry);
+    if (++count % BATCH === 0) await finishBatch("running");
   }
+  await finishBatch("done");
 }
 
-export async function importFile(
-  ctx: Context,
-  bytes: Buffer,
-  { dryRun, reason }: { dryRun: boolean; reason: SuppressionReason },
-): Promise<ImportResult> {
-  // Read to its end once before writing, so that a file which breaks off imports nothing.
-  if (!dryRun) for await (const { line } of readList(bytes)) if (line % BATCH === 0) await breathe();
-  return importEntries(ctx, fileEntries(ctx, bytes, reason), "import", dryRun);
+function begin(ctx: Context, { id, list: { lines, ...list } }: Run): Promise<void> {
+  return transact(ctx, async (tx) => {
+    const now = tx.clock.now();
+    const progress = { state: "running", progressedAt: now, added: 0, causesAdded: 0, skipped: 0 } as const;
+    await tx.db
+      .insert(suppressionImports)
+      .values({ id, createdAt: now, actorName: tx.actor.name, ...list, ...progress });
+    const detail = { source: list.source, rows: list.totalRows };
+    await apply(tx, { audit: [{ action: "suppression.import", subjectId: id, detail }] });
+  });
 }
 
-async function* providerEntries(ctx: Context, name: string): Reading {
-  const provider = ctx.providers.get(name);
-  if (!provider) throw new Problem("not_found", "There is no provider of that name.");
-  if (!provider.suppressions) throw new Problem("wrong_state", `${name} keeps no suppression list that can be read.`);
-  let line = 0;
+/** Adds a list's entries. If it breaks off, what it added stays, and importing the list again adds the rest. */
+export async function importList(ctx: Context, list: List, options: ImportOptions): Promise<ImportResult> {
+  const id = newId(ctx.clock.now());
+  const earlier = await ctx.db
+    .select({ id: suppressionImports.id })
+    .from(suppressionImports)
+    .where(eq(suppressionImports.digest, list.digest));
+  const result: ImportResult = {
+    id: options.dryRun ? null : id,
+    added: 0,
+    skipped: 0,
+    causesAdded: 0,
+    addedByReason: {},
+    problemCount: 0,
+    problems: [],
+    columns: { address: null, reason: null },
+    availableColumns: [],
+    sample: [],
+  };
+  const run: Run = { id, list, result, sameList: earlier.map((row) => row.id), unstored: new Map() };
+  if (!options.dryRun) await begin(ctx, run);
   try {
-    for await (const { address: text, reason, diagnostic } of provider.suppressions.list(
-      listRateLimiter(ctx, provider),
-    )) {
-      const address = parseAddress(text);
-      yield {
-        line: ++line,
-        entry: address ? { address, reason, diagnostic, stream: null } : "This is not one usable email address.",
-      };
-    }
+    await readThrough(ctx, run, options);
+    return result;
   } catch (error) {
-    if (!isReadError(error)) throw error;
-    const why = storableBody(error.message, provider.secrets);
-    throw new Problem("upstream_failed", `${name} did not give its whole list, so try again: ${why}`, {
-      retryAfterMs: error.waitMs ?? undefined,
-    });
+    await ctx.db
+      .update(suppressionImports)
+      .set({ state: "stopped" })
+      .where(and(eq(suppressionImports.id, id), eq(suppressionImports.state, "running")));
+    throw error;
   }
-}
-
-/** Copies a provider's own list, so that mail which it would drop is stopped here, where a person can see why. */
-export function importFromProvider(ctx: Context, name: string, { dryRun }: { dryRun: boolean }): Promise<ImportResult> {
-  return importEntries(ctx, providerEntries(ctx, name), "provider", dryRun);
 }

@@ -1,5 +1,6 @@
 import { and, eq, isNull, lte, or, type SQL, sql } from "drizzle-orm";
 import { type LiftRow, lifts, type ProviderLift } from "@/db/schema/lifts";
+import { messages } from "@/db/schema/messages";
 import { type SuppressionRow, suppressions } from "@/db/schema/suppressions";
 import { DAY, MINUTE, SECOND } from "@/lib/base/clock";
 import { storableBody } from "@/lib/base/redact";
@@ -19,14 +20,24 @@ async function isStillCovered({ db }: Context, { addressHash }: SuppressionRow):
   return (await db.$count(suppressions, and(STATES.standing, eq(suppressions.addressHash, addressHash), weighty))) > 0;
 }
 
+/** An erased address is known again once the app has mailed it. */
+async function addressOf(
+  { db, vault }: Context,
+  { address, addressHash }: SuppressionRow,
+): Promise<string | undefined> {
+  if (address) return vault.open(address);
+  const [message] = await db.select().from(messages).where(eq(messages.addressHash, addressHash)).limit(1);
+  return message && vault.open(message.envelope).to;
+}
+
 async function liftFrom(
   ctx: Context,
   list: SuppressionList,
   limiter: RateLimiter,
   entry: SuppressionRow,
 ): Promise<LiftResult> {
-  if (!entry.address) return { lifted: false, why: "The address was erased here, so the provider cannot be told it." };
-  const address = ctx.vault.open(entry.address);
+  const address = await addressOf(ctx, entry);
+  if (!address) return { lifted: false, why: "The address was erased here, so the provider cannot be told it." };
   const listedFor = await list.check(address, limiter);
   if (listedFor === null) return { lifted: true };
   if (await isStillCovered(ctx, entry))
@@ -84,9 +95,13 @@ export async function liftAtProvidersNow(ctx: Context, id: string): Promise<void
   await askForNext(ctx, eq(lifts.id, id));
 }
 
-/** Works through up to `most` of the lifts that are due, and gives how many there were. */
-export async function liftDueAtProviders(ctx: Context, limits: PassLimits, most: number): Promise<number> {
+/** Works through the lifts that are due, first those that mail waits for, and gives how many there were. */
+export async function liftDueAtProviders(ctx: Context, limits: PassLimits): Promise<number> {
   let asked = 0;
-  while (asked < most && hasTime(ctx, limits) && (await askForNext(ctx))) asked++;
+  for (const only of [sql`${lifts.retryWaiting}`, undefined]) {
+    while (hasTime(ctx, limits) && (await askForNext(ctx, only))) asked++;
+    // Their mail must not wait for a provider's answers about others.
+    if (asked > 0) break;
+  }
   return asked;
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { MINUTE } from "@/lib/base/clock";
-import { runLifts } from "@/lib/operations/review/run-lifts";
+import { runLifts } from "@/lib/operations/suppressions/run-lifts";
 import { accept } from "@/lib/providers/fake/scenarios";
 import { auditTrail, signedInAs } from "@/test/support/people";
 import { worldForTest } from "@/test/support/world";
@@ -178,7 +178,7 @@ test("a complaint outranks an entry that already stands, so support cannot lift 
   const file = "bob@example.com,spam\ncy@example.com,unsubscribe\ncy@example.com,spam\nann@example.com,bounce";
   const upload = async (query = "") => (await world.post(`/suppressions/import${query}`, file)).body;
   const preview = await upload("?dryRun");
-  expect(await upload()).toEqual(preview);
+  expect(await upload()).toEqual({ ...preview, id: expect.any(String) });
   expect(await upload()).toMatchObject({ added: 0 });
 
   const entries = await listed(world);

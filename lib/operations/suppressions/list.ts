@@ -1,5 +1,5 @@
 import { and, desc, eq, lt, type SQL } from "drizzle-orm";
-import { z } from "zod";
+import type { z } from "zod";
 import { lifts } from "@/db/schema/lifts";
 import { suppressions } from "@/db/schema/suppressions";
 import { Problem } from "@/lib/base/errors";
@@ -8,13 +8,10 @@ import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
-import { matching, STATES, suppressionFilter } from "./filter";
-import { presentSuppression, type SuppressionView } from "./view";
+import { presentSuppression, type SuppressionView } from "@/lib/ledger/suppression-view";
+import { listFilter, matching, STATES } from "./filter";
 
-export const suppressionQuery = suppressionFilter.extend({
-  ...pageQuery.shape,
-  state: z.enum(["standing", "observed", "lifted"]).default("standing"),
-});
+export const suppressionQuery = listFilter.extend(pageQuery.shape);
 
 async function read(ctx: Context, where: SQL | undefined, limit: number): Promise<SuppressionView[]> {
   const rows = await ctx.db

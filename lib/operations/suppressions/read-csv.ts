@@ -1,31 +1,28 @@
-import { Readable } from "node:stream";
-import { CsvError, parse } from "csv-parse";
+import { setImmediate as breathe } from "node:timers/promises";
+import { parse } from "csv-parse";
+import { parse as parseStrictly } from "csv-parse/sync";
 import { Problem } from "@/lib/base/errors";
 import { unguardCell } from "./cells";
-import { addressIn, type Column, columnNamed, type Row, reasonNamed } from "./read-row";
-
-export interface Line {
-  line: number;
-  row: Row;
-}
-
-interface Cells {
-  line: number;
-  cells: string[];
-}
+import type { Cells, Table } from "./read-layout";
+import { addressIn, columnNamed, reasonNamed } from "./read-row";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** How far down the header, or the first address, is looked for. */
-const OPENING_ROWS = 50;
+export const OPENING_ROWS = 50;
+const OPENING_BYTES = 256 * 1024;
 const LINE_BREAK = /\r\n|\r|\n/;
-const SLICE_BYTES = 64 * 1024;
-
-function* slices(bytes: Buffer): Generator<Buffer> {
-  for (let start = 0; start < bytes.length; start += SLICE_BYTES) yield bytes.subarray(start, start + SLICE_BYTES);
-}
+const SLICE_BYTES = 16 * 1024;
 
 const unclosedQuote = (line: number): Problem =>
   new Problem("invalid_field", `The row at line ${line} opens a quote and does not close it. Nothing was imported.`);
+
+function isWellQuoted(raw: string, delimiter: string): boolean {
+  try {
+    return parseStrictly(raw, { delimiter, bom: true, trim: true }).length > 0;
+  } catch {
+    return false;
+  }
+}
 
 /** After an unclosed quote, the parser takes the next quote in the file for its end, and the rows between for one cell. */
 function hasSwallowedRows(cell: string, delimiter: string): boolean {
@@ -33,94 +30,57 @@ function hasSwallowedRows(cell: string, delimiter: string): boolean {
   return laterLines.some((line) => line.split(delimiter).some((piece) => addressIn(piece.replaceAll('"', ""))));
 }
 
-async function* records(bytes: Buffer, delimiter: string, skipBroken = false): AsyncGenerator<Cells> {
-  // Counted here, because the parser gives the line where a record ends and a quoted cell may span several.
-  let nextLine = 1;
+/** The rows that hold anything, a slice of the file at a time. The engine shares this event loop, and gets turns between. */
+async function* records(bytes: Buffer, delimiter: string, skipBroken = false): AsyncGenerator<Cells[]> {
   const parser = parse({
     delimiter,
     record_delimiter: ["\r\n", "\n", "\r"],
     bom: true,
     ltrim: true,
+    raw: true,
     relax_column_count: true,
     relax_quotes: true,
     skip_records_with_error: skipBroken,
-    on_record: (record: string[]) => {
-      const line = nextLine;
-      nextLine += record.join().split(LINE_BREAK).length;
-      return [String(line), ...record];
-    },
   });
-  try {
-    for await (const [start, ...record] of Readable.from(slices(bytes)).pipe(parser) as AsyncIterable<string[]>) {
-      const [line, cells] = [Number(start), record.map((cell) => unguardCell(cell.trim()))];
-      if (!skipBroken && cells.some((cell) => hasSwallowedRows(cell, delimiter))) throw unclosedQuote(line);
-      if (cells.some(Boolean)) yield { line, cells };
-    }
-  } catch (error) {
-    // The parser's own message may quote an address.
-    throw error instanceof CsvError ? unclosedQuote(nextLine) : error;
+  const parsed: { record: string[]; raw: string }[] = [];
+  parser.on("data", (one) => parsed.push(one));
+  // Its own message may quote an address, so a failure is told from `errored`.
+  parser.on("error", () => undefined);
+  const closed = new Promise((resolve) => parser.on("close", resolve));
+  // Counted here, because the parser gives the line where a record ends and a quoted cell may span several.
+  let nextLine = 1;
+  for (let start = 0; !parser.closed; start += SLICE_BYTES) {
+    if (start < bytes.length) parser.write(bytes.subarray(start, start + SLICE_BYTES));
+    else parser.end();
+    await (start < bytes.length ? breathe() : closed);
+    yield parsed.splice(0).flatMap(({ record, raw }) => {
+      const [line, cells] = [nextLine, record.map((cell) => unguardCell(cell.trim()))];
+      const breaks = record.join().split(LINE_BREAK).length - 1;
+      nextLine += breaks + 1;
+      const suspect = breaks > 0 && !skipBroken && cells.some((cell) => hasSwallowedRows(cell, delimiter));
+      if (suspect && !isWellQuoted(raw, delimiter)) throw unclosedQuote(line);
+      return cells.some(Boolean) ? { line, cells } : [];
+    });
+    if (parser.errored) throw unclosedQuote(nextLine);
   }
 }
-
-const isHeader = (cells: string[]): boolean =>
-  cells.some((cell) => columnNamed(cell) === "address") && !cells.some(addressIn);
 
 async function openingRows(bytes: Buffer, delimiter: string): Promise<Cells[]> {
   const rows: Cells[] = [];
-  for await (const row of records(bytes.subarray(0, 4 * SLICE_BYTES), delimiter, true))
-    if (rows.push(row) === OPENING_ROWS) break;
-  return rows;
+  for await (const some of records(bytes.subarray(0, OPENING_BYTES), delimiter, true))
+    if (rows.push(...some) >= OPENING_ROWS) break;
+  return rows.slice(0, OPENING_ROWS);
 }
 
 /** The right delimiter is the one that leaves the most cells which mean something by themselves. */
-async function readOpening(bytes: Buffer): Promise<{ delimiter: string; rows: Cells[] }> {
-  let best = { delimiter: ",", rows: [] as Cells[], score: -1 };
+export async function readCsv(bytes: Buffer): Promise<Table> {
+  let best = { delimiter: ",", opening: [] as Cells[], score: -1 };
   for (const delimiter of DELIMITERS) {
-    const rows = await openingRows(bytes, delimiter);
-    const score = rows
+    const opening = await openingRows(bytes, delimiter);
+    const score = opening
       .flatMap(({ cells }) => cells)
       .filter((cell) => addressIn(cell) ?? columnNamed(cell) ?? reasonNamed(cell)).length;
-    if (score > best.score) best = { delimiter, rows, score };
+    if (score > best.score) best = { delimiter, opening, score };
   }
-  return best;
-}
-
-function underHeader(columns: (Column | undefined)[], cells: string[]): Row {
-  const row: Row = {};
-  for (const [index, column] of columns.entries()) if (column) row[column] ||= cells[index];
-  return row;
-}
-
-/** With no header, a cell's content says what it is, and a row may be a run of addresses. */
-function withoutHeader(cells: string[]): Row[] {
-  const reason = cells.find(reasonNamed);
-  const addresses = cells.filter((cell) => cell.includes("@") && (!/\s/.test(cell) || addressIn(cell)));
-  return addresses.length > 0
-    ? addresses.map((address) => ({ address, reason }))
-    : [{ address: cells.find((cell) => cell && cell !== reason) }];
-}
-
-/** The rows of a list saved as CSV, without its blank rows, titles and headers. */
-export async function* readCsv(bytes: Buffer): AsyncGenerator<Line> {
-  const { delimiter, rows } = await readOpening(bytes);
-  const header = rows.findLast(
-    ({ cells }, index) =>
-      isHeader(cells) && (index === 0 || !rows.slice(0, index).some((row) => row.cells.some(addressIn))),
-  );
-  const firstLine = (
-    header ?? rows.find(({ cells }) => cells.some((cell) => /^\S*@\S*$/.test(cell) || addressIn(cell)))
-  )?.line;
-  if (firstLine === undefined) {
-    throw new Problem(
-      "invalid_field",
-      "The file holds no addresses. Give CSV or JSON in UTF-8, with one address a row or a column named address or email.",
-    );
-  }
-  let columns: (Column | undefined)[] | undefined;
-  for await (const { line, cells } of records(bytes, delimiter)) {
-    if (line < firstLine) continue;
-    if (isHeader(cells)) columns = cells.map(columnNamed);
-    else if (columns) yield { line, row: underHeader(columns, cells) };
-    else for (const row of withoutHeader(cells)) yield { line, row };
-  }
+  return { opening: best.opening, rows: () => records(bytes, best.delimiter) };
 }

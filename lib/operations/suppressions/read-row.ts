@@ -14,8 +14,14 @@ const COLUMN_NAMES = {
     "mail",
     "recipient",
     "recipientemail",
+    "emailadresse",
+    "empfänger",
+    "courriel",
+    "adresseemail",
+    "correo",
+    "correoelectrónico",
   ],
-  reason: ["reason", "suppressionreason"],
+  reason: ["reason", "suppressionreason", "grund", "motif", "raison", "motivo"],
   status: ["status"],
   code: ["code"],
   diagnostic: ["diagnostic", "error", "detail", "description"],
@@ -28,10 +34,10 @@ export type Column = keyof typeof COLUMN_NAMES;
 export type Row = Partial<Record<Column, string>>;
 
 const REASON_WORDS: Record<SuppressionReason | "soft", string[]> = {
-  invalid_recipient: ["invalidrecipient", "invalid", "bounce", "bounced", "hardbounce", "hardbounced"],
-  complaint: ["complaint", "complained", "spam", "spamcomplaint", "spamreport"],
-  unsubscribe: ["unsubscribe", "unsubscribed", "unsub"],
-  manual: ["manual", "manualsuppression", "custom"],
+  invalid_recipient: ["invalidrecipient", "invalid", "bounce", "bounced", "hardbounce", "hardbounced", "unzustellbar"],
+  complaint: ["complaint", "complained", "spam", "spamcomplaint", "spamreport", "beschwerde"],
+  unsubscribe: ["unsubscribe", "unsubscribed", "unsub", "optout", "abgemeldet", "abmeldung"],
+  manual: ["manual", "manualsuppression", "custom", "manuell"],
   soft: ["softbounce", "softbounced", "transient", "deferred"],
 };
 
@@ -45,10 +51,22 @@ function lookUp<Key extends string>(table: Record<Key, string[]>): (text: string
 export const columnNamed = lookUp(COLUMN_NAMES);
 export const reasonNamed = lookUp(REASON_WORDS);
 
-/** Also takes `Name <address>`. A list of several in one cell is refused, as reading only one would lose the rest. */
+/** A column of our own addresses or our staff's, whatever else its header says. */
+export const namesOtherParty = (header: string): boolean =>
+  /sender|^from|^von$|replyto|returnpath|by$|byemail|owner|agent|expéditeur|remitente/.test(wordOf(header));
+
+/** Also takes `Name <address>` and `mailto:`. */
 export function addressIn(cell: string): Address | null {
-  if (cell.length > 1000 || cell.indexOf("@") !== cell.lastIndexOf("@")) return null;
-  return parseAddress(cell) ?? parseAddress(parseSender(cell)?.address ?? "");
+  if (cell.length > 1000 || !cell.includes("@") || cell.indexOf("@") !== cell.lastIndexOf("@")) return null;
+  return parseAddress(cell) ?? parseAddress(parseSender(cell.replace(/^mailto:/i, ""))?.address ?? "");
+}
+
+/** Each address of a cell that is a list of them. None for a sentence that merely holds one. */
+export function addressesIn(cell: string): string[] {
+  if (cell.indexOf("@") === cell.lastIndexOf("@")) return addressIn(cell) ? [cell] : [];
+  const pieces = cell.split(/(?<=>)|[,;|\r\n]/).filter((piece) => piece.includes("@"));
+  const words = pieces.flatMap((piece) => (addressIn(piece.trim()) ? piece.trim() : piece.trim().split(/\s+/)));
+  return words.every((word) => word.includes("@")) && words.some(addressIn) ? words : [];
 }
 
 export interface ListEntry {

@@ -6,6 +6,8 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/bulk-lift
   POST: route({
     summary: "Lift every suppression that matches, and optionally retry what they blocked",
     allow: ["operate"],
+    description: "It takes only the causes that match, so an entry with another cause goes on standing.",
+    once: true,
     body: bulkLiftInput,
     status: 202,
     answer: bulkLiftView,

@@ -1,9 +1,9 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { pageOf } from "@/lib/ledger/page";
+import { suppressionView } from "@/lib/ledger/suppression-view";
 import { addSuppression, newSuppressionInput } from "@/lib/operations/suppressions/add";
 import { listSuppressions, suppressionQuery } from "@/lib/operations/suppressions/list";
-import { suppressionView } from "@/lib/operations/suppressions/view";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/suppressions", {
   GET: route({

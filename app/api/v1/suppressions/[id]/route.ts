@@ -1,10 +1,8 @@
-import { z } from "zod";
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { noteInput } from "@/lib/base/parse";
-import { liftSuppression } from "@/lib/operations/suppressions/lift";
+import { suppressionView } from "@/lib/ledger/suppression-view";
+import { liftQuery, liftSuppression } from "@/lib/operations/suppressions/lift";
 import { getSuppression } from "@/lib/operations/suppressions/list";
-import { suppressionView } from "@/lib/operations/suppressions/view";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/suppressions/{id}", {
   GET: route({
@@ -15,9 +13,12 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/suppressi
   }),
   DELETE: route({
     summary: "Lift a suppression, here and at each provider; a complaint needs an admin",
+    description:
+      "It lifts every cause. If a provider is slow or away, its part and the retry are finished in the background.",
+    refuses: ["wrong_state"],
     allow: ["support"],
-    query: z.object({ note: noteInput }),
+    query: liftQuery,
     status: 204,
-    handle: ({ ctx, param, query }) => liftSuppression(ctx, param("id"), query.note),
+    handle: ({ ctx, param, query }) => liftSuppression(ctx, param("id"), query),
   }),
 });

@@ -2,7 +2,8 @@ import { z } from "zod";
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { flagInput } from "@/lib/base/parse";
-import { importFromProvider, importView } from "@/lib/operations/suppressions/import";
+import { importView } from "@/lib/operations/suppressions/import";
+import { importFromProvider } from "@/lib/operations/suppressions/import-provider";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/providers/{name}/suppressions/import", {
   POST: route({
@@ -10,6 +11,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/providers
     allow: ["operate"],
     query: z.strictObject({ dryRun: flagInput }),
     answer: importView,
-    handle: ({ ctx, param, query }) => importFromProvider(ctx, param("name"), query),
+    handle: ({ ctx, param, query, request }) =>
+      importFromProvider(ctx, param("name"), { ...query, signal: request.signal }),
   }),
 });

@@ -2,7 +2,7 @@ import { and, desc, eq, sql } from "drizzle-orm";
 import { audit } from "@/db/schema/audit";
 import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
-import type { Context } from "@/lib/ledger/context";
+import type { Context } from "./context";
 
 const DEEDS: Record<string, string> = {
   retry: "retried it",
@@ -12,6 +12,7 @@ const DEEDS: Record<string, string> = {
   reopen: "reopened it",
   mark_sent: "recorded it as sent",
   resend: "sent a new link",
+  lift: "lifted it",
   reject: "rejected it",
   confirm: "confirmed it",
   complete: "reported it as confirmed",
