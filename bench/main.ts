@@ -3,8 +3,8 @@ import { startPostgres } from "@/scripts/postgres.js";
 import { startProvider } from "./rig/provider";
 import type { Rig } from "./rig/rig";
 import { drain } from "./work/drain";
-import { intake } from "./work/intake";
-import { idle, priority } from "./work/latency";
+import { burst, intake } from "./work/intake";
+import { attachments, idle, priority } from "./work/latency";
 import { memory } from "./work/memory";
 import { million } from "./work/million";
 import { outage } from "./work/outage";
@@ -16,8 +16,10 @@ const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   configured,
   idle,
   priority,
+  attachments,
   outage,
   intake,
+  burst,
   million,
   memory,
 };

@@ -54,6 +54,10 @@ export async function startNode(
   return { child, output, stop };
 }
 
+/** The most memory that it has held so far. Linux only. */
+export const peakMegabytes = ({ child }: Running): number =>
+  Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))?.[1]) / 1024;
+
 /** The built product, as a user starts it. NODE_FLAGS passes flags such as --cpu-prof to it. */
 function startProduct(
   args: string[],
@@ -87,7 +91,7 @@ export interface Answer {
 export type Caller = (method: "GET" | "POST", route: string, body?: object, key?: string) => Promise<Answer>;
 
 export function callerOf(port: number): Caller {
-  const pool = new Pool(`http://127.0.0.1:${port}`, { connections: 64 });
+  const pool = new Pool(`http://127.0.0.1:${port}`, { connections: 300 });
   return async (method, route, body, key) => {
     const headers = {
       authorization: `Bearer ${API_KEY}`,

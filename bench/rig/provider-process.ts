@@ -1,7 +1,7 @@
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 
-// A provider that speaks Infrai and does as little as it can, since it shares the machine with what is measured.
+// A provider that speaks Infrai, or Resend for attachments, and does as little as it can, since it shares the machine with what is measured.
 
 export interface Conduct {
   latencyMs: number;
@@ -65,7 +65,8 @@ const server = createServer((request, response) => {
       return reply(response, status, { error: { code: status === 429 ? "RATE_LIMIT_USER" : "VENDOR_DOWN" } });
     tally.accepted++;
     tally.lastAcceptedAt = now();
-    reply(response, 200, { data: { message_id: `mail_${++ids}` } });
+    const id = `mail_${++ids}`;
+    reply(response, 200, { id, data: { message_id: id } });
   }, conduct.latencyMs);
 });
 

@@ -50,3 +50,24 @@ export async function intake(rig: Rig): Promise<void> {
   await Promise.all([server.stop(), baseline.stop("SIGKILL")]);
   await ledger.drop();
 }
+
+export async function burst(rig: Rig): Promise<void> {
+  const ledger = await createDatabase(rig);
+  const server = await startServer(ledger.url, settingsFor(rig));
+  const atOnce = (route: string, bodyOf: (name: string) => object, round: number): Promise<number> =>
+    rateOf(SINGLES, 300, (number) =>
+      expectStatus(202, server.call("POST", route, bodyOf(`p${round}-${number}`), `${route}-${round}-${number}`)),
+    );
+  const [, ...rounds] = await repeat(4, async (round) => ({
+    notices: await atOnce("/messages", (name) => ({ ...notice(0), to: `${name}@example.com` }), round),
+    signUps: await atOnce("/verifications", (name) => ({ accountId: name, email: `${name}@example.com` }), round),
+  }));
+  const [notices, signUps] = [
+    median(rounds.map((round) => round.notices)),
+    median(rounds.map((round) => round.signUps)),
+  ];
+  const figure = `${whole(signUps)}/s against single notices' ${whole(notices)}/s: ${whole((100 * signUps) / notices)}%`;
+  report("sign-ups, 300 at once", figure, "60%", signUps >= 0.6 * notices);
+  await server.stop();
+  await ledger.drop();
+}

@@ -1,18 +1,17 @@
-import { readFileSync } from "node:fs";
 import { report, whole } from "../rig/measure";
-import { startWorker } from "../rig/product";
+import { peakMegabytes, startWorker } from "../rig/product";
 import { queuedLedger, type Rig, settingsFor, untilSent } from "../rig/rig";
 
-/** The most memory that a worker holds while it drains the whole queue, in MB. Linux only. */
+/** The most memory that a worker holds while it drains the whole queue, in MB. */
 async function peakWhileDraining(rig: Rig, count: number): Promise<number> {
   const ledger = await queuedLedger(rig, count);
   await rig.provider.begin({ latencyMs: 20 });
   const worker = await startWorker(ledger.url, settingsFor(rig));
   await untilSent(rig, ledger, count);
-  const kilobytes = Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${worker.child.pid}/status`, "utf8"))?.[1]);
+  const peak = peakMegabytes(worker);
   await worker.stop();
   await ledger.drop();
-  return kilobytes / 1024;
+  return peak;
 }
 
 export async function memory(rig: Rig): Promise<void> {

@@ -22,7 +22,7 @@ export const API_KEY = "an-api-key-for-tests-and-nothing-else";
 export const BASE_URL = "http://ledger.test";
 
 export interface WorldOptions {
-  /** Laid over the defaults. Keys under `providers.<name>` are laid over that fake's own settings. */
+  /** Laid over the defaults. Keys under `providers.<name>` are laid over that fake's own settings; null leaves it out. */
   settings?: Record<string, unknown>;
   /** The fakes to start, by provider name. Default: `main`, speaking Infrai. */
   fakes?: Record<string, FakeOptions>;
@@ -31,6 +31,7 @@ export interface WorldOptions {
   /** A file whose rows the ledger starts with, just as they are. */
   backup?: string;
   seed?: number;
+  randomFor?: (clock: FakeClock) => () => number;
 }
 
 /** The real runtime and API on a real database, with fake providers and a fake clock. No loop runs by itself. */
@@ -57,7 +58,9 @@ export async function openWorld(options: WorldOptions = {}) {
   /** Another process on the same ledger, perhaps with other settings. */
   async function openProcess(written = options.settings ?? {}) {
     const providers = Object.fromEntries(
-      started.map(([name, fake]) => [name, { ...fake.settings, ...written.providers?.[name] }]),
+      started
+        .filter(([name]) => written.providers?.[name] !== null)
+        .map(([name, fake]) => [name, { ...fake.settings, ...written.providers?.[name] }]),
     );
     const settings = resolveSettings(
       { from: "Example <no-reply@example.com>", reconciler: { requestsPerSecond: 1000 }, ...written, providers },
@@ -68,7 +71,7 @@ export async function openWorld(options: WorldOptions = {}) {
       await connection.db.transaction((tx) => load(tx, readBackup(options.backup)));
     const opened = await openRuntime(settings, {
       clock,
-      random: seededRandom((options.seed ?? 1) + runtimes.length),
+      random: options.randomFor?.(clock) ?? seededRandom((options.seed ?? 1) + runtimes.length),
       log: createLog("info", { write: (line) => logs.push(JSON.parse(line)) }),
       database: connection,
     });

@@ -76,7 +76,7 @@ export class Dispatcher {
       });
     }
     await this.#finish();
-    const unwritten = (): number => this.#results.messageIds.length;
+    const unwritten = (): number => this.#results.size;
     for (
       const giveUpAt = performance.now() + LONGEST_FINAL_WRITE_MS;
       unwritten() > 0 && performance.now() < giveUpAt;
@@ -119,9 +119,10 @@ export class Dispatcher {
       await reviewRoutes(ctx);
       await endLapsedSenderHolds(ctx);
     }
+    const inHand = this.#results.leased.map(({ id }) => id);
     let total = 0;
     for (let rescued = RESCUE_BATCH; rescued === RESCUE_BATCH; total += rescued)
-      rescued = await rescueLeases(ctx, RESCUE_BATCH, this.#results.messageIds);
+      rescued = await rescueLeases(ctx, RESCUE_BATCH, inHand);
     return total;
   }
 }

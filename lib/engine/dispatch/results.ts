@@ -1,3 +1,4 @@
+import type { DeliveryRow } from "@/db/schema/messages";
 import { MINUTE } from "@/lib/base/clock";
 import { renewLease } from "@/lib/ledger/claim";
 import type { Context } from "@/lib/ledger/context";
@@ -35,8 +36,15 @@ export class Results {
     this.#ctx = ctx;
   }
 
-  get messageIds(): string[] {
-    return [...this.#fresh, ...this.#failed.keys()].map(({ delivery }) => delivery.id);
+  get size(): number {
+    return this.#fresh.length + this.#failed.size;
+  }
+
+  /** The messages whose lease must not end, because their reply is here. */
+  get leased(): DeliveryRow[] {
+    const recent = this.#ctx.clock.now() - LONGEST_RENEWAL_MS;
+    const failed = [...this.#failed].filter(([{ finishedAt }, { stopsClaims }]) => stopsClaims || finishedAt > recent);
+    return [...this.#fresh, ...failed.map(([result]) => result)].map(({ delivery }) => delivery);
   }
 
   /** A refusal may slow or hold its provider, so it is written before anything more is claimed. */
@@ -69,12 +77,9 @@ export class Results {
 
   /** Tries the failed ones again, and keeps the leases of those that still fail from every other process. */
   async retryFailed(): Promise<void> {
-    const ctx = this.#ctx;
     for (const batch of batchesOf([...this.#failed.keys()])) await this.#write(batch);
-    for (const [{ delivery, finishedAt }, { stopsClaims }] of this.#failed) {
-      if (stopsClaims || ctx.clock.now() - finishedAt < LONGEST_RENEWAL_MS)
-        await renewLease(ctx, delivery, LEASE_MARGIN_MS).catch(() => false);
-    }
+    if (this.#failed.size === 0) return;
+    for (const delivery of this.leased) await renewLease(this.#ctx, delivery, LEASE_MARGIN_MS).catch(() => false);
   }
 
   async #writeFresh(): Promise<void> {

@@ -1,0 +1,74 @@
+import { sql } from "drizzle-orm";
+import { expect, test } from "vitest";
+import { transact } from "@/lib/ledger/context";
+import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { worldForTest } from "@/test/support/world";
+import { claim } from "./claim";
+
+const EVENTUALLY = { timeout: 60_000, interval: 20 };
+
+/** Leaves the requests to addresses with this prefix unanswered, until the function that it gives is called. */
+function keepWaiting(fake, prefix) {
+  let answer = () => {};
+  const answered = new Promise((resolve) => {
+    answer = resolve;
+  });
+  fake.respond(({ to }) => (to.startsWith(prefix) ? answered : undefined));
+  return answer;
+}
+
+const arrived = (fake, prefix) => fake.requests.filter(({ to }) => to.startsWith(prefix)).length;
+
+test("with every ordinary slot at a slow provider, a sign-up still goes, and is recorded before the pass ends", async () => {
+  const world = await worldForTest({ settings: { providers: { main: { concurrency: 8 } } } });
+  const answer = keepWaiting(world.fake, "slow");
+  await world.sendMany(30, "slow");
+  const pass = world.dispatch();
+  await expect.poll(() => arrived(world.fake, "slow"), EVENTUALLY).toBe(7);
+  await world.verify("signup@example.com");
+  await expect.poll(world.states, EVENTUALLY).toEqual({ accepted: 1, sending: 7, pending_delivery: 23 });
+  answer();
+  expect((await pass).attempts).toBe(31);
+});
+
+test("large mail goes a few at a time, and small mail passes it", async () => {
+  const world = await worldForTest({ fakes: { main: { type: "resend" } } });
+  const answer = keepWaiting(world.fake, "large");
+  const attachments = [{ filename: "scan.pdf", content: Buffer.alloc(5_000_000).toString("base64") }];
+  for (let number = 0; number < 5; number++) await world.send(`large${number}@example.com`, { attachments });
+  await world.sendMany(20, "small");
+  const pass = world.dispatch();
+  await expect.poll(world.states, EVENTUALLY).toEqual({ accepted: 20, sending: 3, pending_delivery: 2 });
+  answer();
+  await pass;
+  expect(world.fake.mailbox.filter((mail) => mail.attachments?.[0].content === attachments[0].content)).toHaveLength(5);
+});
+
+test("passes that overlap share the slots", async () => {
+  const world = await worldForTest({ settings: { providers: { main: { concurrency: 2 } } } });
+  const answer = keepWaiting(world.fake, "person");
+  await world.sendMany(10);
+  const passes = [world.dispatch(), world.dispatch(), world.dispatch()];
+  await world.verify("signup@example.com");
+  await expect.poll(world.states, EVENTUALLY).toEqual({ accepted: 1, sending: 1, pending_delivery: 9 });
+  answer();
+  await Promise.all(passes);
+  expect(world.fake.requests).toHaveLength(11);
+});
+
+test("a claim reads only the rows that it takes, though the statistics were taken on an empty queue", async () => {
+  const world = await worldForTest();
+  await world.sendMany(1000);
+  await world.rows("alter table deliveries set (autovacuum_enabled = false)");
+  await world.rows("update deliveries set state = 'delivered'");
+  await world.rows("vacuum analyze deliveries");
+  await world.sendMany(2000);
+  const [{ rows }] = await transact(world.ctx, async (tx) => {
+    const read = sql`select (seq_tup_read + idx_tup_fetch)::int as rows from pg_stat_xact_user_tables where relname = 'deliveries'`;
+    const [before] = await tx.db.execute(read);
+    await claim(tx, await readHoldsAndPauses(tx), "main", { slots: 10, ordinarySlots: 10, bytes: 1 });
+    return (await tx.db.execute(read)).map((after) => ({ rows: after.rows - before.rows }));
+  });
+  expect(await world.states()).toMatchObject({ sending: 10 });
+  expect(rows).toBeLessThan(50);
+});
