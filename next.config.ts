@@ -2,6 +2,9 @@ import type { NextConfig } from "next";
 
 export default {
   poweredByHeader: false,
+  // `next dev` would write files of its own into the checkout.
+  agentRules: false,
+  experimental: { agentUpgrade: false },
   // These read their own files at run time, or are too large to be worth bundling.
   serverExternalPackages: [
     "@electric-sql/pglite",
