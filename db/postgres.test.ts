@@ -54,7 +54,7 @@ test.each(["public", 'Mail "Ledger"-1'])("Prisma's parameters are honoured, for 
 test("through PgBouncer, public works at once, and another schema after the statement that the error gives", async () => {
   const first = await serverForTest();
   await first.run(`alter database ${first.name} set DateStyle = 'German'`);
-  const pooled = await startPgBouncer(first.url);
+  const pooled = await startPgBouncer(first.url, onTestFinished);
   await expectMailToFlow(`${pooled}?pgbouncer=true&schema=public`);
   expect(await refusalAt(`${pooled}?schema=public`)).toContain("Add pgbouncer=true");
 

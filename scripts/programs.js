@@ -25,6 +25,7 @@ const PROGRAMS = {
     brew: "--cask google-chrome",
   },
   promtool: { names: ["promtool"], folders: () => [], apt: "prometheus", brew: "prometheus" },
+  postfix: { names: ["postfix"], folders: () => ["/usr/sbin"], apt: "postfix", brew: "postfix" },
   pgbouncer: { names: ["pgbouncer"], folders: () => ["/usr/sbin"], apt: "pgbouncer", brew: "pgbouncer" },
 };
 

@@ -1,11 +1,13 @@
 import { ensurePackages } from "./install.js";
 import { startPostgres } from "./postgres.js";
-import { ensureProgram } from "./programs.js";
+import { ensureProgram, isRoot } from "./programs.js";
 import { run } from "./run.js";
 
 ensurePackages();
 const CHROMIUM_PATH = process.env.CHROMIUM_PATH ?? ensureProgram("chromium");
-ensureProgram("promtool");
+for (const program of ["promtool", "pgbouncer"]) ensureProgram(program);
+// Only root can start Postfix. For anyone else its test is reported as skipped.
+if (isRoot) ensureProgram("postfix");
 run(process.execPath, ["scripts/build.js"]);
 
 const postgres = await startPostgres({ fsync: "off", full_page_writes: "off" });

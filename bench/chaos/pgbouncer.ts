@@ -7,7 +7,10 @@ import { ensureProgram } from "@/scripts/programs.js";
 import { until } from "../rig/measure";
 
 /** Starts PgBouncer in transaction mode in front of a database, and gives the address to use in its place. */
-export async function startPgBouncer(databaseUrl: string): Promise<string> {
+export async function startPgBouncer(
+  databaseUrl: string,
+  atEnd = (stop: () => void): unknown => process.on("exit", stop),
+): Promise<string> {
   const url = new URL(databaseUrl);
   const port = await freePort();
   const folder = mkdtempSync(path.join(tmpdir(), "sendledger-pgbouncer-"));
@@ -27,7 +30,7 @@ export async function startPgBouncer(databaseUrl: string): Promise<string> {
   ];
   writeFileSync(path.join(folder, "pgbouncer.ini"), settings.join("\n"));
   const child = spawn(ensureProgram("pgbouncer"), ["pgbouncer.ini"], { cwd: folder, ...serverAccount() });
-  process.on("exit", () => {
+  atEnd(() => {
     child.kill("SIGKILL");
     rmSync(folder, { recursive: true });
   });

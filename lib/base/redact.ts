@@ -28,10 +28,15 @@ export function redactBesideExamples(message: string): string {
     .join("");
 }
 
+/** Postgres text holds neither NUL nor half of a surrogate pair, which a cut can also leave. */
+export const storableText = (text: string, length: number): string => text.slice(0, length).replace(/[\0\p{Cs}]/gu, "");
+
+/** A provider's id for a mail, the same from its reply and from its events. */
+export const storableId = (id: string | null | undefined): string | null => (id && storableText(id, 500)) || null;
+
 /** A reply as it is stored: redacted first, so that the cut cannot leave half of a secret unrecognised. */
 export function storableBody(body: string, secrets: readonly string[] = []): string {
-  // Postgres text holds neither NUL nor half of a surrogate pair.
-  const clean = redact(body.slice(0, BODY_LIMIT_BYTES * 4), secrets).replace(/[\0\p{Cs}]/gu, "");
+  const clean = redact(storableText(body, BODY_LIMIT_BYTES * 4), secrets);
   if (Buffer.byteLength(clean) <= BODY_LIMIT_BYTES) return clean;
   return new TextDecoder().decode(Buffer.from(clean).subarray(0, BODY_LIMIT_BYTES), { stream: true });
 }

@@ -1,8 +1,8 @@
 import { HOUR, MINUTE } from "@/lib/base/clock";
 import type { Delivery, Rules, Step } from "@/lib/policy/delivery";
-import { failoverOrder, lanesOf } from "@/lib/policy/routing";
+import { failoverOrder, lanesOf, providerSkippedBy } from "@/lib/policy/routing";
 import { type Fact, transition } from "@/lib/policy/transition";
-import type { Abilities } from "@/lib/providers/provider";
+import type { Abilities, Mail } from "@/lib/providers/provider";
 import { type Settings, streamOf } from "@/lib/settings/settings";
 import type { Stream, StreamRetry } from "@/lib/settings/streams";
 import type { Context } from "./context";
@@ -26,6 +26,10 @@ export const lanesIn = ({ streams, providers }: Settings): string[] =>
     lanesOf(name, stream, Object.keys(providers)).map((lane) => lane.name),
   );
 
+/** Those of the named providers that can carry this mail. */
+export const carriersOf = ({ providers }: Pick<Context, "providers">, mail: Mail, names: readonly string[]): string[] =>
+  names.filter((name) => !providers.get(name)?.refuses(mail));
+
 function rulesFor(ctx: Context, delivery: Delivery, now: number): Rules {
   const stream = streamOf(ctx.settings, delivery.stream);
   return {
@@ -33,7 +37,7 @@ function rulesFor(ctx: Context, delivery: Delivery, now: number): Rules {
     random: ctx.random(),
     retry: retryOf(stream, delivery.canary),
     whenUnsure: stream.whenUnsure,
-    providers: failoverOrder(stream, delivery.canary),
+    providers: failoverOrder(stream, delivery.canary).filter((name) => name !== providerSkippedBy(delivery.lane)),
     keyWindowMs: (provider) => keyWindowMs(ctx, provider),
     evidenceWindowMs: (provider) =>
       stream.evidenceWindow ??

@@ -1,4 +1,4 @@
-import { eq, sql } from "drizzle-orm";
+import { and, eq, inArray, isNotNull, isNull, lte, sql } from "drizzle-orm";
 import { query } from "@/db/database";
 import { insertRows, rowSet } from "@/db/rows";
 import { type EventRow, events, searches, webhookNonces } from "@/db/schema/evidence";
@@ -31,6 +31,16 @@ export async function classifyEvent(
     .update(events)
     .set({ ...found, pending: true })
     .where(eq(events.keyHash, keyHash));
+}
+
+/** Bare bounces from before this time that could not be checked count as refusals. Their checks stay due. */
+export async function refuseUnchecked({ db }: Context, before: number): Promise<void> {
+  const unchecked = db
+    .select({ keyHash: events.keyHash })
+    .from(events)
+    .where(and(isNotNull(events.checkAt), isNull(events.failure), lte(events.receivedAt, before)))
+    .for("update", { skipLocked: true });
+  await db.update(events).set({ failure: "refused", pending: true }).where(inArray(events.keyHash, unchecked));
 }
 
 export async function scheduleSearch({ db }: Context, messageId: string, nextAt: number): Promise<void> {

@@ -16,6 +16,8 @@ export interface FailedAttempt {
   status: number | null;
   waitMs: number | null;
   keyConflict?: boolean;
+  /** The lane of the providers that can carry it, when this one cannot. */
+  passTo?: string;
 }
 
 const STRIKES_BEFORE_FAILOVER = 2;
@@ -54,6 +56,7 @@ function defer({ deferrals, deferredSince }: Delivery, { waitMs }: FailedAttempt
 }
 
 function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copySpent: boolean): Effect {
+  if (attempt.passTo) return { set: { ...toQueue(rules.now), lane: attempt.passTo } };
   // The sender's hold now decides where and when it goes.
   if (attempt.scope === "sender") return { set: toQueue(rules.now + (attempt.waitMs ?? 0)) };
   const mayMove = !delivery.inDoubt && !isFixedLane(delivery.lane);
@@ -91,7 +94,8 @@ function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copy
 /** What follows when the attempt in flight ends in anything but acceptance. */
 export function afterFailure(delivery: Delivery, attempt: FailedAttempt, rules: Rules): Effect {
   const doubted = attempt.outcome === "unknown" || attempt.keyConflict === true;
-  const spendsBudget = !attempt.probing && attempt.outcome !== "deferred" && attempt.scope !== "sender";
+  const spendsBudget =
+    !attempt.probing && !attempt.passTo && attempt.outcome !== "deferred" && attempt.scope !== "sender";
   const recorded: Partial<Delivery> = {
     senderHash: attempt.senderHash ?? delivery.senderHash,
     statusClass: statusClassOf(attempt),

@@ -53,3 +53,17 @@ export function parseRetryAfter(
   }
   return waitMs > 0 ? Math.min(waitMs, LONGEST_WAIT_MS) : null;
 }
+
+const UNIT_MS: Record<string, number> = { s: 1000, m: 60_000, h: 3_600_000 };
+const LEAD_IN = String.raw`\b(?:in|after|for|wait|another|retry)[ =:]+(?:about |at least )?`;
+const SPOKEN_WAIT = new RegExp(
+  String.raw`${LEAD_IN}(\d{1,6}) ?(s|m|h)(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?rs?)?\b|${LEAD_IN}(\d\d):(\d\d):(\d\d)\b`,
+  "i",
+);
+
+/** A wait that a reply states in words, as in "try again in 300 seconds" or "come back in 00:05:00". */
+export function parseSpokenWait(text: string): number | null {
+  const [, count, unit = "", hours, minutes, seconds] = SPOKEN_WAIT.exec(text) ?? [];
+  if (count) return Number(count) * (UNIT_MS[unit.toLowerCase()] ?? 0) || null;
+  return ((Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000 || null;
+}

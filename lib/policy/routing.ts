@@ -8,6 +8,8 @@ export const lanes = {
   usual: (stream: string, canary: boolean): string => (canary ? `${stream}|canary` : stream),
   /** For a message that its own failures moved on. */
   from: (stream: string, provider: string): string => `${stream}|from:${provider}`,
+  /** For a message that one provider cannot carry. */
+  without: (stream: string, provider: string): string => `${stream}|without=${provider}`,
   /** For a message in doubt, or sent there by a person. It never fails over. */
   only: (stream: string, provider: string): string => `${stream}|only:${provider}`,
 };
@@ -15,6 +17,8 @@ export const lanes = {
 export const isFixedLane = (lane: string): boolean => lane.includes("|only:");
 
 export const providerNamedBy = (lane: string): string | undefined => lane.split(":")[1];
+
+export const providerSkippedBy = (lane: string): string | undefined => lane.split("|without=")[1];
 
 interface RoutedStream {
   providers: readonly string[];
@@ -24,6 +28,22 @@ interface RoutedStream {
 export function failoverOrder({ providers, canary }: RoutedStream, inCanary: boolean): readonly string[] {
   const first = inCanary ? canary?.provider : undefined;
   return first ? [first, ...providers.filter((provider) => provider !== first)] : providers;
+}
+
+/** The lane for a message that only `carriers`, in their failover order, can carry. */
+export function laneThrough(
+  name: string,
+  stream: RoutedStream,
+  inCanary: boolean,
+  carriers: readonly string[],
+): string {
+  if (failoverOrder(stream, inCanary).every((provider) => carriers.includes(provider)))
+    return lanes.usual(name, inCanary);
+  const [unfit, ...others] = stream.providers.filter((provider) => !carriers.includes(provider));
+  if (unfit === undefined) return lanes.usual(name, false);
+  // A lane for every subset of the providers would slow each claim, for a case that needs four of them to matter.
+  const skipsOne = others.length === 0 && stream.providers.length > 1;
+  return skipsOne ? lanes.without(name, unfit) : lanes.only(name, carriers[0] ?? unfit);
 }
 
 export interface Lane {
@@ -45,6 +65,14 @@ export function lanesOf(name: string, stream: RoutedStream, allProviders: readon
       { name: lanes.only(name, provider), providers: [provider], canary: false, reason: "chosen" },
       { name: lanes.from(name, provider), providers: startingAt(provider), canary: false, reason: "failover" },
     ]),
+    ...(stream.providers.length > 1 ? stream.providers : []).map(
+      (skipped): Lane => ({
+        name: lanes.without(name, skipped),
+        providers: stream.providers.filter((provider) => provider !== skipped),
+        canary: false,
+        reason: skipped === stream.providers[0] ? "failover" : "first_choice",
+      }),
+    ),
     { name: lanes.usual(name, true), providers: failoverOrder(stream, true), canary: true, reason: "canary" },
     { name: lanes.usual(name, false), providers: stream.providers, canary: false, reason: "first_choice" },
   ];

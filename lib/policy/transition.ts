@@ -18,6 +18,8 @@ interface EvidenceFact {
   kind: "evidence";
   round: number;
   evidence: Evidence;
+  /** What earlier events seemed to show, and the whole round now contradicts. */
+  overrules?: readonly Evidence[];
   source?: { provider: string; providerMessageId: string | null };
 }
 
@@ -49,11 +51,13 @@ function stateShownBy(evidence: Evidence): Partial<Delivery> {
   return { state, reason: evidence, statusClass: "bounce" };
 }
 
-function afterEvidence(delivery: Delivery, { round, evidence, source }: EvidenceFact): Effect {
+function afterEvidence(delivery: Delivery, { round, evidence, overrules, source }: EvidenceFact): Effect {
   if (round !== delivery.round || delivery.state === "closed") return {};
   const learned = delivery.providerMessageId === null && source?.providerMessageId ? source : undefined;
   const known = delivery.evidence === null ? -1 : EVIDENCE.indexOf(delivery.evidence);
-  if (EVIDENCE.indexOf(evidence) <= known) return { set: learned };
+  const corrects =
+    delivery.evidence !== null && delivery.evidence !== evidence && overrules?.includes(delivery.evidence);
+  if (EVIDENCE.indexOf(evidence) <= known && !corrects) return { set: learned };
   const settled = { evidence, dueAt: null, notBefore: null, closeAfter: null, inDoubt: false, mayRepeat: false };
   // This runs for every message sent, and V8 is several times slower at spreading one object over another.
   return { set: Object.assign(settled, learned, stateShownBy(evidence)) };

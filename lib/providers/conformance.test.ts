@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { DAY, SECOND } from "@/lib/base/clock";
+import { scopeOf } from "@/lib/policy/scope";
 import { REAL_PROVIDER_TYPES } from "@/lib/settings/providers";
 import { ANN, FULL_MAIL, httpServerForTest, providerForTest } from "@/test/support/provider";
 import { receiverForTest } from "@/test/support/receiver";
@@ -15,7 +16,7 @@ const ERROR_IN_200 = {
   infrai: { ok: false, data: { message_id: "em_1" }, error: { code: "UNKNOWN_ERROR" } },
   ses: { message: "Internal failure" },
   sendgrid: { errors: [{ message: "Internal error" }] },
-  mailgun: { message: "Mailgun Magnificent API" },
+  mailgun: { message: "Internal error" },
   postmark: { ErrorCode: 101, MessageID: "00000000-0000-0000-0000-000000000000" },
   resend: { name: "application_error", id: "1" },
 };
@@ -69,6 +70,19 @@ describe.each(REAL_PROVIDER_TYPES)("%s", (type) => {
     expect(fake.requests).toHaveLength(1);
     const [{ status, reply: text }] = fake.requests;
     expect(reply).toMatchObject({ outcome, status, body: expect.stringContaining(text ?? "no reply came") });
+  });
+
+  test("tells a sender that is not verified from a fault of the whole account", async () => {
+    const { fake, send } = await providerForTest(type);
+    fake.script(ANN, [
+      { kind: "unverified_sender" },
+      { kind: "account" },
+      { kind: "auth" },
+      { kind: "invalid_request" },
+    ]);
+    const scopes = [];
+    for (let turn = 0; turn < 4; turn++) scopes.push(scopeOf(await send()));
+    expect(scopes).toEqual(["sender", "provider", "provider", "message"]);
   });
 
   test("reads a wait, in seconds or as a date, where the provider can state one", async () => {

@@ -1,4 +1,5 @@
 import type { Clock } from "@/lib/base/clock";
+import type { Caveat } from "@/lib/policy/evidence";
 import type { Scope } from "@/lib/policy/scope";
 import type { EventType, Failure, Outcome, SuppressionReason } from "@/lib/policy/vocabulary";
 import type { ProviderType } from "@/lib/settings/providers";
@@ -57,6 +58,8 @@ export interface ProviderEvent {
   label: string;
   /** For `failed`. Null is a bare bounce, which the provider's suppression check must settle. */
   failure: Failure | null;
+  /** For a failure that the provider marks as temporary. */
+  caveat?: Exclude<Caveat, "bare">;
   /** In the form that `Reply.providerMessageId` has. */
   providerMessageId: string | null;
   tag: string | null;
@@ -106,6 +109,8 @@ export interface FeedPage {
   checkpoint: string;
   /** True while more can be read at once. */
   more: boolean;
+  /** A stretch of time whose events the provider had dropped before they were read. */
+  gap?: { from: number; to: number };
   /** Called once the events are committed. */
   acknowledge?: () => Promise<void>;
 }
@@ -144,7 +149,7 @@ export interface Finding {
   fix: string | null;
 }
 
-/** `send` never throws and never retries. Every other method throws a `ReadError` when it gets no usable answer. */
+/** `send` never throws, and never repeats a request that may have been taken. Every other method throws a `ReadError` when it gets no usable answer. */
 export interface Provider {
   readonly name: string;
   readonly type: ProviderType;
@@ -152,7 +157,7 @@ export interface Provider {
   /** Credentials that it might echo, for redaction. */
   readonly secrets: readonly string[];
   send(request: SendRequest): Promise<Reply>;
-  /** What this provider cannot carry, asked at intake. */
+  /** What this provider cannot carry. Routing passes it over for such mail. */
   refuses(mail: Mail): { field: string; message: string } | null;
   /** One page of the account's events, overlap included. Without a checkpoint it starts at `since`. */
   readFeed?(from: { checkpoint: string | null; since: number }, limiter: RateLimiter): Promise<FeedPage>;

@@ -4,7 +4,7 @@ import { at, query } from "@/db/database";
 import { attempts } from "@/db/schema/attempts";
 import type { PauseRow } from "@/db/schema/engine";
 import { pollers } from "@/db/schema/evidence";
-import { HOUR, iso, MINUTE } from "@/lib/base/clock";
+import { DAY, HOUR, iso, MINUTE } from "@/lib/base/clock";
 import { type Context, report } from "@/lib/ledger/context";
 import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { presentAttempt } from "@/lib/ledger/present";
@@ -47,7 +47,14 @@ export const providerView = z
       .describe("The last five minutes."),
     lastErrors: z.array(attemptView.extend({ messageId: z.uuid() })).describe("From the last hour."),
     reconciler: z
-      .object({ lagSeconds: z.int(), lastError: z.string().nullable() })
+      .object({
+        lagSeconds: z.int(),
+        lastError: z.string().nullable(),
+        gap: z
+          .object({ from: time, to: time })
+          .nullable()
+          .describe("A time whose events the provider dropped before they were read. Shown for 45 days."),
+      })
       .nullable()
       .describe("Null if it is not polled."),
   })
@@ -55,6 +62,8 @@ export const providerView = z
 export type ProviderView = z.output<typeof providerView>;
 
 const RECENT_MS = 5 * MINUTE;
+/** From its end, which is up to 30 days old when it is found. */
+const GAP_SHOWN_MS = 45 * DAY;
 const ERRORS_SHOWN = 5;
 
 async function readRecent({ db, clock }: Context, provider: string): Promise<ProviderView["recent"]> {
@@ -96,7 +105,9 @@ export async function readReconciler({ db, clock }: Context, provider: Provider)
   const now = clock.now();
   const feedSince = provider.readFeed ? (poller?.caughtUpAt ?? poller?.since) : undefined;
   const behindSince = Math.min(now, feedSince ?? now, due?.since ?? now);
-  return { lagSeconds: Math.floor((now - behindSince) / 1000), lastError: poller?.lastError ?? null };
+  const { gapFrom, gapTo, lastError = null } = poller ?? {};
+  const gap = gapFrom && gapTo && now - gapTo < GAP_SHOWN_MS ? { from: iso(gapFrom), to: iso(gapTo) } : null;
+  return { lagSeconds: Math.floor((now - behindSince) / 1000), lastError, gap };
 }
 
 async function readProvider(ctx: Context, holdsAndPauses: HoldsAndPauses, provider: Provider): Promise<ProviderView> {

@@ -112,6 +112,13 @@ function Conditions({ provider: { pause, hold, throttledUntil, reconciler } }: {
           It asked us to wait until <Moment time={throttledUntil} />.
         </Notice>
       )}
+      {reconciler?.gap && (
+        <Notice tone="warn">
+          Its events from <Moment time={reconciler.gap.from} /> to <Moment time={reconciler.gap.to} /> were gone before
+          they could be read. Mail from then may show as accepted although it bounced. Import its suppression list to
+          catch up.
+        </Notice>
+      )}
       {reconciler?.lastError && <Notice tone="warn">Reading its events failed: {reconciler.lastError}</Notice>}
     </>
   );

@@ -1,12 +1,13 @@
 import { rootCause } from "@/lib/base/errors";
-import { storableBody } from "@/lib/base/redact";
+import { storableBody, storableText } from "@/lib/base/redact";
 import type { Claimed } from "@/lib/ledger/claim";
 import { renewLease } from "@/lib/ledger/claim";
 import { type Content, readSealedContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
-import { retryOf } from "@/lib/ledger/rules";
+import { carriersOf, retryOf } from "@/lib/ledger/rules";
 import { type SenderIdentity, senderOf } from "@/lib/ledger/sender-holds";
 import { providerKey, tagOf } from "@/lib/policy/delivery";
+import { failoverOrder, laneThrough } from "@/lib/policy/routing";
 import type { Provider, Reply } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
 import { LEASE_MARGIN_MS } from "./plan";
@@ -17,6 +18,8 @@ export interface Finished extends Omit<Claimed, "sealedContent" | "largeBytes"> 
   finishedAt: number;
   /** Null if the provider had no part in how it ended, so that it says nothing about the provider or the sender. */
   sender: SenderIdentity | null;
+  /** Where it goes on, if this provider was not asked because it cannot carry the mail and another can. */
+  passTo?: string;
   to: string | null;
   accountId: string | null;
 }
@@ -49,7 +52,7 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
     const stored = {
       ...reply,
       body: storableBody(reply.body, secrets),
-      requestId: reply.requestId && storableBody(reply.requestId, secrets).slice(0, 200),
+      requestId: reply.requestId && storableText(storableBody(reply.requestId, secrets), 200),
     };
     return {
       delivery,
@@ -65,6 +68,15 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
   };
   if (sealed === undefined) return finish(noReply("unavailable", "Not sent: the database did not give the content."));
   if (!content) return finish(noReply("invalid_request", "Not sent: the stored content is missing or damaged."));
+
+  // Intake picks a lane that can carry it, but a retry, a failover or new settings may lead it elsewhere.
+  const refusal = !delivery.inDoubt && provider.refuses(content.mail);
+  if (refusal) {
+    const routed = streamOf(ctx.settings, stream);
+    const carriers = carriersOf(ctx, content.mail, failoverOrder(routed, canary));
+    const passTo = carriers.length > 0 ? laneThrough(stream, routed, canary, carriers) : undefined;
+    return { ...finish(noReply("invalid_request", `Not sent: ${refusal.message}`)), passTo };
+  }
 
   const timeoutMs = retryOf(streamOf(ctx.settings, stream), canary).timeout;
   // A process that was frozen since the claim may have lost the message to another.

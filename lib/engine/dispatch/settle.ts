@@ -18,7 +18,7 @@ import type { Finished } from "./send";
 
 type Steps = Map<Finished, Step<DeliveryRow>>;
 
-function factOf({ delivery, provider, probing, startedAt, reply, sender }: Finished): Fact {
+function factOf({ delivery, provider, probing, startedAt, reply, sender, passTo }: Finished): Fact {
   const { outcome, scope, providerMessageId, status, waitMs, keyConflict } = reply;
   if (outcome === "accepted")
     return { kind: "evidence", round: delivery.round, evidence: "accepted", source: { provider, providerMessageId } };
@@ -34,6 +34,7 @@ function factOf({ delivery, provider, probing, startedAt, reply, sender }: Finis
     status,
     waitMs,
     keyConflict,
+    passTo,
   };
 }
 

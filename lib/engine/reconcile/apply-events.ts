@@ -1,10 +1,9 @@
-import { and, eq, isNotNull, isNull, lte, or, sql } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import { anyId } from "@/db/database";
 import { attempts } from "@/db/schema/attempts";
-import { type EventRow, events, receipts } from "@/db/schema/evidence";
+import type { EventRow } from "@/db/schema/evidence";
 import { type DeliveryRow, messages } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
-import { MINUTE } from "@/lib/base/clock";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { lockDeliveries } from "@/lib/ledger/lock";
@@ -12,48 +11,11 @@ import { writeReceipts } from "@/lib/ledger/receipts";
 import { decide } from "@/lib/ledger/rules";
 import { markEventsApplied } from "@/lib/ledger/write-events";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
-import { EVIDENCE, type Evidence } from "@/lib/policy/delivery";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { streamOf } from "@/lib/settings/settings";
 import { suppressionsOfErased } from "./erased-mail";
-
-/** An unmatched event stays pending this long, in case its receipt was being written as it arrived. */
-const RECEIPT_RACE_MS = MINUTE;
-
-async function takePending({ db, clock }: Context, limit: number): Promise<EventRow[]> {
-  const rows = await db
-    .select({ event: events, messageId: receipts.messageId, round: receipts.round })
-    .from(events)
-    .leftJoin(
-      receipts,
-      and(eq(receipts.providerMessageId, events.providerMessageId), eq(receipts.provider, events.provider)),
-    )
-    .where(
-      and(
-        sql`${events.pending}`,
-        or(
-          isNotNull(events.messageId),
-          isNotNull(receipts.messageId),
-          isNull(events.providerMessageId),
-          lte(events.receivedAt, clock.now() - RECEIPT_RACE_MS),
-        ),
-      ),
-    )
-    .orderBy(events.receivedAt)
-    .limit(limit)
-    .for("update", { of: events, skipLocked: true });
-  return rows.map(({ event, messageId, round }) => (event.messageId ? event : { ...event, messageId, round }));
-}
-
-/** Every event proves at least that the provider took the mail. */
-function evidenceIn({ type, failure, addressHash }: EventRow, delivery: DeliveryRow): Evidence {
-  if (type === "delivered" || type === "complained" || type === "unsubscribed") return "delivered";
-  if (type !== "failed" || failure === null) return "accepted";
-  // A forwarded mail bounces for another address, which says nothing against this one.
-  return failure === "invalid_recipient" && addressHash !== null && addressHash !== delivery.addressHash
-    ? "refused"
-    : failure;
-}
+import { takePending } from "./match-events";
+import { overruledSuppressions, weighEvents } from "./weigh-events";
 
 function suppressionReasonIn({ type, failure }: EventRow): SuppressionReason | null {
   if (type === "failed") return failure === "invalid_recipient" ? failure : null;
@@ -120,25 +82,24 @@ export function applyEvents(ctx: Context, limit: number): Promise<number> {
     );
     const byId = new Map(locked.map((delivery) => [delivery.id, delivery]));
 
-    const steps = locked.flatMap((delivery) => {
-      const rank = (event: EventRow): number => EVIDENCE.indexOf(evidenceIn(event, delivery));
-      const [strongest] = taken
-        .filter(({ messageId, round }) => messageId === delivery.id && round === delivery.round)
-        .sort((a, b) => rank(b) - rank(a));
-      if (!strongest) return [];
-      const source = { provider: strongest.provider, providerMessageId: strongest.providerMessageId };
-      return [
+    const verdicts = await weighEvents(tx, taken, locked);
+    const steps = verdicts
+      .filter(({ delivery, round }) => round === delivery.round)
+      .map(({ delivery, round, strongest: { evidence, event }, overruled }) =>
         decide(tx, delivery, {
           kind: "evidence",
-          round: delivery.round,
-          evidence: evidenceIn(strongest, delivery),
-          source,
+          round,
+          evidence,
+          overrules: overruled.map((one) => one.evidence),
+          source: { provider: event.provider, providerMessageId: event.providerMessageId },
         }),
-      ];
-    });
+      );
+    const overruled = new Set(verdicts.flatMap((verdict) => verdict.overruled.map(({ event }) => event.keyHash)));
+    const standing = taken.filter(({ keyHash }) => !overruled.has(keyHash));
     const unmatched = taken.filter(({ messageId }) => !byId.has(messageId ?? ""));
     const late = await suppressionsOfErased(tx, unmatched, suppressionReasonIn);
-    await apply(tx, { steps, suppress: [...(await suppressionsFrom(tx, taken, byId)), ...late] });
+    const suppress = [...(await suppressionsFrom(tx, standing, byId)), ...late];
+    await apply(tx, { steps, suppress, lift: await overruledSuppressions(tx, steps) });
 
     await markEventsApplied(tx, taken);
     // An event found by our tag gives the id that a lost reply would have given.

@@ -1,7 +1,7 @@
 import { SECOND } from "@/lib/base/clock";
 import { storableBody } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
-import { type Counts, hasTime, inBatches, type PassLimits } from "@/lib/ledger/pass";
+import { type Counts, hasTime, type PassLimits } from "@/lib/ledger/pass";
 import { URGENCY } from "@/lib/policy/polling";
 import { isReadError, type Provider } from "@/lib/providers/provider";
 import { applyEvents } from "./apply-events";
@@ -25,10 +25,10 @@ async function pollProvider(
   limits: PassLimits,
 ): Promise<{ questions: number; events: number }> {
   const counts = { questions: 0, events: 0 };
-  const poller =
-    provider.readFeed || provider.eventsOf || provider.search ? await leadPoller(ctx, provider.name) : null;
+  const canBeAsked = provider.readFeed || provider.eventsOf || provider.search || provider.suppressions;
+  const poller = canBeAsked ? await leadPoller(ctx, provider.name) : null;
   if (!poller) return counts;
-  const pollContext = { ctx, provider, limiter: pollingRateLimiter(ctx, provider, limits.signal) };
+  const pollContext = { ctx, provider, limits, limiter: pollingRateLimiter(ctx, provider, limits.signal) };
   // In turns, so that no backlog of one kind starves another. A new verification is always next.
   const others = [checkBounce, searchForDoubted, readFeed(poller), askAboutOlderMail];
   const questions = others.flatMap((other) => [askAboutMessage(URGENCY.newVerification), other]);
@@ -41,7 +41,8 @@ async function pollProvider(
       if (stored === null) return false;
       counts.questions++;
       counts.events += stored;
-      if (stored > 0) await inBatches(ctx, { until: Number.POSITIVE_INFINITY }, 500, (size) => applyEvents(ctx, size));
+      // No page holds more. What else is pending is for the sweep, which keeps to its own time.
+      if (stored > 0) await applyEvents(ctx, 500);
     } catch (error) {
       if (limits.signal?.aborted) return false;
       if (!isReadError(error)) throw error;

@@ -1,8 +1,9 @@
 import { and, desc, eq, gt, inArray, isNull, lte, or, sql } from "drizzle-orm";
 import { events, receipts, searches } from "@/db/schema/evidence";
 import { deliveries, messages } from "@/db/schema/messages";
-import { HOUR } from "@/lib/base/clock";
+import { HOUR, iso, SECOND } from "@/lib/base/clock";
 import { type Context, transact } from "@/lib/ledger/context";
+import { hasTime, type PassLimits } from "@/lib/ledger/pass";
 import { rescheduleReceipt } from "@/lib/ledger/receipts";
 import { classifyEvent, scheduleSearch } from "@/lib/ledger/write-events";
 import { tagOf } from "@/lib/policy/delivery";
@@ -14,16 +15,29 @@ import { recordEvents } from "./record-events";
 export interface PollContext {
   ctx: Context;
   provider: Provider;
+  limits: PassLimits;
   limiter: RateLimiter;
 }
 
 /** Asks the provider one thing and stores the answer. Gives the number of new events, or null if nothing was due. */
 export type Question = (asking: PollContext) => Promise<number | null>;
 
+const STOP_GRACE_MS = 2 * SECOND;
+
+/** A read changes nothing at the provider, so a process that is stopping waits only a moment for it. */
+function unlessStopped<T>(answer: Promise<T>, { signal }: PassLimits): Promise<T> {
+  if (!signal) return answer;
+  return new Promise((resolve, reject) => {
+    const stop = (): void => void setTimeout(reject, STOP_GRACE_MS, signal.reason).unref();
+    signal.addEventListener("abort", stop);
+    answer.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
+  });
+}
+
 /** A question that gets an error is put off like one that got no news, so that it cannot block those behind it. */
-async function orPutOff<T>(answer: Promise<T>, putOff: () => Promise<unknown>): Promise<T> {
+async function orPutOff<T>(answer: Promise<T>, limits: PassLimits, putOff: () => Promise<unknown>): Promise<T> {
   try {
-    return await answer;
+    return await unlessStopped(answer, limits);
   } catch (error) {
     if (isReadError(error) && !error.throttled) await putOff();
     throw error;
@@ -33,14 +47,17 @@ async function orPutOff<T>(answer: Promise<T>, putOff: () => Promise<unknown>): 
 export function readFeed(from: { checkpoint: string | null; since: number }): Question {
   let { checkpoint } = from;
   let more = true;
-  return async ({ ctx, provider, limiter }) => {
+  return async ({ ctx, provider, limits, limiter }) => {
     if (!provider.readFeed || !more) return null;
     more = false;
-    const page = await provider.readFeed({ checkpoint, since: from.since }, limiter);
+    const page = await unlessStopped(provider.readFeed({ checkpoint, since: from.since }, limiter), limits);
+    if (page.gap)
+      ctx.log.warn({ provider: provider.name, from: iso(page.gap.from), to: iso(page.gap.to) }, "events were missed");
     // Together, so that a restart neither skips a page nor loses its place.
     const stored = await transact(ctx, async (tx) => {
       await updatePoller(tx, provider.name, {
         checkpoint: page.checkpoint,
+        ...(page.gap && { gapFrom: page.gap.from, gapTo: page.gap.to }),
         ...(!page.more && { caughtUpAt: tx.clock.now() }),
       });
       return recordEvents(tx, provider, page.events);
@@ -52,12 +69,12 @@ export function readFeed(from: { checkpoint: string | null; since: number }): Qu
 }
 
 export function askAboutMessage(urgency: number): Question {
-  return async ({ ctx, provider, limiter }) => {
+  return async ({ ctx, provider, limits, limiter }) => {
     if (!provider.eventsOf) return null;
     const { db, vault, clock, settings } = ctx;
     // The newest sign-up is the one whose owner is still looking at the screen.
     const order = urgency === URGENCY.newVerification ? desc(receipts.acceptedAt) : receipts.checkAt;
-    for (;;) {
+    while (hasTime(ctx, limits)) {
       const [due] = await db
         .select({
           receipt: receipts,
@@ -85,13 +102,14 @@ export function askAboutMessage(urgency: number): Question {
       }
       const tag = tagOf(receipt.messageId, receipt.round);
       const send = due.envelope ? { tag, to: vault.open(due.envelope).to, since: receipt.acceptedAt } : undefined;
-      const reported = await orPutOff(provider.eventsOf(receipt.providerMessageId, limiter, send), () =>
+      const reported = await orPutOff(provider.eventsOf(receipt.providerMessageId, limiter, send), limits, () =>
         schedule(known),
       );
       const stored = await recordEvents(ctx, provider, reported);
       await schedule(known || reported.some(({ type }) => type === "delivered" || type === "failed"));
       return stored;
     }
+    return null;
   };
 }
 
@@ -100,7 +118,7 @@ export const askAboutOlderMail: Question = async (pollContext) =>
   (await askAboutMessage(URGENCY.unsettled)(pollContext)) ?? askAboutMessage(URGENCY.followUp)(pollContext);
 
 /** A bare bounce suppresses only if the provider's own list agrees. The list may lag, so "no" is asked again for an hour. */
-export const checkBounce: Question = async ({ ctx, provider, limiter }) => {
+export const checkBounce: Question = async ({ ctx, provider, limits, limiter }) => {
   if (!provider.suppressions) return null;
   const { db, vault, clock, settings } = ctx;
   const [due] = await db
@@ -124,13 +142,15 @@ export const checkBounce: Question = async ({ ctx, provider, limiter }) => {
     const checkAt = again ? nextCheckAt(event.receivedAt, clock.now(), settings.reconciler.every) : null;
     return classifyEvent(ctx, event.keyHash, { failure: agrees ? "invalid_recipient" : "refused", checkAt });
   };
-  const listed = address ? await orPutOff(provider.suppressions.check(address, limiter), () => settle(false)) : null;
+  const listed = address
+    ? await orPutOff(provider.suppressions.check(address, limiter), limits, () => settle(false))
+    : null;
   await settle(listed === "invalid_recipient");
   return 1;
 };
 
 /** Looks for a send whose reply was lost. Finding nothing changes nothing. */
-export const searchForDoubted: Question = async ({ ctx, provider, limiter }) => {
+export const searchForDoubted: Question = async ({ ctx, provider, limits, limiter }) => {
   if (!provider.search) return null;
   const { db, vault, clock, settings } = ctx;
   const [due] = await db
@@ -162,6 +182,7 @@ export const searchForDoubted: Question = async ({ ctx, provider, limiter }) => 
   };
   const found = await orPutOff(
     provider.search({ tag: tagOf(due.id, due.round), to: vault.open(due.envelope).to, since }, limiter),
+    limits,
     putOff,
   );
   await putOff();

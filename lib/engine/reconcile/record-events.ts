@@ -1,6 +1,6 @@
 import type { EventRow } from "@/db/schema/evidence";
 import { parseAddress } from "@/lib/base/address";
-import { storableBody } from "@/lib/base/redact";
+import { storableBody, storableId, storableText } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
 import { insertEvents } from "@/lib/ledger/write-events";
 import { readTag } from "@/lib/policy/delivery";
@@ -19,13 +19,13 @@ function toRow({ vault, clock }: Context, provider: Provider, event: ProviderEve
   return {
     keyHash: vault.hash("key", `${provider.name} ${event.key}`),
     provider: provider.name,
-    providerMessageId: event.providerMessageId?.replaceAll("\0", "").slice(0, 500) ?? null,
+    providerMessageId: storableId(event.providerMessageId),
     messageId: ours?.id ?? null,
     round: ours?.round ?? null,
     type: event.type,
-    label: storableBody(event.label).slice(0, 100),
+    label: storableText(storableBody(event.label), 100),
     failure: bare && !checkable ? "refused" : event.failure,
-    caveat: bare ? "bare" : null,
+    caveat: event.caveat ?? (bare ? "bare" : null),
     recipient: recipient && vault.seal(recipient.address),
     addressHash: recipient && vault.hash("address", recipient.folded),
     diagnostic: event.diagnostic && storableBody(event.diagnostic, provider.secrets).replace(OPAQUE, "[hidden]"),

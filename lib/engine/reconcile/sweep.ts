@@ -1,14 +1,18 @@
 import { and, eq, gt, inArray, lt, lte, not, or, type SQL } from "drizzle-orm";
 import { deliveries } from "@/db/schema/messages";
+import { MINUTE } from "@/lib/base/clock";
 import { expireVerifications } from "@/lib/intake/verifications/expire";
 import { advanceWhere } from "@/lib/ledger/advance";
 import type { Context } from "@/lib/ledger/context";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { type Counts, inBatches, type PassLimits } from "@/lib/ledger/pass";
+import { refuseUnchecked } from "@/lib/ledger/write-events";
 import type { Fact } from "@/lib/policy/transition";
 import { applyEvents } from "./apply-events";
 
 const BATCH = 500;
+/** How long a bare bounce waits for the provider's suppression list to be asked, before it shows all the same. */
+const LONGEST_UNCLASSED_MS = 2 * MINUTE;
 
 /** Messages whose budget ran out at a provider that has accepted other mail since. */
 async function recoverable(ctx: Context): Promise<SQL | undefined> {
@@ -38,6 +42,7 @@ export async function sweep(ctx: Context, limits: PassLimits): Promise<Counts> {
   const put = (fact: Fact, condition: SQL | undefined): Promise<number> =>
     advanceWhere(ctx, condition, () => fact, limits);
   const now = ctx.clock.now();
+  await refuseUnchecked(ctx, now - LONGEST_UNCLASSED_MS);
   const counts = {
     events: await inBatches(ctx, limits, BATCH, (size) => applyEvents(ctx, size)),
     withoutEvidence: await put(

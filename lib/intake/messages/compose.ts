@@ -3,7 +3,8 @@ import { Problem } from "@/lib/base/errors";
 import { templateLibrary } from "@/lib/intake/templates/library";
 import { renderTemplate } from "@/lib/intake/templates/render";
 import type { Context } from "@/lib/ledger/context";
-import { failoverOrder } from "@/lib/policy/routing";
+import { carriersOf } from "@/lib/ledger/rules";
+import { failoverOrder, laneThrough } from "@/lib/policy/routing";
 import type { Mail } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
 import type { ContentInput } from "./input";
@@ -16,6 +17,7 @@ export interface Draft extends ContentInput, Pick<Mail, "to" | "replyTo" | "head
 
 export interface Composed {
   mail: Mail;
+  lane: string;
   templateVersion: string | null;
   locale: string | null;
 }
@@ -32,12 +34,12 @@ function checkContent({ template, data, subject, html, text }: Draft): void {
   if (data) refuse("data", "data is used only with a template.");
 }
 
-/** What a provider cannot carry is refused now, while the caller is still there to hear it. */
-export function checkCarried(ctx: Context, mail: Mail, providers: readonly string[]): void {
-  for (const name of providers) {
-    const refusal = ctx.providers.get(name)?.refuses(mail);
-    if (refusal) throw new Problem("invalid_field", refusal.message, { field: refusal.field });
-  }
+/** Gives the providers that can carry a mail. If none can, it is refused now, while the caller is there to hear it. */
+export function checkCarried(ctx: Context, mail: Mail, providers: readonly string[]): string[] {
+  const carriers = carriersOf(ctx, mail, providers);
+  const refusal = carriers.length === 0 && ctx.providers.get(providers[0] ?? "")?.refuses(mail);
+  if (refusal) throw new Problem("invalid_field", refusal.message, { field: refusal.field });
+  return carriers;
 }
 
 /** Turns a draft into the mail that every attempt sends, with today's template and sender. */
@@ -68,6 +70,6 @@ export function compose(ctx: Context, draft: Draft, canary: boolean): Composed {
     headers: own.length + oneClick.length > 0 ? Object.fromEntries([...own, ...oneClick]) : undefined,
     attachments: attachments?.length ? attachments : undefined,
   };
-  checkCarried(ctx, mail, failoverOrder(stream, canary));
-  return { mail, templateVersion: rendered?.version ?? null, locale: rendered?.locale ?? locale ?? null };
+  const lane = laneThrough(draft.stream, stream, canary, checkCarried(ctx, mail, failoverOrder(stream, canary)));
+  return { mail, lane, templateVersion: rendered?.version ?? null, locale: rendered?.locale ?? locale ?? null };
 }

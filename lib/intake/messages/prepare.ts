@@ -8,7 +8,6 @@ import { derivedFrom } from "@/lib/ledger/backfill";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { senderOf } from "@/lib/ledger/sender-holds";
-import { lanes } from "@/lib/policy/routing";
 import type { Stream } from "@/lib/settings/streams";
 import { compose } from "./compose";
 import type { MessageInput } from "./input";
@@ -129,7 +128,7 @@ export function prepareMessage(
       verificationId: verification?.id ?? null,
       expiresAt,
       changedAt: now,
-      lane: lanes.usual(stream, canary),
+      lane: composed.lane,
       dueAt,
       ...derived.delivery,
     },

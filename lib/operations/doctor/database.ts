@@ -23,7 +23,7 @@ function serverFinding({ major, durable, readOnly }: Server): Finding {
   if (readOnly) return problem("database", "The database is read-only.", "Point DATABASE_URL at the primary.");
   if (durable) return ok("database", `Postgres ${major} answers, and commits to disk.`);
   const summary = "Postgres does not wait for the disk, so a crash can forget that a mail was sent.";
-  return warning("database", summary, "RateLimiter fsync and synchronous_commit on.");
+  return warning("database", summary, "Turn fsync and synchronous_commit on.");
 }
 
 /** Processes time each other's leases by their own clocks. The database's clock is the one that they can all see. */

@@ -5,7 +5,7 @@ import { advance } from "@/lib/ledger/advance";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { pause } from "@/lib/operations/review/pause";
-import { failoverOrder, providerNamedBy } from "@/lib/policy/routing";
+import { failoverOrder, providerNamedBy, providerSkippedBy } from "@/lib/policy/routing";
 import { streamOf } from "@/lib/settings/settings";
 
 const BATCH = 1000;
@@ -31,7 +31,8 @@ export function afterRestore(ctx: Context): Promise<{ inDoubt: number }> {
         tx,
         rows.map(({ id }) => id),
         ({ lane, stream, canary }) => {
-          const provider = providerNamedBy(lane) ?? failoverOrder(streamOf(tx.settings, stream), canary)[0] ?? "";
+          const order = failoverOrder(streamOf(tx.settings, stream), canary);
+          const provider = providerNamedBy(lane) ?? order.find((name) => name !== providerSkippedBy(lane)) ?? "";
           return { kind: "restored", provider };
         },
       );

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import type { EventType } from "@/lib/policy/vocabulary";
+import { otherAddressBlamed } from "@/lib/policy/blame";
+import type { EventType, Failure } from "@/lib/policy/vocabulary";
 import type { ProviderEvent } from "../provider";
 import { maybe } from "./json";
 
@@ -22,14 +23,26 @@ export const time = maybe(
 
 export type EventFields = Partial<Omit<ProviderEvent, "key" | "type">> & { type: EventType | undefined; label: string };
 
+/** Words about another address, such as the sender's, say nothing against the recipient's. */
+function failureOf({ failure = null, diagnostic, recipient }: EventFields): Failure | null {
+  const maySuppress = failure === null || failure === "invalid_recipient";
+  return maySuppress && diagnostic && recipient && otherAddressBlamed(diagnostic, recipient) ? "refused" : failure;
+}
+
+/** For a failure that the provider marks as temporary, given what the recipient's server said. */
+export const temporary = (diagnostic: string | undefined): "temporary" | "temporary_bare" =>
+  diagnostic?.trim() ? "temporary" : "temporary_bare";
+
 /** `identity` is whatever makes the event itself and no other. It is hashed, because it may hold an address. */
 export function eventOf(identity: readonly (string | number | null | undefined)[], fields: EventFields): ProviderEvent {
   const type = fields.type ?? "other";
+  const failed = type === "failed";
   return {
     key: createHash("sha256").update(JSON.stringify(identity)).digest("base64url").slice(0, 32),
     type,
     label: fields.label,
-    failure: type === "failed" ? (fields.failure ?? null) : null,
+    failure: failed ? failureOf(fields) : null,
+    ...(failed && fields.caveat && { caveat: fields.caveat }),
     providerMessageId: fields.providerMessageId ?? null,
     tag: fields.tag ?? null,
     recipient: fields.recipient ?? null,

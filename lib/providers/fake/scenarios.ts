@@ -9,7 +9,9 @@ export type Step =
   | { kind: "throttle"; retryAfter?: string }
   | { kind: "unavailable"; retryAfter?: string }
   | { kind: "error" | "lose_reply" | "hang"; sent?: boolean; then?: Fate; eventDelayMs?: number }
-  | { kind: "auth" | "account" | "invalid_request" | "invalid_recipient" }
+  | { kind: "auth" | "account" | "unverified_sender" | "invalid_request" | "invalid_recipient" }
+  /** Greylisting. Only a relay says this in its reply: an HTTP provider takes the mail, and waits by itself. */
+  | { kind: "defer"; waitSeconds?: number }
   | { kind: "raw"; status: number; body: string; headers?: Record<string, string> };
 
 export const accept = (fate: Fate, eventDelayMs?: number): Step => ({ kind: "accept", then: fate, eventDelayMs });

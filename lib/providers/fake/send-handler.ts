@@ -21,6 +21,7 @@ export interface Submission {
 
 export interface FakeRequest {
   at: number;
+  from: string;
   to: string;
   key: string | null;
   tag: string | null;
@@ -47,6 +48,8 @@ export type Refusal =
   | "error"
   | "auth"
   | "account"
+  | "unverified_sender"
+  | "defer"
   | "invalid_request"
   | "invalid_recipient"
   | "suppressed"
@@ -62,7 +65,7 @@ export type Verdict =
 export interface Behavior {
   deduplicationWindowMs: number | null;
   /** Refusals that it gives in its reply. Otherwise it accepts the mail and tells by an event. */
-  refusesAtOnce: readonly ("invalid_recipient" | "suppressed")[];
+  refusesAtOnce: readonly ("invalid_recipient" | "suppressed" | "defer")[];
   newId(): string;
 }
 
@@ -98,7 +101,15 @@ export class SendHandler {
   /** Logs a send and picks its step: the given one, a script's, the responder's, or the one its address names. */
   async receive({ mail, key, tag }: Submission, bytes: string, forced?: Step): Promise<FakeRequest> {
     const unanswered = { step: ACCEPT, status: null, reply: null, accepted: false, replayed: false, id: null };
-    const request: FakeRequest = { at: this.#account.clock.now(), to: mail.to, key, tag, bytes, ...unanswered };
+    const request: FakeRequest = {
+      at: this.#account.clock.now(),
+      from: mail.from,
+      to: mail.to,
+      key,
+      tag,
+      bytes,
+      ...unanswered,
+    };
     this.requests.push(request);
     trim(this.requests, this.#options.logLimit);
     const scripted = forced ?? this.scripts.get(mail.to.toLowerCase())?.shift();
@@ -116,7 +127,11 @@ export class SendHandler {
         return { kind: "refused", why: step.kind, retryAfter: step.retryAfter };
       case "auth":
       case "account":
+      case "unverified_sender":
         return { kind: "refused", why: step.kind };
+      case "defer":
+        if (!this.#behavior.refusesAtOnce.includes(step.kind)) return this.#take(request, mail);
+        return { kind: "refused", why: step.kind, retryAfter: step.waitSeconds?.toString() };
       case "error":
       case "lose_reply":
       case "hang":

@@ -12,6 +12,7 @@ import { listenHttp } from "./http";
 import type { FakeRead, Listener, ListenerOptions, ReadResponder } from "./listener";
 import type { Step } from "./scenarios";
 import { type AcceptListener, type FakeRequest, type Responder, SendHandler } from "./send-handler";
+import type { RecordEdit } from "./wire";
 
 export type { FakeEvent, FakeMail } from "./account";
 export type { Step } from "./scenarios";
@@ -56,7 +57,7 @@ export interface Fake {
   /** The events that show by now, oldest first. */
   events(): FakeEvent[];
   /** The signed request by which the provider would push this event. */
-  webhook(event: FakeEvent): IncomingWebhook;
+  webhook(event: FakeEvent, edit?: RecordEdit): IncomingWebhook;
   close(): Promise<void>;
 }
 
@@ -131,9 +132,9 @@ export async function startFake(options: FakeOptions = {}): Promise<Fake> {
       return account.publish(mail, event);
     },
     events: () => account.events(),
-    webhook(event) {
+    webhook(event, edit = (record) => record) {
       if (!webhook) throw new Error(`${type} has no webhooks.`);
-      return webhook(event);
+      return webhook(event, edit);
     },
     close,
   };

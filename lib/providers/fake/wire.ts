@@ -21,6 +21,9 @@ export interface RefusalDetails {
   echo: string;
 }
 
+/** Changes the provider's record of an event before it is signed, to stage a form that the fake does not write. */
+export type RecordEdit = (record: object) => object;
+
 /** One HTTP provider's wire format: all that it adds to the fake. */
 export interface Wire extends Behavior {
   settings: RawProviderSettings;
@@ -35,7 +38,7 @@ export interface Wire extends Behavior {
   /** Every route but the send. */
   routes: Hono;
   /** The request by which the provider would push this event, signed as it signs. */
-  webhook?(event: FakeEvent): IncomingWebhook;
+  webhook?(event: FakeEvent, edit: RecordEdit): IncomingWebhook;
 }
 
 export const PLAINLY: RefusalDetails = { waitSeconds: null, echo: "" };

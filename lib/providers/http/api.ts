@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { type Clock, SECOND } from "@/lib/base/clock";
-import { storableBody } from "@/lib/base/redact";
+import { storableBody, storableText } from "@/lib/base/redact";
 import { parseJson } from "../common/json";
 import { type RateLimiter, ReadError, type Reply } from "../provider";
 import { type Exchange, HttpClient, type HttpRequest, type HttpResponse } from "./client";
@@ -26,7 +26,7 @@ export interface Call {
 
 /** The error for a request that is not a send and got no usable answer. */
 export function readErrorOf(reply: Reply, secrets: readonly string[]): ReadError {
-  const text = storableBody(reply.body, secrets).slice(0, 300);
+  const text = storableText(storableBody(reply.body, secrets), 300);
   return new ReadError(reply.status === null ? text : `The provider answered ${reply.status}: ${text}`, {
     throttled: reply.outcome === "throttled" || reply.status === 429,
     waitMs: reply.waitMs,

@@ -1,3 +1,4 @@
+import { storableId } from "@/lib/base/redact";
 import { LONGEST_WAIT_MS, parseHttpDate, parseRetryAfter } from "@/lib/policy/retry-after";
 import type { Outcome } from "@/lib/policy/vocabulary";
 import type { Reply } from "../provider";
@@ -8,6 +9,9 @@ export const SEND_REPLY_BYTES = 64 * 1024;
 
 /** What an adapter can read from a response. Whatever it leaves out follows from the status and `Retry-After`. */
 export type Reading = Partial<Omit<Reply, "status" | "body">>;
+
+/** This sender or its domain is not verified, or not allowed. The account's other senders may be. */
+export const SENDER_REFUSED = { outcome: "account", scope: "sender" } as const;
 
 /** What a status means by itself. A 2xx is `unknown` until an adapter finds the provider's acceptance in it. */
 function outcomeOfStatus(status: number): Outcome {
@@ -50,8 +54,9 @@ export function toReply(exchange: Exchange, now: number, read: (response: HttpRe
     status: exchange.status,
     body: exchange.text,
     requestId: reading.requestId ?? null,
-    providerMessageId: outcome === "accepted" ? (reading.providerMessageId ?? null) : null,
+    providerMessageId: outcome === "accepted" ? storableId(reading.providerMessageId) : null,
     waitMs: outcome === "accepted" ? null : (retryAfterOf(exchange, now) ?? reading.waitMs ?? null),
+    ...(reading.scope && { scope: reading.scope }),
     ...(reading.keyConflict && { keyConflict: true }),
   };
 }

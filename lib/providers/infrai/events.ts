@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Clock } from "@/lib/base/clock";
 import { readBounce } from "@/lib/policy/bounce";
 import type { EventType } from "@/lib/policy/vocabulary";
-import { eventOf, table, time } from "../common/events";
+import { eventOf, table, temporary, time } from "../common/events";
 import { maybe, text } from "../common/json";
 import { sweepFeed, type Window, type WindowPage } from "../common/sweep";
 import type { Api } from "../http/api";
@@ -51,6 +51,7 @@ function toEvent(found: Item, label: string, id: string | undefined): ProviderEv
     type,
     label,
     failure: label === "soft_bounce" ? "refused" : readBounce({ diagnostic: found.reason }),
+    caveat: label === "soft_bounce" ? temporary(found.reason) : undefined,
     providerMessageId: id,
     recipient,
     occurredAt: found.updated_at ?? found.created_at,

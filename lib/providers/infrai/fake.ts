@@ -26,6 +26,7 @@ const ERRORS: Partial<Record<Refusal, [status: number, code: string, message: st
   unavailable: [503, "VENDOR_DOWN", "No email vendor is available."],
   error: [500, "UNKNOWN_ERROR", "Something went wrong."],
   auth: [401, "UNAUTHORIZED", "The key is missing or wrong."],
+  unverified_sender: [403, "SENDER_NOT_VERIFIED", "The sender's domain is not verified."],
   account: [402, "INSUFFICIENT_CREDIT", "The wallet cannot pay for this call."],
   key_conflict: [409, "IDEMPOTENCY_CONFLICT", "This key was used with other parameters."],
 };

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { type Clock, DAY, MINUTE, SECOND } from "@/lib/base/clock";
 import { readBounce } from "@/lib/policy/bounce";
 import type { EventType, Failure } from "@/lib/policy/vocabulary";
-import { eventOf, readEach, TAG_NAME, table, time } from "../common/events";
+import { eventOf, readEach, TAG_NAME, table, temporary, time } from "../common/events";
 import { lenient, maybe, parseJson, text } from "../common/json";
 import { isSameSecret } from "../common/signatures";
 import { sweepFeed, type Window, type WindowPage } from "../common/sweep";
@@ -53,22 +53,37 @@ function failureOf({ event, reason = "", "delivery-status": status }: MailgunEve
   return verdict ?? (reason === "bounce" || reason === "hardfail" ? null : "refused");
 }
 
+/** Some failures come with no severity. The code then tells, unless the reason says that Mailgun has given up. */
+function severityOf({ severity, reason = "", "delivery-status": status }: MailgunEvent): string | undefined {
+  if (severity) return severity;
+  if (/^(old|bounce|hardfail|suppress-)/.test(reason)) return "permanent";
+  const code = status?.code ?? status?.["enhanced-code"] ?? status?.message ?? "";
+  if (code.startsWith("4")) return "temporary";
+  return /^[56]/.test(code) ? "permanent" : undefined;
+}
+
 function toEvent(one: MailgunEvent): ProviderEvent {
   const at = one["@timestamp"] ?? one.timestamp;
   const id = one.message?.headers["message-id"];
   const status = one["delivery-status"];
+  const severity = one.event === "failed" ? severityOf(one) : "permanent";
+  const serverSaid = status?.message ?? status?.description;
   // An event's id is unique only within its day.
   return eventOf(one.id ? [one.id, Math.floor((at ?? 0) / DAY)] : [id, one.event, one.recipient, at], {
-    type: one.event === "failed" && one.severity === "temporary" ? "deferred" : typeOf(one.event),
+    type: severity === "temporary" ? "deferred" : typeOf(one.event),
     label: one.event,
     failure: failureOf(one),
+    caveat: severity ? undefined : temporary(serverSaid),
     providerMessageId: id && bareId(id),
     tag: one["user-variables"]?.[TAG_NAME],
     recipient: one.recipient,
     occurredAt: at,
-    diagnostic: status?.message ?? status?.description ?? one.reject?.reason ?? one.reason,
+    diagnostic: serverSaid ?? one.reject?.reason ?? one.reason,
   });
 }
+
+/** How long Mailgun keeps logs depends on the plan, and no route tells. */
+const RETENTIONS_MS = [30, 15, 7, 5, 3, 2, 1].map((days) => days * DAY);
 
 const rfc2822 = (at: number): string => new Date(at).toUTCString().replace("GMT", "-0000");
 
@@ -91,7 +106,8 @@ async function readLogs(
 
 export function mailgunEvents(api: Api, domain: string, clock: Clock): Required<Pick<Provider, "readFeed" | "search">> {
   return {
-    readFeed: (start, limiter) => sweepFeed(start, clock.now(), (window) => readLogs(api, domain, window, limiter)),
+    readFeed: (start, limiter) =>
+      sweepFeed(start, clock.now(), (window) => readLogs(api, domain, window, limiter), RETENTIONS_MS),
 
     // Only the older Events route is documented to filter by recipient. If it goes, the feed still finds the tag.
     async search({ tag, to, since }, limiter) {

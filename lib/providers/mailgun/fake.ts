@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { Hono } from "hono";
 import { z } from "zod";
-import { iso } from "@/lib/base/clock";
+import { DAY, iso } from "@/lib/base/clock";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { TAG_NAME } from "../common/events";
 import type { Account, FakeEvent, FakeEventKind } from "../fake/account";
@@ -11,12 +11,17 @@ import { mailgunSignature } from "./events";
 
 const API_KEY = "fake-mailgun-key";
 const WEBHOOK_SECRET = "fake-mailgun-signing-key";
+const RETENTION_MS = 3 * DAY;
 const DOMAIN = "mg.example.com";
 
 const ERRORS: Partial<Record<Refusal, [status: number, message: string]>> = {
   throttle: [429, `Domain ${DOMAIN} is not allowed to send: account-requests-per-sec limit exceeded`],
   unavailable: [503, "Service unavailable"],
   error: [500, "Internal server error"],
+  unverified_sender: [
+    403,
+    `Domain ${DOMAIN} is not allowed to send: The domain is unverified and requires DNS configuration`,
+  ],
   account: [403, `Domain ${DOMAIN} is not allowed to send: Free accounts are for test purposes only`],
 };
 
@@ -88,6 +93,8 @@ function routesOf(account: Account, url: string): Hono {
     .get(`/v4/domains/${DOMAIN}`, (c) => c.json({ domain: { name: DOMAIN, state: "active" } }))
     .post("/v1/analytics/logs", async (c) => {
       const { start, end, pagination } = await c.req.json<LogQuery>();
+      if (Date.parse(start) < account.clock.now() - RETENTION_MS)
+        return c.json({ message: "start is out of range" }, 400);
       const events = account.events().filter(({ at }) => at >= Date.parse(start) && at <= Date.parse(end));
       const limit = Math.min(pagination.limit, 100);
       const { items, next } = pageAfter(events, ({ serial }) => String(serial), pagination.token, limit);
@@ -138,9 +145,9 @@ export const mailgunWire: WireFactory = (account, url) => ({
     return { status, body: { message: message + wait + echo } };
   },
   routes: routesOf(account, url),
-  webhook(event) {
+  webhook(event, edit) {
     const [timestamp, token] = [String(unixSeconds(account.clock.now())), randomBytes(25).toString("hex")];
     const signature = { timestamp, token, signature: mailgunSignature(WEBHOOK_SECRET, timestamp, token) };
-    return pushed(JSON.stringify({ signature, "event-data": asEvent(event) }));
+    return pushed(JSON.stringify({ signature, "event-data": edit(asEvent(event)) }));
   },
 });

@@ -2,11 +2,14 @@ import { parseHttpDate, parseRetryAfter } from "@/lib/policy/retry-after";
 import type { Outcome } from "@/lib/policy/vocabulary";
 import { lenient, text } from "../common/json";
 import type { HttpResponse } from "../http/client";
-import { isSuccess, type Reading, waitUntil } from "../http/reply";
+import { isSuccess, type Reading, SENDER_REFUSED, waitUntil } from "../http/reply";
 
 const readBody = lenient({ id: text, message: text });
 
 const ACCOUNT_FAULT = /not allowed to send|free accounts|sandbox subdomains|probation|business verification/i;
+const UNVERIFIED_DOMAIN = /domain is unverified|domain .{0,80}not verified|verify your domain/i;
+/** What a path that is no route answers, under 200. */
+const GREETING = /Mailgun Magnificent API/;
 
 /** Replies put the id in angle brackets, and events do not. */
 export const bareId = (id: string): string => id.replace(/^<|>$/g, "");
@@ -25,15 +28,16 @@ function waitOf(response: HttpResponse, now: number): number | null {
 // The status comes first, because a throttling reply also says "not allowed to send".
 function outcomeOf({ status, text }: HttpResponse): Outcome | undefined {
   if (status === 420 || status === 429) return "throttled";
-  if (status === 404) return "account";
+  if (status === 404 || (status === 200 && GREETING.test(text))) return "account";
   return (status === 400 || status === 403) && ACCOUNT_FAULT.test(text) ? "account" : undefined;
 }
 
 export function readMailgunReply(response: HttpResponse, now: number): Reading {
   const requestId = response.headers["x-mailgun-request-id"];
   const { id } = readBody(response.text);
-  // A wrong path can answer 200 with a greeting, so only an id counts.
   if (isSuccess(response) && id) return { outcome: "accepted", providerMessageId: bareId(id), requestId };
+  if ([400, 403].includes(response.status) && UNVERIFIED_DOMAIN.test(response.text))
+    return { ...SENDER_REFUSED, requestId };
   const outcome = outcomeOf(response);
   return { outcome, requestId, waitMs: outcome === "throttled" ? waitOf(response, now) : null };
 }

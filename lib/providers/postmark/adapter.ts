@@ -54,11 +54,11 @@ function bodyOf(mail: Mail, tag: string, stream: string): string {
 function checkServer(api: Api): Promise<Finding[]> {
   return checking("credentials", "Set apiKey to a server token, not an account token.", async () => {
     const { TrackOpens } = await api.call({ path: "/server" }, z.object({ TrackOpens: maybe(z.boolean()) }), atOnce);
-    const fix = "RateLimiter open tracking off in the Postmark server's settings.";
+    const fix = "Turn open tracking off in the Postmark server's settings.";
     return [
       ok("credentials", "Postmark accepts the server token."),
       TrackOpens
-        ? warning("tracking", "The server tracks opens, which a message cannot limiter off.", fix)
+        ? warning("tracking", "The server tracks opens, which a message cannot turn off.", fix)
         : ok("tracking", "Link and open tracking are off."),
     ];
   });

@@ -47,6 +47,7 @@ const ERRORS: Partial<Record<Refusal, [status: number, code: number, message: st
   unavailable: [503, 100, "The API is offline for maintenance."],
   error: [500, 101, "Internal error."],
   auth: [401, 10, "The server token is missing or wrong."],
+  unverified_sender: [422, 400, "The 'From' address you supplied is not a Sender Signature on your account."],
   account: [422, 413, "This account may not send."],
   suppressed: [422, 406, "The recipient has been marked as inactive."],
 };
@@ -153,7 +154,7 @@ export const postmarkWire: WireFactory = (account, url) => ({
     return { status, body: { ErrorCode, Message: message + echo } };
   },
   routes: routesOf(account),
-  webhook(event) {
+  webhook(event, edit) {
     const { kind, mail, recipient, at, diagnostic } = event;
     if (kind !== "delivered" && !BOUNCE_TYPES[kind]) throw new Error(`Postmark has no webhook for "${kind}".`);
     const record =
@@ -167,6 +168,6 @@ export const postmarkWire: WireFactory = (account, url) => ({
           }
         : { RecordType: kind === "complained" ? "SpamComplaint" : "Bounce", ...showBounce(event) };
     const authorization = `Basic ${Buffer.from(`postmark:${WEBHOOK_SECRET}`).toString("base64")}`;
-    return pushed(JSON.stringify({ ...record, Metadata: { [TAG_NAME]: mail.tag } }), { authorization });
+    return pushed(JSON.stringify(edit({ ...record, Metadata: { [TAG_NAME]: mail.tag } })), { authorization });
   },
 });

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { readBounce } from "@/lib/policy/bounce";
 import type { EventType, Failure } from "@/lib/policy/vocabulary";
-import { eventOf, TAG_NAME, table, time } from "../common/events";
+import { eventOf, TAG_NAME, table, temporary, time } from "../common/events";
 import { maybe, text } from "../common/json";
 import type { ProviderEvent } from "../provider";
 
@@ -51,6 +51,12 @@ function failureOf(label: string, diagnostic: string | undefined): Failure | nul
   return label === "ManuallyDeactivated" ? "provider_suppressed" : "refused";
 }
 
+function caveatOf(label: string, diagnostic: string | undefined): ProviderEvent["caveat"] {
+  // A filter's notice about mail that arrived. Its details are not a refusal.
+  if (label === "SpamNotification") return "temporary_bare";
+  return label === "SoftBounce" || label === "DnsError" ? temporary(diagnostic) : undefined;
+}
+
 const isOptOut = ({ SuppressSending, SuppressionReason, Origin }: PostmarkRecord): boolean =>
   SuppressSending === true && SuppressionReason === "ManualSuppression" && Origin === "Recipient";
 
@@ -64,6 +70,7 @@ export function toEvent(one: PostmarkRecord): ProviderEvent {
     type,
     label,
     failure: failureOf(label, one.Details),
+    caveat: caveatOf(label, one.Details),
     providerMessageId: one.MessageID,
     tag: one.Metadata?.[TAG_NAME],
     recipient,

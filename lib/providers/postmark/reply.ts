@@ -2,9 +2,9 @@ import type { Outcome } from "@/lib/policy/vocabulary";
 import { table } from "../common/events";
 import { lenient, text } from "../common/json";
 import type { HttpResponse } from "../http/client";
-import { isSuccess, type Reading } from "../http/reply";
+import { isSuccess, type Reading, SENDER_REFUSED } from "../http/reply";
 
-export const readPostmarkBody = lenient({ ErrorCode: text, MessageID: text });
+export const readPostmarkBody = lenient({ ErrorCode: text, MessageID: text, Message: text });
 
 // These look like HTTP statuses and are not. Nearly all come under 422.
 const outcomeOfCode = table<Outcome>({
@@ -17,8 +17,6 @@ const outcomeOfCode = table<Outcome>({
   409: "invalid_request",
   411: "invalid_request",
   406: "provider_suppressed",
-  400: "account",
-  401: "account",
   405: "account",
   412: "account",
   413: "account",
@@ -28,12 +26,14 @@ const outcomeOfCode = table<Outcome>({
 });
 
 export function readPostmarkReply(response: HttpResponse): Reading {
-  const { ErrorCode, MessageID } = readPostmarkBody(response.text);
+  const { ErrorCode, MessageID, Message = "" } = readPostmarkBody(response.text);
   const { status } = response;
-  if (isSuccess(response) && ErrorCode === "0" && MessageID)
+  // "Message accepted, but delivery may be delayed" comes with no code.
+  if (isSuccess(response) && (ErrorCode ?? "0") === "0" && MessageID)
     return { outcome: "accepted", providerMessageId: MessageID };
   if (status === 429 || status >= 500) return {};
   // A network filter in front of the API answers 403 with a page.
   if (status === 403 && ErrorCode === undefined) return { outcome: "account" };
+  if (ErrorCode === "400" || ErrorCode === "401" || /sender signature/i.test(Message)) return SENDER_REFUSED;
   return { outcome: outcomeOfCode(ErrorCode) };
 }

@@ -4,10 +4,11 @@ import type { SettingsOf } from "@/lib/settings/providers";
 import { type Adapter, domainOf, secretsAmong } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { atOnce, checking, ok, problem, warning } from "../common/findings";
-import { maybe } from "../common/json";
+import { maybe, text } from "../common/json";
 import { MEGABYTE } from "../common/refusal";
 import { Api } from "../http/api";
 import type { Abilities, Finding, Mail, ProviderTools } from "../provider";
+import { refusalOfAttachments, statedType } from "./attachments";
 import { resendEvents } from "./events";
 import { readResendReply } from "./reply";
 import { resendSuppressions } from "./suppressions";
@@ -39,27 +40,36 @@ function bodyOf({ from, to, replyTo, subject, html, text, headers, attachments }
     html,
     text,
     headers,
-    attachments: attachments?.map(({ filename, content, contentType }) => ({
-      filename,
-      content,
-      content_type: contentType,
+    attachments: attachments?.map((file) => ({
+      filename: file.filename,
+      content: file.content,
+      content_type: statedType(file),
     })),
     tags: [{ name: TAG_NAME, value: tag }],
   });
 }
 
 const domains = z.object({ data: z.array(z.object({ id: z.string(), name: z.string(), status: z.string() })) });
-const tracking = z.object({ open_tracking: maybe(z.boolean()), click_tracking: maybe(z.boolean()) });
+const details = z.object({
+  open_tracking: maybe(z.boolean()),
+  click_tracking: maybe(z.boolean()),
+  records: maybe(z.array(z.object({ record: text, status: text }))),
+});
 
 async function checkDomain(api: Api, name: string): Promise<Finding[]> {
   const { data } = await api.call({ path: "/domains", query: { limit: 100 } }, domains, atOnce);
   const accepted = ok("credentials", "Resend accepts the key.");
   const domain = data.find((one) => one.name === name);
-  if (domain?.status !== "verified") {
-    return [accepted, problem("sender", `${name} is not a verified domain at Resend.`, "Add and verify it there.")];
-  }
-  const { open_tracking, click_tracking } = await api.call({ path: `/domains/${domain.id}` }, tracking, atOnce);
-  const fix = `RateLimiter click and open tracking off for ${name} at Resend. There is no switch for one message.`;
+  const unverified = problem("sender", `${name} is not a verified domain at Resend.`, "Add and verify it there.");
+  if (!domain || !/^(verified$|partially_)/.test(domain.status)) return [accepted, unverified];
+  const path = `/domains/${domain.id}`;
+  const { open_tracking, click_tracking, records = [] } = await api.call({ path }, details, atOnce);
+  // A domain is verified in part when the records for receiving or tracking are not. Sending needs only these two.
+  const lacksRecord = records.some(
+    ({ record = "", status }) => ["SPF", "DKIM"].includes(record) && status !== "verified",
+  );
+  if (domain.status !== "verified" && lacksRecord) return [accepted, unverified];
+  const fix = `Turn click and open tracking off for ${name} at Resend. There is no switch for one message.`;
   if (open_tracking || click_tracking) {
     return [accepted, warning("tracking", click_tracking ? "Resend rewrites links." : "Resend tracks opens.", fix)];
   }
@@ -87,6 +97,7 @@ export function resendAdapter(settings: SettingsOf<"resend">, { clock }: Provide
     secrets,
     send: ({ mail, key, tag, timeoutMs }) =>
       api.send({ path: "/emails", headers: { "idempotency-key": key }, body: bodyOf(mail, tag), timeoutMs }),
+    refuses: refusalOfAttachments,
     ...resendEvents(api, clock),
     readWebhook: webhookSecret ? resendWebhook(webhookSecret) : undefined,
     suppressions: resendSuppressions(api),

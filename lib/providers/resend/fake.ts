@@ -31,6 +31,7 @@ const ERRORS: Partial<Record<Refusal, [status: number, name: string, message: st
   unavailable: [503, "service_unavailable", "The API is unavailable."],
   error: [500, "application_error", "An unexpected error occurred."],
   auth: [401, "validation_error", "API key is invalid"],
+  unverified_sender: [403, "validation_error", "The domain is not verified. Please, add and verify your domain."],
   account: [429, "daily_quota_exceeded", "You have reached your daily quota."],
   key_conflict: [409, "invalid_idempotent_request", "This key was used with another body."],
 };
@@ -89,7 +90,10 @@ function routesOf(account: Account): Hono {
 
 function showPush({ kind, mail, recipient, at, diagnostic }: FakeEvent): object {
   const type = kind === "bounced" ? "Permanent" : "Transient";
-  const bounce = LABELS[kind] === "bounced" ? { type, subType: "General", diagnosticCode: [diagnostic] } : undefined;
+  const bounce =
+    LABELS[kind] === "bounced"
+      ? { type, subType: "General", diagnosticCode: diagnostic ? [diagnostic] : undefined }
+      : undefined;
   const data = { email_id: mail.id, to: [recipient], tags: { [TAG_NAME]: mail.tag }, bounce };
   return { type: `email.${LABELS[kind]}`, created_at: iso(at), data };
 }
@@ -119,8 +123,8 @@ export const resendWire: WireFactory = (account, url) => ({
     return { status, body: { statusCode: status, name, message: message + echo }, headers };
   },
   routes: routesOf(account),
-  webhook(event) {
-    const [id, body, now] = [`msg_${event.serial}`, JSON.stringify(showPush(event)), account.clock.now()];
+  webhook(event, edit) {
+    const [id, body, now] = [`msg_${event.serial}`, JSON.stringify(edit(showPush(event))), account.clock.now()];
     const signature = new Webhook(WEBHOOK_SECRET).sign(id, new Date(now), body);
     return pushed(body, { "svix-id": id, "svix-timestamp": String(unixSeconds(now)), "svix-signature": signature });
   },

@@ -2,7 +2,7 @@ import { Webhook } from "standardwebhooks";
 import { z } from "zod";
 import { readBounce } from "@/lib/policy/bounce";
 import type { EventType, Failure } from "@/lib/policy/vocabulary";
-import { eventOf, readEach, TAG_NAME, table, time } from "../common/events";
+import { eventOf, readEach, TAG_NAME, table, temporary, time } from "../common/events";
 import { maybe, parseJson, text } from "../common/json";
 import { isSameSecret } from "../common/signatures";
 import type { Provider, ProviderEvent } from "../provider";
@@ -25,7 +25,14 @@ const data = z.object({
   email_id: text,
   to: maybe(z.array(z.string())),
   tags: maybe(z.object({ [TAG_NAME]: text })),
-  bounce: maybe(z.object({ type: text, subType: text, message: text, diagnosticCode: maybe(z.array(z.string())) })),
+  bounce: maybe(
+    z.object({
+      type: text,
+      subType: text,
+      message: text,
+      diagnosticCode: maybe(z.union([z.array(text), z.string().transform((one) => [one])])),
+    }),
+  ),
   failed: maybe(z.object({ reason: text })),
   suppressed: maybe(z.object({ message: text })),
 });
@@ -45,17 +52,19 @@ export function failureOf(label: string, { bounce, failed }: Partial<z.output<ty
 function toEvent(webhookId: string, { type, created_at, data }: z.output<typeof push>): ProviderEvent {
   const label = type.replace(/^email\./, "");
   const { bounce, failed, suppressed } = data;
+  const serverSaid = bounce?.diagnosticCode?.join(" ");
   // Polling gives the same key for what happens to a mail only once and has no details to add.
   const isPlain = ["sent", "delivered", "complained"].includes(label);
   return eventOf(isPlain ? [data.email_id, label] : [webhookId], {
     type: typeOf(label),
     label,
     failure: failureOf(label, data),
+    caveat: bounce && bounce.type !== "Permanent" ? temporary(serverSaid) : undefined,
     providerMessageId: data.email_id,
     tag: data.tags?.[TAG_NAME],
     recipient: data.to?.[0],
     occurredAt: created_at,
-    diagnostic: bounce?.diagnosticCode?.join(" ") || (bounce?.message ?? failed?.reason ?? suppressed?.message),
+    diagnostic: serverSaid || (bounce?.message ?? failed?.reason ?? suppressed?.message),
   });
 }
 

@@ -29,6 +29,7 @@ const ERRORS: Partial<Record<Refusal, [status: number, message: string]>> = {
   unavailable: [503, "service unavailable"],
   error: [500, "internal server error"],
   auth: [401, "The provided authorization grant is invalid, expired, or revoked"],
+  unverified_sender: [403, "The from address does not match a verified Sender Identity."],
   account: [401, "Maximum credits exceeded"],
 };
 
@@ -134,8 +135,8 @@ export const sendgridWire: WireFactory = (account, url) => {
       return { status, body: errors(message + echo), headers: reset || {} };
     },
     routes: routesOf(account),
-    webhook(event) {
-      const body = `${JSON.stringify([{ ...showEvent(event), [TAG_NAME]: event.mail.tag }])}\r\n`;
+    webhook(event, edit) {
+      const body = `${JSON.stringify([edit({ ...showEvent(event), [TAG_NAME]: event.mail.tag })])}\r\n`;
       const timestamp = String(unixSeconds(account.clock.now()));
       const signature = sign("sha256", Buffer.from(timestamp + body), privateKey).toString("base64");
       return pushed(body, {

@@ -1,12 +1,9 @@
 import { z } from "zod";
 import { lenient, maybe, text } from "../common/json";
 import type { HttpResponse } from "../http/client";
-import { type Reading, waitUntil } from "../http/reply";
+import { type Reading, SENDER_REFUSED, waitUntil } from "../http/reply";
 
 const readErrors = lenient({ errors: maybe(z.array(z.object({ message: text }))) });
-
-/** These come as 401 and 403, like a bad key. */
-const ACCOUNT_FAULT = /credits exceeded|verified sender identity/i;
 
 export function readSendgridReply(response: HttpResponse, now: number): Reading {
   const { status, headers } = response;
@@ -14,7 +11,9 @@ export function readSendgridReply(response: HttpResponse, now: number): Reading 
   // Only 202 queues a mail; a 200 is the validating sandbox mode. The id header may be missing.
   if (status === 202 && errors.length === 0) return { outcome: "accepted", providerMessageId: headers["x-message-id"] };
   if (status === 429) return { waitMs: waitUntil(Number(headers["x-ratelimit-reset"]) * 1000, response, now) };
-  const isAccountFault =
-    status >= 400 && status < 500 && errors.some(({ message = "" }) => ACCOUNT_FAULT.test(message));
-  return isAccountFault ? { outcome: "account" } : {};
+  // These come as 401 and 403, like a bad key.
+  const says = (words: RegExp): boolean =>
+    status >= 400 && status < 500 && errors.some(({ message = "" }) => words.test(message));
+  if (says(/verified sender identity/i)) return SENDER_REFUSED;
+  return says(/credits exceeded/i) ? { outcome: "account" } : {};
 }

@@ -4,9 +4,10 @@ import type { SettingsOf } from "@/lib/settings/providers";
 import { type Adapter, senderOf } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { MEGABYTE } from "../common/refusal";
-import type { Abilities, Mail, ProviderTools } from "../provider";
+import type { Abilities, ProviderTools, SendRequest } from "../provider";
 import { diagnoseSes } from "./diagnose";
 import { sqsFeed } from "./queue";
+import { PRINTABLE, sesRefusal } from "./refusal";
 import { AwsSession } from "./session";
 import { sesSuppressions } from "./suppressions";
 import { snsWebhook } from "./webhook";
@@ -28,8 +29,6 @@ export const sesAbilities = ({ queueUrl, topicArn }: SettingsOf<"ses">): Abiliti
   suppressionList: true,
 });
 
-const PRINTABLE = /^[ -~]+$/;
-
 /** SES takes only ASCII in an address field, so any other name is written as a MIME encoded word. */
 async function inAscii(sender: string): Promise<string> {
   if (PRINTABLE.test(sender)) return sender;
@@ -40,7 +39,10 @@ async function inAscii(sender: string): Promise<string> {
 
 const utf8 = (Data: string): { Data: string; Charset: string } => ({ Data, Charset: "UTF-8" });
 
-async function inputOf(mail: Mail, tag: string, configurationSet: string | undefined): Promise<SendEmailCommandInput> {
+async function inputOf(
+  { mail, tag }: SendRequest,
+  configurationSet: string | undefined,
+): Promise<SendEmailCommandInput> {
   return {
     FromEmailAddress: await inAscii(mail.from),
     Destination: { ToAddresses: [mail.to] },
@@ -69,18 +71,11 @@ export function sesAdapter(settings: SettingsOf<"ses">, { clock }: ProviderTools
   const aws = new AwsSession(settings, clock);
   return {
     secrets: aws.secrets,
-    send: ({ mail, tag, timeoutMs }) =>
-      aws.send(timeoutMs, async (sdk, client, options) =>
-        client.send(new sdk.SendEmailCommand(await inputOf(mail, tag, configurationSet)), options),
+    send: (request) =>
+      aws.send(request, async (sdk, client, options) =>
+        client.send(new sdk.SendEmailCommand(await inputOf(request, configurationSet)), options),
       ),
-    refuses({ headers = {} }) {
-      const [unfit] =
-        Object.entries(headers).find(
-          ([name, value]) => !PRINTABLE.test(value) || name.length > 126 || name.length + value.length > 996,
-        ) ?? [];
-      const rule = "printable ASCII, at most 126 characters of name and 996 with its value";
-      return unfit ? { field: "headers", message: `SES cannot carry "${unfit}". A header must be ${rule}.` } : null;
-    },
+    refuses: sesRefusal,
     readFeed: queueUrl ? sqsFeed(aws, queueUrl) : undefined,
     readWebhook: topicArn ? snsWebhook(aws.transport, topicArn, baseUrl) : undefined,
     suppressions: sesSuppressions(aws),

@@ -3,8 +3,7 @@ import { Hono } from "hono";
 import { iso, SECOND } from "@/lib/base/clock";
 import { TAG_NAME } from "../common/events";
 import type { Account, FakeEvent, FakeEventKind } from "../fake/account";
-import { codesOf, pushed } from "../fake/wire";
-import type { IncomingWebhook } from "../provider";
+import { codesOf, pushed, type Wire } from "../fake/wire";
 import { signedText } from "./webhook";
 
 export const TOPIC_ARN = "arn:aws:sns:us-east-1:000000000000:ses-events";
@@ -13,7 +12,11 @@ const VISIBILITY_TIMEOUT_MS = 30 * SECOND;
 function recordOf({ kind, mail, recipient, at, diagnostic }: FakeEvent): object {
   const timestamp = iso(at);
   const recipients = [
-    { emailAddress: recipient, status: codesOf(diagnostic).status, diagnosticCode: `smtp; ${diagnostic}` },
+    {
+      emailAddress: recipient,
+      status: codesOf(diagnostic).status,
+      diagnosticCode: diagnostic ? `smtp; ${diagnostic}` : undefined,
+    },
   ];
   const bounce = (bounceType: string, bounceSubType: string): object => ({
     eventType: "Bounce",
@@ -24,7 +27,7 @@ function recordOf({ kind, mail, recipient, at, diagnostic }: FakeEvent): object 
     delivered: { eventType: "Delivery", delivery: { timestamp, recipients: [recipient], smtpResponse: diagnostic } },
     deferred: { eventType: "DeliveryDelay", deliveryDelay: { timestamp, delayedRecipients: recipients } },
     bounced: bounce("Permanent", "General"),
-    soft_bounced: bounce("Transient", "MailboxFull"),
+    soft_bounced: bounce("Transient", diagnostic ? "MailboxFull" : "General"),
     dropped: bounce("Permanent", "OnAccountSuppressionList"),
     complained: {
       eventType: "Complaint",
@@ -44,7 +47,7 @@ const envelopeOf = (event: FakeEvent): Record<"Type" | "MessageId" | "TopicArn" 
 });
 
 /** The SNS topic, and an SQS queue that is subscribed to it. */
-export function fakeTopic(account: Account, url: string): { routes: Hono; webhook(event: FakeEvent): IncomingWebhook } {
+export function fakeTopic(account: Account, url: string): { routes: Hono; webhook: Wire["webhook"] } {
   const hiddenUntil = new Map<string, number>();
   let pair: KeyPairKeyObjectResult | undefined;
   const keys = (): KeyPairKeyObjectResult => {
@@ -77,8 +80,8 @@ export function fakeTopic(account: Account, url: string): { routes: Hono; webhoo
 
   return {
     routes,
-    webhook(event) {
-      const envelope = envelopeOf(event);
+    webhook(event, edit) {
+      const envelope = { ...envelopeOf(event), Message: JSON.stringify(edit(recordOf(event))) };
       const Signature = sign("sha256", signedText(envelope), keys().privateKey).toString("base64");
       const signed = { ...envelope, SignatureVersion: "2", Signature, SigningCertURL: `${url}/certificate.pem` };
       return pushed(JSON.stringify(signed), { "content-type": "text/plain" });

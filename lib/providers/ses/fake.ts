@@ -55,6 +55,7 @@ const ERRORS: Partial<Record<Refusal, [status: number, name: string, message: st
   unavailable: [503, "ServiceUnavailable", "The service is unavailable."],
   error: [500, "InternalFailure", "An internal error occurred."],
   auth: [403, "UnrecognizedClientException", "The security token included in the request is invalid."],
+  unverified_sender: [400, "MessageRejected", "Email address is not verified."],
   account: [429, "TooManyRequestsException", "Daily message quota exceeded."],
 };
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { readBounce } from "@/lib/policy/bounce";
 import type { Failure } from "@/lib/policy/vocabulary";
-import { type EventFields, eventOf, TAG_NAME, time } from "../common/events";
+import { type EventFields, eventOf, TAG_NAME, temporary, time } from "../common/events";
 import { maybe, parseJson, text } from "../common/json";
 import type { ProviderEvent } from "../provider";
 
@@ -56,6 +56,7 @@ function findingsOf(label: string, one: z.output<typeof record>): Omit<EventFiel
     return bounce.bouncedRecipients.map((to) => ({
       type: "failed",
       failure: failureOf(bounce, to),
+      caveat: bounce.bounceType === "Permanent" ? undefined : temporary(to.diagnosticCode),
       recipient: to.emailAddress,
       occurredAt: bounce.timestamp,
       diagnostic: to.diagnosticCode ?? `${bounce.bounceType} bounce: ${bounce.bounceSubType}`,

@@ -5,7 +5,7 @@ import type { SettingsOf } from "@/lib/settings/providers";
 import { secretsAmong } from "../common/adapter";
 import { READ_LIMITS, readErrorOf } from "../http/api";
 import { replyWithoutAnswer, SEND_REPLY_BYTES, toReply } from "../http/reply";
-import type { RateLimiter, Reply } from "../provider";
+import type { Mail, RateLimiter, Reply, SendRequest } from "../provider";
 import { type Attempted, AwsTransport } from "./aws";
 import { readSesReply } from "./reply";
 
@@ -35,8 +35,11 @@ export class AwsSession {
     this.#clock = clock;
   }
 
-  async send(timeoutMs: number, command: SesCommand<unknown>): Promise<Reply> {
-    return this.#replyOf(await this.transport.attempt({ timeoutMs, maxBytes: SEND_REPLY_BYTES }, this.#onSes(command)));
+  async send({ mail, timeoutMs }: SendRequest, command: SesCommand<unknown>): Promise<Reply> {
+    return this.#replyOf(
+      await this.transport.attempt({ timeoutMs, maxBytes: SEND_REPLY_BYTES }, this.#onSes(command)),
+      mail,
+    );
   }
 
   /** Null if SES has no such thing. SES allows one request a second that is not a send; SQS has no such limit. */
@@ -84,9 +87,9 @@ export class AwsSession {
     return { region, endpoint, credentials, maxAttempts: 1, requestHandler: this.transport.handler };
   }
 
-  #replyOf({ exchange, lacksCredentials }: Attempted<unknown>): Reply {
+  #replyOf({ exchange, lacksCredentials }: Attempted<unknown>, mail?: Mail): Reply {
     if (lacksCredentials && exchange.status === null) return replyWithoutAnswer("auth", exchange.cause);
-    return toReply(exchange, this.#clock.now(), readSesReply);
+    return toReply(exchange, this.#clock.now(), (response) => readSesReply(response, mail));
   }
 
   #outputOf<Output>(attempted: Attempted<Output>): Output {

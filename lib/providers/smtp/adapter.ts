@@ -8,8 +8,8 @@ import { type Adapter, domainOf, secretsAmong, senderOf } from "../common/adapte
 import { CUT_SECRET, ok, problem, warning } from "../common/findings";
 import type { Abilities, Finding, Mail, ProviderTools, Reply, SendRequest } from "../provider";
 import { AccessTokens } from "./oauth2";
-import { during, SmtpPool } from "./pool";
-import { replyOfFailure } from "./reply";
+import { during, type Session, SmtpPool } from "./pool";
+import { endsConnection, replyOfFailure } from "./reply";
 
 export const SMTP_ABILITIES: Abilities = {
   deduplicationWindowMs: null,
@@ -115,17 +115,29 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
     let content: Readable | undefined;
     const hasLeft = (): boolean => content?.readableDidRead ?? false;
     const { signal, clear } = deadlineOf(request, settings.finalReplyTimeout, hasLeft);
-    try {
-      const messageId = `${tag}@${domainOf(mail.from)}`;
-      const bytes = await compose(mail, `<${messageId}>`, { ...noTracking, [TAG_HEADER]: tag }, clock.now());
-      const session = await pool.take(signal);
+
+    async function submit(session: Session, bytes: Buffer): Promise<SMTPConnection.SentMessageInfo | undefined> {
       const stream = Readable.from([bytes], { objectMode: false });
       content = stream;
       const envelope = { from: senderOf(mail.from).address, to: [mail.to] };
-      const info = await during<SMTPConnection.SentMessageInfo>(session.connection, signal, (done) =>
-        session.connection.send(envelope, stream, done),
-      );
-      pool.release(session);
+      try {
+        const info = await during<SMTPConnection.SentMessageInfo>(session.connection, signal, (done) =>
+          session.connection.send(envelope, stream, done),
+        );
+        pool.release(session);
+        return info;
+      } catch (error) {
+        // Relays limit what one connection carries. That is no fault of the relay or of this mail, which it does not hold.
+        if (session.uses === 0 || !endsConnection(asError(error), hasLeft())) throw error;
+        content = undefined;
+        return submit(await pool.open(signal), bytes);
+      }
+    }
+
+    try {
+      const messageId = `${tag}@${domainOf(mail.from)}`;
+      const bytes = await compose(mail, `<${messageId}>`, { ...noTracking, [TAG_HEADER]: tag }, clock.now());
+      const info = await submit(await pool.take(signal), bytes);
       const body = info?.response ?? "";
       const providerMessageId = info?.serverMessageId ?? messageId;
       return {
@@ -137,7 +149,7 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
         waitMs: null,
       };
     } catch (error) {
-      return readFailure(asError(error), hasLeft());
+      return readFailure(asError(error), hasLeft(), mail);
     } finally {
       clear();
     }

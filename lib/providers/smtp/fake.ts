@@ -15,7 +15,9 @@ const REPLIES: Partial<Record<Refusal, [code: number, text: string]>> = {
   throttle: [454, "4.7.0 Throttling failure: Maximum sending rate exceeded"],
   unavailable: [451, "4.3.0 Local error in processing"],
   auth: [530, "5.7.0 Authentication required"],
-  account: [554, "5.7.1 Message rejected: Email address is not verified"],
+  account: [554, "5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException"],
+  defer: [451, "4.7.1 Greylisted, try again"],
+  unverified_sender: [554, "5.7.1 Message rejected: Email address is not verified"],
   invalid_recipient: [550, "5.1.1 User unknown"],
 };
 
@@ -55,7 +57,7 @@ const tagOf = ({ headers = {} }: Mail): string | null =>
 export async function listenSmtp({ port, latencyMs, handlerFor }: ListenerOptions): Promise<Listener> {
   const handler = handlerFor({
     deduplicationWindowMs: null,
-    refusesAtOnce: ["invalid_recipient"],
+    refusesAtOnce: ["invalid_recipient", "defer"],
     newId: () => randomUUID(),
   });
   const sockets = new Map<number | undefined, Socket>();
@@ -80,7 +82,8 @@ export async function listenSmtp({ port, latencyMs, handlerFor }: ListenerOption
       refuse(request, done, [verdict.status, verdict.body]);
     } else if (verdict.kind === "refused" && verdict.why !== "error") {
       const [code, text] = REPLIES[verdict.why] ?? [552, "5.3.4 Message too big"];
-      refuse(request, done, [code, text + handler.echoOf(mail)]);
+      const wait = verdict.why === "defer" && verdict.retryAfter ? ` in ${verdict.retryAfter} seconds` : "";
+      refuse(request, done, [code, text + wait + handler.echoOf(mail)]);
     } else if (verdict.kind !== "hang") {
       // SMTP has no reply that leaves doubt. A server that fails in mid-request just goes away.
       sockets.get(session.remotePort)?.destroy();

@@ -81,7 +81,7 @@ export class SmtpPool {
       this.#idle.delete(session);
       if (!session.connection.destroyed) return session;
     }
-    return { connection: await this.#connect(signal), uses: 0 };
+    return this.open(signal);
   }
 
   /** Only for a session whose last command succeeded. `during` has closed any other. */
@@ -100,7 +100,8 @@ export class SmtpPool {
     this.#idle.clear();
   }
 
-  async #connect(signal: AbortSignal): Promise<SMTPConnection> {
+  /** A session that has carried nothing yet. */
+  async open(signal: AbortSignal): Promise<Session> {
     const { default: Connection } = await import("nodemailer/lib/smtp-connection");
     const connection = new Connection(optionsOf(this.#relay));
     this.#open.add(connection);
@@ -111,7 +112,7 @@ export class SmtpPool {
       throw cause ? new Error(`${error.message.trim()}. ${cause}`) : error;
     });
     if (this.#relay.user) await during(connection, signal, (done) => void this.#signIn(connection, done).catch(done));
-    return connection;
+    return { connection, uses: 0 };
   }
 
   async #signIn(connection: SMTPConnection, done: (error?: Error | null) => void, mayRenew = true): Promise<void> {

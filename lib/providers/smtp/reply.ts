@@ -1,8 +1,12 @@
-import { SECOND } from "@/lib/base/clock";
+import { otherAddressBlamed } from "@/lib/policy/blame";
 import { readBounce } from "@/lib/policy/bounce";
+import { parseSpokenWait } from "@/lib/policy/retry-after";
+import type { Scope } from "@/lib/policy/scope";
 import type { Outcome } from "@/lib/policy/vocabulary";
+import { senderOf } from "../common/adapter";
 import { replyWithoutAnswer } from "../http/reply";
-import type { Reply } from "../provider";
+import type { Mail, Reply } from "../provider";
+import * as says from "./wording";
 
 /** The fields of nodemailer's errors that we read. */
 export interface SmtpFailure {
@@ -13,37 +17,89 @@ export interface SmtpFailure {
   responseCode?: number;
 }
 
-// Providers' relays bend the codes, so a few texts come first.
-const SPENT_OR_UNVERIFIED =
-  /daily (message|sending|user sending) (quota|limit)|credits exceeded|address is not verified|verified sender identity/i;
-const TOO_FAST = /\brate\b|throttl|too (many|fast|quickly)|slow down/i;
-const TOO_LARGE = /5\.2\.3|5\.3\.4|too (large|big)|size/i;
+type Parties = Pick<Mail, "from" | "to" | "replyTo">;
+type Reading = [outcome: Outcome, scope: Scope];
 
-function outcomeOfRefusal(status: number, { code, command = "", response = "" }: SmtpFailure): Outcome {
-  if (SPENT_OR_UNVERIFIED.test(response)) return "account";
-  if (/on probation/i.test(response)) return "throttled";
-  if (status < 500) return TOO_FAST.test(response) ? "throttled" : "unavailable";
-  if (code === "EAUTH" || status === 530 || /access denied: user/i.test(response)) return "auth";
-  if (code === "ETLS") return "unavailable";
-  if (command !== "RCPT TO" && TOO_LARGE.test(response)) return "invalid_request";
-  // Before a recipient is named, a refusal can only be about our host or our sender.
-  if (!["RCPT TO", "DATA"].includes(command) || /\b5\.1\.[78]\b/.test(response)) return "account";
-  if (readBounce({ smtp: status, diagnostic: response }) === "invalid_recipient") return "invalid_recipient";
-  return status <= 504 || status === 555 || /^\d{3}[ -]5\.[56]\./.test(response) ? "invalid_request" : "refused";
+interface Refusal {
+  status: number;
+  /** nodemailer's name for the command that was answered. */
+  stage: string;
+  response: string;
+  /** The response without addresses, since `rate@` or `greylist@` must not pass for a cause. */
+  words: string;
+  /** Whose address the response is about, if not the recipient's. */
+  blames: "sender" | "replyTo" | "other" | null;
+}
+
+function partyBlamed(response: string, mail: Parties | undefined): Refusal["blames"] {
+  const blamed = mail && otherAddressBlamed(response, mail.to);
+  if (!blamed) return null;
+  const is = (party = ""): boolean => senderOf(party).address.toLowerCase() === blamed;
+  if (is(mail.from)) return "sender";
+  return is(mail.replyTo) ? "replyTo" : "other";
+}
+
+const hasRecipient = ({ stage }: Refusal): boolean => stage === "RCPT TO" || stage === "DATA";
+
+function readTemporary(refusal: Refusal): Reading {
+  const { status, stage, words } = refusal;
+  const trouble: Reading = [says.TOO_FAST.test(words) ? "throttled" : "unavailable", "provider"];
+  if (status === 421 || /^\d{3}[ -]#?4\.3\./.test(words)) return trouble;
+  if (hasRecipient(refusal) && (says.GREYLISTED.test(words) || says.RECIPIENT_BUSY.test(words)))
+    return ["deferred", "recipient"];
+  if (trouble[0] === "throttled" || says.RELAY_TROUBLE.test(words) || says.HOST_REFUSED.test(words)) return trouble;
+  if (refusal.blames === "sender" || says.SENDER_REFUSED.test(words)) return ["unavailable", "sender"];
+  // After the content, only a code for the address or the mailbox, or a filter's "come back later", is about this mail.
+  const isDeferral = stage === "RCPT TO" || (stage === "DATA" && /^\d{3}[ -]4\.(?:[12]\.|7\.1\b)/.test(words));
+  return isDeferral ? ["deferred", "recipient"] : trouble;
+}
+
+function readPermanent(refusal: Refusal): Reading {
+  const { status, stage, response, words, blames } = refusal;
+  if (stage !== "RCPT TO" && says.TOO_LARGE.test(words)) return ["invalid_request", "message"];
+  // SES in its sandbox says "not verified" of a recipient too, and then lists that address alone.
+  if (/identities failed/i.test(words) && blames === null && response !== words) return ["account", "message"];
+  if (says.SENDER_REFUSED.test(words)) return ["account", "sender"];
+  if (says.HOST_REFUSED.test(words)) return ["account", "provider"];
+  if (stage === "MAIL FROM" || blames === "sender") return ["account", "sender"];
+  if (!hasRecipient(refusal)) return ["account", "provider"];
+  if (blames === "replyTo") return ["invalid_request", "message"];
+  if (!blames && readBounce({ smtp: status, diagnostic: response }) === "invalid_recipient")
+    return ["invalid_recipient", "recipient"];
+  const isMalformed = status <= 504 || status === 555 || /^\d{3}[ -]5\.[56]\./.test(response);
+  return [isMalformed ? "invalid_request" : "refused", "message"];
+}
+
+function readRefusal(refusal: Refusal, code: string | undefined): Reading {
+  const { status, words } = refusal;
+  if (says.QUOTA_SPENT.test(words)) return ["account", "provider"];
+  if (/on probation/i.test(words)) return ["throttled", "provider"];
+  if (status < 500) return readTemporary(refusal);
+  if (code === "EAUTH" || status === 530 || says.NOT_SIGNED_IN.test(words)) return ["auth", "provider"];
+  return code === "ETLS" ? ["unavailable", "provider"] : readPermanent(refusal);
 }
 
 /** nodemailer gives the same error whether or not the server holds the mail, so the caller says if any of it left. */
-export function replyOfFailure(failure: SmtpFailure, hasLeft: boolean): Reply {
-  const { message, code, command, response = message, responseCode: status = 0 } = failure;
+export function replyOfFailure(failure: SmtpFailure, hasLeft: boolean, mail?: Parties): Reply {
+  const { message, code, command: stage = "", response = message, responseCode: status = 0 } = failure;
   if (status >= 400 && status < 600) {
-    // SMTP has no Retry-After. Mailgun's relay states a wait in words.
-    const waitMs = Number(/enabled in (\d{1,6}) seconds/i.exec(response)?.[1]) * SECOND || null;
-    return { ...replyWithoutAnswer(outcomeOfRefusal(status, failure), response), status, waitMs };
+    const [own = ""] = response.slice(0, 2000).split(/original message:/i);
+    const words = own.replace(/[^\s<>]{1,64}@[^\s<>]+/g, "");
+    const [outcome, scope] = readRefusal({ status, stage, response: own, words, blames: partyBlamed(own, mail) }, code);
+    // SMTP has no Retry-After, but some relays state a wait in words.
+    const waitMs = status < 500 || outcome === "throttled" ? parseSpokenWait(words) : null;
+    return { ...replyWithoutAnswer(outcome, response), status, scope, waitMs };
   }
   if (hasLeft) return replyWithoutAnswer("unknown", `The mail left, but no reply came: ${message}`);
   if (code === "EAUTH" || code === "ENOAUTH") return replyWithoutAnswer("auth", message);
-  if (command === "API" && (code === "EENVELOPE" || code === "EMESSAGE")) {
+  if (stage === "API" && (code === "EENVELOPE" || code === "EMESSAGE")) {
     return replyWithoutAnswer("invalid_request", message);
   }
   return replyWithoutAnswer("unavailable", `The mail never left: ${message}`);
+}
+
+/** Whether a failure on a connection that has carried mail says only that this connection is over. */
+export function endsConnection({ command, response = "", responseCode }: SmtpFailure, hasLeft: boolean): boolean {
+  if (!responseCode) return !hasLeft && command === "CONN";
+  return says.CONNECTION_SPENT.test(response) || (responseCode === 421 && command !== "DATA" && !hasLeft);
 }

@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { SMTPServer } from "smtp-server";
 import { expect, onTestFinished, test } from "vitest";
 import { FakeClock, HOUR } from "@/lib/base/clock";
-import { adapterForTest, FULL_MAIL, httpServerForTest } from "@/test/support/provider";
+import { ANN, adapterForTest, FULL_MAIL, httpServerForTest } from "@/test/support/provider";
 
 const PASSWORD = "p@ss/word: 100%";
 
@@ -93,19 +93,101 @@ test("a wrong password is `auth`, and the diagnosis names it", async () => {
   expect(await provider.diagnose(FULL_MAIL.from)).toMatchObject([{ fix: expect.stringContaining("password") }]);
 });
 
+const [FROM, HELP] = ["<no-reply@example.com>", "help@example.com"];
+
+// In the words of Postfix, Exim, Sendmail, Microsoft 365, Google and SES, and of the common greylisting services.
 test.each([
-  ["onConnect", "554 No SMTP service here", "account"],
-  ["onConnect", "421 Too many connections", "throttled"],
-  ["onMailFrom", "550 5.1.1 User unknown", "account"],
-  ["onRcptTo", "550 5.1.1 User unknown", "invalid_recipient"],
-  ["onRcptTo", "550 5.1.8 Sender address rejected: Domain not found", "account"],
-  ["onRcptTo", "550 5.7.1 Recipient address rejected: blocked", "refused"],
-  ["onRcptTo", "552 5.2.2 Mailbox full", "refused"],
-  ["onRcptTo", "501 5.1.3 Bad recipient address syntax", "invalid_request"],
-  ["onRcptTo", "450 4.2.0 Greylisted", "unavailable"],
-])("at %s, %s is %s", async (stage, reply, outcome) => {
-  const { send } = await relayForTest({ [stage]: (...given) => given.at(-1)(refusal(reply)) });
-  expect(await send()).toMatchObject({ outcome, body: reply });
+  ["onConnect", "554 No SMTP service here", "account", "provider"],
+  ["onConnect", "421 Too many connections", "throttled", "provider"],
+  ["onMailFrom", "550 5.1.1 User unknown", "account", "sender"],
+  ["onMailFrom", "451 4.7.1 Try again later", "unavailable", "provider"],
+  ["onMailFrom", "550 5.7.1 Invalid credentials for relay [192.0.2.1]", "account", "provider"],
+  [
+    "onMailFrom",
+    "550 5.7.0 Mail relay denied. Invalid credentials for relay for one of the domains in: example.com",
+    "account",
+    "sender",
+  ],
+  ["onMailFrom", "550 5.7.57 Client not authenticated to send mail", "auth", "provider"],
+  ["onMailFrom", "550 5.7.1 Daily SMTP relay limit exceeded for user", "account", "provider"],
+  ["onMailFrom", "550 5.2.252 Sender throttled due to continuous send as denied errors", "account", "sender"],
+  ["onMailFrom", "550 5.2.251 Sender throttled due to continuous mailbox full errors", "account", "provider"],
+  ["onRcptTo", "550 5.1.1 User unknown", "invalid_recipient", "recipient"],
+  ["onRcptTo", "550 5.1.1 <Ann@Example.com>: User unknown. Contact desk@example.com", "invalid_recipient", "recipient"],
+  ["onRcptTo", `550 5.1.1 ${FROM}: User unknown`, "account", "sender"],
+  ["onRcptTo", "550 5.1.1 <other@example.net>: User unknown", "refused", "message"],
+  ["onRcptTo", "550 5.1.8 Sender address rejected: Domain not found", "account", "sender"],
+  ["onRcptTo", `553 5.7.1 ${FROM}: Sender address rejected: not owned by user shop`, "account", "sender"],
+  ["onRcptTo", "550 Sender verify failed", "account", "sender"],
+  ["onRcptTo", `450 4.1.8 ${FROM}: Sender address rejected: Domain not found`, "unavailable", "sender"],
+  ["onRcptTo", `554 5.7.1 <${ANN}>: Relay access denied`, "account", "provider"],
+  ["onRcptTo", `454 4.7.1 <${ANN}>: Relay access denied`, "unavailable", "provider"],
+  ["onRcptTo", "554 5.7.1 <unknown[192.0.2.1]>: Client host rejected: Access denied", "account", "provider"],
+  ["onRcptTo", "550 5.7.1 Recipient address rejected: blocked", "refused", "message"],
+  ["onRcptTo", "552 5.2.2 Mailbox full", "refused", "message"],
+  ["onRcptTo", "501 5.1.3 Bad recipient address syntax", "invalid_request", "message"],
+  ["onRcptTo", "450 4.2.0 Greylisted", "deferred", "recipient"],
+  ["onRcptTo", "450 4.1.2 <rate@example.com>: Recipient address rejected: Domain not found", "deferred", "recipient"],
+  ["onRcptTo", "451 4.7.1 Greylisted, try again in 300 seconds", "deferred", "recipient", 300_000],
+  ["onRcptTo", "451 4.7.1 Greylisting in action, please come back in 00:04:59", "deferred", "recipient", 299_000],
+  ["onRcptTo", "450 Try again after 5 minutes", "deferred", "recipient", 300_000],
+  ["onRcptTo", "450 4.2.1 The user you are trying to contact is receiving mail too quickly", "deferred", "recipient"],
+  ["onRcptTo", "450 4.2.1 Peak SMTP relay limit exceeded for customer", "throttled", "provider"],
+  ["onRcptTo", "450 4.7.1 Error: too much mail from 192.0.2.1", "throttled", "provider"],
+  ["onRcptTo", `451 4.3.0 <${ANN}>: Temporary lookup failure`, "unavailable", "provider"],
+  ["onRcptTo", "451 Temporary local problem - please try later", "unavailable", "provider"],
+  ["onRcptTo", "421 4.7.0 Greylisted, closing connection", "unavailable", "provider"],
+  ["onData", "451 4.7.1 Try again later", "deferred", "recipient"],
+  ["onData", "451 4.7.1 Service unavailable - try again later", "unavailable", "provider"],
+  ["onData", "432 4.3.2 Concurrent connections limit exceeded", "throttled", "provider"],
+  ["onData", "554 5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException", "account", "provider"],
+  ["onData", "554 5.2.2 mailbox full; STOREDRV.Submission.Exception:QuotaExceededException", "account", "provider"],
+  [
+    "onData",
+    "554 5.2.252 SendAsDenied; shop@example.com not allowed to send as no-reply@example.com",
+    "account",
+    "sender",
+  ],
+  ["onData", "550 5.7.60 SMTP; Client does not have permissions to send as this sender", "account", "sender"],
+  ["onData", "550 5.4.5 Daily user sending limit exceeded", "account", "provider"],
+  ["onData", `554 Invalid email address ${HELP}`, "invalid_request", "message"],
+  [
+    "onData",
+    `554 Email address is not verified. The following identities failed the check: ${ANN}`,
+    "account",
+    "message",
+  ],
+  [
+    "onData",
+    `554 Email address is not verified. The following identities failed the check: ${FROM}`,
+    "account",
+    "sender",
+  ],
+])("at %s, %s is %s for the %s", async (stage, reply, outcome, scope, waitMs = null) => {
+  const { send } = await relayForTest({
+    async [stage](...given) {
+      if (stage === "onData") await text(given[0]);
+      given.at(-1)(refusal(reply));
+    },
+  });
+  expect(await send({ replyTo: `Help <${HELP}>` })).toMatchObject({ outcome, scope, waitMs, body: reply });
+});
+
+test.each([
+  ["onMailFrom", "421 too many messages in this connection"],
+  ["onMailFrom", "421 4.7.0 Closing"],
+  ["onRcptTo", "452 4.5.3 Maximum number of messages per session exceeded"],
+  ["onMailFrom", null],
+])("a connection that is ended at %s with %s is replaced, and each mail goes once", async (stage, reply) => {
+  const { seen, relay, send } = await relayForTest({
+    [stage](_, { transaction }, done) {
+      if (transaction <= 2) done();
+      else if (reply) done(refusal(reply));
+      else for (const connection of relay.connections) connection._socket.destroy();
+    },
+  });
+  for (let turn = 0; turn < 5; turn++) expect((await send()).outcome).toBe("accepted");
+  expect([seen.mails.length, seen.logins]).toEqual([5, 3]);
 });
 
 test.each([

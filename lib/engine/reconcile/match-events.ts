@@ -1,0 +1,67 @@
+import { and, between, desc, eq, inArray, isNotNull, isNull, lte, or, sql } from "drizzle-orm";
+import { type EventRow, events, receipts } from "@/db/schema/evidence";
+import { deliveries, messages } from "@/db/schema/messages";
+import { MINUTE } from "@/lib/base/clock";
+import type { Context } from "@/lib/ledger/context";
+import { GIVE_UP_AFTER_MS } from "@/lib/policy/polling";
+
+/** An unmatched event stays pending this long, in case its receipt was being written as it arrived. */
+const RECEIPT_RACE_MS = MINUTE;
+/** The provider's clock is not ours, and may give whole seconds. */
+const CLOCK_SLACK_MS = MINUTE;
+
+/**
+ * A bounce that comes after the delivery may name only its address. It is taken to be about the newest mail to that
+ * address at that provider which has not failed yet: each mail to a dead mailbox bounces by itself.
+ */
+async function matchByAddress({ db }: Context, event: EventRow, matched: readonly EventRow[]): Promise<EventRow> {
+  const { type, messageId, providerMessageId, addressHash, provider } = event;
+  if (type !== "failed" || messageId || providerMessageId || !addressHash) return event;
+  const at = event.occurredAt ?? event.receivedAt;
+  const candidates = await db
+    .select({ messageId: deliveries.id, round: deliveries.round })
+    .from(messages)
+    .innerJoin(deliveries, eq(deliveries.id, messages.id))
+    .where(
+      and(
+        eq(messages.addressHash, addressHash),
+        eq(deliveries.provider, provider),
+        inArray(deliveries.evidence, ["accepted", "delivered"]),
+        between(deliveries.roundStartedAt, at - GIVE_UP_AFTER_MS, at + CLOCK_SLACK_MS),
+      ),
+    )
+    .orderBy(desc(deliveries.roundStartedAt), desc(deliveries.id))
+    .limit(matched.length + 1);
+  const hasFailed = (id: string): boolean => matched.some((other) => other.type === "failed" && other.messageId === id);
+  return { ...event, ...candidates.find((one) => !hasFailed(one.messageId)) };
+}
+
+/** Locks events that are still to be applied, each with its message and round if they can be told. */
+export async function takePending(tx: Context, limit: number): Promise<EventRow[]> {
+  const rows = await tx.db
+    .select({ event: events, messageId: receipts.messageId, round: receipts.round })
+    .from(events)
+    .leftJoin(
+      receipts,
+      and(eq(receipts.providerMessageId, events.providerMessageId), eq(receipts.provider, events.provider)),
+    )
+    .where(
+      and(
+        sql`${events.pending}`,
+        or(
+          isNotNull(events.messageId),
+          isNotNull(receipts.messageId),
+          isNull(events.providerMessageId),
+          lte(events.receivedAt, tx.clock.now() - RECEIPT_RACE_MS),
+        ),
+      ),
+    )
+    .orderBy(events.receivedAt)
+    .limit(limit)
+    .for("update", { of: events, skipLocked: true });
+  const taken: EventRow[] = [];
+  for (const { event, messageId, round } of rows) {
+    taken.push(await matchByAddress(tx, event.messageId ? event : { ...event, messageId, round }, taken));
+  }
+  return taken;
+}
