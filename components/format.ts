@@ -1,6 +1,9 @@
 const counts = new Intl.NumberFormat("en");
 const shares = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 2 });
 
+/** As in `lib/base/clock.ts`, which a browser cannot load. */
+export const DAY = 86_400_000;
+
 export const formatCount = (count: number): string => counts.format(count);
 export const formatShare = (ratio: number): string => shares.format(ratio);
 
@@ -24,9 +27,15 @@ export const formatSeconds = (seconds: number): string => formatSpan(seconds * 1
 
 export const formatDay = (date: Date): string => date.toLocaleDateString("en-GB", { day: "numeric", month: "short" });
 
+/** On the reader's clock, and with its zone, since alerts and logs give UTC. */
 export function formatMoment(time: string, timeStyle: "short" | "medium" = "medium"): string {
   const date = new Date(time);
-  const clock = date.toLocaleTimeString("en-GB", { timeStyle });
+  const clock = date.toLocaleTimeString("en-GB", {
+    hour: "2-digit",
+    minute: "2-digit",
+    second: timeStyle === "medium" ? "2-digit" : undefined,
+    timeZoneName: "short",
+  });
   return date.toDateString() === new Date().toDateString() ? clock : `${formatDay(date)}, ${clock}`;
 }
 

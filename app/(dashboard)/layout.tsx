@@ -13,6 +13,7 @@ export default async function DashboardLayout({ children }: { children: ReactNod
     sandboxes: providers.filter(({ type }) => type === "sandbox").map(({ name }) => name),
     streams: Object.keys(ctx.settings.streams),
     demo: "incidents" in runtime,
+    passwords: !ctx.settings.oidc?.only,
   };
   return (
     <Shell viewer={viewer} installation={installation}>

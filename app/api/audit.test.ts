@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { MINUTE } from "@/lib/base/clock";
 import { watchedWorld } from "@/test/support/alerts";
 import { routes } from "@/test/support/api";
-import { auditTrail, keyWith, signedInAs } from "@/test/support/people";
+import { auditTrail, keyWith, PASSWORD, signedInAs } from "@/test/support/people";
 import { receiverForTest } from "@/test/support/receiver";
 
 /** Not a person's change to the ledger: the app's and the recipient's own steps, a search, and the demo's switch. */
@@ -24,6 +24,7 @@ async function changesIn(world) {
   const [suppression] = [await suppress("cy@example.com"), await suppress("di@example.org")];
   const user = (await world.post("/users", { name: "Other", email: "other@team.example", role: "viewer" })).body;
   const [{ personId }, webhook] = [await first("/stuck-verifications"), await first("/webhooks")];
+  await world.rows(`update webhooks set endpoint = 'gone' where id = (select id from webhooks order by id limit 1)`);
   const notice = { stream: "shipment", to: "eve@example.com", subject: "Shipped", text: "Soon." };
   const pauses = Object.entries({ providers: "main", streams: "shipment", templates: "verification" });
   return [
@@ -56,6 +57,9 @@ async function changesIn(world) {
     ["POST /alerts/channels/{id}/test", (await first("/alerts/channels")).id],
     ["POST /webhooks/{id}/replay", webhook.id],
     ["POST /webhooks/endpoints/{id}/replay", webhook.endpoint],
+    ["POST /webhooks/endpoints/{id}/move", "gone", { to: webhook.endpoint }],
+    ["POST /webhooks/endpoints/{id}/drop", webhook.endpoint],
+    ["POST /me/password", "", { current: PASSWORD, next: `${PASSWORD}!` }],
     ["POST /users", "", { name: "New", email: "new@team.example", role: "viewer" }],
     ["PATCH /users/{id}", user.id, { role: "support" }],
     ["POST /users/{id}/setup-link", user.id],

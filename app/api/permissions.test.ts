@@ -18,6 +18,7 @@ const EXPECTED = [
   [/ \/api\/cron/, ["cron"]],
   [/ \/(users|api-keys|erasures|sandbox\/inbox|suppressions\/export)/, []],
   [/^GET \/me$/, SIGNED_IN],
+  [/^POST \/me\/password$/, SIGNED_IN],
   [/^POST \/(messages|messages\/batch|verifications|verifications\/confirm|verifications\/\{id\}\/complete)$/, APP],
   [/^GET \/(messages|verifications)\/\{id\}$/, [...APP, ...READERS]],
   [/^POST \/(messages|verifications)\/\{id\}\/(close|resend|reject)$/, [...APP, ...SUPPORT]],

@@ -9,6 +9,8 @@ export interface Installation {
   /** The providers that deliver nothing. */
   sandboxes: string[];
   demo: boolean;
+  /** False where only single sign-on is allowed. */
+  passwords: boolean;
 }
 
 export const InstallationContext = createContext<Installation>({
@@ -16,6 +18,7 @@ export const InstallationContext = createContext<Installation>({
   streams: [],
   sandboxes: [],
   demo: false,
+  passwords: true,
 });
 
 export const useInstallation = (): Installation => useContext(InstallationContext);

@@ -5,7 +5,7 @@ import { ChevronsUpDown } from "lucide-react";
 import Link from "next/link";
 import { usePathname } from "next/navigation";
 import { useTheme } from "next-themes";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import type { Queues } from "@/lib/reports/queues";
 import { api } from "../data/api";
 import { useAction, useApi } from "../data/hooks";
@@ -14,29 +14,39 @@ import { Badge } from "../ui/badge";
 import { Menu } from "../ui/menu";
 import { useInstallation } from "./installation";
 import { type Destination, GROUPS, NAVIGATION } from "./navigation";
+import { PasswordDialog } from "./password-dialog";
 import { useViewer } from "./viewer";
 
 function Account(): ReactNode {
   const { name, role } = useViewer();
   const { setTheme } = useTheme();
   const signOut = useAction(() => api.post("/api/auth/sign-out"), { onDone: () => location.assign("/sign-in") });
+  const { passwords } = useInstallation();
+  const [changing, setChanging] = useState(false);
   return (
-    <Menu
-      label={`${name}: theme and sign-out`}
-      items={[
-        { label: "Light theme", onSelect: () => setTheme("light") },
-        { label: "Dark theme", onSelect: () => setTheme("dark") },
-        { label: "System theme", onSelect: () => setTheme("system") },
-        { label: "Sign out", onSelect: () => signOut.mutate() },
-      ]}
-      trigger={
-        <button type="button" className="flex w-full items-center gap-2 rounded-md p-2 text-left hover:bg-sunken">
-          <span className="min-w-0 flex-1 truncate font-medium">{name}</span>
-          <span className="text-muted text-xs">{role}</span>
-          <ChevronsUpDown className="size-3.5 text-muted" />
-        </button>
-      }
-    />
+    <>
+      {changing && <PasswordDialog onClose={() => setChanging(false)} />}
+      <Menu
+        label={`${name}: theme and sign-out`}
+        items={[
+          { label: "Light theme", onSelect: () => setTheme("light") },
+          { label: "Dark theme", onSelect: () => setTheme("dark") },
+          { label: "System theme", onSelect: () => setTheme("system") },
+          ...(passwords ? [{ label: "Change password", onSelect: () => setChanging(true) }] : []),
+          { label: "Sign out", onSelect: () => signOut.mutate() },
+        ]}
+        trigger={
+          <button
+            type="button"
+            className="flex w-full items-center gap-2 rounded-md p-2 max-sm:py-3 text-left hover:bg-sunken"
+          >
+            <span className="min-w-0 flex-1 truncate font-medium">{name}</span>
+            <span className="text-muted text-xs">{role}</span>
+            <ChevronsUpDown className="size-3.5 text-muted" />
+          </button>
+        }
+      />
+    </>
   );
 }
 
@@ -82,7 +92,7 @@ export function Sidebar({ onNavigate }: { onNavigate(): void }): ReactNode {
                   onClick={onNavigate}
                   aria-current={href === section ? "page" : undefined}
                   className={clsx(
-                    "flex h-7.5 items-center gap-2.5 rounded-md px-2 font-medium",
+                    "flex h-11 sm:h-7.5 items-center gap-2.5 rounded-md px-2 font-medium",
                     href === section ? "bg-line/70" : "text-muted hover:bg-sunken hover:text-ink",
                   )}
                 >

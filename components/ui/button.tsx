@@ -10,7 +10,8 @@ const VARIANTS = {
   danger: "bg-bad text-surface hover:bg-bad/90",
 };
 
-const SIZES = { normal: "h-8 px-3", small: "h-7 px-2 text-xs", icon: "size-7" };
+// On a phone each is 44 px, which a thumb can hit.
+const SIZES = { normal: "h-11 px-3 sm:h-8", small: "h-11 px-2.5 text-xs sm:h-7 sm:px-2", icon: "size-11 sm:size-7" };
 
 export interface ButtonProps extends ComponentProps<"button"> {
   variant?: keyof typeof VARIANTS;

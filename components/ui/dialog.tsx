@@ -11,12 +11,14 @@ interface DialogProps {
   title: string;
   description?: ReactNode;
   wide?: boolean;
+  /** Only its buttons close it, because what it shows would be lost. */
+  firm?: boolean;
   onClose(): void;
   children?: ReactNode;
 }
 
 /** Open while it is rendered, so that its state starts afresh each time: `{adding && <Dialog … />}`. */
-export function Dialog({ title, description, wide, onClose, children }: DialogProps): ReactNode {
+export function Dialog({ title, description, wide, firm, onClose, children }: DialogProps): ReactNode {
   // With no Radix trigger, nothing else would give the focus back.
   const [opener] = useState(() => document.activeElement as HTMLElement | null);
   return (
@@ -25,10 +27,12 @@ export function Dialog({ title, description, wide, onClose, children }: DialogPr
         <Primitive.Overlay className="fixed inset-0 z-40 grid items-start justify-items-center overflow-y-auto bg-black/40 p-3 sm:py-[12vh]">
           <Primitive.Content
             className={clsx("floating relative grid w-full grid-cols-1 gap-4 p-5", wide ? "max-w-2xl" : "max-w-md")}
+            onInteractOutside={(event) => firm && event.preventDefault()}
+            onEscapeKeyDown={(event) => firm && event.preventDefault()}
             onCloseAutoFocus={() => opener?.focus()}
             {...(!description && { "aria-describedby": undefined })}
           >
-            <div className="grid gap-1 pr-6">
+            <div className="grid gap-1 pr-10 sm:pr-6">
               <Primitive.Title className="font-semibold text-base">{title}</Primitive.Title>
               {description && <Primitive.Description className="text-muted">{description}</Primitive.Description>}
             </div>
@@ -37,7 +41,7 @@ export function Dialog({ title, description, wide, onClose, children }: DialogPr
               variant="quiet"
               size="icon"
               aria-label="Dismiss"
-              className="absolute top-4 right-3"
+              className="absolute top-2.5 right-2 sm:top-4 sm:right-3"
               onClick={onClose}
             >
               <X />
@@ -69,7 +73,7 @@ export function FormDialog({
   ...dialog
 }: FormDialogProps): ReactNode {
   return (
-    <Dialog {...dialog}>
+    <Dialog firm={action.isPending} {...dialog}>
       <form
         className="grid grid-cols-1 gap-4"
         onSubmit={(event) => {

@@ -7,7 +7,7 @@ const CONTROL =
   "max-sm:text-base min-w-0 rounded-md border border-line-strong bg-surface px-2.5 text-ink shadow-xs placeholder:text-muted disabled:opacity-50 aria-invalid:border-bad";
 
 export function Input({ className, ...props }: ComponentProps<"input">): ReactNode {
-  return <input className={clsx(CONTROL, "h-8", className)} {...props} />;
+  return <input className={clsx(CONTROL, "h-11 sm:h-8", className)} {...props} />;
 }
 
 export function Textarea({ className, ...props }: ComponentProps<"textarea">): ReactNode {
@@ -18,8 +18,8 @@ export function Textarea({ className, ...props }: ComponentProps<"textarea">): R
 export function Select({ className, ...props }: ComponentProps<"select">): ReactNode {
   return (
     <span className={clsx("relative inline-grid", className)}>
-      <select className={clsx(CONTROL, "h-8 appearance-none truncate pr-7")} {...props} />
-      <ChevronDown className="pointer-events-none absolute top-2.5 right-2 size-3.5 text-muted" />
+      <select className={clsx(CONTROL, "h-11 sm:h-8 appearance-none truncate pr-7")} {...props} />
+      <ChevronDown className="pointer-events-none absolute top-1/2 -translate-y-1/2 right-2 size-3.5 text-muted" />
     </span>
   );
 }
@@ -27,7 +27,10 @@ export function Select({ className, ...props }: ComponentProps<"select">): React
 /** With children it is labelled by them; without, give it an `aria-label`. */
 export function Checkbox({ children, ...props }: ComponentProps<"input">): ReactNode {
   return (
-    <label className="flex items-start gap-2">
+    // The padding is for a thumb, and the margin takes it out of the layout.
+    <label
+      className={clsx("flex items-start gap-2", children ? "max-sm:-my-1.5 max-sm:py-3" : "max-sm:-m-3 max-sm:p-3")}
+    >
       <input type="checkbox" className="mt-0.5 size-4 shrink-0 accent-accent" {...props} />
       {children && <span>{children}</span>}
     </label>

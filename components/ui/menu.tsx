@@ -43,7 +43,7 @@ export function Menu({ label, items, trigger }: { label: string; items: MenuItem
               onSelect={() => {
                 chosen.current = item;
               }}
-              className="cursor-pointer rounded px-2 py-1.5 outline-none data-highlighted:bg-sunken"
+              className="cursor-pointer rounded px-2 py-3 sm:py-1.5 outline-none data-highlighted:bg-sunken"
             >
               {item.label}
             </DropdownMenu.Item>

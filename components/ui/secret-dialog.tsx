@@ -13,7 +13,7 @@ export interface Secret {
 /** Shows a key or a link that is stored only as a hash. */
 export function SecretDialog({ value, onClose, ...heading }: Secret & { onClose(): void }): ReactNode {
   return (
-    <Dialog {...heading} onClose={onClose}>
+    <Dialog firm {...heading} onClose={onClose}>
       <Raw>{value}</Raw>
       <div className="flex items-center justify-between">
         <CopyButton text={value} label="Copy" />

@@ -28,7 +28,7 @@ export function Tabs<Value extends string | null>({ label, tabs, value, onChange
           aria-pressed={tab.value === value}
           onClick={() => onChange(tab.value)}
           className={clsx(
-            "flex h-7 items-center gap-1.5 whitespace-nowrap rounded-md px-2.5 font-medium",
+            "flex h-11 sm:h-7 min-w-11 sm:min-w-0 justify-center items-center gap-1.5 whitespace-nowrap rounded-md px-2.5 font-medium",
             tab.value === value
               ? "bg-surface shadow-xs ring-1 ring-line dark:ring-line-strong"
               : "text-muted hover:text-ink",

@@ -2,7 +2,9 @@ import { and, desc, eq, isNull, lt } from "drizzle-orm";
 import { z } from "zod";
 import { type ApiKeyRow, apiKeys } from "@/db/schema/access";
 import { iso, MINUTE } from "@/lib/base/clock";
+import { Problem } from "@/lib/base/errors";
 import { isId, newId, newToken } from "@/lib/base/ids";
+import { timeInput } from "@/lib/base/parse";
 import { SCOPES } from "@/lib/base/roles";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
@@ -13,6 +15,7 @@ import { actorNameInput, type Caller, keyCaller } from "./permissions";
 export const newKeyInput = z.strictObject({
   name: actorNameInput,
   scopes: z.array(z.enum(SCOPES)).min(1, "must name a scope"),
+  expiresAt: timeInput.nullish().describe("The key stops working then. Default: never."),
 });
 
 export const keyView = z
@@ -25,12 +28,19 @@ export const keyView = z
     createdAt: z.iso.datetime(),
     usedAt: z.iso.datetime().nullable().describe("To the minute."),
     revokedAt: z.iso.datetime().nullable(),
+    expiresAt: z.iso.datetime().nullable(),
   })
   .meta({ id: "ApiKey" });
 export type KeyView = z.output<typeof keyView>;
 
 function presentKey({ keyHash: _, expiresAt, createdAt, usedAt, revokedAt, ...key }: ApiKeyRow): KeyView {
-  return { ...key, createdAt: iso(createdAt), usedAt: iso(usedAt), revokedAt: iso(revokedAt) };
+  return {
+    ...key,
+    createdAt: iso(createdAt),
+    usedAt: iso(usedAt),
+    revokedAt: iso(revokedAt),
+    expiresAt: iso(expiresAt),
+  };
 }
 
 const sendsNoRealMail = ({ settings }: Context): boolean =>
@@ -40,7 +50,7 @@ const sendsNoRealMail = ({ settings }: Context): boolean =>
 function storeKey(
   ctx: Context,
   key: string,
-  fields: Pick<ApiKeyRow, "name" | "scopes" | "sandboxOnly">,
+  fields: Pick<ApiKeyRow, "name" | "scopes" | "sandboxOnly" | "expiresAt">,
 ): Promise<ApiKeyRow | undefined> {
   return transact(ctx, async (tx) => {
     const createdAt = tx.clock.now();
@@ -57,7 +67,13 @@ function storeKey(
       .returning();
     if (row)
       await apply(tx, {
-        audit: [{ action: "key.create", subjectId: row.id, detail: { name: row.name, scopes: row.scopes } }],
+        audit: [
+          {
+            action: "key.create",
+            subjectId: row.id,
+            detail: { name: row.name, scopes: row.scopes, expiresAt: iso(row.expiresAt) ?? undefined },
+          },
+        ],
       });
     return row;
   });
@@ -66,10 +82,12 @@ function storeKey(
 /** Only its hash is kept, so this is the one time that the key can be read. */
 export async function createKey(
   ctx: Context,
-  { name, scopes }: z.output<typeof newKeyInput>,
+  { name, scopes, expiresAt = null }: z.output<typeof newKeyInput>,
 ): Promise<KeyView & { key: string }> {
+  if (expiresAt !== null && expiresAt <= ctx.clock.now())
+    throw new Problem("invalid_field", "expiresAt must be later than now.", { field: "expiresAt" });
   const key = newToken("slk");
-  const row = await storeKey(ctx, key, { name, scopes: [...new Set(scopes)], sandboxOnly: false });
+  const row = await storeKey(ctx, key, { name, scopes: [...new Set(scopes)], sandboxOnly: false, expiresAt });
   if (!row) throw new Error("A new random key was already stored.");
   return { ...presentKey(row), key };
 }
@@ -78,7 +96,7 @@ export async function createKey(
 export async function sandboxKey(ctx: Context): Promise<string | null> {
   if (!sendsNoRealMail(ctx)) return null;
   const key = `slk_${ctx.vault.derive("sandbox key")}`;
-  await storeKey(ctx, key, { name: "Sandbox key", scopes: ["send"], sandboxOnly: true });
+  await storeKey(ctx, key, { name: "Sandbox key", scopes: ["send"], sandboxOnly: true, expiresAt: null });
   return (await workingKey(ctx, key)) ? key : null;
 }
 
@@ -94,6 +112,8 @@ export async function findKey(ctx: Context, key: string): Promise<Caller | null>
   const row = await workingKey(ctx, key);
   if (!row) return null;
   const now = ctx.clock.now();
+  if (row.expiresAt !== null && now >= row.expiresAt)
+    throw new Problem("unauthenticated", `This key expired at ${iso(row.expiresAt)}. An admin can create a new one.`);
   // A write for every request would make all of an app's intake queue for this one row.
   if (now - (row.usedAt ?? 0) >= MINUTE)
     await ctx.db.update(apiKeys).set({ usedAt: now }).where(eq(apiKeys.id, row.id));

@@ -1,6 +1,6 @@
+import type { BetterAuthPlugin } from "better-auth";
 import { drizzleAdapter } from "better-auth/adapters/drizzle";
 import { betterAuth } from "better-auth/minimal";
-import { genericOAuth } from "better-auth/plugins/generic-oauth";
 import { eq } from "drizzle-orm";
 import { credentials, sessions, signInStates, users } from "@/db/schema/access";
 import { DAY, SECOND } from "@/lib/base/clock";
@@ -10,35 +10,11 @@ import { ROLES } from "@/lib/base/roles";
 import type { Vault } from "@/lib/base/vault";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import type { OidcSettings } from "@/lib/settings/oidc";
-import { loginOf } from "./login";
 import { userCaller } from "./permissions";
 
+export const PASSWORD_PROVIDER = "credential";
 export const OIDC_PROVIDER = "oidc";
 const SESSION_LIFETIME_MS = 14 * DAY;
-
-function oidcPlugin(ctx: Context, { issuer, clientId, clientSecret, trustAddresses }: OidcSettings) {
-  return genericOAuth({
-    config: [
-      {
-        providerId: OIDC_PROVIDER,
-        discoveryUrl: `${issuer}/.well-known/openid-configuration`,
-        clientId,
-        clientSecret,
-        // The one method that the standard obliges every issuer to support.
-        authentication: "basic",
-        scopes: ["openid", "email"],
-        requireIdTokenVerification: true,
-        disableSignUp: true,
-        disableProviderLogout: true,
-        mapProfileToUser: ({ email, emailVerified }) => ({
-          email: email ? loginOf(ctx, email) : undefined,
-          emailVerified: trustAddresses || emailVerified,
-        }),
-      },
-    ],
-  });
-}
 
 function recordSignIn(ctx: Context, userId: string): Promise<void> {
   return transact(ctx, async (tx) => {
@@ -52,8 +28,8 @@ function recordSignIn(ctx: Context, userId: string): Promise<void> {
   });
 }
 
-function createAuth(ctx: Context) {
-  const { environment, oidc } = ctx.settings;
+export function createAuth(ctx: Context, plugins: BetterAuthPlugin[] = []) {
+  const { environment } = ctx.settings;
   return betterAuth({
     baseURL: environment.url,
     secret: ctx.vault.derive("sessions"),
@@ -70,7 +46,7 @@ function createAuth(ctx: Context) {
     emailAndPassword: { enabled: true, disableSignUp: true },
     session: { expiresIn: SESSION_LIFETIME_MS / SECOND, disableSessionRefresh: true },
     account: { updateAccountOnSignIn: false },
-    plugins: oidc ? [oidcPlugin(ctx, oidc)] : [],
+    plugins,
     databaseHooks: {
       session: { create: { after: ({ userId }) => recordSignIn(ctx, userId) } },
       // The issuer's tokens have done their work once the user is known, and an ID token spells out the address.
@@ -94,12 +70,12 @@ function createAuth(ctx: Context) {
   });
 }
 
-type Auth = ReturnType<typeof createAuth>;
+export type Auth = ReturnType<typeof createAuth>;
 
 const instances = new WeakMap<Vault, Auth>();
 
 /**
- * better-auth checks passwords, keeps sessions and speaks OIDC. Its own routes are not mounted: users and roles change
+ * better-auth checks passwords and keeps sessions. Its own routes are not mounted: users and roles change
  * only through our verbs, with their audit rows. The instance outlives the call, so never pass a transaction.
  */
 export function authOf(ctx: Context): Auth {

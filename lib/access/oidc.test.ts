@@ -3,14 +3,15 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import Provider from "oidc-provider";
 import { expect, onTestFinished, test } from "vitest";
-import { auditTrail, browser } from "@/test/support/people";
+import { auditTrail, browser, PASSWORD, signedInAs, tokenOf } from "@/test/support/people";
 import { BASE_URL, worldForTest } from "@/test/support/world";
+import { firstAdminLink } from "./setup";
 
 const CLIENT = { clientId: "sendledger", clientSecret: "a-client-secret" };
 const signingKey = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ format: "jwk" });
 
 /** A real issuer. An account's id is its address, and it vouches for all but those that start with "unverified". */
-async function startIssuer() {
+async function startIssuer(likeOkta = false) {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => void server.close().closeAllConnections());
@@ -26,10 +27,16 @@ async function startIssuer() {
     jwks: { keys: [signingKey] },
     cookies: { keys: ["a-cookie-key"] },
     ttl: Object.fromEntries(["Interaction", "Session", "Grant", "AccessToken", "IdToken"].map((kind) => [kind, 600])),
+    // Okta's ID token has the address, and only its userinfo says whether that is verified.
+    conformIdTokenClaims: !likeOkta,
     claims: { email: ["email", "email_verified"] },
     findAccount: (_, id) => ({
       accountId: id,
-      claims: () => ({ sub: Buffer.from(id).toString("hex"), email: id, email_verified: !id.startsWith("unverified") }),
+      claims: (use) => ({
+        sub: Buffer.from(id).toString("hex"),
+        email: id,
+        email_verified: use === "userinfo" ? !id.startsWith("unverified") : undefined,
+      }),
     }),
   });
   server.on("request", provider.callback());
@@ -58,8 +65,8 @@ async function passIssuer(start, login) {
   return url.pathname + url.search;
 }
 
-async function worldWithIssuer(oidc = {}) {
-  const { issuer, server } = await startIssuer();
+async function worldWithIssuer({ likeOkta = false, ...oidc } = {}) {
+  const { issuer, server } = await startIssuer(likeOkta);
   const world = await worldForTest({ settings: { oidc: { issuer, ...CLIENT, ...oidc } } });
   for (const email of ["ann@team.example", "unverified@team.example"])
     await world.post("/users", { name: "Invited", email, role: "support" });
@@ -119,4 +126,45 @@ test("an issuer that is down is named as the cause, and works again once it is b
   expect((await browser(world).call("POST", "/api/auth/sign-in/oidc", {})).body.code).toBe("upstream_failed");
   server.removeAllListeners("request").on("request", serve);
   expect((await signIn("ann@team.example")).me.role).toBe("support");
+});
+
+test("an issuer that says only at its userinfo endpoint whether an address is verified is asked there", async () => {
+  const { signIn } = await worldWithIssuer({ likeOkta: true });
+  expect((await signIn("ann@team.example")).me.role).toBe("support");
+  expect((await signIn("unverified@team.example")).me.status).toBe(401);
+});
+
+test("an issuer that hangs holds up no password and no session, and works again once it is back", async () => {
+  const { world, signIn, server } = await worldWithIssuer();
+  const [serve] = server.listeners("request");
+  server.removeAllListeners("request");
+  let answered = false;
+  const leaving = browser(world)
+    .call("POST", "/api/auth/sign-in/oidc", {})
+    .finally(() => {
+      answered = true;
+    });
+  const admin = await signedInAs(world, "admin");
+  expect([(await admin.call("GET", "/me")).body.role, answered]).toEqual(["admin", false]);
+  expect((await leaving).body.code).toBe("upstream_failed");
+  server.on("request", serve);
+  expect((await signIn("ann@team.example")).me.role).toBe("support");
+});
+
+test("with oidc.only no password signs in or is set, and the first admin's link only names them", async () => {
+  const { issuer } = await startIssuer();
+  const world = await worldForTest({ settings: { oidc: { issuer, ...CLIENT, only: true } } });
+  const session = browser(world);
+  const setUp = async (url, more) =>
+    (await session.call("POST", "/api/auth/setup", { token: tokenOf(url), ...more })).body;
+  expect(await setUp(await firstAdminLink(world.ctx), { name: "Ann", email: "ann@team.example" })).toEqual({
+    signedIn: false,
+  });
+  const { setupUrl } = (await world.post("/users", { name: "Bo", email: "bo@team.example", role: "viewer" })).body;
+  expect((await setUp(setupUrl, { password: PASSWORD })).code).toBe("forbidden");
+  expect((await session.signIn("ann@team.example")).body.detail).toMatch(/^Passwords are turned off/);
+
+  const { url } = (await session.call("POST", "/api/auth/sign-in/oidc", {})).body;
+  await session.call("GET", await passIssuer(url, "ann@team.example"));
+  expect((await session.call("GET", "/me")).body.role).toBe("admin");
 });

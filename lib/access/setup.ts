@@ -1,5 +1,5 @@
 import { hashPassword } from "better-auth/crypto";
-import { and, eq, gt, isNull, lte, or } from "drizzle-orm";
+import { and, eq, gt, isNull, lte, ne, or } from "drizzle-orm";
 import { z } from "zod";
 import { credentials, sessions, setupLinks, signInAttempts, type UserRow } from "@/db/schema/access";
 import { DAY } from "@/lib/base/clock";
@@ -9,14 +9,24 @@ import { addressInput, parseInput } from "@/lib/base/parse";
 import { SYSTEM } from "@/lib/ledger/actor";
 import { apply } from "@/lib/ledger/apply";
 import type { Context } from "@/lib/ledger/context";
+import { PASSWORD_PROVIDER } from "./auth";
 import { actorNameInput, userCaller } from "./permissions";
 import { addUser, changingUsers, hasUsers, newUserInput, readUser } from "./users";
 
 const LINK_LIFETIME_MS = 3 * DAY;
 
+export const passwordInput = z
+  .string()
+  .min(8, "must be 8 characters or more")
+  .max(128, "must be 128 characters at most");
+
+export function requirePasswords({ settings: { oidc } }: Context): void {
+  if (oidc?.only) throw new Problem("forbidden", `Passwords are turned off here. Sign in with ${oidc.label}.`);
+}
+
 export const setupInput = z.strictObject({
   token: z.string().max(200),
-  password: z.string().min(8, "must be 8 characters or more").max(128, "must be 128 characters at most"),
+  password: passwordInput.optional().describe("Required, unless only single sign-on is allowed."),
   name: actorNameInput.optional().describe("For the first admin."),
   email: addressInput.optional().describe("For the first admin."),
 });
@@ -66,21 +76,26 @@ export async function readSetupLink(ctx: Context, token: string): Promise<UserRo
 }
 
 /** Ends the user's sessions and links too, since whoever held the old password may hold those. */
-async function setPassword({ db, clock }: Context, user: UserRow, password: string): Promise<void> {
+export async function setPassword(
+  { db, clock }: Context,
+  user: UserRow,
+  password: string,
+  keptSession = "",
+): Promise<void> {
   const now = new Date(clock.now());
   await db
     .insert(credentials)
     .values({
       id: newId(clock.now()),
       userId: user.id,
-      providerId: "credential",
+      providerId: PASSWORD_PROVIDER,
       accountId: user.id,
       password,
       createdAt: now,
       updatedAt: now,
     })
     .onConflictDoUpdate({ target: [credentials.providerId, credentials.accountId], set: { password, updatedAt: now } });
-  await db.delete(sessions).where(eq(sessions.userId, user.id));
+  await db.delete(sessions).where(and(eq(sessions.userId, user.id), ne(sessions.id, keptSession)));
   await db.delete(setupLinks).where(or(eq(setupLinks.userId, user.id), isNull(setupLinks.userId)));
   await db.delete(signInAttempts).where(eq(signInAttempts.login, user.email));
 }
@@ -96,12 +111,16 @@ export async function completeSetup(
   { token, password, name, email }: z.output<typeof setupInput>,
 ): Promise<UserRow> {
   // Checked first as well, so that a stranger cannot make us compute hashes.
-  await requireSetupLink(ctx, token);
-  const hash = await hashPassword(password);
+  if (await requireSetupLink(ctx, token)) requirePasswords(ctx);
+  // Under single sign-on alone, the first admin's link only says who they are.
+  const hash = ctx.settings.oidc?.only
+    ? null
+    : await hashPassword(parseInput(z.object({ password: passwordInput }), { password }).password);
   return changingUsers({ ...ctx, actor: SYSTEM }, async (tx) => {
     const invited = await requireSetupLink(tx, token);
     const user =
       invited ?? (await addUser(tx, parseInput(newUserInput, { name, email: email?.address, role: "admin" })));
+    if (hash === null) return user;
     await setPassword(tx, user, hash);
     await apply({ ...tx, actor: userCaller(user) }, { audit: [{ action: "user.set_password", subjectId: user.id }] });
     return user;

@@ -1,17 +1,21 @@
-import { eq, lte, sql } from "drizzle-orm";
+import { hashPassword, verifyPassword } from "better-auth/crypto";
+import { and, eq, lte, sql } from "drizzle-orm";
 import { z } from "zod";
-import { signInAttempts } from "@/db/schema/access";
+import { credentials, signInAttempts } from "@/db/schema/access";
 import { MINUTE } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
+import { apply } from "@/lib/ledger/apply";
 import type { Context } from "@/lib/ledger/context";
-import { authOf, OIDC_PROVIDER } from "./auth";
+import { authOf, PASSWORD_PROVIDER } from "./auth";
 import { loginOf } from "./login";
-import { ensureFirstAdmin } from "./setup";
+import { ensureFirstAdmin, passwordInput, requirePasswords, setPassword } from "./setup";
+import { changingUsers, readUser } from "./users";
 
 const ATTEMPTS_PER_WINDOW = 10;
 const WINDOW_MS = 15 * MINUTE;
 
 export const signInInput = z.object({ email: z.string().max(1000), password: z.string().max(1000) });
+export const passwordChangeInput = z.strictObject({ current: z.string().max(1000), next: passwordInput });
 
 /** Counts before the password is checked, in one statement, so that guesses sent together cannot pass the limit. */
 async function spendAttempt({ db, clock }: Context, login: string): Promise<void> {
@@ -34,6 +38,7 @@ async function spendAttempt({ db, clock }: Context, login: string): Promise<void
 
 /** Gives the Set-Cookie values of a new session. */
 export async function signIn(ctx: Context, { email, password }: z.output<typeof signInInput>): Promise<string[]> {
+  requirePasswords(ctx);
   // A sign-in can arrive between the port opening and the start-up making this user.
   await ensureFirstAdmin(ctx);
   const login = loginOf(ctx, email);
@@ -51,27 +56,29 @@ export async function signOut(ctx: Context, headers: Headers): Promise<string[]>
   return response.headers.getSetCookie();
 }
 
-function requireOidc({ settings }: Context): void {
-  if (!settings.oidc)
-    throw new Problem("not_found", `Single sign-on is off. Add an oidc section to ${settings.source}.`);
-}
+/** Ends the user's other sessions. Guesses at the current password count against the same limit as sign-ins. */
+export async function changePassword(
+  ctx: Context,
+  headers: Headers,
+  { current, next }: z.output<typeof passwordChangeInput>,
+): Promise<void> {
+  requirePasswords(ctx);
+  if (ctx.actor.kind !== "user") throw new Problem("forbidden", "A key has no password. Sign in as the user.");
+  const user = await readUser(ctx, ctx.actor.id);
+  const [held] = await ctx.db
+    .select()
+    .from(credentials)
+    .where(and(eq(credentials.userId, user.id), eq(credentials.providerId, PASSWORD_PROVIDER)));
+  if (!held?.password)
+    throw new Problem("wrong_state", "You have no password yet. An admin can make you a setup link.");
+  await spendAttempt(ctx, user.email);
+  if (!(await verifyPassword({ hash: held.password, password: current })))
+    throw new Problem("invalid_field", "The current password is wrong.", { field: "current" });
+  await ctx.db.delete(signInAttempts).where(eq(signInAttempts.login, user.email));
 
-/** Where to send the browser, and the cookies that tie its return to this request. */
-export async function startOidc(ctx: Context, next: string): Promise<{ url: string; cookies: string[] }> {
-  requireOidc(ctx);
-  const response = await authOf(ctx).api.signInSocial({
-    body: { provider: OIDC_PROVIDER, callbackURL: `${ctx.settings.environment.url}${next}` },
-    asResponse: true,
+  const [hash, here] = [await hashPassword(next), await authOf(ctx).api.getSession({ headers })];
+  await changingUsers(ctx, async (tx) => {
+    await setPassword(tx, user, hash, here?.session.id);
+    await apply(tx, { audit: [{ action: "user.set_password", subjectId: user.id }] });
   });
-  if (!response.ok)
-    throw new Problem("upstream_failed", "The single sign-on service did not answer. Try again, or use a password.");
-  const { url } = z.object({ url: z.string() }).parse(await response.json());
-  return { url, cookies: response.headers.getSetCookie() };
-}
-
-/** Answers with a redirect: to the page that was asked for, or to the sign-in page with an `error`. */
-export async function finishOidc(ctx: Context, request: Request): Promise<Response> {
-  requireOidc(ctx);
-  await ensureFirstAdmin(ctx);
-  return authOf(ctx).handler(request);
 }

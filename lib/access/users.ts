@@ -1,7 +1,7 @@
-import { and, eq, gt, ne } from "drizzle-orm";
+import { and, eq, gt, inArray, ne, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { lockName } from "@/db/database";
-import { type UserRow, users } from "@/db/schema/access";
+import { credentials, type UserRow, users } from "@/db/schema/access";
 import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import { isId, newId } from "@/lib/base/ids";
@@ -11,6 +11,7 @@ import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
 import { type Page, type pageQuery, toPage } from "@/lib/ledger/page";
+import { OIDC_PROVIDER, PASSWORD_PROVIDER } from "./auth";
 import { loginOf } from "./login";
 import { actorNameInput } from "./permissions";
 
@@ -28,6 +29,11 @@ export const userView = z
   })
   .meta({ id: "User" });
 export type UserView = z.output<typeof userView>;
+
+export const listedUserView = userView.extend({
+  canSignIn: z.boolean().describe("They have set a password, or have signed in through the issuer."),
+});
+export type ListedUser = z.output<typeof listedUserView>;
 
 export function presentUser({ vault }: Context, { id, name, address, role, signedInAt, createdAt }: UserRow): UserView {
   return {
@@ -66,15 +72,25 @@ export async function userWithAddress(ctx: Context, email: string): Promise<User
   return user;
 }
 
-export async function listUsers(ctx: Context, { limit, cursor }: z.output<typeof pageQuery>): Promise<Page<UserView>> {
+/** Has a password that is allowed, or has come through the issuer before. An unused invitation proves nothing. */
+function canSignIn({ db, settings: { oidc } }: Context): SQL<boolean> {
+  const ways = [...(oidc ? [OIDC_PROVIDER] : []), ...(oidc?.only ? [] : [PASSWORD_PROVIDER])];
+  const holders = db.select({ id: credentials.userId }).from(credentials).where(inArray(credentials.providerId, ways));
+  return sql`${inArray(users.id, holders)}`;
+}
+
+export async function listUsers(
+  ctx: Context,
+  { limit, cursor }: z.output<typeof pageQuery>,
+): Promise<Page<ListedUser>> {
   const rows = await ctx.db
-    .select()
+    .select({ user: users, canSignIn: canSignIn(ctx) })
     .from(users)
     .where(cursor ? gt(users.id, cursor) : undefined)
     .orderBy(users.id)
     .limit(limit + 1);
   return toPage(
-    rows.map((row) => presentUser(ctx, row)),
+    rows.map(({ user, canSignIn }) => ({ ...presentUser(ctx, user), canSignIn })),
     limit,
   );
 }
@@ -103,10 +119,20 @@ export function addUser(ctx: Context, { name, email, role }: z.output<typeof new
   });
 }
 
-async function keepAnAdmin({ db }: Context, leaving: UserRow): Promise<void> {
+async function keepAnAdmin(tx: Context, leaving: UserRow): Promise<void> {
   if (leaving.role !== "admin") return;
-  const others = await db.$count(users, and(eq(users.role, "admin"), ne(users.id, leaving.id)));
-  if (others === 0) throw new Problem("wrong_state", "This is the only admin. Make another user an admin first.");
+  const others = await tx.db
+    .select({ canSignIn: canSignIn(tx) })
+    .from(users)
+    .where(and(eq(users.role, "admin"), ne(users.id, leaving.id)));
+  if (others.length === 0)
+    throw new Problem("wrong_state", "This is the only admin. Make another user an admin first.");
+  if (
+    others.some((other) => other.canSignIn) ||
+    (await tx.db.$count(credentials, eq(credentials.userId, leaving.id))) === 0
+  )
+    return;
+  throw new Problem("wrong_state", "This is the only admin who can sign in. Another admin must sign in first.");
 }
 
 export function setRole(ctx: Context, id: string, role: Role): Promise<UserView> {

@@ -1,6 +1,7 @@
 import type { Database } from "@/db/database";
 import { SECOND } from "@/lib/base/clock";
 import type { Dispatcher } from "@/lib/engine/dispatch/dispatcher";
+import { warnOfEndpoints } from "@/lib/engine/webhooks/endpoints";
 import type { Context } from "@/lib/ledger/context";
 import { alertPasses, recordPass, runPass, type ScheduledPass, scheduledPasses } from "./passes";
 
@@ -22,6 +23,7 @@ async function loop(ctx: Context, pass: ScheduledPass, signal: AbortSignal): Pro
 }
 
 export function startEngine(ctx: Context, dispatcher: Dispatcher, database: Database): Engine {
+  warnOfEndpoints(ctx);
   const stopping = new AbortController();
   database
     .listen(() => dispatcher.wake())
@@ -41,6 +43,7 @@ export function startEngine(ctx: Context, dispatcher: Dispatcher, database: Data
 
 /** The alert loops alone, for a process with no engine: something must be left to say that every worker has died. */
 export function startAlerts(ctx: Context): Engine {
+  warnOfEndpoints(ctx);
   const stopping = new AbortController();
   const running = Promise.all(alertPasses(ctx.settings).map((pass) => loop(ctx, pass, stopping.signal)));
   return {

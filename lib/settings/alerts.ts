@@ -16,6 +16,8 @@ export const ALERT_RULES = [
   "overall_cap",
   "engine_stalled",
   "reconciler_lag",
+  "webhook_backlog",
+  "recipient_flood",
 ] as const;
 export type AlertRule = (typeof ALERT_RULES)[number];
 
@@ -54,6 +56,8 @@ export const alertSettings = section({
   suppressionSurge: share({ minimum: 10, percent: 5 }),
   reconcilerLag: duration.prefault("10m"),
   engineStalledFor: duration.prefault("2m"),
+  webhookBacklog: section({ minimum: count.default(1000), age: duration.prefault("5m") }).prefault({}),
+  recipientFlood: section({ minimum: count.default(50) }).prefault({}),
   disabled: z.array(z.enum(ALERT_RULES)).default([]),
   runbookUrl: httpUrl.optional(),
   channels: z

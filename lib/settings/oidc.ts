@@ -9,6 +9,8 @@ export const oidcSettings = section({
   label: z.string().min(1).max(40).default("single sign-on"),
   /** For an issuer that vouches for its addresses but sends no `email_verified` claim. */
   trustAddresses: flag.default(false),
+  /** No password signs in. */
+  only: flag.default(false),
 });
 
 export type OidcSettings = z.output<typeof oidcSettings>;

@@ -1,8 +1,12 @@
 import { z } from "zod";
+import { didYouMean } from "@/lib/base/nearest";
+import { MESSAGE_STATES, VERIFICATION_STATUSES } from "@/lib/policy/vocabulary";
 import { httpUrl, name, section } from "./fields";
 
 export const webhookSettings = section({
   url: httpUrl,
+  /** What pages and alerts call it. They never show its path, which may hold a credential. */
+  name: name.optional(),
   secret: z
     .string()
     .regex(
@@ -15,3 +19,28 @@ export const webhookSettings = section({
 });
 
 export type WebhookSettings = z.output<typeof webhookSettings>;
+
+export const WEBHOOK_TYPES = [
+  ...MESSAGE_STATES.filter((state) => state !== "pending_delivery" && state !== "sending").map(
+    (state) => `message.${state}`,
+  ),
+  ...[...VERIFICATION_STATUSES, "resend_requested"].map((status) => `verification.${status}`),
+  "suppression.added",
+  "suppression.lifted",
+];
+
+export const matchesType = (pattern: string, type: string): boolean =>
+  pattern.endsWith("*") ? type.startsWith(pattern.slice(0, -1)) : pattern === type;
+
+/** What an endpoint asks for that can never fire. Not errors, because 0.1.0 accepted them. */
+export function webhookWarnings({ events, streams = [] }: WebhookSettings, knownStreams: readonly string[]): string[] {
+  const options = [...WEBHOOK_TYPES, "message.*", "verification.*", "suppression.*"];
+  return [
+    ...events
+      .filter((pattern) => !WEBHOOK_TYPES.some((type) => matchesType(pattern, type)))
+      .map((pattern) => `events has "${pattern}", which matches no event. ${didYouMean(pattern, options)}`),
+    ...streams
+      .filter((stream) => !knownStreams.includes(stream))
+      .map((stream) => `streams has "${stream}", which is no stream. ${didYouMean(stream, knownStreams)}`),
+  ];
+}

@@ -5,7 +5,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
-import { formatSpan } from "@/components/format";
+import { formatMoment, formatSpan } from "@/components/format";
 import { useCan } from "@/components/shell/viewer";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -22,6 +22,10 @@ function State({ state, severity }: AlertView): ReactNode {
     </Badge>
   );
 }
+
+/** A summary is written for channels, in UTC. Here it stands beside times on the reader's clock. */
+const inLocalTime = (summary: string): string =>
+  summary.replace(/(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC/g, (_, day, time) => formatMoment(`${day}T${time}Z`, "short"));
 
 function whoWasTold({ announcedAt, notices }: AlertView): string | null {
   if (announcedAt === null) return "Not sent: silenced, or part of another alert";
@@ -51,7 +55,7 @@ export function AlertItem({ alert, onSilence }: { alert: AlertView; onSilence():
           {resolvedAt ? <Moment time={firedAt} /> : <Ago time={firedAt} />}
         </span>
       </div>
-      <p className="wrap-anywhere max-w-4xl">{summary}</p>
+      <p className="wrap-anywhere max-w-4xl">{inLocalTime(summary)}</p>
       {unsent && (
         <Notice tone="warn">
           {channelLabel(unsent.channel)} {unsent.state === "failed" ? "did not take this" : "is being retried"}:{" "}
@@ -61,7 +65,7 @@ export function AlertItem({ alert, onSilence }: { alert: AlertView; onSilence():
       <div className="flex flex-wrap items-center gap-2">
         <Button asChild size="small" variant={resolvedAt ? "plain" : "primary"}>
           <Link prefetch={false} href={path}>
-            Open the rows <ArrowRight />
+            {path.includes("pause=") ? "Go to the pause" : "Open the rows"} <ArrowRight />
           </Link>
         </Button>
         {canAct && !acknowledgedBy && (

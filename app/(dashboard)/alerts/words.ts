@@ -13,6 +13,8 @@ export const RULE_LABELS: Record<AlertRule, string> = {
   overall_cap: "Overall cap reached",
   engine_stalled: "Engine stalled",
   reconciler_lag: "Events read late",
+  webhook_backlog: "Webhooks waiting",
+  recipient_flood: "One person flooded",
 };
 
 const CHANNEL_LABELS: Record<string, string> = { slack: "Slack", pagerduty: "PagerDuty", webhook: "Webhook" };

@@ -5,28 +5,50 @@ import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
 import { useAction, useList } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
+import { DAY } from "@/components/format";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
-import { Checkbox, Field, Input } from "@/components/ui/field";
+import { Checkbox, Field, Input, Select } from "@/components/ui/field";
 import { Card, Empty, Page } from "@/components/ui/page";
 import { SecretDialog } from "@/components/ui/secret-dialog";
 import type { Column } from "@/components/ui/table";
-import { Ago } from "@/components/ui/time";
+import { Ago, useNow } from "@/components/ui/time";
 import type { KeyView } from "@/lib/access/api-keys";
 import { SCOPES, type Scope } from "@/lib/base/roles";
 
 const SCOPE_WORDS: Record<Scope, string> = {
   send: "Create messages and verifications, and read or close one by id. All that an app needs.",
   read: "Lists, signals and metrics.",
-  resolve: "Retry, close, pause and lift, one at a time or in bulk.",
-  admin: "Everything, users and keys included.",
+  resolve: "Retry, close, pause and lift, one at a time or in bulk. It can also reveal full addresses.",
+  admin: "Everything: users, keys, full addresses, exports and erasure.",
 };
+
+const LIFETIMES = { Never: "", "In 7 days": 7, "In 30 days": 30, "In 90 days": 90, "In a year": 365 };
+
+const daysFromNow = (days: number): string | undefined =>
+  days ? new Date(Date.now() + days * DAY).toISOString() : undefined;
+
+function Expiry({ expiresAt }: KeyView): ReactNode {
+  const now = useNow();
+  if (!expiresAt) return null;
+  const left = Date.parse(expiresAt) - now;
+  if (left <= 0) return <Badge tone="bad">Expired</Badge>;
+  return (
+    <Badge tone={left < 7 * DAY ? "warn" : "plain"}>
+      expires <Ago time={expiresAt} />
+    </Badge>
+  );
+}
 
 function CreateKey({ onClose }: { onClose(): void }): ReactNode {
   const create = useAction(
     (form: FormData) =>
-      api.post<{ key: string }>("/api-keys", { name: form.get("name"), scopes: form.getAll("scopes") }),
+      api.post<{ key: string }>("/api-keys", {
+        name: form.get("name"),
+        scopes: form.getAll("scopes"),
+        expiresAt: daysFromNow(Number(form.get("days"))),
+      }),
     { inline: true },
   );
   if (create.data) {
@@ -59,6 +81,15 @@ function CreateKey({ onClose }: { onClose(): void }): ReactNode {
           </Checkbox>
         ))}
       </fieldset>
+      <Field label="Expires">
+        <Select name="days">
+          {Object.entries(LIFETIMES).map(([label, days]) => (
+            <option key={label} value={days}>
+              {label}
+            </option>
+          ))}
+        </Select>
+      </Field>
     </FormDialog>
   );
 }
@@ -87,7 +118,15 @@ export function KeysPage(): ReactNode {
   const [creating, setCreating] = useState(false);
   const [revoking, setRevoking] = useState<KeyView>();
   const columns: Column<KeyView>[] = [
-    { header: "Name", cell: ({ name }) => <span className="wrap-anywhere font-medium">{name}</span> },
+    {
+      header: "Name",
+      cell: (key) => (
+        <div className="flex flex-wrap items-center gap-x-2 max-sm:max-w-[34vw]">
+          <span className="wrap-anywhere min-w-0 font-medium">{key.name}</span>
+          {!key.revokedAt && <Expiry {...key} />}
+        </div>
+      ),
+    },
     { header: "Key", from: "md", cell: ({ ending }) => <code className="text-muted text-xs">slk_…{ending}</code> },
     {
       header: "Scopes",

@@ -1,7 +1,8 @@
 "use client";
 
 import { Pause, Play } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { useQueryState } from "nuqs";
+import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
 import { useCan } from "@/components/shell/viewer";
@@ -22,15 +23,17 @@ export function PausedBy({ pause: { by, since, note } }: { pause: PauseView }): 
 }
 
 export function PauseButton({ kind, name, paused }: Pausable & { paused: boolean }): ReactNode {
-  const [asking, setAsking] = useState(false);
+  // In the URL, so that an alert can link to the question.
+  const [asked, setAsked] = useQueryState("pause");
+  const asking = asked === `${kind}:${name}` && !paused;
   const path = `/${kind}s/${encodeURIComponent(name)}`;
-  const close = (): void => setAsking(false);
+  const close = (): void => void setAsked(null);
   const pause = useAction((note: string | undefined) => api.post(`${path}/pause`, { note }), {
     done: `Paused ${name}.`,
     onDone: close,
     inline: true,
   });
-  const resume = useAction(() => api.post(`${path}/resume`), { done: `Resumed ${name}.` });
+  const resume = useAction(() => api.post(`${path}/resume`), { done: `Resumed ${name}.`, onDone: close });
   if (!useCan("operate")) return null;
   return (
     <>
@@ -38,7 +41,7 @@ export function PauseButton({ kind, name, paused }: Pausable & { paused: boolean
         size="small"
         variant={paused ? "primary" : "plain"}
         aria-label={`${paused ? "Resume" : "Pause"} the ${kind} ${name}`}
-        onClick={() => (paused ? resume.mutate() : setAsking(true))}
+        onClick={() => (paused ? resume.mutate() : setAsked(`${kind}:${name}`))}
       >
         {paused ? <Play /> : <Pause />} {paused ? "Resume" : "Pause"}
       </Button>

@@ -5,6 +5,8 @@ import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
 import { useAction, useList } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
+import { useInstallation } from "@/components/shell/installation";
+import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
 import { Field, Input, Select } from "@/components/ui/field";
@@ -13,7 +15,7 @@ import { Card, Empty, Facts, Page } from "@/components/ui/page";
 import { type Secret, SecretDialog } from "@/components/ui/secret-dialog";
 import type { Column } from "@/components/ui/table";
 import { Ago } from "@/components/ui/time";
-import type { UserView } from "@/lib/access/users";
+import type { ListedUser, UserView } from "@/lib/access/users";
 import { ROLES, type Role } from "@/lib/base/roles";
 
 const ROLE_WORDS: Record<Role, [name: string, may: string]> = {
@@ -86,33 +88,64 @@ function RemoveUser({ user, onClose }: { user: UserView; onClose(): void }): Rea
   );
 }
 
+function ChangeRole({ user, role, onClose }: { user: UserView; role: Role; onClose(): void }): ReactNode {
+  const change = useAction((chosen: Role) => api.patch<UserView>(`/users/${user.id}`, { role: chosen }), {
+    inline: true,
+    done: (changed) => `${changed.name} now has the ${ROLE_WORDS[changed.role][0]} role.`,
+    onDone: onClose,
+  });
+  const [chosen, setChosen] = useState(role);
+  return (
+    <FormDialog
+      title={`Change the role of ${user.name}?`}
+      description={`It is ${ROLE_WORDS[user.role][0]} now. The change holds at once, on pages that are open too.`}
+      submit="Change role"
+      disabled={chosen === user.role}
+      action={change}
+      onSubmit={() => change.mutate(chosen)}
+      onClose={onClose}
+    >
+      <Field label="New role" hint={ROLE_WORDS[chosen][1]}>
+        <Select value={chosen} onChange={({ target }) => setChosen(target.value as Role)}>
+          {roleOptions}
+        </Select>
+      </Field>
+    </FormDialog>
+  );
+}
+
 export function UsersPage(): ReactNode {
-  const list = useList<UserView>("/users");
+  const list = useList<ListedUser>("/users");
   const [adding, setAdding] = useState(false);
   const [removing, setRemoving] = useState<UserView>();
+  const { passwords } = useInstallation();
+  const [changing, setChanging] = useState<{ user: UserView; role: Role }>();
   const [link, setLink] = useState<Secret>();
-  const setRole = useAction(
-    ({ id, role }: { id: string; role: string }) => api.patch<UserView>(`/users/${id}`, { role }),
-    {
-      done: ({ name, role }) => `${name} now has the ${ROLE_WORDS[role][0]} role.`,
-    },
-  );
   const newLink = useAction(
     async ({ id, name }: UserView) =>
       setupLink(name, (await api.post<{ setupUrl: string }>(`/users/${id}/setup-link`)).setupUrl),
     { onDone: setLink },
   );
 
-  const columns: Column<UserView>[] = [
-    { header: "Name", cell: ({ name }) => <span className="wrap-anywhere font-medium">{name}</span> },
-    { header: "Email", from: "sm", cell: ({ email }) => email },
+  const columns: Column<ListedUser>[] = [
+    {
+      header: "Name",
+      cell: ({ name, canSignIn }) => (
+        <div className="flex flex-wrap items-center gap-x-2 max-sm:max-w-[34vw]">
+          <span className="wrap-anywhere min-w-0 font-medium">{name}</span>
+          {!canSignIn && <Badge tone="warn">Invited</Badge>}
+        </div>
+      ),
+    },
+    { header: "Email", from: "sm", cell: ({ email }) => <span className="wrap-anywhere">{email}</span> },
     {
       header: "Role",
-      cell: ({ id, name, role }) => (
+      cell: (user) => (
         <Select
-          aria-label={`Role of ${name}`}
-          value={role}
-          onChange={(event) => setRole.mutate({ id, role: event.target.value })}
+          className="w-28"
+          aria-label={`Role of ${user.name}`}
+          value={user.role}
+          onChange={({ target }) => setChanging({ user, role: target.value as Role })}
         >
           {roleOptions}
         </Select>
@@ -130,7 +163,7 @@ export function UsersPage(): ReactNode {
         <Menu
           label={`Actions for ${user.name}`}
           items={[
-            { label: "Make a setup link", onSelect: () => newLink.mutate(user) },
+            ...(passwords ? [{ label: "Make a setup link", onSelect: () => newLink.mutate(user) }] : []),
             { label: "Remove", onSelect: () => setRemoving(user) },
           ]}
         />
@@ -155,7 +188,8 @@ export function UsersPage(): ReactNode {
       </Card>
       {adding && <AddUser onClose={() => setAdding(false)} onAdded={setLink} />}
       {removing && <RemoveUser user={removing} onClose={() => setRemoving(undefined)} />}
-      {link && <SecretDialog {...link} onClose={() => setLink(undefined)} />}
+      {changing && <ChangeRole {...changing} onClose={() => setChanging(undefined)} />}
+      {link && passwords && <SecretDialog {...link} onClose={() => setLink(undefined)} />}
     </Page>
   );
 }

@@ -1,22 +1,21 @@
 "use client";
 
-import { Webhook } from "lucide-react";
 import Link from "next/link";
 import { useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
 import { useAction, useApi, useList } from "@/components/data/hooks";
 import { ListTable, Loaded } from "@/components/data/loaded";
-import { formatCount, plural } from "@/components/format";
 import { useCan } from "@/components/shell/viewer";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Dialog } from "@/components/ui/dialog";
 import { Card, Empty, Facts, Page, Raw } from "@/components/ui/page";
-import { type Column, Table } from "@/components/ui/table";
+import type { Column } from "@/components/ui/table";
 import { Tabs } from "@/components/ui/tabs";
 import { Ago } from "@/components/ui/time";
-import type { EndpointView, WebhookView } from "@/lib/engine/webhooks/list";
+import type { WebhookView } from "@/lib/engine/webhooks/list";
+import { Endpoints } from "./endpoints";
 
 const TABS = [
   { value: null, label: "All" },
@@ -25,7 +24,8 @@ const TABS = [
   { value: "delivered", label: "Delivered" },
 ];
 
-function State({ state, lastError }: WebhookView): ReactNode {
+function State({ state, lastError, label }: WebhookView): ReactNode {
+  if (state !== "delivered" && label === null) return <Badge tone="bad">No endpoint</Badge>;
   if (state === "pending") return lastError ? <Badge tone="warn">Retrying</Badge> : <Badge>Waiting</Badge>;
   return state === "delivered" ? <Badge tone="good">Delivered</Badge> : <Badge tone="bad">Given up</Badge>;
 }
@@ -42,7 +42,7 @@ function Details({ id, onClose }: { id: string; onClose(): void }): ReactNode {
             <Facts
               facts={{
                 State: <State {...webhook} />,
-                Endpoint: webhook.host ?? "No longer in the settings",
+                Endpoint: webhook.label ?? "No longer in the settings",
                 "webhook-id": <code>{webhook.id}</code>,
                 Message: webhook.type.startsWith("message.") ? (
                   <Link className="link" href={`/messages/${webhook.subjectId}`}>
@@ -67,51 +67,6 @@ function Details({ id, onClose }: { id: string; onClose(): void }): ReactNode {
   );
 }
 
-function Endpoints(): ReactNode {
-  const canOperate = useCan("operate");
-  const query = useApi<{ items: EndpointView[] }>("/webhooks/endpoints");
-  const replay = useAction((id: string) => api.post<{ replayed: number }>(`/webhooks/endpoints/${id}/replay`), {
-    done: ({ replayed }) => `Queued ${plural(replayed, "webhook")}.`,
-  });
-  const columns: Column<EndpointView>[] = [
-    { header: "Host", cell: ({ host }) => <span className="wrap-anywhere font-medium">{host}</span> },
-    { header: "Events", from: "md", cell: ({ events }) => <code>{events.join(", ")}</code> },
-    {
-      header: "Streams",
-      from: "lg",
-      cell: ({ streams }) => streams?.join(", ") ?? <span className="text-muted">All</span>,
-    },
-    { header: "Waiting", kind: "number", cell: ({ pending }) => formatCount(pending) },
-    { header: "Given up", kind: "number", from: "sm", cell: ({ failed }) => formatCount(failed) },
-    {
-      header: "Actions",
-      kind: "actions",
-      cell: ({ id, pending, failed }) =>
-        canOperate && (
-          <Button size="small" disabled={pending + failed === 0} onClick={() => replay.mutate(id)}>
-            Send these now
-          </Button>
-        ),
-    },
-  ];
-  return (
-    <Card flush title="Endpoints">
-      <Loaded query={query}>
-        {({ items }) =>
-          items.length > 0 ? (
-            <Table label="Endpoints" rows={items} rowId={({ id }) => id} columns={columns} />
-          ) : (
-            <Empty icon={Webhook} title="No endpoints">
-              Add one under <code>webhooks</code> in sendledger.yaml, and your app hears when an address is verified or
-              a message fails.
-            </Empty>
-          )
-        }
-      </Loaded>
-    </Card>
-  );
-}
-
 export function WebhooksPage(): ReactNode {
   const [state, setState] = useQueryState("state");
   const [shown, setShown] = useState<string>();
@@ -120,13 +75,13 @@ export function WebhooksPage(): ReactNode {
     {
       header: "Type",
       cell: ({ id, type }) => (
-        <button type="button" className="link font-mono text-xs" onClick={() => setShown(id)}>
+        <button type="button" className="link font-mono text-xs max-sm:min-h-11" onClick={() => setShown(id)}>
           {type}
         </button>
       ),
     },
     { header: "State", cell: (webhook) => <State {...webhook} /> },
-    { header: "Endpoint", from: "lg", cell: ({ host }) => host ?? <span className="text-muted">Removed</span> },
+    { header: "Endpoint", from: "lg", cell: ({ label }) => label ?? <span className="text-muted">Removed</span> },
     {
       header: "Last answer",
       from: "md",

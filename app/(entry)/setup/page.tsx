@@ -1,5 +1,6 @@
 import type { Metadata } from "next";
 import Link from "next/link";
+import { redirect } from "next/navigation";
 import type { ReactNode } from "react";
 import { Button } from "@/components/ui/button";
 import { EntryHeading } from "@/components/ui/entry-form";
@@ -15,8 +16,11 @@ export default async function SetupPage({
   searchParams: Promise<Record<string, string | string[] | undefined>>;
 }): Promise<ReactNode> {
   const token = (await searchParams).token?.toString() ?? "";
-  const user = await readSetupLink(currentRuntime().ctx, token);
-  if (user !== undefined) return <SetupForm token={token} name={user?.name} />;
+  const { ctx } = currentRuntime();
+  const user = await readSetupLink(ctx, token);
+  const passwords = !ctx.settings.oidc?.only;
+  if (user && !passwords) redirect("/sign-in");
+  if (user !== undefined) return <SetupForm token={token} name={user?.name} passwords={passwords} />;
   return (
     <>
       <EntryHeading title="This link no longer works">

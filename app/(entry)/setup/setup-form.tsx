@@ -5,7 +5,15 @@ import { EntryForm, EntryHeading } from "@/components/ui/entry-form";
 import { Field, Input } from "@/components/ui/field";
 
 /** With a `name` it is for that user; without, for the first admin. */
-export function SetupForm({ token, name }: { token: string; name: string | undefined }): ReactNode {
+export function SetupForm({
+  token,
+  name,
+  passwords,
+}: {
+  token: string;
+  name: string | undefined;
+  passwords: boolean;
+}): ReactNode {
   return (
     <>
       {name ? (
@@ -25,9 +33,11 @@ export function SetupForm({ token, name }: { token: string; name: string | undef
             </Field>
           </>
         )}
-        <Field label="Password" hint="8 characters or more.">
-          <Input name="password" type="password" autoComplete="new-password" minLength={8} maxLength={128} required />
-        </Field>
+        {passwords && (
+          <Field label="Password" hint="8 characters or more.">
+            <Input name="password" type="password" autoComplete="new-password" minLength={8} maxLength={128} required />
+          </Field>
+        )}
       </EntryForm>
     </>
   );

@@ -23,6 +23,7 @@ export default async function SignInPage({
     <SignInForm
       next={destination}
       issuer={ctx.settings.oidc?.label}
+      passwords={!ctx.settings.oidc?.only}
       issuerError={error?.toString()}
       awaitsSetup={awaitsSetup}
     />

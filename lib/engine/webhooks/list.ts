@@ -1,4 +1,4 @@
-import { and, count, desc, eq, lt, ne } from "drizzle-orm";
+import { and, desc, eq, lt } from "drizzle-orm";
 import { z } from "zod";
 import { type WebhookRow, webhooks } from "@/db/schema/webhooks";
 import { iso } from "@/lib/base/clock";
@@ -8,7 +8,7 @@ import { redact } from "@/lib/base/redact";
 import { type Context, report } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
-import { endpointId } from "@/lib/ledger/write-webhooks";
+import { endpointsOf } from "./endpoints";
 
 const state = z.enum(webhooks.state.enumValues);
 
@@ -26,6 +26,7 @@ export const webhookView = z
     subjectId: z.uuid().describe("The message or verification that it is about."),
     endpoint: z.string(),
     host: z.string().nullable().describe("Null once the endpoint has left the settings."),
+    label: z.string().nullable().describe("Its endpoint's. Null like `host`."),
     state,
     attemptCount: z.int(),
     lastStatus: z.int().nullable(),
@@ -37,23 +38,12 @@ export const webhookView = z
   .meta({ id: "Webhook" });
 export type WebhookView = z.output<typeof webhookView>;
 
-export const endpointView = z.object({
-  id: z.string(),
-  host: z.string().describe("The rest of the URL may hold a credential."),
-  events: z.array(z.string()),
-  streams: z.array(z.string()).nullable(),
-  pending: z.int(),
-  failed: z.int(),
-});
-export type EndpointView = z.output<typeof endpointView>;
-
 export function presentWebhook(
   ctx: Context,
   { payload: _, dueAt, attemptedAt, createdAt, ...row }: WebhookRow,
 ): WebhookView {
-  const endpoint = ctx.settings.webhooks.find((settings) => endpointId(ctx, settings) === row.endpoint);
-  const host = endpoint ? new URL(endpoint.url).host : null;
-  return { ...row, host, attemptedAt: iso(attemptedAt), nextAttemptAt: iso(dueAt), createdAt: iso(createdAt) };
+  const { host = null, label = null } = endpointsOf(ctx).find(({ id }) => id === row.endpoint) ?? {};
+  return { ...row, host, label, attemptedAt: iso(attemptedAt), nextAttemptAt: iso(dueAt), createdAt: iso(createdAt) };
 }
 
 export async function listWebhooks(
@@ -88,27 +78,4 @@ export async function readWebhookRow({ db }: Context, id: string): Promise<Webho
 export async function getWebhook(ctx: Context, id: string): Promise<WebhookView & { payload: string }> {
   const row = await readWebhookRow(ctx, id);
   return { ...presentWebhook(ctx, row), payload: redact(JSON.stringify(ctx.vault.open(row.payload), null, 2)) };
-}
-
-export async function listEndpoints(ctx: Context): Promise<EndpointView[]> {
-  const groups = await report(ctx, ({ db }) =>
-    db
-      .select({ endpoint: webhooks.endpoint, state: webhooks.state, count: count() })
-      .from(webhooks)
-      .where(ne(webhooks.state, "delivered"))
-      .groupBy(webhooks.endpoint, webhooks.state),
-  );
-  return ctx.settings.webhooks.map((settings) => {
-    const id = endpointId(ctx, settings);
-    const countOf = (state: WebhookRow["state"]): number =>
-      groups.find((group) => group.endpoint === id && group.state === state)?.count ?? 0;
-    return {
-      id,
-      host: new URL(settings.url).host,
-      events: settings.events,
-      streams: settings.streams ?? null,
-      pending: countOf("pending"),
-      failed: countOf("failed"),
-    };
-  });
 }

@@ -6,15 +6,20 @@ import { type Context, transact } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
 import { endpointId } from "@/lib/ledger/write-webhooks";
 import { presentWebhook, readWebhookRow, type WebhookView } from "./list";
+import { endOutage } from "./outage";
 
 const isConfigured = (ctx: Context, endpoint: string): boolean =>
   ctx.settings.webhooks.some((settings) => endpointId(ctx, settings) === endpoint);
 
+const backlogOf = (endpoint: string): SQL | undefined =>
+  and(eq(webhooks.endpoint, endpoint.replaceAll("\0", "")), ne(webhooks.state, "delivered"));
+
 /** Due now, with a fresh budget. The id stays, so a receiver that already has one can tell. */
-async function requeue({ db, clock }: Context, which: SQL | undefined): Promise<number> {
-  const rows = await db
+async function requeue(tx: Context, which: SQL | undefined, endpoint: string): Promise<number> {
+  await endOutage(tx, endpoint);
+  const rows = await tx.db
     .update(webhooks)
-    .set({ state: "pending", dueAt: clock.now(), attemptCount: 0 })
+    .set({ endpoint, state: "pending", dueAt: tx.clock.now(), attemptCount: 0 })
     .where(which)
     .returning({ id: webhooks.id });
   return rows.length;
@@ -24,8 +29,11 @@ export function replayWebhook(ctx: Context, id: string): Promise<WebhookView> {
   return transact(ctx, async (tx) => {
     const { endpoint, type } = await readWebhookRow(tx, id);
     if (!isConfigured(tx, endpoint))
-      throw new Problem("wrong_state", "This webhook's endpoint is no longer in the settings.");
-    await requeue(tx, eq(webhooks.id, id));
+      throw new Problem(
+        "wrong_state",
+        "This webhook's endpoint is no longer in the settings. Move its backlog to another.",
+      );
+    await requeue(tx, eq(webhooks.id, id), endpoint);
     await apply(tx, { audit: [{ action: "webhook.replay", subjectId: id, detail: { type } }] });
     return presentWebhook(tx, await readWebhookRow(tx, id));
   });
@@ -35,8 +43,33 @@ export function replayWebhook(ctx: Context, id: string): Promise<WebhookView> {
 export function replayEndpoint(ctx: Context, endpoint: string): Promise<{ replayed: number }> {
   return transact(ctx, async (tx) => {
     if (!isConfigured(tx, endpoint)) throw noSuch("webhook endpoint");
-    const replayed = await requeue(tx, and(eq(webhooks.endpoint, endpoint), ne(webhooks.state, "delivered")));
+    const replayed = await requeue(tx, backlogOf(endpoint), endpoint);
     await apply(tx, { audit: [{ action: "webhook.replay_all", subjectId: endpoint, detail: { replayed } }] });
     return { replayed };
+  });
+}
+
+/** For an endpoint whose URL has changed: the one that it is now takes what the old one had not. */
+export function moveBacklog(ctx: Context, from: string, to: string): Promise<{ moved: number }> {
+  return transact(ctx, async (tx) => {
+    if (!isConfigured(tx, to))
+      throw new Problem("invalid_field", "to must be the id of an endpoint in the settings.", { field: "to" });
+    if (isConfigured(tx, from))
+      throw new Problem("wrong_state", "This endpoint is still in the settings, and its backlog is its own.");
+    const moved = await requeue(tx, backlogOf(from), to);
+    if (moved === 0) throw noSuch("backlog");
+    await apply(tx, { audit: [{ action: "webhook.move", subjectId: to, detail: { moved } }] });
+    return { moved };
+  });
+}
+
+/** Removes for good what an endpoint has not taken. */
+export function dropBacklog(ctx: Context, endpoint: string): Promise<{ dropped: number }> {
+  return transact(ctx, async (tx) => {
+    const dropped = (await tx.db.delete(webhooks).where(backlogOf(endpoint)).returning({ id: webhooks.id })).length;
+    if (dropped === 0) throw noSuch("backlog");
+    await endOutage(tx, endpoint);
+    await apply(tx, { audit: [{ action: "webhook.drop", subjectId: endpoint, detail: { dropped } }] });
+    return { dropped };
   });
 }

@@ -5,6 +5,8 @@ import { scheduledPasses } from "@/lib/runtime/passes";
 import { auditTrail } from "@/test/support/people";
 import { receiverForTest } from "@/test/support/receiver";
 import { worldForTest } from "@/test/support/world";
+import { listEndpoints, warnOfEndpoints } from "./endpoints";
+import { moveBacklog } from "./replay";
 import { sendWebhooks } from "./send";
 
 const secret = `whsec_${Buffer.from("a secret for tests only").toString("base64")}`;
@@ -141,4 +143,109 @@ test("a redirect is not followed, and a password in the URL is sent as Basic and
   expect((await world.get("/webhooks/endpoints")).body.items).toMatchObject([
     { host: new URL(receiver.url).host, pending: 1 },
   ]);
+});
+
+/** Holds back the answers to some requests until it is released. */
+function gate() {
+  let release = () => {};
+  const held = new Promise((resolve) => {
+    release = () => resolve({ status: 200 });
+  });
+  return { held, release };
+}
+
+test("requests that hang hold up no others, even once there are more of them than places", async () => {
+  const {
+    world,
+    receivers: [app],
+    send,
+  } = await worldWithEndpoints({ events: ["message.accepted"] });
+  const { held, release } = gate();
+  app.answer = () => (app.requests.length % 15 === 0 ? held : { status: 200 });
+  await world.sendMany(600);
+  await world.drain();
+  const passing = send();
+  await expect.poll(() => app.requests.length, { timeout: 60_000 }).toBe(600);
+  release();
+  expect(await passing).toEqual({ delivered: 600, failed: 0 });
+});
+
+test("a sign-up goes ahead of a wave of notices, even while those fill every place", async () => {
+  const {
+    world,
+    receivers: [app],
+    send,
+  } = await worldWithEndpoints({ events: ["message.accepted", "verification.verified"] });
+  const { held, release } = gate();
+  app.answer = () => held;
+  await world.verify("ann@example.com");
+  await world.sendMany(100);
+  await world.drain();
+  const passing = send();
+  await expect.poll(() => app.requests.length, { timeout: 60_000 }).toBe(32);
+  await world.post("/verifications/confirm", { token: world.tokenSentTo("ann@example.com") });
+  await expect
+    .poll(() => app.bodies().slice(32), { timeout: 60_000 })
+    .toMatchObject([{ type: "verification.verified" }]);
+  release();
+  expect(await passing).toEqual({ delivered: 102, failed: 0 });
+});
+
+test("a dead endpoint gets one probe at a time from all processes, and its backlog when one is taken", async () => {
+  const {
+    world,
+    receivers: [app],
+    send,
+    list,
+  } = await worldWithEndpoints({ events: ["message.accepted"] });
+  const other = await world.openProcess();
+  app.answer = () => ({ status: 502 });
+  await world.sendMany(200);
+  await world.drain();
+  await send();
+  expect(app.requests).toHaveLength(32);
+  for (let second = 0; second < 60; second++) {
+    world.clock.advance(SECOND);
+    await Promise.all([send(), send(0, other)]);
+  }
+  expect(app.requests.length - 32).toBe(11);
+  expect((await world.get("/webhooks/endpoints")).body.items[0].downSince).not.toBeNull();
+
+  app.answer = () => ({ status: 200 });
+  world.clock.advance(20 * SECOND);
+  await send();
+  expect(await list("state=pending")).toEqual([]);
+});
+
+test("the backlog of a URL that changed can be moved or dropped, and a misspelt setting is warned of", async () => {
+  const {
+    world,
+    receivers: [app],
+    list,
+  } = await worldWithEndpoints({}, { events: ["message.accepted"] });
+  await world.sendMany(3);
+  await world.drain();
+  const [kept, unwanted] = (await world.get("/webhooks/endpoints")).body.items;
+  const later = await world.openProcess({
+    webhooks: [
+      { url: `${app.url}/new`, secret },
+      { url: `${app.url}/other`, secret, events: ["message.deliverd", "verification.*"], streams: ["shipments"] },
+    ],
+  });
+  const { ctx } = later;
+  const { items, removed } = await listEndpoints(ctx);
+  expect(removed).toMatchObject([{ pending: 3 }, { pending: 3 }]);
+  expect(items.map(({ label }) => label)).toEqual([1, 2].map((place) => `${new URL(app.url).host} #${place}`));
+  warnOfEndpoints(ctx);
+  expect(world.logs.map(({ msg }) => msg).filter((line) => line.includes("webhooks."))).toEqual([
+    expect.stringMatching(/webhooks.1.events has "message.deliverd".*Did you mean "message.delivered"/),
+    expect.stringMatching(/webhooks.1.streams has "shipments".*Did you mean "shipment"/),
+  ]);
+
+  expect((await world.post(`/webhooks/endpoints/${kept.id}/move`, { to: unwanted.id })).body.code).toBe("wrong_state");
+  expect(await moveBacklog(ctx, kept.id, items[0].id)).toEqual({ moved: 3 });
+  expect((await world.post(`/webhooks/endpoints/${unwanted.id}/drop`)).body).toEqual({ dropped: 3 });
+  await sendWebhooks(ctx.settings.webhooks[0])(ctx, world.limits());
+  expect(app.requests.map(({ path }) => path)).toEqual(Array(3).fill("/new"));
+  expect(await list("state=pending")).toEqual([]);
 });

@@ -135,6 +135,15 @@ describe("people", () => {
     expect(await auditTrail(world, "alert.")).toEqual(["The oncall: alert.acknowledge"]);
   });
 
+  test("one that was acknowledged under a silence is still sent when the silence ends", async () => {
+    const world = await stuckWorld({ channels: [PAGERDUTY] });
+    await world.post(`/alerts/rules/${RULE}/silence`, { for: "30s" });
+    await world.watch();
+    await world.post(`/alerts/${(await world.alerts())[0].id}/acknowledge`);
+    await world.live(45 * SECOND);
+    expect(world.receivers[0].bodies().map(({ event_action }) => event_action)).toEqual(["trigger", "acknowledge"]);
+  });
+
   test("a silenced alert is recorded, is sent when the silence ends, and resolves even under another", async () => {
     const world = await stuckWorld();
     const silence = (length) => world.post(`/alerts/rules/${RULE}/silence`, { for: length });

@@ -34,7 +34,7 @@ export async function announce(tx: Context): Promise<number> {
     .where(and(isNull(alerts.resolvedAt), isNotNull(alerts.firedAt)));
   const silenced = await tx.db.select().from(silences).where(gt(silences.until, now));
   const untold = firing
-    .filter(({ announcedAt, acknowledgedAt, quietSince }) => (announcedAt ?? acknowledgedAt ?? quietSince) === null)
+    .filter(({ announcedAt, quietSince }) => (announcedAt ?? quietSince) === null)
     .filter((alert) => !silenced.some(({ rule }) => rule === alert.rule))
     // An alert that covers another goes first.
     .sort((a, b) => ALERT_RULES.indexOf(a.rule) - ALERT_RULES.indexOf(b.rule));
@@ -44,6 +44,7 @@ export async function announce(tx: Context): Promise<number> {
     alert.announcedAt = now;
     await tx.db.update(alerts).set({ announcedAt: now }).where(eq(alerts.id, alert.id));
     await queueNotices(tx, alert, "firing");
+    if (alert.acknowledgedAt !== null) await queueNotices(tx, alert, "acknowledged");
     announced++;
   }
   return announced;

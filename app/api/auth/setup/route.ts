@@ -13,11 +13,12 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api/auth/
     answer: signedIn,
     handle: async (call) => {
       const { ctx, body } = call;
+      const password = ctx.settings.oidc?.only ? undefined : body.password;
       await setCookies(call, async () => {
         const user = await completeSetup(ctx, body);
-        return signIn(ctx, { email: ctx.vault.open(user.address), password: body.password });
+        return password ? signIn(ctx, { email: ctx.vault.open(user.address), password }) : [];
       });
-      return { signedIn: true };
+      return { signedIn: password !== undefined };
     },
   }),
 });

@@ -1,7 +1,7 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { inviteUser, setupUrlView } from "@/lib/access/setup";
-import { listUsers, newUserInput, presentUser, userView } from "@/lib/access/users";
+import { listedUserView, listUsers, newUserInput, presentUser, userView } from "@/lib/access/users";
 import { pageOf, pageQuery } from "@/lib/ledger/page";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/users", {
@@ -9,7 +9,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/users", {
     summary: "List the dashboard's users",
     allow: ["admin"],
     query: pageQuery,
-    answer: pageOf(userView),
+    answer: pageOf(listedUserView),
     handle: ({ ctx, query }) => listUsers(ctx, query),
   }),
   POST: route({

@@ -4,6 +4,7 @@ import { engineStalled } from "./engine-stalled";
 import { overallCap } from "./overall-cap";
 import { pendingVerificationAge } from "./pending-verification-age";
 import { providerHeld } from "./provider-held";
+import { recipientFlood } from "./recipient-flood";
 import { reconcilerLag } from "./reconciler-lag";
 import { reviewShare } from "./review-share";
 import type { Rule } from "./rule";
@@ -12,6 +13,7 @@ import { suppressionSurge } from "./suppression-surge";
 import { terminalFailures } from "./terminal-failures";
 import { unroutable } from "./unroutable";
 import { verificationDeliveries } from "./verification-deliveries";
+import { webhookBacklog } from "./webhook-backlog";
 
 export const RULES: Record<AlertRule, Rule> = {
   pending_verification_age: pendingVerificationAge,
@@ -26,4 +28,6 @@ export const RULES: Record<AlertRule, Rule> = {
   overall_cap: overallCap,
   reconciler_lag: reconcilerLag,
   engine_stalled: engineStalled,
+  webhook_backlog: webhookBacklog,
+  recipient_flood: recipientFlood,
 };

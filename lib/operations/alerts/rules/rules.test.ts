@@ -1,9 +1,11 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { MINUTE, SECOND } from "@/lib/base/clock";
+import { sendWebhooks } from "@/lib/engine/webhooks/send";
 import { accept } from "@/lib/providers/fake/scenarios";
 import { ALERT_RULES } from "@/lib/settings/alerts";
 import { watchedWorld } from "@/test/support/alerts";
+import { receiverForTest } from "@/test/support/receiver";
 
 const firedThenResolved = (rule) => [`${rule} firing`, `${rule} resolved`];
 const newest = (world) => world.receivers[0].bodies().at(-1);
@@ -197,4 +199,57 @@ test("engine_stalled fires when due mail meets no engine", async () => {
   expect(await world.rowsBehind(newest(world).url)).toHaveLength(3);
   await world.live(45 * SECOND);
   expect(world.heard()).toEqual(firedThenResolved("engine_stalled"));
+});
+
+test("webhook_backlog: many at once for an endpoint that is down, and one if it waits long", async () => {
+  const app = await receiverForTest();
+  const webhooks = [{ url: app.url, name: "shop", secret: `whsec_${"a".repeat(32)}`, events: ["message.accepted"] }];
+  const world = await watchedWorld({ settings: { webhooks }, alerts: { webhookBacklog: { minimum: 50 } } });
+  const pass = sendWebhooks(world.ctx.settings.webhooks[0]);
+  const each = () => pass(world.ctx, world.limits());
+  app.answer = () => ({ status: 503 });
+  await world.sendMany(60);
+  await world.live(45 * SECOND, { each });
+  expect(newest(world).summary).toBe(
+    "The app has not heard 60 webhooks, the oldest from 2026-01-15 12:00 UTC, because the endpoint shop takes none of them.",
+  );
+  expect(await world.rowsBehind(newest(world).url)).toHaveLength(60);
+  app.answer = () => ({ status: 200 });
+  await world.live(MINUTE, { each });
+  expect(world.heard()).toEqual(firedThenResolved("webhook_backlog"));
+
+  app.answer = () => ({ status: 400 });
+  await world.send("ann@example.com");
+  await world.live(4 * MINUTE, { each });
+  expect(world.heard()).toHaveLength(2);
+  await world.live(2 * MINUTE, { each });
+  expect(newest(world).summary).toMatch(/^The app has not heard 1 webhook, .* refuses them/);
+});
+
+test("recipient_flood names the stream and template, links to the pause, and ignores a wave to many", async () => {
+  const world = await watchedWorld();
+  const notice = (n) => ({ template: "shipment-status", data: { trackingNumber: `SL-${n}`, status: "in_transit" } });
+  await world.post("/templates/shipment-status/pause");
+  await world.sendMany(200, "person", notice(0));
+  await world.watch();
+  expect(world.heard()).toEqual([]);
+
+  const messages = Array.from({ length: 60 }, (_, n) => ({
+    idempotencyKey: `loop-${n}`,
+    stream: "shipment",
+    to: "ann@example.com",
+    ...notice(n),
+  }));
+  await world.post("/messages/batch", { messages });
+  await world.watch();
+  expect(newest(world)).toMatchObject({
+    summary: expect.stringMatching(
+      /posted 60 messages to 1 person .* stream shipment, with the template shipment-status\./,
+    ),
+    url: "http://ledger.test/providers?pause=template%3Ashipment-status",
+  });
+  await world.post("/bulk-actions", { action: "close", filter: { to: "ann@example.com" } });
+  await world.runBulk();
+  await world.live(45 * SECOND);
+  expect(world.heard()).toEqual(firedThenResolved("recipient_flood"));
 });

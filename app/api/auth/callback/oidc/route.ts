@@ -1,6 +1,6 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { finishOidc } from "@/lib/access/sign-in";
+import { finishOidc } from "@/lib/access/oidc";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api/auth/callback/oidc", {
   GET: route({

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { SMALL_BODY } from "@/app/api/auth/cookies";
+import { startOidc } from "@/lib/access/oidc";
 import { nextPath, refuseCrossOrigin } from "@/lib/access/origins";
-import { startOidc } from "@/lib/access/sign-in";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api/auth/sign-in/oidc", {
   POST: route({
