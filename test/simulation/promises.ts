@@ -70,7 +70,9 @@ function checkTiming({ world, unheard }, mail, row) {
     });
   }
   const budgets = 1 + mail.retries + Number(row.recovered);
-  const spent = row.attempts.filter(({ probing }) => !probing).length;
+  const spent = row.attempts.filter(
+    ({ probing, outcome, scope }) => !probing && outcome !== "deferred" && scope !== "sender",
+  ).length;
   keep(
     "a message went past its budget",
     spent <= budgets * world.ctx.settings.streams[mail.stream].retry.attempts,
@@ -81,6 +83,21 @@ function checkTiming({ world, unheard }, mail, row) {
     row.attempts.every(({ started_at }) => Date.parse(started_at) < Date.parse(mail.expiresAt)),
     mail,
   );
+}
+
+function checkPromptness({ world, calm }, mail) {
+  if (!calm || !mail.isBystander) return;
+  const sentAt = Math.min(...everyRequestTo(world, mail).map(({ at }) => at));
+  keep("mail that no fault is about has waited", sentAt === Date.parse(mail.createdAt), mail);
+}
+
+/** With no crash or freeze, the ledger hears every reply, however its writes fail. */
+function checkHeard({ world, unheard }, mail, row) {
+  const acceptedPlainly = everyRequestTo(world, mail).filter(
+    (request) => request.step.kind === "accept" && request.accepted && !unheard.has(request),
+  );
+  const recorded = row.attempts.filter(({ outcome }) => outcome === "accepted");
+  keep("an acceptance was dropped", recorded.length >= acceptedPlainly.length, mail);
 }
 
 export async function checkPromises(run) {
@@ -107,6 +124,8 @@ export async function checkPromises(run) {
     checkCopies(run, mail, row);
     checkKeys(run, mail, row);
     checkTiming(run, mail, row);
+    checkPromptness(run, mail);
+    checkHeard(run, mail, row);
     const claimsSent = row.state === "accepted" || row.state === "delivered";
     keep(
       "the ledger claims a send that no provider took",
@@ -120,6 +139,7 @@ export async function checkPromises(run) {
 export function checkEnding({ mail: all }) {
   for (const mail of all.values()) {
     const { state, reason } = mail.lastSeen;
+    keep("mail has not come back with its route", reason !== "unroutable", mail);
     keep(`a message is left ${state}`, state === "accepted" || state === "delivered" || reason !== null, mail);
   }
 }

@@ -16,7 +16,8 @@ function settingsFor(pick) {
   return {
     // One request at a time, so that a seed gives the same run every time.
     providers: { main: { concurrency: 1 }, relay: { concurrency: 1 } },
-    streams: { shipment: stream(), verification: stream() },
+    streams: { shipment: stream(), verification: stream(), billing: stream() },
+    alerts: { engineStalledFor: "1m" },
     retention: { content: "20m", records: "2h" },
   };
 }
@@ -25,8 +26,15 @@ function settingsFor(pick) {
 export async function simulate(seed: number) {
   const random = seededRandom(seed);
   const pick = (options) => options[Math.floor(random() * options.length)];
-  const fakes = { main: { deduplicates: random() < 0.6 }, relay: { type: pick(["postmark", "resend"]) } };
-  const world = await openWorld({ seed, fakes, settings: settingsFor(pick) });
+  const fakes = {
+    main: { deduplicates: random() < 0.6 },
+    relay: { type: pick(["postmark", "resend", "smtp", "smtp"]) },
+  };
+  const settings = settingsFor(pick);
+  // By the time alone, since how often the loop draws a number depends on which request ends first.
+  const randomFor = (clock) => () => seededRandom(seed + clock.now())();
+  const world = await openWorld({ randomFor, fakes, settings });
+  const { billing: _, ...otherStreams } = settings.streams;
   const run = {
     seed,
     world,
@@ -36,6 +44,11 @@ export async function simulate(seed: number) {
     mail: new Map(),
     /** What each provider is doing to everyone: null, or a step. */
     weather: { main: null, relay: null },
+    refusesSender: { main: false, relay: false },
+    /** In every third seed no fault is about everyone, so any delay of a bystander is the engine's. */
+    calm: seed % 3 === 0,
+    processes: [world.runtime, await world.openProcess({ ...settings, streams: otherStreams })],
+    running: world.runtime,
     /** Workers that are frozen, each as the rest of its work. */
     frozen: [],
     /** Requests whose reply the ledger never heard, or heard too late to act on. */
@@ -43,7 +56,9 @@ export async function simulate(seed: number) {
     healed: false,
   };
   answerAtRandom(run);
-  const weighted = Object.entries(ACTIONS).flatMap(([name, { weight }]) => Array(weight).fill(name));
+  const weighted = Object.entries(ACTIONS).flatMap(([name, { weight, hitsEveryone }]) =>
+    Array(run.calm && hitsEveryone ? 0 : weight).fill(name),
+  );
   const history = [];
   try {
     for (let step = 0; step < STEPS; step++) {
@@ -58,7 +73,7 @@ export async function simulate(seed: number) {
     for (let turn = 0; turn < 4; turn++) {
       await world.runBulk();
       await world.drain(10 * MINUTE);
-      world.clock.advance(MINUTE);
+      world.clock.advance(2 * MINUTE);
       await world.reconcile();
     }
     await world.drain();

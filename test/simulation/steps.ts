@@ -4,15 +4,24 @@ import { send } from "@/lib/engine/dispatch/send";
 import { settle } from "@/lib/engine/dispatch/settle";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { enforceRetention } from "@/lib/ledger/retention";
+import { failWrites } from "../support/failing-writes";
 import { seededRandom } from "../support/random";
 
-const REPLIES = [
+/** Faults that are about one message or one recipient. */
+const SCOPED_REPLIES = [
   { kind: "accept" },
   { kind: "accept", then: "delivered", eventDelayMs: 3 * MINUTE },
   { kind: "accept", then: "nothing" },
   { kind: "accept", then: "soft_bounced", eventDelayMs: MINUTE },
   { kind: "accept", then: "complained" },
   { kind: "invalid_recipient" },
+  { kind: "invalid_request" },
+  { kind: "defer" },
+  { kind: "defer", waitSeconds: 300 },
+];
+
+const REPLIES = [
+  ...SCOPED_REPLIES,
   { kind: "throttle", retryAfter: "7" },
   { kind: "throttle", retryAfter: "90" },
   { kind: "throttle" },
@@ -25,22 +34,27 @@ const REPLIES = [
   { kind: "lose_reply", sent: true },
   { kind: "lose_reply", sent: false },
   { kind: "auth" },
-  { kind: "invalid_request" },
 ];
+
+const NEW_SENDER = "billing@new.example";
 
 /** Each address has its own run of replies, so the order in which requests arrive changes nothing. */
 export function answerAtRandom(run) {
   for (const [name, fake] of Object.entries(run.world.fakes)) {
-    fake.respond(({ to }) => {
-      if (run.healed) return { kind: "accept" };
-      return run.weather[name] ?? REPLIES[Math.floor(run.mail.get(to).luck() * REPLIES.length)];
+    fake.respond(({ from, to }) => {
+      const { luck, isBystander } = run.mail.get(to);
+      if (run.weather[name] && !run.healed) return run.weather[name];
+      if (run.healed || isBystander) return { kind: "accept" };
+      if (run.refusesSender[name] && from.includes(NEW_SENDER)) return { kind: "unverified_sender" };
+      const replies = run.calm ? SCOPED_REPLIES : REPLIES;
+      return replies[Math.floor(luck() * replies.length)];
     });
   }
 }
 
-async function takeIn(run, post) {
+async function takeIn(run, post, isBystander = false) {
   const to = `person${run.mail.size}@example.com`;
-  const mail = { to, luck: seededRandom(run.seed * 1000 + run.mail.size), consents: 0, retries: 0 };
+  const mail = { to, isBystander, luck: seededRandom(run.seed * 1000 + run.mail.size), consents: 0, retries: 0 };
   run.mail.set(to, mail);
   Object.assign(mail, await post(to));
 }
@@ -75,6 +89,8 @@ function askedFor(run) {
   return { acceptDuplicateRisk: run.random() < 0.3, provider: run.pick([undefined, undefined, "main", "relay"]) };
 }
 
+const dispatch = ({ running, world }) => running.dispatcher.pass(world.limits());
+
 const RETRYABLE = ["needs_review", "unconfirmed", "undeliverable", "accepted", "pending_delivery"];
 
 export const ACTIONS = {
@@ -84,7 +100,10 @@ export const ACTIONS = {
       takeIn(run, (to) =>
         run.world.send(
           to,
-          { expiresAt: iso(run.world.clock.now() + run.pick([5 * MINUTE, 72 * HOUR, 72 * HOUR])) },
+          {
+            expiresAt: iso(run.world.clock.now() + run.pick([5 * MINUTE, 72 * HOUR, 72 * HOUR])),
+            ...run.pick([{}, {}, { from: NEW_SENDER }, { stream: "billing" }]),
+          },
           `key:${to}`,
         ),
       ),
@@ -93,24 +112,60 @@ export const ACTIONS = {
     weight: 3,
     act: (run) => takeIn(run, async (to) => run.world.message((await run.world.verify(to)).delivery.messageId)),
   },
-  dispatch: { weight: 12, act: ({ world }) => world.dispatch() },
+  dispatch: { weight: 12, act: dispatch },
+  /** Mail that no scoped fault is about. */
+  bystander: {
+    weight: 3,
+    async act(run) {
+      await takeIn(run, (to) => run.world.send(to, {}, `key:${to}`), true);
+      await dispatch(run);
+    },
+  },
+  senderFault: {
+    weight: 2,
+    act: ({ refusesSender, pick }) => {
+      refusesSender[pick(["main", "relay"])] = pick([true, true, false]);
+    },
+  },
+  /** The next process has no `billing` stream, or has it again. */
+  deploy: {
+    weight: 1,
+    act: (run) => {
+      run.running = run.pick(run.processes);
+    },
+  },
+  fullDisk: {
+    weight: 1,
+    hitsEveryone: true,
+    async act(run) {
+      const mend = await failWrites(run.world, { when: "new.outcome <> 'unknown'" });
+      for (const waitMs of [MINUTE, 0]) {
+        await dispatch(run).catch(() => {});
+        run.world.clock.advance(waitMs);
+      }
+      await mend();
+      await dispatch(run);
+    },
+  },
   wait: {
     weight: 10,
     act: ({ world, pick, random }) =>
       world.clock.advance(random() < 0.03 ? 25 * HOUR : pick([1, 3, 3, 10, 50, 50, 600]) * SECOND),
   },
   reconcile: { weight: 4, act: ({ world }) => world.reconcile() },
-  crash: { weight: 2, act: (run) => interruptedWorker(run, "dies") },
-  freeze: { weight: 2, act: (run) => interruptedWorker(run, "freezes") },
+  crash: { weight: 2, hitsEveryone: true, act: (run) => interruptedWorker(run, "dies") },
+  freeze: { weight: 2, hitsEveryone: true, act: (run) => interruptedWorker(run, "freezes") },
   thaw: { weight: 2, act: ({ frozen }) => frozen.shift()?.() },
   weather: {
     weight: 1,
+    hitsEveryone: true,
     act: ({ weather, pick }) => {
       weather[pick(["main", "relay"])] = pick([null, null, { kind: "unavailable" }, { kind: "auth" }]);
     },
   },
   pause: {
     weight: 1,
+    hitsEveryone: true,
     act: ({ world, pick }) =>
       world.post(`/providers/${pick(["main", "relay"])}/${pick(["pause", "resume", "resume"])}`),
   },
