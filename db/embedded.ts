@@ -3,9 +3,13 @@ import path from "node:path";
 import { lock } from "proper-lockfile";
 import { rootCause } from "@/lib/base/errors";
 import { type Database, onOneConnection } from "./database";
+import { keepMaintained } from "./maintain";
 
 /** The holder touches the lock every two seconds, so one this old was left by a crash. */
 const STALE_AFTER_MS = 10_000;
+
+/** It shares a small machine with the server, and the system caches its files anyway. */
+const SMALL = ["shared_buffers=32MB", "min_wal_size=32MB", "max_wal_size=32MB"];
 
 /** PGlite has no lock of its own, and a second process on its folder loses rows. */
 async function lockFolder(folder: string): Promise<() => Promise<void>> {
@@ -30,8 +34,12 @@ export async function openEmbedded(folder?: string): Promise<Database> {
   const unlock = folder ? await lockFolder(folder) : undefined;
   // Loaded here, so that a process on Postgres does not carry it.
   const [{ PGlite }, { drizzle }] = await Promise.all([import("@electric-sql/pglite"), import("drizzle-orm/pglite")]);
-  const client = await PGlite.create(folder && path.join(folder, "ledger"));
-  return onOneConnection(drizzle(client), async () => {
+  const startParams = [...PGlite.defaultStartParams, ...SMALL.flatMap((setting) => ["-c", setting])];
+  const client = await PGlite.create({ dataDir: folder && path.join(folder, "ledger"), startParams });
+  const db = drizzle(client);
+  const stopMaintaining = keepMaintained(db);
+  return onOneConnection(db, async () => {
+    await stopMaintaining();
     await client.close();
     await unlock?.();
   });
