@@ -17,4 +17,4 @@ ALTER TABLE "attempts" ADD COLUMN "scope" text;--> statement-breakpoint
 ALTER TABLE "deliveries" ADD COLUMN "sender_hash" text;--> statement-breakpoint
 ALTER TABLE "deliveries" ADD COLUMN "deferrals" integer DEFAULT 0 NOT NULL;--> statement-breakpoint
 ALTER TABLE "deliveries" ADD COLUMN "deferred_since" timestamp with time zone;--> statement-breakpoint
-CREATE INDEX CONCURRENTLY "deliveries_queue" ON "deliveries" USING btree ((case when state = 'pending_delivery' then lane end),(attempt_count = 0),"due_at") WHERE (case when state = 'pending_delivery' then lane end) is not null;
+CREATE INDEX CONCURRENTLY "deliveries_queue" ON "deliveries" USING btree ((case when state = 'pending_delivery' then ltrim(lane, '+') end),(attempt_count = 0),"due_at") WHERE (case when state = 'pending_delivery' then ltrim(lane, '+') end) is not null;

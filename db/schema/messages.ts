@@ -2,7 +2,13 @@ import { sql } from "drizzle-orm";
 import { bigint, boolean, index, integer, pgTable, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
 import type { Sealed } from "@/lib/base/vault";
 import { EVIDENCE } from "@/lib/policy/delivery";
-import { CLOSE_REASONS, MESSAGE_REASONS, MESSAGE_STATES, STATUS_CLASSES } from "@/lib/policy/vocabulary";
+import {
+  CLOSE_REASONS,
+  MESSAGE_REASONS,
+  MESSAGE_STATES,
+  RECIPIENT_KINDS,
+  STATUS_CLASSES,
+} from "@/lib/policy/vocabulary";
 import { bytes, instant } from "../columns";
 
 // A message is three rows with one id. Postgres writes every index again when a row changes, so the look-up indexes
@@ -19,6 +25,7 @@ export interface Envelope {
   accountId: string | null;
   reference: string | null;
   digests: Digests;
+  tags?: Record<string, string>;
 }
 
 /** Identity. Only a re-render changes it. */
@@ -40,6 +47,8 @@ export const messages = pgTable(
     /** Of the recipient and the collapse key together. */
     collapseHash: text("collapse_hash"),
     sequence: bigint("sequence", { mode: "number" }),
+    /** Of each tag's name and value together. */
+    tagHashes: text("tag_hashes").array(),
     templateVersion: text("template_version"),
     locale: text("locale"),
     envelope: bytes("envelope").$type<Sealed<Envelope>>().notNull(),
@@ -54,6 +63,7 @@ export const messages = pgTable(
     index("messages_reference").on(table.referenceHash).where(sql`reference_hash is not null`),
     index("messages_folded_account").on(table.foldedAccountHash).where(sql`folded_account_hash is not null`),
     index("messages_folded_reference").on(table.foldedReferenceHash).where(sql`folded_reference_hash is not null`),
+    index("messages_tags").using("gin", table.tagHashes).where(sql`tag_hashes is not null`).concurrently(),
     index("messages_collapse").on(table.collapseHash).where(sql`collapse_hash is not null`),
   ],
 );
@@ -65,10 +75,10 @@ export const contents = pgTable("contents", {
 });
 
 /**
- * The lane of a message that is in the queue. Only one index knows this expression, so a query that uses it gets that
+ * The lane of a message that is in the queue, less the mark of `hiddenFromOldWorkers`. Only one index knows this expression, so a query that uses it gets that
  * index whatever the statistics say. Taken on an empty queue, they make every index on `state` look as good.
  */
-export const QUEUED_LANE = sql`(case when state = 'pending_delivery' then lane end)`;
+export const QUEUED_LANE = sql`(case when state = 'pending_delivery' then ltrim(lane, '+') end)`;
 
 /** State. `lib/policy/delivery.ts` says what each column means. */
 export const deliveries = pgTable(
@@ -82,6 +92,10 @@ export const deliveries = pgTable(
     /** The recipient's, in the clear. Null in a row that 0.1.0 wrote, until `lib/ledger/backfill.ts` reaches it. */
     domain: text("domain"),
     senderHash: text("sender_hash"),
+    /** For a copy, the message that it belongs to. A copy has its own rows in `messages` and here, and no content. */
+    copyOf: uuid("copy_of"),
+    kind: text("kind", { enum: RECIPIENT_KINDS }),
+    leadId: uuid("lead_id"),
     canary: boolean("canary").notNull(),
     verificationId: uuid("verification_id"),
     expiresAt: instant("expires_at").notNull(),
@@ -111,6 +125,7 @@ export const deliveries = pgTable(
 
     inDoubt: boolean("in_doubt").notNull(),
     mayRepeat: boolean("may_repeat").notNull(),
+    keySpent: boolean("key_spent").notNull().default(false),
     possibleDuplicate: boolean("possible_duplicate").notNull(),
   },
   (table) => [
@@ -128,6 +143,8 @@ export const deliveries = pgTable(
     index("deliveries_state").on(table.state, table.id),
     index("deliveries_failed").on(table.changedAt).where(sql`state in ('undeliverable', 'needs_review')`),
     index("deliveries_possible_duplicate").on(table.id).where(sql`possible_duplicate`),
+    index("deliveries_copies").on(table.copyOf).where(sql`copy_of is not null`).concurrently(),
+    index("deliveries_followers").on(table.leadId).where(sql`lead_id is not null`).concurrently(),
     index("deliveries_unfilled").on(table.id).where(sql`domain is null`).concurrently(),
   ],
 );

@@ -1,4 +1,4 @@
-import type { SQL } from "drizzle-orm";
+import { and, isNull, type SQL } from "drizzle-orm";
 import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import { SECOND } from "@/lib/base/clock";
 import type { Step } from "@/lib/policy/delivery";
@@ -36,7 +36,11 @@ export function advanceWhere(
 ): Promise<number> {
   return inBatches(ctx, limits, BATCH, async (size) => {
     const rows = condition
-      ? await ctx.db.select({ id: deliveries.id }).from(deliveries).where(condition).limit(size)
+      ? await ctx.db
+          .select({ id: deliveries.id })
+          .from(deliveries)
+          .where(and(condition, isNull(deliveries.leadId)))
+          .limit(size)
       : [];
     const ids = rows.map(({ id }) => id);
     return (await advance(ctx, ids, factFor)).filter(({ before, after }) => before !== after).length;

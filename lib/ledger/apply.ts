@@ -1,7 +1,9 @@
 import type { DeliveryRow } from "@/db/schema/messages";
 import type { VerificationRow } from "@/db/schema/verifications";
+import type { Step } from "@/lib/policy/delivery";
 import { transitionVerification } from "@/lib/policy/verification";
 import type { Context } from "./context";
+import { withFollowers } from "./copies";
 import { lockVerifications } from "./lock";
 import { type AuditEntry, writeAudit } from "./write-audit";
 import { type Move, writeDeliveries, writeVerifications } from "./write-states";
@@ -9,8 +11,8 @@ import { type Lift, type NewSuppression, writeLifts, writeSuppressions } from ".
 import { type VerificationNotice, writeWebhooks } from "./write-webhooks";
 
 export interface Changes {
-  /** At most one for each message. One that belongs to a verification must come from `lockDeliveries`. */
-  steps?: readonly Move<DeliveryRow>[];
+  /** At most one for each message. One that belongs to a verification, or has copies, must come from `lockDeliveries`. */
+  steps?: readonly Step<DeliveryRow>[];
   verifications?: readonly Move<VerificationRow>[];
   suppress?: readonly NewSuppression[];
   lift?: readonly Lift[];
@@ -59,7 +61,7 @@ export async function apply(tx: Context, changes: Changes): Promise<Applied> {
   if (!tx.inTransaction) throw new Error("apply needs a transaction.");
   const told = await moveVerifications(tx, changes.verifications ?? []);
 
-  const steps = (changes.steps ?? []).filter(differs);
+  const steps = await withFollowers(tx, (changes.steps ?? []).filter(differs));
   const written = await writeDeliveries(tx, steps);
   const moved = steps
     .filter(

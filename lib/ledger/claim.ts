@@ -68,7 +68,10 @@ export interface Claim {
 
 const readDelivery = rowReader(deliveries);
 
-const SEALED = sql`(select sealed from contents where contents.id = waiting.id)`;
+const SEALED = sql`(select sealed from contents where contents.id = coalesce(waiting.copy_of, waiting.id))`;
+
+const FOLLOWER_SUPPRESSED = sql`kind is not null and coalesce((select true from deliveries follower
+  where follower.lead_id = waiting.id and ${isSuppressed(sql`follower.address_hash`, sql`follower.stream`)} limit 1), false)`;
 
 /** Conditions that most claims do without. */
 function exclusions({ sources, room, heldSenders, pausedTemplates }: ClaimRequest): SQL | undefined {
@@ -112,7 +115,7 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
             select id, canary, ${SEALED} as sealed, ${probing ? sql`${likeness(unlike)} as likeness,` : sql``}
               expires_at <= ${now}
               or (in_doubt and not may_repeat and round_started_at <= ${at(request.now - keyWindowMs(ctx, provider))})
-              or ${isSuppressed(sql`waiting.address_hash`, sql`waiting.stream`)} as withheld
+              or ${isSuppressed(sql`waiting.address_hash`, sql`waiting.stream`)} or (${FOLLOWER_SUPPRESSED}) as withheld
             from deliveries waiting
             where ${QUEUED_LANE} = source.lane and (attempt_count = 0) = source.untried and due_at <= ${now}
               and ${exclusions(request) ?? sql`true`}

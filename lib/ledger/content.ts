@@ -17,6 +17,8 @@ export interface ContentSource {
 /** A message's row in `contents`. It repeats the key and account so that an attempt needs no other row. */
 export interface Content {
   mail: Mail;
+  /** For mail with copies, the id of the delivery to each of `mail.recipients`. */
+  deliveryIds?: string[];
   idempotencyKey: string;
   accountId: string | null;
   source: ContentSource;

@@ -10,6 +10,7 @@ import { webhooks } from "@/db/schema/webhooks";
 import { type Cause, causesOf } from "@/lib/policy/suppression";
 import { OPEN_STATES } from "@/lib/policy/vocabulary";
 import type { Context } from "./context";
+import { eraseCopy } from "./erase-copy";
 import { lockDeliveries, lockVerifications } from "./lock";
 import { removeMessages, removeVerifications } from "./remove";
 import { saveEntries, withCauses } from "./write-suppressions";
@@ -20,6 +21,8 @@ interface Mail {
   id: string;
   addressHash: string;
   stream: string;
+  /** It is one address of someone else's mail, of which the rest stays. */
+  isPart: boolean;
 }
 
 /** All that an erasure takes. */
@@ -41,10 +44,17 @@ const addressesOf = (rows: readonly { addressHash: string }[]): string[] => [
 
 export const blocks = ({ liftedAt, observed }: SuppressionRow): boolean => liftedAt === null && !observed;
 
-function findMail({ db }: Context, where: SQL | undefined) {
+function findMail({ db }: Context, where: SQL | undefined, { whole = false } = {}) {
   const { id, addressHash, accountHash } = messages;
   return db
-    .select({ id, addressHash, accountHash, stream: deliveries.stream, verificationId: deliveries.verificationId })
+    .select({
+      id,
+      addressHash,
+      accountHash,
+      stream: deliveries.stream,
+      verificationId: deliveries.verificationId,
+      isPart: sql<boolean>`${!whole} and ${deliveries.kind} is not null`,
+    })
     .from(messages)
     .innerJoin(deliveries, eq(deliveries.id, messages.id))
     .where(where);
@@ -64,16 +74,23 @@ async function ofAddress(ctx: Context, hash: string): Promise<Erasure> {
   };
 }
 
+const COPIED_FROM_AN_ACCOUNT = sql`exists (select from messages original where original.id = ${deliveries.copyOf} and original.account_hash is not null)`;
+
 async function ofAccount(ctx: Context, hash: string): Promise<Erasure> {
   const checks = await ctx.db.select().from(verifications).where(eq(verifications.accountHash, hash));
-  const own = await findMail(ctx, eq(messages.accountHash, hash));
+  const own = await findMail(ctx, eq(messages.accountHash, hash), { whole: true });
   // An address that it only tried to verify may be a stranger's.
   const theirs = addressesOf([
     ...checks.filter(({ verifiedAt }) => verifiedAt !== null),
     ...own.filter(({ verificationId }) => verificationId === null),
   ]);
   const isFinished = notInArray(deliveries.state, [...OPEN_STATES]);
-  const nameless = and(anyText(messages.addressHash, theirs), isNull(messages.accountHash), isFinished);
+  const nameless = and(
+    anyText(messages.addressHash, theirs),
+    isNull(messages.accountHash),
+    isFinished,
+    not(COPIED_FROM_AN_ACCOUNT),
+  );
   const mail = [...own, ...(await findMail(ctx, nameless))];
 
   const addresses = addressesOf(mail);
@@ -140,7 +157,8 @@ export async function carryOutErasure(tx: Context, erasure: Erasure): Promise<vo
   await lockVerifications(tx, verificationIds);
   await lockDeliveries(tx, idsOf(mail));
   await removeVerifications(tx, verificationIds);
-  await removeMessages(tx, idsOf(mail));
+  await removeMessages(tx, idsOf(mail.filter(({ isPart }) => !isPart)));
+  for (const { id } of mail.filter(({ isPart }) => isPart)) await eraseCopy(tx, id);
   await db.delete(events).where(and(isNull(events.messageId), anyText(events.addressHash, vacated)));
   await scrubEntries(tx, erasure);
   await remember(tx, erasure);

@@ -25,8 +25,12 @@ const OF_A_MESSAGE = [
 
 const OF_A_VERIFICATION = [verificationKeys.verificationId, webhooks.subjectId, answers.subjectId, verifications.id];
 
+/** Removes these messages with their copies. */
 export async function removeMessages({ db }: Context, ids: readonly string[]): Promise<void> {
-  if (ids.length > 0) for (const column of OF_A_MESSAGE) await db.delete(column.table).where(anyId(column, ids));
+  if (ids.length === 0) return;
+  const copies = await db.select({ id: deliveries.id }).from(deliveries).where(anyId(deliveries.copyOf, ids));
+  const all = [...ids, ...copies.map(({ id }) => id)];
+  for (const column of OF_A_MESSAGE) await db.delete(column.table).where(anyId(column, all));
 }
 
 /** Removes locked verifications with their messages, and gives the number of those. */

@@ -1,5 +1,5 @@
 import { and, type Column, eq, gt, inArray, isNull, lt, lte, notExists, notInArray, type SQL, sql } from "drizzle-orm";
-import { anyId } from "@/db/database";
+import { anyId, anyText, at } from "@/db/database";
 import { bulkActions } from "@/db/schema/bulk";
 import { events, webhookNonces } from "@/db/schema/evidence";
 import { contents, deliveries } from "@/db/schema/messages";
@@ -21,6 +21,10 @@ const endedBefore = (time: number): SQL | undefined =>
     lt(deliveries.id, firstIdAt(time)),
     lt(deliveries.changedAt, time),
     notInArray(deliveries.state, [...OPEN_STATES]),
+    // A message and its copies go together.
+    isNull(deliveries.copyOf),
+    sql`(${deliveries.kind} is null or not exists (select from deliveries copy where copy.copy_of = ${deliveries.id}
+      and (copy.changed_at >= ${at(time)} or ${anyText(sql`copy.state`, OPEN_STATES)})))`,
   );
 
 // Each batch locks what it removes and skips what others hold, so a person's retry and retention never cross.

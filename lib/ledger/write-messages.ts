@@ -7,9 +7,12 @@ import { newId } from "@/lib/base/ids";
 import type { Context } from "./context";
 import { isSuppressed } from "./suppressed";
 
-export interface NewMessage {
+export interface NewCopy {
   message: MessageRow;
   delivery: DeliveryRow;
+}
+
+export interface NewMessage extends NewCopy {
   sealedContent: Buffer;
 }
 
@@ -66,6 +69,23 @@ async function insertWithOthers(ctx: Context, single: NewMessage): Promise<Inser
 export function insertMessages(ctx: Context, batch: readonly NewMessage[]): Promise<Inserted[]> {
   const single = batch.length === 1 && !ctx.inTransaction ? batch[0] : undefined;
   return single ? insertWithOthers(ctx, single) : insertNew(ctx, batch);
+}
+
+/** In the transaction that stored their messages. */
+export async function insertCopies({ db }: Context, copies: readonly NewCopy[]): Promise<Inserted[]> {
+  if (copies.length === 0) return [];
+  return query(
+    db,
+    sql`with stored as (${insertRows(
+      messages,
+      copies.map(({ message }) => message),
+    )})
+        ${insertRows(
+          deliveries,
+          copies.map(({ delivery }) => delivery),
+        )}
+        returning id, ${isSuppressed(sql`deliveries.address_hash`, sql`deliveries.stream`)} as suppressed`,
+  );
 }
 
 export interface Rerendered {

@@ -2,6 +2,7 @@ import { sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
 import { assignments, rowSet } from "@/db/rows";
 import { type AttemptRow, attempts } from "@/db/schema/attempts";
+import type { DeliveryRow } from "@/db/schema/messages";
 import type { Context } from "./context";
 
 const REPLY_FIELDS = ["finishedAt", "outcome", "scope", "status", "body", "providerRequestId", "waitMs"] as const;
@@ -22,4 +23,11 @@ export async function writeReplies({ db }: Context, rows: readonly ReplyRow[]): 
       delay_ms = coalesce(reply.delay_ms, attempts.delay_ms), delay_reason = coalesce(reply.delay_reason, attempts.delay_reason)
     from ${source}
     where attempts.message_id = reply.message_id and attempts.number = reply.number and ${anyId(attempts.messageId, ids)}`);
+}
+
+/** Gives a copy the attempt in which it went, so that an answer about its own address has a place. */
+export async function repeatAttempt({ db }: Context, lead: DeliveryRow, copyId: string, number: number): Promise<void> {
+  await db.execute(sql`insert into attempts (message_id, number, round, provider, route_reason, probing, started_at)
+    select ${copyId}, ${number}, round, provider, route_reason, probing, started_at
+    from attempts where message_id = ${lead.id} and number = ${lead.attemptCount}`);
 }

@@ -29,7 +29,8 @@ const BUDGET_REASONS: readonly (MessageReason | null)[] = ["attempts_exhausted",
 const wasSent = ({ state }: Delivery): boolean => state === "accepted" || state === "delivered";
 
 /** The provider holds this key with other content: it would refuse the key again, and may have sent the mail. */
-const keyIsBurnt = ({ inDoubt, reason }: Delivery): boolean => inDoubt && reason === "invalid_request";
+const keyIsBurnt = ({ inDoubt, reason, keySpent }: Delivery): boolean =>
+  inDoubt && (keySpent || reason === "invalid_request");
 
 function risksDuplicate(delivery: Delivery, provider: string | undefined, rules: Rules): boolean {
   if (!delivery.inDoubt) return wasSent(delivery);
@@ -81,7 +82,13 @@ export function afterRetry(delivery: Delivery, request: RetryRequest, rules: Rul
         ...toQueue(elsewhere ? rules.now : earliestAttempt(delivery, expiresAt, rules.now)),
         ...FRESH_BUDGET,
       }),
-      ...(opensRound && { round: delivery.round + 1, roundStartedAt: null, evidence: null, providerMessageId: null }),
+      ...(opensRound && {
+        round: delivery.round + 1,
+        roundStartedAt: null,
+        evidence: null,
+        providerMessageId: null,
+        keySpent: false,
+      }),
       lane: fixedTo ? lanes.only(stream, fixedTo) : usualLane,
       inDoubt: staysInDoubt,
       mayRepeat: staysInDoubt && risky,

@@ -5,6 +5,7 @@ import {
   FAILURES,
   type MessageReason,
   type MessageState,
+  type RecipientKind,
   type StatusClass,
 } from "./vocabulary";
 
@@ -22,6 +23,10 @@ export interface Delivery {
   /** Null until a failure tells it, in mail that 0.1.0 took in or that was rendered again. */
   senderHash: string | null;
   expiresAt: number;
+  /** Null where the mail has one address. See copies.ts. */
+  kind: RecipientKind | null;
+  /** The delivery in whose request this one goes. */
+  leadId: string | null;
 
   state: MessageState;
   reason: MessageReason | null;
@@ -58,6 +63,8 @@ export interface Delivery {
   inDoubt: boolean;
   /** A person or `whenUnsure` has allowed one more copy, whether or not the provider would deduplicate it. */
   mayRepeat: boolean;
+  /** Its recipients changed while it was in doubt, so no repeat could be deduplicated. */
+  keySpent: boolean;
   possibleDuplicate: boolean;
 }
 
@@ -84,6 +91,8 @@ export interface Step<D extends Delivery = Delivery> {
   delay?: { delayMs: number; delayReason: DelayReason };
   /** The reply said that the mailbox does not exist. */
   suppress?: boolean;
+  /** Given when the fact is about this address alone: what changes for those that travel with it. */
+  others?: Partial<Delivery>;
   /** Why a person's action cannot be taken. */
   refusal?: Refusal;
 }
@@ -95,8 +104,8 @@ export const toReview = (reason: MessageReason): Partial<Delivery> => ({ state: 
 export const toQueue = (dueAt: number): Partial<Delivery> => ({ state: "pending_delivery", reason: null, dueAt });
 
 /** Whether the provider that may already hold this message would still take a repeat for the same request. */
-export function deduplicates({ provider, roundStartedAt }: Delivery, rules: Rules): boolean {
-  return provider !== null && rules.now < (roundStartedAt ?? rules.now) + rules.keyWindowMs(provider);
+export function deduplicates({ provider, roundStartedAt, keySpent }: Delivery, rules: Rules): boolean {
+  return provider !== null && !keySpent && rules.now < (roundStartedAt ?? rules.now) + rules.keyWindowMs(provider);
 }
 
 /** The key that goes to the provider. A later round needs its own, or the first answer would be replayed. */

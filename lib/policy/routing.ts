@@ -14,6 +14,10 @@ export const lanes = {
   only: (stream: string, provider: string): string => `${stream}|only:${provider}`,
 };
 
+/** The same queue, under a name that 0.1.0 never claims from. It is for mail that 0.1.0 could not send whole. */
+export const hiddenFromOldWorkers = (lane: string): string => (isHidden(lane) ? lane : `+${lane}`);
+export const isHidden = (lane: string): boolean => lane.startsWith("+");
+
 export const isFixedLane = (lane: string): boolean => lane.includes("|only:");
 
 export const providerNamedBy = (lane: string): string | undefined => lane.split(":")[1];

@@ -11,7 +11,7 @@ import {
   toQueue,
   toReview,
 } from "./delivery";
-import { isFixedLane, lanes } from "./routing";
+import { hiddenFromOldWorkers, isFixedLane, isHidden, lanes } from "./routing";
 import type { CloseReason, ReviewReason } from "./vocabulary";
 
 interface EvidenceFact {
@@ -34,6 +34,8 @@ export type Fact =
   /** No running process serves its lane, or one does again. */
   | { kind: "unroutable"; streamServed: boolean }
   | { kind: "routable" }
+  /** Another of its recipients was erased, and the content with them. */
+  | { kind: "content_erased" }
   | ({ kind: "retry" } & RetryRequest)
   | { kind: "recover" }
   | { kind: "close"; reason?: CloseReason }
@@ -58,14 +60,21 @@ function afterEvidence(delivery: Delivery, { round, evidence, overrules, source 
   const corrects =
     delivery.evidence !== null && delivery.evidence !== evidence && overrules?.includes(delivery.evidence);
   if (EVIDENCE.indexOf(evidence) <= known && !corrects) return { set: learned };
-  const settled = { evidence, dueAt: null, notBefore: null, closeAfter: null, inDoubt: false, mayRepeat: false };
   // This runs for every message sent, and V8 is several times slower at spreading one object over another.
-  return { set: Object.assign(settled, learned, stateShownBy(evidence)) };
+  const settledBy = (shown: Evidence): Partial<Delivery> =>
+    Object.assign(
+      { evidence: shown, dueAt: null, notBefore: null, closeAfter: null, inDoubt: false, mayRepeat: false },
+      learned,
+      stateShownBy(shown),
+    );
+  // Word of one address shows that the provider took the request, and no more about the others.
+  return { set: settledBy(evidence), others: delivery.kind ? settledBy("accepted") : undefined };
 }
 
 function afterCheck(delivery: Delivery, suppressed: boolean, rules: Rules): Effect {
   if (delivery.state !== "pending_delivery") return {};
-  if (suppressed) return { set: { state: "undeliverable", reason: "suppressed", dueAt: null, statusClass: null } };
+  if (suppressed)
+    return { set: { state: "undeliverable", reason: "suppressed", dueAt: null, statusClass: null }, others: {} };
   if (rules.now >= delivery.expiresAt) return { set: toReview("expired") };
   const unsafe = delivery.inDoubt && !delivery.mayRepeat && !deduplicates(delivery, rules);
   return unsafe ? { set: awaitEvidence(delivery, rules, false) } : {};
@@ -115,6 +124,9 @@ function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
       return afterLostRoute(delivery, fact.streamServed);
     case "routable":
       return delivery.reason === "unroutable" ? { set: toQueue(rules.now) } : {};
+    case "content_erased":
+      if (delivery.state === "pending_delivery") return { set: toReview("invalid_request") };
+      return {};
     case "retry":
       return afterRetry(delivery, fact, rules);
     case "recover":
@@ -133,9 +145,11 @@ function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
 
 /** The one place that decides what a fact does to a message. Pure: `ledger/apply` writes the result. */
 export function transition<D extends Delivery>(before: D, fact: Fact, rules: Rules): Step<D> {
-  const { set, delay, suppress, refusal } = rule(before, fact, rules);
-  if (!set) return { before, after: before, refusal };
+  const { set, delay, suppress, others, refusal } = rule(before, fact, rules);
+  // What is not about its own address reaches a follower through its lead.
+  if (!set || (before.leadId && !others)) return { before, after: before, refusal };
   const after = { ...before, ...set, version: before.version + 1 };
   if (after.state !== before.state || after.reason !== before.reason) after.changedAt = rules.now;
-  return { before, after, delay, suppress };
+  if (set.lane && isHidden(before.lane)) after.lane = hiddenFromOldWorkers(set.lane);
+  return { before, after, delay, suppress, others };
 }

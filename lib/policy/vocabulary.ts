@@ -82,5 +82,8 @@ export type RouteReason = (typeof ROUTE_REASONS)[number];
 export const SUPPRESSION_REASONS = ["invalid_recipient", "complaint", "unsubscribe", "manual"] as const;
 export type SuppressionReason = (typeof SUPPRESSION_REASONS)[number];
 
+export const RECIPIENT_KINDS = ["to", "cc", "bcc"] as const;
+export type RecipientKind = (typeof RECIPIENT_KINDS)[number];
+
 export const VERIFICATION_STATUSES = ["pending", "verified", "rejected", "expired", "revoked"] as const;
 export type VerificationStatus = (typeof VERIFICATION_STATUSES)[number];

@@ -1,7 +1,7 @@
 import type { Clock } from "@/lib/base/clock";
 import type { Caveat } from "@/lib/policy/evidence";
 import type { Scope } from "@/lib/policy/scope";
-import type { EventType, Failure, Outcome, SuppressionReason } from "@/lib/policy/vocabulary";
+import type { EventType, Failure, Outcome, RecipientKind, SuppressionReason } from "@/lib/policy/vocabulary";
 import type { ProviderType } from "@/lib/settings/providers";
 
 export interface Attachment {
@@ -9,12 +9,25 @@ export interface Attachment {
   /** Base64. */
   content: string;
   contentType?: string;
+  /** Makes it an inline part, for `cid:` in the HTML. Without angle brackets. */
+  contentId?: string;
+}
+
+export interface Recipient {
+  kind: RecipientKind;
+  name: string | null;
+  address: string;
 }
 
 /** A rendered mail. Intake has checked it: `to` is one bare address, and no header value holds a line break. */
 export interface Mail {
   from: string;
   to: string;
+  /** Everyone whom this request mails, `to` first. Absent where that is one address with no name. */
+  recipients?: Recipient[];
+  /** In `To` or `Cc`, but not mailed by this request. Only a provider that takes an envelope can show them. */
+  onlyShown?: Recipient[];
+  tags?: Record<string, string>;
   replyTo?: string;
   subject: string;
   html?: string;
@@ -48,6 +61,8 @@ export interface Reply {
   waitMs: number | null;
   /** The provider knows this key with other content, so an earlier request may have been sent. */
   keyConflict?: boolean;
+  /** Addresses that were not mailed and got an answer of their own. The rest of the reply is about the others. */
+  refused?: { address: string; reply: Reply }[];
 }
 
 export interface ProviderEvent {
@@ -77,6 +92,9 @@ export interface Abilities {
   customHeaders: boolean;
   replyTo: boolean;
   attachments: boolean;
+  /** Several addresses in one request, and their names. */
+  copies?: boolean;
+  inlineParts?: boolean;
   /** Null where no limit is known. */
   maxMessageBytes: number | null;
   trackingSwitch: "per_message" | "per_domain" | "unknown" | "no_tracking";

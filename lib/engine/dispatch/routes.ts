@@ -6,7 +6,7 @@ import { SECOND } from "@/lib/base/clock";
 import { advanceWhere } from "@/lib/ledger/advance";
 import type { Context } from "@/lib/ledger/context";
 import { lanesIn } from "@/lib/ledger/rules";
-import { lanes } from "@/lib/policy/routing";
+import { hiddenFromOldWorkers, lanes } from "@/lib/policy/routing";
 import type { Settings } from "@/lib/settings/settings";
 
 /** Often enough that a running dispatcher's lanes never look unserved to another. */
@@ -37,7 +37,11 @@ export async function reviewRoutes(ctx: Context): Promise<void> {
   const own = lanesIn(ctx.settings);
   await recordLanes(ctx, own);
   const wasUnroutable = and(eq(deliveries.state, "needs_review"), eq(deliveries.reason, "unroutable"));
-  await advanceWhere(ctx, and(wasUnroutable, anyText(deliveries.lane, own)), () => ({ kind: "routable" }));
+  await advanceWhere(
+    ctx,
+    and(wasUnroutable, anyText(deliveries.lane, [...own, ...own.map(hiddenFromOldWorkers)])),
+    () => ({ kind: "routable" }),
+  );
 
   const foreign = (await lanesWithMail(ctx)).filter((lane) => !own.includes(lane));
   if (foreign.length === 0) return;

@@ -4,12 +4,14 @@ import type { Claimed } from "@/lib/ledger/claim";
 import { renewLease } from "@/lib/ledger/claim";
 import { type Content, readSealedContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
+import { followersOf, hasCopies, messageIdOf } from "@/lib/ledger/copies";
 import { carriersOf, retryOf } from "@/lib/ledger/rules";
 import { type SenderIdentity, senderOf } from "@/lib/ledger/sender-holds";
 import { providerKey, tagOf } from "@/lib/policy/delivery";
 import { failoverOrder, laneThrough } from "@/lib/policy/routing";
 import type { Provider, Reply } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
+import { addressedTo, answersIn, type Refusal } from "./envelope";
 import { LEASE_MARGIN_MS } from "./plan";
 
 /** An attempt that has ended. Its reply is redacted, and its content is let go. */
@@ -18,8 +20,10 @@ export interface Finished extends Omit<Claimed, "sealedContent" | "largeBytes"> 
   finishedAt: number;
   /** Null if the provider had no part in how it ended, so that it says nothing about the provider or the sender. */
   sender: SenderIdentity | null;
-  /** Where it goes on, if this provider was not asked because it cannot carry the mail and another can. */
+  /** The lane in which it goes on at once: this provider cannot carry it, or refused it only for another address. */
   passTo?: string;
+  /** Where the request had several addresses, those that `reply` is not about. */
+  refusals?: Refusal[];
   to: string | null;
   accountId: string | null;
 }
@@ -41,32 +45,39 @@ function openContent({ vault }: Context, sealed: Buffer | null): Content | null 
   }
 }
 
+/** Null if it is missing or damaged. */
+async function contentOf(ctx: Context, { delivery, sealedContent }: Claimed): Promise<Content | null> {
+  const content = openContent(ctx, sealedContent ?? (await readSealedContent(ctx, messageIdOf(delivery))));
+  return content && hasCopies(delivery)
+    ? addressedTo(content, delivery, await followersOf(ctx, [delivery.id]))
+    : content;
+}
+
 /** Makes one request, with no transaction open. It never throws: every end is something to record. */
 export async function send(ctx: Context, provider: Provider, claimed: Claimed): Promise<Finished> {
   const { delivery, probing, startedAt } = claimed;
   const { id, round, stream, canary, dueAt } = delivery;
-  const sealed = claimed.sealedContent ?? (await readSealedContent(ctx, id).catch(() => undefined));
-  const content = openContent(ctx, sealed ?? null);
-  const finish = (reply: Reply, sender: SenderIdentity | null = null): Finished => {
+  const content = await contentOf(ctx, claimed).catch(() => undefined);
+  const storable = (reply: Reply): Reply => {
     const secrets = [...provider.secrets, ...(content?.secrets ?? [])];
-    const stored = {
+    return {
       ...reply,
       body: storableBody(reply.body, secrets),
       requestId: reply.requestId && storableText(storableBody(reply.requestId, secrets), 200),
     };
-    return {
-      delivery,
-      provider: claimed.provider,
-      probing,
-      startedAt,
-      reply: stored,
-      sender,
-      finishedAt: ctx.clock.now(),
-      to: content?.mail.to ?? null,
-      accountId: content?.accountId ?? null,
-    };
   };
-  if (sealed === undefined) return finish(noReply("unavailable", "Not sent: the database did not give the content."));
+  const finish = (reply: Reply, sender: SenderIdentity | null = null): Finished => ({
+    delivery,
+    provider: claimed.provider,
+    probing,
+    startedAt,
+    reply: storable(reply),
+    sender,
+    finishedAt: ctx.clock.now(),
+    to: content?.mail.to ?? null,
+    accountId: content?.accountId ?? null,
+  });
+  if (content === undefined) return finish(noReply("unavailable", "Not sent: the database did not give the content."));
   if (!content) return finish(noReply("invalid_request", "Not sent: the stored content is missing or damaged."));
 
   // Intake picks a lane that can carry it, but a retry, a failover or new settings may lead it elsewhere.
@@ -92,5 +103,12 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
       renewLease: (ms) => renewLease(ctx, delivery, ms + LEASE_MARGIN_MS).catch(() => false),
     })
     .catch((error: unknown) => noReply("unknown", `The adapter failed: ${rootCause(error).message}`));
-  return finish(reply, senderOf(ctx, content.mail));
+  const sender = senderOf(ctx, content.mail);
+  if (!hasCopies(delivery)) return finish(reply, sender);
+  const answers = answersIn(reply, content);
+  return {
+    ...finish(answers.reply, sender),
+    refusals: answers.refusals.map((one) => ({ ...one, reply: storable(one.reply) })),
+    passTo: answers.blameless ? delivery.lane : undefined,
+  };
 }

@@ -1,73 +1,17 @@
-import type { DeliveryRow } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
 import { iso } from "@/lib/base/clock";
 import { redact } from "@/lib/base/redact";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { lockDeliveries } from "@/lib/ledger/lock";
-import { writeReceipts } from "@/lib/ledger/receipts";
-import { decide } from "@/lib/ledger/rules";
+import { type NewReceipt, writeReceipts } from "@/lib/ledger/receipts";
 import { writeReplies } from "@/lib/ledger/write-replies";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
 import type { Step } from "@/lib/policy/delivery";
 import { scopeOf } from "@/lib/policy/scope";
-import type { Fact } from "@/lib/policy/transition";
 import { streamOf } from "@/lib/settings/settings";
 import { learnFrom } from "./learn";
+import { moveStates, type Steps } from "./move-states";
 import type { Finished } from "./send";
-
-type Steps = Map<Finished, Step<DeliveryRow>>;
-
-function factOf({ delivery, provider, probing, startedAt, reply, sender, passTo }: Finished): Fact {
-  const { outcome, scope, providerMessageId, status, waitMs, keyConflict } = reply;
-  if (outcome === "accepted")
-    return { kind: "evidence", round: delivery.round, evidence: "accepted", source: { provider, providerMessageId } };
-  return {
-    kind: "failure",
-    number: delivery.attemptCount,
-    provider,
-    probing,
-    startedAt,
-    outcome,
-    scope,
-    senderHash: sender?.hash,
-    status,
-    waitMs,
-    keyConflict,
-    passTo,
-  };
-}
-
-/** Decides from the rows as they were claimed, which saves reading them again. The few that changed since are redone. */
-async function moveStates(tx: Context, results: readonly Finished[]): Promise<Steps> {
-  const steps: Steps = new Map();
-  const step = (result: Finished, from: DeliveryRow): Step<DeliveryRow> => {
-    const decided = decide(tx, from, factOf(result), result.finishedAt);
-    steps.set(result, decided);
-    return decided;
-  };
-  const underLock = async (those: readonly Finished[]): Promise<void> => {
-    const current = new Map(
-      (
-        await lockDeliveries(
-          tx,
-          those.map(({ delivery }) => delivery.id),
-        )
-      ).map((row) => [row.id, row]),
-    );
-    const moves = those.flatMap((result) => {
-      const row = current.get(result.delivery.id);
-      steps.delete(result);
-      return row ? [step(result, row)] : [];
-    });
-    await apply(tx, { steps: moves });
-  };
-  await underLock(results.filter(({ delivery }) => delivery.verificationId !== null));
-  const plain = results.filter(({ delivery }) => delivery.verificationId === null);
-  const { stale } = await apply(tx, { steps: plain.map((result) => step(result, result.delivery)) });
-  await underLock(plain.filter(({ delivery }) => stale.includes(delivery.id)));
-  return steps;
-}
 
 async function recordReplies(tx: Context, steps: Steps): Promise<void> {
   const rows = [...steps].map(([{ delivery, finishedAt, reply }, { delay }]) => ({
@@ -126,8 +70,8 @@ function logAttempt(
   log.info(line, "attempt");
 }
 
-function receiptsFrom(steps: Steps): Parameters<typeof writeReceipts>[1] {
-  return [...steps.keys()].flatMap(({ delivery, provider, finishedAt, reply: { outcome, providerMessageId } }) => {
+function receiptsFrom(results: readonly Finished[]): NewReceipt[] {
+  return results.flatMap(({ delivery, provider, finishedAt, reply: { outcome, providerMessageId } }) => {
     if (outcome !== "accepted" || !providerMessageId) return [];
     const { id: messageId, round, verificationId } = delivery;
     return {
@@ -144,9 +88,11 @@ function receiptsFrom(steps: Steps): Parameters<typeof writeReceipts>[1] {
 /** Writes the ends of attempts, each for a different message, and all that follows from them. */
 export async function writeResults(tx: Context, results: readonly Finished[]): Promise<Steps> {
   const steps = await moveStates(tx, results);
+  // One that was erased meanwhile has no step.
+  const known = new Set([...steps.keys()].map(({ delivery }) => delivery.id));
   await recordReplies(tx, steps);
   await apply(tx, { suppress: suppressionsFrom(tx, steps) });
-  await writeReceipts(tx, receiptsFrom(steps));
+  await writeReceipts(tx, receiptsFrom(results.filter(({ delivery }) => known.has(delivery.id))));
   await learnFrom(tx, results);
   return steps;
 }

@@ -6,7 +6,6 @@ import { type DeliveryRow, messages } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { lockDeliveries } from "@/lib/ledger/lock";
 import { writeReceipts } from "@/lib/ledger/receipts";
 import { decide } from "@/lib/ledger/rules";
 import { markEventsApplied } from "@/lib/ledger/write-events";
@@ -14,8 +13,8 @@ import type { NewSuppression } from "@/lib/ledger/write-suppressions";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { streamOf } from "@/lib/settings/settings";
 import { suppressionsOfErased } from "./erased-mail";
-import { takePending } from "./match-events";
-import { overruledSuppressions, weighEvents } from "./weigh-events";
+import { lockAddressees, takePending } from "./match-events";
+import { isAbout, overruledSuppressions, weighEvents } from "./weigh-events";
 
 function suppressionReasonIn({ type, failure }: EventRow): SuppressionReason | null {
   if (type === "failed") return failure === "invalid_recipient" ? failure : null;
@@ -49,9 +48,8 @@ async function suppressionsFrom(
     )
       return [];
     const history = sent.filter(({ id }) => id === event.messageId);
-    const named = event.recipient
-      ? tx.vault.open(event.recipient)
-      : history[0] && tx.vault.open(history[0].envelope).to;
+    const implied = delivery && isAbout(event, delivery) ? history[0] : undefined;
+    const named = event.recipient ? tx.vault.open(event.recipient) : implied && tx.vault.open(implied.envelope).to;
     const address = named ? parseAddress(named) : null;
     if (!address) return [];
     const streams = delivery ? [streamOf(tx.settings, delivery.stream)] : Object.values(tx.settings.streams);
@@ -74,12 +72,9 @@ async function suppressionsFrom(
 /** Applies stored events to their messages, and gives the number that it handled. */
 export function applyEvents(ctx: Context, limit: number): Promise<number> {
   return transact(ctx, async (tx) => {
-    const taken = await takePending(tx, limit);
-    if (taken.length === 0) return 0;
-    const locked = await lockDeliveries(
-      tx,
-      taken.flatMap(({ messageId }) => messageId ?? []),
-    );
+    const pending = await takePending(tx, limit);
+    if (pending.length === 0) return 0;
+    const { taken, locked } = await lockAddressees(tx, pending);
     const byId = new Map(locked.map((delivery) => [delivery.id, delivery]));
 
     const verdicts = await weighEvents(tx, taken, locked);

@@ -1,8 +1,11 @@
 import { and, between, desc, eq, inArray, isNotNull, isNull, lte, or, sql } from "drizzle-orm";
 import { type EventRow, events, receipts } from "@/db/schema/evidence";
-import { deliveries, messages } from "@/db/schema/messages";
+import { type DeliveryRow, deliveries, messages } from "@/db/schema/messages";
 import { MINUTE } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
+import { hasCopies, messageIdOf, withTheirCopies } from "@/lib/ledger/copies";
+import { erasedAmong } from "@/lib/ledger/erased";
+import { lockDeliveries } from "@/lib/ledger/lock";
 import { GIVE_UP_AFTER_MS } from "@/lib/policy/polling";
 
 /** An unmatched event stays pending this long, in case its receipt was being written as it arrived. */
@@ -64,4 +67,30 @@ export async function takePending(tx: Context, limit: number): Promise<EventRow[
     taken.push(await matchByAddress(tx, event.messageId ? event : { ...event, messageId, round }, taken));
   }
   return taken;
+}
+
+/** Locks the events' messages. An event about mail with copies goes to the delivery of the address that it names. */
+export async function lockAddressees(
+  tx: Context,
+  matched: readonly EventRow[],
+): Promise<{ taken: EventRow[]; locked: DeliveryRow[] }> {
+  const carriers = await lockDeliveries(
+    tx,
+    matched.flatMap(({ messageId }) => messageId ?? []),
+  );
+  const everyone = await withTheirCopies(tx, carriers);
+  if (everyone.length === 0) return { taken: [...matched], locked: carriers };
+  const erased = await erasedAmong(
+    tx,
+    matched.flatMap(({ addressHash }) => addressHash ?? []),
+  );
+  const taken = matched.map((event) => {
+    const carrier = everyone.find(({ id }) => id === event.messageId);
+    if (!carrier) return event;
+    const named = everyone.find(
+      (one) => messageIdOf(one) === messageIdOf(carrier) && one.addressHash === event.addressHash,
+    );
+    return { ...event, messageId: named?.id ?? (erased.has(event.addressHash ?? "") ? null : carrier.id) };
+  });
+  return { taken, locked: [...carriers.filter((one) => !hasCopies(one)), ...everyone] };
 }

@@ -4,6 +4,7 @@ import { type EventRow, events } from "@/db/schema/evidence";
 import type { DeliveryRow } from "@/db/schema/messages";
 import { suppressions } from "@/db/schema/suppressions";
 import type { Context } from "@/lib/ledger/context";
+import { hasCopies } from "@/lib/ledger/copies";
 import type { Lift } from "@/lib/ledger/write-suppressions";
 import type { Evidence, Step } from "@/lib/policy/delivery";
 import { type Testimony, weigh } from "@/lib/policy/evidence";
@@ -16,14 +17,16 @@ export interface Verdict {
   overruled: (Testimony & { event: EventRow })[];
 }
 
+/** A forwarded mail bounces for another address. Where there are copies, an event that names none could be anyone's. */
+export const isAbout = ({ addressHash }: EventRow, delivery: DeliveryRow): boolean =>
+  addressHash === null ? !hasCopies(delivery) : addressHash === delivery.addressHash;
+
 /** Every event proves at least that the provider took the mail. */
-function evidenceIn({ type, failure, addressHash }: EventRow, delivery: DeliveryRow): Evidence {
+function evidenceIn(event: EventRow, delivery: DeliveryRow): Evidence {
+  const { type, failure } = event;
   if (type === "delivered" || type === "complained" || type === "unsubscribed") return "delivered";
   if (type !== "failed" || failure === null) return "accepted";
-  // A forwarded mail bounces for another address, which says nothing against this one.
-  return failure === "invalid_recipient" && addressHash !== null && addressHash !== delivery.addressHash
-    ? "refused"
-    : failure;
+  return failure === "invalid_recipient" && !isAbout(event, delivery) ? "refused" : failure;
 }
 
 /** What each round's events add up to. Earlier events matter only where there is a failure, so most mail costs no query. */

@@ -10,7 +10,9 @@ import { streamOf } from "@/lib/settings/settings";
 import type { ContentInput } from "./input";
 import { unsubscribeUrl } from "./unsubscribe";
 
-export interface Draft extends ContentInput, Pick<Mail, "to" | "replyTo" | "headers" | "attachments"> {
+export interface Draft
+  extends ContentInput,
+    Pick<Mail, "to" | "recipients" | "onlyShown" | "tags" | "replyTo" | "headers" | "attachments"> {
   stream: string;
   from?: string;
 }
@@ -47,6 +49,11 @@ export function compose(ctx: Context, draft: Draft, canary: boolean): Composed {
   checkContent(draft);
   const { template, locale, timeZone, to, attachments } = draft;
   const stream = streamOf(ctx.settings, draft.stream);
+  const copy = draft.recipients?.[1];
+  if (copy && stream.unsubscribe) {
+    const why = `Mail on the stream ${draft.stream} holds a link for one person, so it takes one address. Send each their own.`;
+    throw new Problem("invalid_field", why, { field: copy.kind });
+  }
   const leave = stream.unsubscribe ? unsubscribeUrl(ctx, to, draft.stream) : undefined;
   const data = leave ? { ...draft.data, unsubscribeUrl: leave } : draft.data;
   const rendered = template
@@ -63,6 +70,9 @@ export function compose(ctx: Context, draft: Draft, canary: boolean): Composed {
   const mail: Mail = {
     from: draft.from ?? stream.from ?? ctx.settings.from,
     to,
+    recipients: draft.recipients,
+    onlyShown: draft.onlyShown,
+    tags: draft.tags,
     replyTo: draft.replyTo ?? stream.replyTo,
     subject: oneLine(subject),
     html,

@@ -8,9 +8,12 @@ import { derivedFrom } from "@/lib/ledger/backfill";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { senderOf } from "@/lib/ledger/sender-holds";
+import type { NewCopy } from "@/lib/ledger/write-messages";
+import { hiddenFromOldWorkers } from "@/lib/policy/routing";
 import type { Stream } from "@/lib/settings/streams";
 import { compose } from "./compose";
 import type { MessageInput } from "./input";
+import { type Addressee, addresseesOf } from "./recipients";
 
 /** A message's three rows, ready to store. */
 export interface Prepared {
@@ -18,12 +21,15 @@ export interface Prepared {
   delivery: DeliveryRow;
   sealedContent: Buffer;
   envelope: Envelope;
+  copies: NewCopy[];
 }
 
 interface Origin {
   idempotencyKey: string;
   digests: Digests;
   verification?: { id: string; secrets: string[] };
+  /** Hashes of addresses that cannot be its recipient, while another can. */
+  suppressed?: ReadonlySet<string>;
 }
 
 /** By the key, so the share is the same on every process and every day. */
@@ -53,6 +59,8 @@ export const UNTRIED = {
   deferredSince: null,
   inDoubt: false,
   mayRepeat: false,
+  keySpent: false,
+  leadId: null,
   possibleDuplicate: false,
 } as const;
 
@@ -66,14 +74,52 @@ function findStream({ settings }: Context, name: string): Stream {
   );
 }
 
+export const tagHash = ({ vault }: Context, name: string, value: string): string =>
+  vault.hash("reference", `tag ${name}:${value}`);
+
+/** A copy is found by its address alone: the account, the reference and the key lead to its message. */
+function copyFor(ctx: Context, original: Omit<Prepared, "copies">, to: Addressee, id: string): NewCopy {
+  const { vault } = ctx;
+  const { message, delivery, envelope } = original;
+  const own = { id, addressHash: vault.hash("address", to.folded) };
+  const unique = vault.hash("key", `sl:${id}`);
+  const unfindable = {
+    accountHash: null,
+    referenceHash: null,
+    foldedAccountHash: null,
+    foldedReferenceHash: null,
+    collapseHash: null,
+  };
+  return {
+    message: {
+      ...message,
+      ...unfindable,
+      ...own,
+      keyHash: unique,
+      contentHash: unique,
+      localPartHash: vault.hash("local-part", to.localPart),
+      envelope: vault.seal<Envelope>({ ...envelope, to: to.address, accountId: null, digests: {} }),
+    },
+    delivery: {
+      ...delivery,
+      ...own,
+      domain: to.domain,
+      copyOf: message.id,
+      kind: to.kind,
+      leadId: message.id,
+      dueAt: null,
+    },
+  };
+}
+
 /** Checks, renders and seals a message. It touches no database. */
 export function prepareMessage(
   ctx: Context,
-  input: MessageInput,
-  { idempotencyKey, digests, verification }: Origin,
+  input: MessageInput & { tags?: Record<string, string> },
+  { idempotencyKey, digests, verification, suppressed }: Origin,
 ): Prepared {
   const { vault } = ctx;
-  const { to, stream, template, data, locale, timeZone, from, replyTo, accountId = null, reference = null } = input;
+  const { stream, tags, template, data, locale, timeZone, from, replyTo, accountId = null, reference = null } = input;
   const now = ctx.clock.now();
   const dueAt = Math.max(input.sendAt ?? now, now);
   const expiresAt = input.expiresAt ?? dueAt + DAY;
@@ -83,19 +129,28 @@ export function prepareMessage(
     throw new Problem("invalid_field", "sendAt and expiresAt must be before the year 9999.", { field: "sendAt" });
 
   const canary = inCanary(findStream(ctx, stream), template, idempotencyKey);
-  const composed = compose(ctx, { ...input, to: to.address }, canary);
+  const everyone = addresseesOf(input);
+  const [first] = everyone;
+  const hasCopies = everyone.length > 1;
+  const recipients =
+    hasCopies || first.name ? everyone.map(({ kind, name, address }) => ({ kind, name, address })) : undefined;
+  const composed = compose(ctx, { ...input, to: first.address, recipients }, canary);
+  const to = (suppressed && everyone.find(({ folded }) => !suppressed.has(vault.hash("address", folded)))) ?? first;
   const id = newId(now);
+  const deliveryIds = everyone.map((addressee) => (addressee === to ? id : newId(now)));
   const addressHash = vault.hash("address", to.folded);
-  const envelope: Envelope = { to: to.address, idempotencyKey, accountId, reference, digests };
+  const envelope: Envelope = { to: to.address, idempotencyKey, accountId, reference, digests, tags };
   const derived = derivedFrom(ctx, envelope);
   const source = { template, data, locale, timeZone, from, replyTo };
   const asked = verification
     ? [id]
     : [digests.template, digests.data, digests.subject, digests.html, digests.text, digests.attachments];
-  return {
+  const isWhole = recipients !== undefined || input.attachments?.some((part) => "contentId" in part);
+  const prepared = {
     envelope,
     sealedContent: vault.seal<Content>({
       mail: composed.mail,
+      deliveryIds: hasCopies ? deliveryIds : undefined,
       idempotencyKey,
       accountId,
       source,
@@ -112,6 +167,7 @@ export function prepareMessage(
       contentHash: vault.hash("content", `${addressHash} ${asked}`),
       collapseHash: input.collapseKey ? vault.hash("key", `${addressHash} ${input.collapseKey}`) : null,
       sequence: input.sequence ?? null,
+      tagHashes: tags ? Object.entries(tags).map((tag) => tagHash(ctx, ...tag)) : null,
       templateVersion: composed.templateVersion,
       locale: composed.locale,
       envelope: vault.seal(envelope),
@@ -124,13 +180,19 @@ export function prepareMessage(
       template: template ?? null,
       addressHash,
       senderHash: senderOf(ctx, composed.mail).hash,
+      copyOf: null,
+      kind: hasCopies ? to.kind : null,
       canary,
       verificationId: verification?.id ?? null,
       expiresAt,
       changedAt: now,
-      lane: composed.lane,
+      lane: isWhole ? hiddenFromOldWorkers(composed.lane) : composed.lane,
       dueAt,
       ...derived.delivery,
     },
   };
+  const copies = everyone.flatMap((one, index) =>
+    one === to ? [] : copyFor(ctx, prepared, one, deliveryIds[index] ?? id),
+  );
+  return { ...prepared, copies };
 }

@@ -1,7 +1,7 @@
 import type { DeliveryRow } from "@/db/schema/messages";
 import { advance } from "@/lib/ledger/advance";
 import { type Context, transact } from "@/lib/ledger/context";
-import { insertMessages } from "@/lib/ledger/write-messages";
+import { insertCopies, insertMessages } from "@/lib/ledger/write-messages";
 import { collapse, lockCollapseGroups } from "./collapse";
 import type { Prepared } from "./prepare";
 
@@ -9,8 +9,12 @@ async function store(ctx: Context, batch: readonly Prepared[]): Promise<Map<stri
   const inserted = await insertMessages(ctx, batch);
   const fresh = new Set(inserted.map(({ id }) => id));
   const stored = batch.filter(({ message }) => fresh.has(message.id));
+  const copies = await insertCopies(
+    ctx,
+    stored.flatMap((prepared) => prepared.copies),
+  );
   // Only so that the answer can say so. The claim checks again, and stops the mail if this never runs.
-  const suppressed = inserted.filter((row) => row.suppressed).map(({ id }) => id);
+  const suppressed = [...inserted, ...copies].filter((row) => row.suppressed).map(({ id }) => id);
   const steps = [
     ...(await advance(ctx, suppressed, () => ({ kind: "check", suppressed: true }))),
     ...(await collapse(
@@ -29,7 +33,7 @@ async function store(ctx: Context, batch: readonly Prepared[]): Promise<Map<stri
 export async function storeMessages(ctx: Context, batch: readonly Prepared[]): Promise<Map<string, DeliveryRow>> {
   if (batch.length === 0) return new Map();
   const groups = batch.flatMap(({ message }) => message.collapseHash ?? []);
-  if (groups.length === 0) return store(ctx, batch);
+  if (groups.length === 0 && batch.every(({ copies }) => copies.length === 0)) return store(ctx, batch);
   return transact(ctx, async (tx) => {
     await lockCollapseGroups(tx, groups);
     return store(tx, batch);

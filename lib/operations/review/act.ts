@@ -39,7 +39,8 @@ export async function carryOut(
   bulkActionId?: string,
 ): Promise<void> {
   const { action, note, provider, stream, expiresAt, acceptDuplicateRisk } = asked;
-  const steps = planned.map(({ step }) => step);
+  // A bulk action may name both a message and its copy.
+  const steps = [...new Map(planned.map(({ step }) => [step.before.id, step])).values()];
   await saveRerendered(
     tx,
     planned.flatMap(({ rerendered }) => rerendered ?? []),

@@ -7,6 +7,7 @@ import { rerender } from "@/lib/intake/messages/rerender";
 import { templateLibrary } from "@/lib/intake/templates/library";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
+import { messageIdOf } from "@/lib/ledger/copies";
 import { decide } from "@/lib/ledger/rules";
 import { suppressedAmong } from "@/lib/ledger/suppressed";
 import { isFixedLane, providerNamedBy } from "@/lib/policy/routing";
@@ -69,9 +70,12 @@ export async function retryPlanner(ctx: Context, rows: readonly DeliveryRow[], a
   const stored = await ctx.db
     .select({ id: contents.id, ...(opens && { sealed: contents.sealed }) })
     .from(contents)
-    .where(anyId(contents.id, ids));
+    .where(anyId(contents.id, rows.map(messageIdOf)));
   const sealedById = new Map(stored.map(({ id, sealed }) => [id, sealed]));
   if (renews) templateLibrary(ctx.settings, { fresh: true });
+
+  // Copies share their content, so one in doubt keeps it as it is for all.
+  const fixed = new Set(rows.filter(({ inDoubt, state }) => inDoubt || state === "sending").map(messageIdOf));
 
   return (row) => {
     const step = decide(ctx, row, {
@@ -83,14 +87,19 @@ export async function retryPlanner(ctx: Context, rows: readonly DeliveryRow[], a
       acceptDuplicateRisk,
       rerender: renews,
     });
-    if (step.refusal !== "wrong_state" && !sealedById.has(row.id))
+    if (step.refusal !== "wrong_state" && !sealedById.has(messageIdOf(row)))
       throw new Problem(
         "content_removed",
-        "Retention has removed this message's content. Have the app send a new one.",
+        "Retention or an erasure has removed this message's content. Have the app send a new one.",
       );
     if (step.refusal) throw explainRefusal(ctx, step.refusal, row, action);
+    if (renews && fixed.has(messageIdOf(row)))
+      throw new Problem(
+        "wrong_state",
+        "The provider may already have a copy of this message, so its content cannot change.",
+      );
     checkRoute(ctx, row, step.after);
-    const sealed = sealedById.get(row.id);
+    const sealed = sealedById.get(messageIdOf(row));
     const content = sealed && ctx.vault.open<Content>(sealed);
     if (content && provider) checkCarried(ctx, content.mail, [provider]);
     else if (content && stream) checkCarried(ctx, content.mail, streamOf(ctx.settings, stream).providers);

@@ -6,6 +6,7 @@ import type { DeliveryRow } from "@/db/schema/messages";
 import { verifications } from "@/db/schema/verifications";
 import { isProblem, Problem } from "@/lib/base/errors";
 import type { Context } from "@/lib/ledger/context";
+import { hasCopies, leadIdOf, withTheirCopies } from "@/lib/ledger/copies";
 import { decide } from "@/lib/ledger/rules";
 import type { Rerendered } from "@/lib/ledger/write-messages";
 import type { Step } from "@/lib/policy/delivery";
@@ -22,6 +23,8 @@ export interface Action {
   expiresAt?: number;
   acceptDuplicateRisk?: boolean;
   note?: string;
+  /** It is about one person, and not about everyone that their mail went to. */
+  withoutCopies?: boolean;
 }
 
 export interface Planned {
@@ -33,7 +36,8 @@ export interface Planned {
 export type Planner = (row: DeliveryRow) => Planned;
 
 export interface Plan {
-  planned: Planned[];
+  /** `askedId` is the message for which each was planned: itself, or one that it is a copy of. */
+  planned: (Planned & { askedId: string })[];
   /** By the message's id. */
   refused: Map<string, Problem>;
 }
@@ -102,17 +106,46 @@ async function plannerFor(ctx: Context, rows: readonly DeliveryRow[], asked: Act
   }
 }
 
+/**
+ * The deliveries that an action on this one takes: the lead of its group first. An action on a message also takes its
+ * copies, but never one that was sent: that needs a retry of the copy itself.
+ */
+function targetsOf(
+  row: DeliveryRow,
+  everyone: readonly DeliveryRow[],
+  { action, withoutCopies }: Action,
+): DeliveryRow[] {
+  if (!hasCopies(row) || action === "suppress") return [row];
+  const own = everyone.find(({ id }) => id === leadIdOf(row)) ?? row;
+  const isOpenCopy = (one: DeliveryRow): boolean =>
+    !withoutCopies &&
+    one.copyOf === row.id &&
+    one.leadId === null &&
+    one.state !== "accepted" &&
+    one.state !== "delivered";
+  return [own, ...everyone.filter((one) => one !== own && isOpenCopy(one))];
+}
+
 /** Decides an action for each message and writes nothing, so that an offer, a preview and the action itself agree. */
 export async function planAction(ctx: Context, rows: readonly DeliveryRow[], asked: Action): Promise<Plan> {
-  const planOne = await plannerFor(ctx, rows, asked);
+  const everyone = await withTheirCopies(ctx, rows);
+  const planOne = await plannerFor(ctx, [...rows.filter((row) => !hasCopies(row)), ...everyone], asked);
+  const tryOne = (target: DeliveryRow): Planned | Problem => {
+    try {
+      return planOne(target);
+    } catch (error) {
+      if (isProblem(error)) return error;
+      throw error;
+    }
+  };
   const plan: Plan = { planned: [], refused: new Map() };
   for (const row of rows) {
-    try {
-      plan.planned.push(planOne(row));
-    } catch (error) {
-      if (!isProblem(error)) throw error;
-      plan.refused.set(row.id, error);
-    }
+    const results = targetsOf(row, everyone, asked).map(tryOne);
+    const planned = results.filter((result): result is Planned => !isProblem(result));
+    plan.planned.push(...planned.map((one) => ({ ...one, askedId: row.id })));
+    // Where a copy is what failed, its refusal says more than "this one has been sent".
+    const [refusal] = (row.evidence && row.reason === null ? results.toReversed() : results).filter(isProblem);
+    if (refusal && planned.length === 0) plan.refused.set(row.id, refusal);
   }
   return plan;
 }

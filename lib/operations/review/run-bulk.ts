@@ -48,16 +48,16 @@ async function runBatch(system: Context): Promise<number | null> {
       matches.has(id) && (!exact || versions.get(id) === version || versions.get(id) === NOT_COUNTED),
   );
   const plan = await planAction(tx, rows, asked);
-  const planned = plan.planned.filter(({ step }) => versions.get(step.before.id) !== NOT_COUNTED);
+  const planned = plan.planned.filter(({ askedId }) => versions.get(askedId) !== NOT_COUNTED);
   await carryOut(tx, planned, asked, action.id);
   await db.delete(bulkItems).where(and(eq(bulkItems.actionId, action.id), anyId(bulkItems.messageId, ids)));
 
-  const taken = new Set(planned.map(({ step }) => step.before.id));
+  const taken = new Set(planned.map(({ askedId }) => askedId));
   const skipped = ids.filter((id) => !taken.has(id)).map((id) => plan.refused.get(id)?.code ?? "wrong_state");
   await db
     .update(bulkActions)
     .set({
-      done: action.done + planned.length,
+      done: action.done + taken.size,
       skippedBy: tally(action.skippedBy, skipped),
       state: items.length < BATCH ? "done" : action.state,
       turn: sql`(select max(turn) + 1 from ${bulkActions} where ${isRunning})`,

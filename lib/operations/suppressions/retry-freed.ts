@@ -44,7 +44,7 @@ export async function retryAfterLift(tx: Context, only?: SQL): Promise<number> {
     .limit(1)
     .for("update", { skipLocked: true });
   if (!lift?.retryBy) return 0;
-  const asked = { action: "retry", note: "After its suppression was lifted." } as const;
+  const asked = { action: "retry", note: "After its suppression was lifted.", withoutCopies: true } as const;
   const locked = await lockDeliveries(tx, await takeFreed(tx, [lift.id]));
   await carryOut(actingFor(tx, lift.retryBy), (await planAction(tx, locked, asked)).planned, asked);
   return 1;

@@ -1,5 +1,5 @@
 import { parseSender, type Sender } from "@/lib/base/address";
-import type { Provider } from "../provider";
+import type { Mail, Provider, Recipient } from "../provider";
 
 /** A provider's own part. The registry adds its name, its abilities and the refusals that follow from them. */
 export type Adapter = Omit<Provider, "name" | "type" | "abilities" | "refuses"> & Partial<Pick<Provider, "refuses">>;
@@ -12,3 +12,6 @@ export const secretsAmong = (...values: (string | undefined)[]): string[] =>
 export const senderOf = (text: string): Sender => parseSender(text) ?? { name: null, address: text };
 
 export const domainOf = (sender: string): string => senderOf(sender).address.split("@").at(-1) ?? "";
+
+export const recipientsOf = ({ to, recipients }: Mail): Recipient[] =>
+  recipients ?? [{ kind: "to", name: null, address: to }];

@@ -18,6 +18,10 @@ export function refusalOf(name: string, abilities: Abilities, mail: Mail): Refus
   if (mail.replyTo && !abilities.replyTo) return cannot("replyTo", "a reply address");
   if (Object.keys(mail.headers ?? {}).length > 0 && !abilities.customHeaders) return cannot("headers", "headers");
   if (mail.attachments?.length && !abilities.attachments) return cannot("attachments", "attachments");
+  if (mail.attachments?.some(({ contentId }) => contentId) && !abilities.inlineParts)
+    return cannot("attachments", "inline parts");
+  if (mail.recipients && !abilities.copies)
+    return cannot(mail.recipients.at(-1)?.kind ?? "to", "copies or display names");
   if (abilities.maxMessageBytes !== null && sizeOf(mail) > abilities.maxMessageBytes) {
     return {
       field: mail.attachments?.length ? "attachments" : "html",

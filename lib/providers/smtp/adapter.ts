@@ -2,9 +2,10 @@ import { Readable } from "node:stream";
 import type SMTPConnection from "nodemailer/lib/smtp-connection";
 import { SECOND } from "@/lib/base/clock";
 import { storableBody } from "@/lib/base/redact";
+import type { RecipientKind } from "@/lib/policy/vocabulary";
 import type { SettingsOf } from "@/lib/settings/providers";
 import { relayOf } from "@/lib/settings/smtp";
-import { type Adapter, domainOf, secretsAmong, senderOf } from "../common/adapter";
+import { type Adapter, domainOf, recipientsOf, secretsAmong, senderOf } from "../common/adapter";
 import { CUT_SECRET, ok, problem, warning } from "../common/findings";
 import type { Abilities, Finding, Mail, ProviderTools, Reply, SendRequest } from "../provider";
 import { AccessTokens } from "./oauth2";
@@ -17,6 +18,8 @@ export const SMTP_ABILITIES: Abilities = {
   customHeaders: true,
   replyTo: true,
   attachments: true,
+  copies: true,
+  inlineParts: true,
   maxMessageBytes: null,
   trackingSwitch: "unknown",
   events: [],
@@ -29,6 +32,13 @@ export const SMTP_ABILITIES: Abilities = {
 
 export const TAG_HEADER = "X-Sendledger-Id";
 const LEASE_STEP_MS = 20 * SECOND;
+
+/** nodemailer writes the answers to RCPT into the envelope that it is given. */
+interface Envelope {
+  from: string;
+  to: string[];
+  rejectedErrors?: (Error & { recipient: string })[];
+}
 
 const asError = (error: unknown): Error => (error instanceof Error ? error : new Error(String(error)));
 
@@ -47,15 +57,21 @@ async function compose(
   now: number,
 ): Promise<Buffer> {
   const { default: MailComposer } = await import("nodemailer/lib/mail-composer");
+  const everyone = [...recipientsOf(mail), ...(mail.onlyShown ?? [])];
+  const shownAs = (wanted: RecipientKind) =>
+    everyone.filter(({ kind }) => kind === wanted).map(({ name, address }) => ({ name: name ?? "", address }));
   const composer = new MailComposer({
     ...mail,
+    to: shownAs("to"),
+    cc: shownAs("cc"),
     messageId,
     date: new Date(now),
     headers: { ...mail.headers, ...ownHeaders },
-    attachments: mail.attachments?.map(({ filename, content, contentType }) => ({
+    attachments: mail.attachments?.map(({ filename, content, contentType, contentId }) => ({
       filename,
       content,
       contentType,
+      cid: contentId,
       encoding: "base64",
     })),
     disableFileAccess: true,
@@ -110,8 +126,21 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
     return { ...reply, body: secretsAmong(...(tokens?.secrets ?? [])).reduce(hide, reply.body) };
   };
 
+  /** A relay answers each recipient before it sees the mail, so those answers stand whatever became of the rest. */
+  function withRefusals(reply: Reply, mail: Mail, { rejectedErrors = [] }: Envelope): Reply {
+    if (recipientsOf(mail).length === 1) return reply;
+    const refused = rejectedErrors
+      .map((error) => ({
+        address: error.recipient,
+        reply: readFailure(error, false, { ...mail, to: error.recipient }),
+      }))
+      .filter((one) => one.reply.outcome !== reply.outcome || reply.outcome === "invalid_recipient");
+    return { ...reply, refused };
+  }
+
   async function send(request: SendRequest): Promise<Reply> {
     const { mail, tag } = request;
+    let envelope: Envelope = { from: "", to: [] };
     let content: Readable | undefined;
     const hasLeft = (): boolean => content?.readableDidRead ?? false;
     const { signal, clear } = deadlineOf(request, settings.finalReplyTimeout, hasLeft);
@@ -119,7 +148,7 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
     async function submit(session: Session, bytes: Buffer): Promise<SMTPConnection.SentMessageInfo | undefined> {
       const stream = Readable.from([bytes], { objectMode: false });
       content = stream;
-      const envelope = { from: senderOf(mail.from).address, to: [mail.to] };
+      envelope = { from: senderOf(mail.from).address, to: recipientsOf(mail).map(({ address }) => address) };
       try {
         const info = await during<SMTPConnection.SentMessageInfo>(session.connection, signal, (done) =>
           session.connection.send(envelope, stream, done),
@@ -140,7 +169,7 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
       const info = await submit(await pool.take(signal), bytes);
       const body = info?.response ?? "";
       const providerMessageId = info?.serverMessageId ?? messageId;
-      return {
+      const accepted: Reply = {
         outcome: "accepted",
         status: Number.parseInt(body, 10),
         body,
@@ -148,8 +177,9 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
         requestId: null,
         waitMs: null,
       };
+      return withRefusals(accepted, mail, envelope);
     } catch (error) {
-      return readFailure(asError(error), hasLeft(), mail);
+      return withRefusals(readFailure(asError(error), hasLeft(), mail), mail, envelope);
     } finally {
       clear();
     }

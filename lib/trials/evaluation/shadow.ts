@@ -76,6 +76,7 @@ function untried({ id, stream, canary }: RecordedMessage): Delivery {
     lane,
     verificationId: null,
     senderHash: null,
+    kind: null,
     expiresAt: Infinity,
     changedAt: 0,
     dueAt: 0,

@@ -1,0 +1,92 @@
+import type { DeliveryRow } from "@/db/schema/messages";
+import { apply } from "@/lib/ledger/apply";
+import type { Context } from "@/lib/ledger/context";
+import { hasCopies } from "@/lib/ledger/copies";
+import { lockDeliveries } from "@/lib/ledger/lock";
+import { decide } from "@/lib/ledger/rules";
+import { repeatAttempt } from "@/lib/ledger/write-replies";
+import { sharedIn } from "@/lib/policy/copies";
+import type { Step } from "@/lib/policy/delivery";
+import type { Fact } from "@/lib/policy/transition";
+import type { Finished } from "./send";
+
+/** What each reply did to its message. An address that was refused alone has an entry of its own. */
+export type Steps = Map<Finished, Step<DeliveryRow>>;
+type Entry = [Finished, Step<DeliveryRow>];
+
+function factOf({ delivery, provider, probing, startedAt, reply, sender, passTo }: Finished): Fact {
+  const { outcome, scope, providerMessageId, status, waitMs, keyConflict } = reply;
+  if (outcome === "accepted")
+    return { kind: "evidence", round: delivery.round, evidence: "accepted", source: { provider, providerMessageId } };
+  return {
+    kind: "failure",
+    number: delivery.attemptCount,
+    provider,
+    probing,
+    startedAt,
+    outcome,
+    scope,
+    senderHash: sender?.hash,
+    status,
+    waitMs,
+    keyConflict,
+    passTo,
+  };
+}
+
+const stepOf = (tx: Context, result: Finished, from: DeliveryRow): Step<DeliveryRow> =>
+  decide(tx, from, factOf(result), result.finishedAt);
+
+/** A refusal at RCPT is surer than an acceptance that was inferred from word about another address. */
+const isUndecided = ({ round, state, evidence }: DeliveryRow, claimed: DeliveryRow): boolean =>
+  round === claimed.round && state !== "closed" && (evidence === null || evidence === "accepted");
+
+async function entriesOf(tx: Context, result: Finished, rows: Map<string, DeliveryRow>): Promise<Entry[]> {
+  const claimed = result.delivery;
+  const lead = rows.get(claimed.id);
+  if (!lead) return [];
+  const main = stepOf(tx, result, lead);
+  const entries = new Map<string, Entry>([[lead.id, [result, main]]]);
+  for (const { deliveryId, address, reply } of lead.attemptCount === claimed.attemptCount
+    ? (result.refusals ?? [])
+    : []) {
+    const row = rows.get(deliveryId);
+    if (!row || !isUndecided(row, claimed)) continue;
+    const own = { ...result, reply, to: address, passTo: undefined };
+    const step = stepOf(tx, own, { ...claimed, closeAfter: lead.closeAfter });
+    const attemptCount = row.attemptCount + Number(row !== lead);
+    if (row !== lead) await repeatAttempt(tx, claimed, row.id, attemptCount);
+    const after = { ...row, ...sharedIn(step.after), attemptCount };
+    const others = row === lead ? sharedIn(main.after) : {};
+    entries.set(row.id, [
+      { ...own, delivery: { ...row, attemptCount } },
+      { ...step, before: row, after, others },
+    ]);
+  }
+  return [...entries.values()];
+}
+
+async function moveUnderLock(tx: Context, results: readonly Finished[]): Promise<Entry[]> {
+  const ids = results.flatMap(({ delivery, refusals = [] }) => [delivery.id, ...refusals.map((one) => one.deliveryId)]);
+  const rows = new Map((await lockDeliveries(tx, ids)).map((row) => [row.id, row]));
+  const entries: Entry[] = [];
+  for (const result of results) entries.push(...(await entriesOf(tx, result, rows)));
+  await apply(tx, { steps: entries.map(([, step]) => step) });
+  return entries;
+}
+
+/** Decides from the rows as they were claimed, which saves reading them again. The few that changed since are redone. */
+export async function moveStates(tx: Context, results: readonly Finished[]): Promise<Steps> {
+  const movesOthers = ({ delivery }: Finished): boolean => delivery.verificationId !== null || hasCopies(delivery);
+  const locked = await moveUnderLock(tx, results.filter(movesOthers));
+  const plain = results.flatMap((result): Entry[] =>
+    movesOthers(result) ? [] : [[result, stepOf(tx, result, result.delivery)]],
+  );
+  const { stale } = await apply(tx, { steps: plain.map(([, step]) => step) });
+  const isStale = ([{ delivery }]: Entry): boolean => stale.includes(delivery.id);
+  const redone = await moveUnderLock(
+    tx,
+    plain.filter(isStale).map(([result]) => result),
+  );
+  return new Map([...locked, ...plain.filter((entry) => !isStale(entry)), ...redone]);
+}
