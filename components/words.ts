@@ -57,8 +57,7 @@ export const REASONS: Record<MessageReason, { label: string; meaning: string; re
   },
   refused: {
     label: "Refused",
-    meaning:
-      "The mail was turned away, for a full mailbox, a policy or the sender's reputation. Nobody was suppressed.",
+    meaning: "A mail server turned it away, and nobody was suppressed. Its own page names the cause.",
     remedy: "Read the reply, and retry when its cause is gone.",
   },
   expired: {

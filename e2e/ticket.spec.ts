@@ -31,9 +31,18 @@ test("a ticket: support finds the person, mends the cause, and the link arrives"
   });
 
   await test.step("the same link again, a new link, and a note", async () => {
-    await page.getByRole("button", { name: "Send the same link again" }).click();
+    // The lift has just sent it, so the page asks first.
+    const insist = async (name) => {
+      await page.getByRole("button", { name }).click();
+      await expect(page.getByRole("dialog")).toContainText("The support already sent it again");
+      await page.getByRole("dialog").getByRole("button", { name }).click();
+      await expect(page.getByRole("dialog")).toBeHidden();
+    };
+    await insist("Send the same link again");
     await expect.poll(annsMail).toHaveLength(2);
-    await page.getByRole("button", { name: "Send a new link" }).click();
+    await expect.poll(product.states).toEqual({ delivered: 2 });
+    await page.reload();
+    await insist("Send a new link");
     await expect.poll(annsMail).toHaveLength(3);
     const [first, again, fresh] = annsMail().map(({ text }) => /slv_\S+/.exec(text)[0]);
     expect([again === first, fresh === first]).toEqual([true, false]);

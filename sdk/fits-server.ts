@@ -1,10 +1,10 @@
 import type { z } from "zod";
-import type { MessageDetailView } from "@/lib/intake/messages/get";
 import type { messageInput } from "@/lib/intake/messages/input";
 import type { messageQuery } from "@/lib/intake/messages/list";
 import type { verificationInput } from "@/lib/intake/verifications/create";
 import type { verificationQuery } from "@/lib/intake/verifications/get";
 import type { VerificationView } from "@/lib/ledger/views";
+import type { messageWithActionsView, verificationWithActionsView } from "@/lib/operations/support/offers";
 import type * as sdk from "./src/types";
 
 // The client's types are written out, so that it needs no Zod. `npm run typecheck` fails here if they and the server's
@@ -14,9 +14,10 @@ type Fits<Given extends Wanted, Wanted> = Given;
 type KeysOf<Union> = Union extends unknown ? keyof Union : never;
 
 export type Checks = [
-  Fits<MessageDetailView, sdk.MessageDetail>,
-  Fits<sdk.MessageDetail, MessageDetailView>,
+  Fits<z.output<typeof messageWithActionsView>, sdk.MessageDetail>,
+  Fits<sdk.MessageDetail, z.output<typeof messageWithActionsView>>,
   Fits<VerificationView, sdk.Verification>,
+  Fits<z.output<typeof verificationWithActionsView>, sdk.VerificationDetail>,
   Fits<sdk.Verification, VerificationView>,
   Fits<sdk.NewMessage, z.input<typeof messageInput>>,
   Fits<sdk.NewVerification, z.input<typeof verificationInput>>,

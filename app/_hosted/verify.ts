@@ -3,6 +3,9 @@ import { isProblem, PROBLEM_STATUS } from "@/lib/base/errors";
 import { confirmToken, type FoundLink, findLink, linkState } from "@/lib/intake/verifications/confirm";
 import { resendVerification } from "@/lib/intake/verifications/resend";
 import type { Context } from "@/lib/ledger/context";
+import { suppressedAmong } from "@/lib/ledger/suppressed";
+import { type Outlook, outlookOf } from "@/lib/operations/support/waiting";
+import { wasRejectedByHand } from "@/lib/policy/verification";
 import type { HostedAnswer } from "./handler";
 import { HOSTED_HEADERS, type HostedPage, hostedPage } from "./page";
 
@@ -13,7 +16,24 @@ const UNKNOWN: HostedPage = {
   text: "It may have been cut short. Copy the whole link from the email, or ask for a new one where you signed up.",
 };
 
-function pageFor(ctx: Context, found: FoundLink | undefined): HostedPage {
+const CANNOT_MAIL: HostedPage = {
+  status: 410,
+  tone: "stop",
+  title: "This link has expired",
+  text: "We cannot send a new one to this address. Contact our support, or sign up with another address.",
+};
+
+const isBlocked = async (ctx: Context, { link }: FoundLink): Promise<boolean> =>
+  (await suppressedAmong(ctx, [link.messageId])).size > 0;
+
+/** What to do in place of a link whose verification has ended. Only one that was replaced has a newer email. */
+function wayOn({ verification }: FoundLink): string {
+  if (verification.status === "verified") return "Your address is already confirmed, so you need no new one.";
+  if (wasRejectedByHand(verification)) return "This sign-up was cancelled. Sign up again, or contact our support.";
+  return "A newer one was asked for. Use that email, or ask for a new one where you signed up.";
+}
+
+async function pageFor(ctx: Context, found: FoundLink | undefined): Promise<HostedPage> {
   if (!found) return UNKNOWN;
   const { email, redirectUrl } = ctx.vault.open(found.verification.envelope);
   const address = maskAddress(email);
@@ -34,8 +54,8 @@ function pageFor(ctx: Context, found: FoundLink | undefined): HostedPage {
       };
     case "expired": {
       const expired = { status: 410, tone: "stop", title: "This link has expired" } as const;
-      if (found.verification.final)
-        return { ...expired, text: "Use the newest email that we sent, or sign in to see whether you still need one." };
+      if (found.verification.final) return { ...expired, text: wayOn(found) };
+      if (await isBlocked(ctx, found)) return CANNOT_MAIL;
       return {
         ...expired,
         text: `We can send a new one to ${address}.`,
@@ -47,21 +67,32 @@ function pageFor(ctx: Context, found: FoundLink | undefined): HostedPage {
         status: 410,
         tone: "stop",
         title: "This link no longer works",
-        text: "Use the newest email that we sent, or ask for a new one where you signed up.",
+        text: wayOn(found),
       };
   }
 }
 
 /** Mail scanners open links, so looking changes nothing. */
-export const showLink: HostedAnswer = async (ctx, token) => hostedPage(pageFor(ctx, await findLink(ctx, token)));
+export const showLink: HostedAnswer = async (ctx, token) => hostedPage(await pageFor(ctx, await findLink(ctx, token)));
 
-async function sendAnother(ctx: Context, { verification }: FoundLink): Promise<Response> {
-  await resendVerification(ctx, verification.id);
-  return hostedPage({
+const SENT: Record<Outlook, HostedPage> = {
+  soon: {
     tone: "done",
     title: "A new link is on its way",
     text: "It should reach your inbox within a minute. If it does not, look in your spam folder.",
-  });
+  },
+  delayed: {
+    tone: "ask",
+    title: "Your new link is delayed",
+    text: "We have made it, but our email is held up at the moment. If it does not come, contact our support.",
+  },
+  never: CANNOT_MAIL,
+};
+
+async function sendAnother(ctx: Context, found: FoundLink): Promise<Response> {
+  if (await isBlocked(ctx, found)) return hostedPage(CANNOT_MAIL);
+  const { verification } = await resendVerification(ctx, found.verification.id);
+  return hostedPage(SENT[await outlookOf(ctx, verification.delivery.messageId)]);
 }
 
 export const actOnLink: HostedAnswer = async (ctx, token, request) => {
@@ -72,7 +103,7 @@ export const actOnLink: HostedAnswer = async (ctx, token, request) => {
     if (wantsAnother)
       return linkState(found, ctx.clock.now()) === "expired"
         ? await sendAnother(ctx, found)
-        : hostedPage(pageFor(ctx, found));
+        : hostedPage(await pageFor(ctx, found));
     await confirmToken(ctx, token);
     const { redirectUrl } = ctx.vault.open(found.verification.envelope);
     if (redirectUrl)
@@ -83,8 +114,8 @@ export const actOnLink: HostedAnswer = async (ctx, token, request) => {
       return hostedPage({
         status: 429,
         tone: "stop",
-        title: "We sent you a link not long ago",
-        text: "Look in your inbox and your spam folder, or try again later.",
+        title: "A link was asked for not long ago",
+        text: "We cannot make another just yet. Look in your inbox and your spam folder, or try again later.",
       });
     }
   }

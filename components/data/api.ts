@@ -5,12 +5,14 @@ export class ApiError extends Error {
   readonly status: number;
   readonly code: string;
   readonly field: string | undefined;
+  readonly candidates: string[] | undefined;
 
-  constructor(status: number, problem: { code?: string; detail?: string; field?: string }) {
+  constructor(status: number, problem: { code?: string; detail?: string; field?: string; candidates?: string[] }) {
     super(problem.detail ?? `Sendledger answered with status ${status}.`);
     this.status = status;
     this.code = problem.code ?? "unknown";
     this.field = problem.field;
+    this.candidates = problem.candidates;
   }
 }
 
@@ -31,6 +33,7 @@ export async function request<Answer>(
   path: string,
   body?: unknown,
   headers?: Record<string, string>,
+  signal = method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined,
 ): Promise<Answer> {
   const isFile = body instanceof Blob;
   const response = await fetch(path.startsWith("/api/") ? path : `/api/v1${path}`, {
@@ -40,7 +43,7 @@ export async function request<Answer>(
       ...headers,
     },
     body: isFile ? body : JSON.stringify(body),
-    signal: method === "GET" ? AbortSignal.timeout(READ_TIMEOUT_MS) : undefined,
+    signal,
   }).catch(() => {
     throw new ApiError(0, { code: "unreachable", detail: "Sendledger cannot be reached." });
   });

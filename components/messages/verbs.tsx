@@ -3,8 +3,9 @@
 import type { ReactNode } from "react";
 import type { MessageView } from "@/lib/ledger/views";
 import type { BulkInput } from "@/lib/operations/review/bulk";
+import { NoteField } from "../note-field";
 import { useInstallation } from "../shell/installation";
-import { Checkbox, Field, Select, Textarea } from "../ui/field";
+import { Checkbox, Field, Select } from "../ui/field";
 
 export type Verb = "retry" | "reroute" | "rerender" | "close" | "suppress" | "reopen" | "mark_sent";
 
@@ -98,9 +99,7 @@ export function VerbFields({ verb, choices, onChange, risky }: VerbFieldsProps):
           Send even where the recipient may get a second copy
         </Checkbox>
       )}
-      <Field label="Note" hint="Optional. It is kept in the audit log and on the timeline.">
-        <Textarea name="note" rows={2} maxLength={2000} />
-      </Field>
+      <NoteField hint="Optional. It is kept in the audit log and on the timeline." />
     </>
   );
 }

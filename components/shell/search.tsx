@@ -1,12 +1,13 @@
 "use client";
 
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Command } from "cmdk";
-import { type LucideIcon, Mail, SearchIcon, UserRound } from "lucide-react";
+import { type LucideIcon, Mail, Mails, SearchIcon, UserRound } from "lucide-react";
 import { useRouter } from "next/navigation";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { PersonFound, SearchResults } from "@/lib/operations/support/search";
-import { api } from "../data/api";
+import { api, withParams } from "../data/api";
+import { plural } from "../format";
 import { StateBadge } from "../messages/state-badge";
 import { Badge } from "../ui/badge";
 import { Dialog } from "../ui/dialog";
@@ -22,6 +23,11 @@ const MATCHES: Record<PersonFound["match"], ReactNode> = {
 
 const TYPING_PAUSE_MS = 120;
 
+const searchFor = (text: string) => ({
+  queryKey: ["/search", text],
+  queryFn: () => api.post<SearchResults>("/search", { text }),
+});
+
 function useSearch(text: string) {
   const [settled, setSettled] = useState(text);
   useEffect(() => {
@@ -29,8 +35,7 @@ function useSearch(text: string) {
     return () => clearTimeout(timer);
   }, [text]);
   const { data, error, isFetching } = useQuery({
-    queryKey: ["/search", settled],
-    queryFn: () => api.post<SearchResults>("/search", { text: settled }),
+    ...searchFor(settled),
     enabled: settled !== "",
     placeholderData: keepPreviousData,
   });
@@ -47,7 +52,8 @@ interface Hit {
   time?: string;
 }
 
-function hitsOf({ people, messages }: SearchResults): Hit[] {
+function hitsOf({ people, messages, more }: SearchResults): Hit[] {
+  const reference = more?.messages ? messages[0]?.reference : null;
   return [
     ...people.map(({ id, addressMasked, match, lastMessageAt }) => ({
       href: `/people/${id}`,
@@ -56,15 +62,35 @@ function hitsOf({ people, messages }: SearchResults): Hit[] {
       badge: MATCHES[match],
       time: lastMessageAt,
     })),
-    ...messages.map(({ id, toMasked, template, stream, state, createdAt }) => ({
+    ...messages.map(({ id, toMasked, template, stream, reference, state, createdAt }) => ({
       href: `/messages/${id}`,
       icon: Mail,
-      label: `${template ?? stream} to ${toMasked}`,
+      label: `${template ?? stream}${reference ? ` ${reference}` : ""} to ${toMasked}`,
       badge: <StateBadge state={state} />,
       time: createdAt,
     })),
+    ...(reference
+      ? [
+          {
+            href: withParams("/messages", { reference }),
+            icon: Mails,
+            label: `All messages with the reference ${reference}`,
+          },
+        ]
+      : []),
   ];
 }
+
+function tellMore({ people, messages }: NonNullable<SearchResults["more"]>): string {
+  const counts = [
+    people > 0 && plural(people, "more person", "more people"),
+    messages > 0 && plural(messages, "older message"),
+  ];
+  return `Not shown: ${counts.filter(Boolean).join(" and ")}.`;
+}
+
+const NOTHING =
+  "Nothing matches. Either the app did not ask us to mail it, or the record has been erased or is past retention.";
 
 function Palette({ onClose }: { onClose(): void }): ReactNode {
   const router = useRouter();
@@ -76,6 +102,14 @@ function Palette({ onClose }: { onClose(): void }): ReactNode {
   const open = (href: string): void => {
     onClose();
     router.push(href);
+  };
+  const client = useQueryClient();
+  const input = useRef<HTMLInputElement>(null);
+  /** Enter may come before the results do, as straight after a paste. */
+  const openFirst = async (): Promise<void> => {
+    const results = await client.fetchQuery(searchFor(typed.trim())).catch(() => undefined);
+    const [first] = results ? hitsOf(results) : [];
+    if (first && input.current?.value === typed) open(first.href);
   };
   return (
     <Dialog
@@ -93,6 +127,8 @@ function Palette({ onClose }: { onClose(): void }): ReactNode {
         className="grid grid-cols-1 gap-2"
       >
         <Command.Input
+          ref={input}
+          onKeyDown={({ key }) => key === "Enter" && hits.length === 0 && searching && openFirst()}
           value={typed}
           onValueChange={setTyped}
           maxLength={500}
@@ -119,10 +155,8 @@ function Palette({ onClose }: { onClose(): void }): ReactNode {
           ))}
         </Command.List>
         <p role="status" className="px-2 py-3 text-muted empty:hidden">
-          {hits.length === 0 &&
-            (searching
-              ? "Searching…"
-              : (error?.message ?? "Nothing matches. If this is their address, the app never asked us to mail it."))}
+          {hits.length === 0 && (searching ? "Searching…" : (error?.message ?? NOTHING))}
+          {found?.more && tellMore(found.more)}
         </p>
       </Command>
     </Dialog>

@@ -80,11 +80,12 @@ export function presentVerification(
   verification: VerificationRow,
   newest: Pick<DeliveryRow, "state" | "reason">,
 ): VerificationView {
-  const { accountId, email } = ctx.vault.open(verification.envelope);
+  const { accountId, email, reference } = ctx.vault.open(verification.envelope);
   return {
     id: verification.id,
     version: verification.version,
     accountId: callersText(ctx, accountId),
+    reference: reference ? callersText(ctx, reference) : null,
     emailMasked: maskAddress(email),
     status: statusAt(verification, ctx.clock.now()),
     reason: verification.reason,

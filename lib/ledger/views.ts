@@ -85,6 +85,7 @@ export const verificationView = z
     id: z.uuid(),
     version,
     accountId: z.string(),
+    reference: z.string().nullable(),
     emailMasked: z.string(),
     status: z.enum(VERIFICATION_STATUSES),
     reason: z.string().nullable(),

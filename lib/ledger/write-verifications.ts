@@ -12,7 +12,7 @@ export async function insertVerifications({ db }: Context, rows: (typeof verific
 export async function updateVerification(
   { db }: Context,
   id: string,
-  set: Partial<Pick<VerificationRow, "envelope" | "takenBy" | "takenAt">>,
+  set: Partial<Pick<VerificationRow, "envelope" | "takenBy" | "takenById" | "takenAt">>,
 ): Promise<void> {
   await db.update(verifications).set(set).where(eq(verifications.id, id));
 }

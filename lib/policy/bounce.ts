@@ -21,7 +21,7 @@ export interface Bounce {
 const LONGEST_TEXT = 2000;
 
 // The lookarounds keep these patterns out of IP addresses and version numbers.
-const ENHANCED_CODE = /(?<![\w.])[45]\.\d{1,3}\.\d{1,3}(?!\.?\d)/g;
+export const ENHANCED_CODE = /(?<![\w.])[45]\.\d{1,3}\.\d{1,3}(?!\.?\d)/g;
 const REPLY_CODE = /(?:^|[:;] ?)([45][0-5]\d)(?=[ :-]|$)/;
 const NEXT_REPLY = /\s(?=[45][0-5]\d[ -])/;
 /** Exchange names its causes like hosts, as in RESOLVER.ADR.RecipNotFound. */
@@ -43,7 +43,7 @@ function withoutOtherReplies(text: string, replyCode: string): string {
 }
 
 /** Leaves only the server's own words: `spam@`, a host named `filter` or a quoted mail must not pass for a cause. */
-function wordsOf(text: string): string {
+export function wordsOf(text: string): string {
   const [own = ""] = text.split(/original message:|how to fix it/);
   return own
     .split(/\s+/)

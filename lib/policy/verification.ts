@@ -1,5 +1,5 @@
 import type { Delivery } from "./delivery";
-import type { MessageReason, VerificationStatus } from "./vocabulary";
+import { MESSAGE_REASONS, type MessageReason, type VerificationStatus } from "./vocabulary";
 
 /** The part of a verification that changes. */
 export interface VerificationState {
@@ -71,3 +71,7 @@ export function transitionVerification<V extends VerificationState>(before: V, f
   const differs = Object.entries(set).some(([key, value]) => before[key as keyof VerificationState] !== value);
   return differs ? { ...before, ...set, version: before.version + 1 } : before;
 }
+
+/** A failure of its mail rejects it too, with that reason, and stays so when a newer verification ends it. */
+export const wasRejectedByHand = ({ status, reason, final }: VerificationState): boolean =>
+  final && status === "rejected" && !MESSAGE_REASONS.some((known) => known === reason);

@@ -9,6 +9,7 @@ import type {
   NewVerification,
   Page,
   Verification,
+  VerificationDetail,
   VerificationQuery,
 } from "./types";
 
@@ -63,6 +64,11 @@ class Messages {
   }
 }
 
+export interface Versioned {
+  /** Throws `wrong_state` if the verification no longer has this version. */
+  version?: number;
+}
+
 class Verifications {
   readonly #call: Transport;
 
@@ -75,7 +81,7 @@ class Verifications {
     return this.#call("POST", "/verifications", { ...keyed(options), body });
   }
 
-  async get(id: string, options?: CallOptions): Promise<Verification> {
+  async get(id: string, options?: CallOptions): Promise<VerificationDetail> {
     return this.#call("GET", `/verifications/${segment(id)}`, { ...options });
   }
 
@@ -85,8 +91,8 @@ class Verifications {
   }
 
   /** Throws `resend_cooldown` or `mailbox_cap`, with `retryAfterMs`, if it is too soon. */
-  async resend(id: string, options?: KeyedOptions): Promise<Verification> {
-    return this.#call("POST", `/verifications/${segment(id)}/resend`, keyed(options));
+  async resend(id: string, { version, ...options }: KeyedOptions & Versioned = {}): Promise<Verification> {
+    return this.#call("POST", `/verifications/${segment(id)}/resend`, { ...keyed(options), body: { version } });
   }
 
   /** For Sendledger's token on the app's own page. Call it from a POST: mail scanners open links. */
@@ -100,8 +106,12 @@ class Verifications {
   }
 
   /** Ends it for good, and revokes its links. */
-  async reject(id: string, reason: string, options?: CallOptions): Promise<Verification> {
-    return this.#call("POST", `/verifications/${segment(id)}/reject`, { ...options, body: { reason } });
+  async reject(
+    id: string,
+    reason: string,
+    { version, ...options }: CallOptions & Versioned = {},
+  ): Promise<Verification> {
+    return this.#call("POST", `/verifications/${segment(id)}/reject`, { ...options, body: { reason, version } });
   }
 }
 

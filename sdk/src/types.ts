@@ -98,7 +98,17 @@ export interface ProviderEvent {
   receivedAt: string;
 }
 
+/** Whether this key can take an action now. */
+export interface Offer {
+  action: string;
+  allowed: boolean;
+  why: string | null;
+  /** The fields that the request must have. */
+  needs: string[];
+}
+
 export interface MessageDetail extends Message {
+  actions: Offer[];
   attempts: Attempt[];
   events: ProviderEvent[];
 }
@@ -121,6 +131,7 @@ export interface BatchItem {
 export interface NewVerification extends Partial<TemplateContent> {
   accountId: string;
   email: string;
+  reference?: string;
   /** Where the hosted page sends the person once they confirm. */
   redirectUrl?: string;
   /** The app's own link. Call `complete` when it is confirmed. The fields below go only with it. */
@@ -136,6 +147,7 @@ export interface Verification {
   /** Rises with every change. */
   version: number;
   accountId: string;
+  reference: string | null;
   emailMasked: string;
   status: VerificationStatus;
   reason: string | null;
@@ -144,6 +156,29 @@ export interface Verification {
   verifiedAt: string | null;
   createdAt: string;
   delivery: { messageId: string; state: MessageState; reason: MessageReason | null };
+}
+
+export interface VerificationDetail extends Verification {
+  actions: Offer[];
+}
+
+export interface SuppressionCause {
+  reason: "invalid_recipient" | "complaint" | "unsubscribe" | "manual";
+  source: "reply" | "event" | "recipient" | "person" | "import" | "provider";
+  importId: string | null;
+  messageId: string | null;
+  diagnostic: string | null;
+  createdAt: string;
+}
+
+/** Its own fields show its strongest cause. */
+export interface Suppression extends Omit<SuppressionCause, "importId"> {
+  id: string;
+  email: string;
+  /** Null covers every stream. */
+  stream: string | null;
+  causes: SuppressionCause[];
+  liftedAt: string | null;
 }
 
 export interface ConfirmedVerification extends Verification {
@@ -175,4 +210,5 @@ export type WebhookEvent = { timestamp: string } & (
   | { type: `message.${Exclude<MessageState, "pending_delivery" | "sending">}`; data: Message }
   | { type: "verification.verified"; data: ConfirmedVerification }
   | { type: `verification.${Exclude<VerificationStatus, "verified"> | "resend_requested"}`; data: Verification }
+  | { type: "suppression.added" | "suppression.lifted"; data: Suppression }
 );

@@ -7,7 +7,7 @@ import { useApi } from "@/components/data/hooks";
 import { formatMoment } from "@/components/format";
 import { useInstallation } from "@/components/shell/installation";
 import { Button } from "@/components/ui/button";
-import { Select } from "@/components/ui/field";
+import { Input, Select } from "@/components/ui/field";
 import { entriesOf } from "@/components/words";
 import type { Streams } from "@/lib/reports/streams";
 
@@ -16,7 +16,6 @@ const CHIPS = {
   reason: "Reason",
   statusClass: "Status class",
   accountId: "Account",
-  reference: "Reference",
   idempotencyKey: "Key",
   changedSince: "Changed since",
   until: "Before",
@@ -24,11 +23,11 @@ const CHIPS = {
   possibleDuplicate: "Possible duplicate",
 };
 
-type Name = keyof typeof CHIPS | "state" | "stream" | "template" | "provider" | "since";
+type Name = keyof typeof CHIPS | "reference" | "state" | "stream" | "template" | "provider" | "since";
 export type Filter = Partial<Record<Name, string>>;
 type SetFilter = (change: Partial<Record<Name, string | null>>) => void;
 
-const NAMES = [...Object.keys(CHIPS), "state", "stream", "template", "provider", "since"];
+const NAMES = [...Object.keys(CHIPS), "reference", "state", "stream", "template", "provider", "since"];
 const PARSERS = Object.fromEntries(NAMES.map((name) => [name, parseAsString]));
 
 export function useFilter(): [Filter, SetFilter] {
@@ -50,6 +49,18 @@ export function Filters({ filter, onChange }: { filter: Filter; onChange: SetFil
     onChange({ since: hours ? new Date(Date.now() - hours * 3_600_000).toISOString() : null });
   return (
     <div className="flex flex-wrap items-center gap-2">
+      <Input
+        key={filter.reference}
+        aria-label="Filter by reference"
+        placeholder="Exact reference"
+        autoComplete="off"
+        className="w-40"
+        defaultValue={filter.reference}
+        onBlur={({ target }) => onChange({ reference: target.value.trim() || null })}
+        onKeyDown={({ key, currentTarget }) =>
+          key === "Enter" && onChange({ reference: currentTarget.value.trim() || null })
+        }
+      />
       {entriesOf(choices).map(([name, options]) => (
         <Select
           key={name}

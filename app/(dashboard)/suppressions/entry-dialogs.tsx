@@ -2,11 +2,13 @@
 
 import type { ReactNode } from "react";
 import { toast } from "sonner";
+import { Causes } from "@/components/causes";
 import { api, withParams } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
+import { NoteField } from "@/components/note-field";
 import { useInstallation } from "@/components/shell/installation";
 import { FormDialog } from "@/components/ui/dialog";
-import { Field, Input, Select, Textarea } from "@/components/ui/field";
+import { Checkbox, Field, Input, Select, Textarea } from "@/components/ui/field";
 import type { SuppressionView } from "@/lib/ledger/suppression-view";
 import { REASONS } from "./words";
 
@@ -16,8 +18,18 @@ export const reasonOptions = Object.entries(REASONS).map(([reason, { label }]) =
   </option>
 ));
 
+export function StreamOptions(): ReactNode {
+  return (
+    <>
+      <option value="">Every stream</option>
+      {useInstallation().streams.map((name) => (
+        <option key={name}>{name}</option>
+      ))}
+    </>
+  );
+}
+
 export function AddSuppression({ onClose }: { onClose(): void }): ReactNode {
-  const { streams } = useInstallation();
   const add = useAction(
     ({ stream, note, ...fields }: Record<string, string>) =>
       api.post<SuppressionView>("/suppressions", { ...fields, stream: stream || null, note: note || undefined }),
@@ -45,14 +57,11 @@ export function AddSuppression({ onClose }: { onClose(): void }): ReactNode {
         </Field>
         <Field label="Stream">
           <Select name="stream">
-            <option value="">Every stream</option>
-            {streams.map((name) => (
-              <option key={name}>{name}</option>
-            ))}
+            <StreamOptions />
           </Select>
         </Field>
       </div>
-      <Field label="Note" hint="Optional. It is shown as the cause.">
+      <Field label="Note" hint="Optional. It is shown as the cause, with addresses and links hidden.">
         <Textarea name="note" maxLength={2000} />
       </Field>
     </FormDialog>
@@ -61,15 +70,19 @@ export function AddSuppression({ onClose }: { onClose(): void }): ReactNode {
 
 export function LiftSuppression({ entry, onClose }: { entry: SuppressionView; onClose(): void }): ReactNode {
   const lift = useAction(
-    async ({ note }: Record<string, string>) => {
-      await api.delete(withParams(`/suppressions/${entry.id}`, { note }));
+    async ({ note, retry }: Record<string, string>) => {
+      await api.delete(
+        withParams(`/suppressions/${entry.id}`, { note, retry: retry === "on", version: entry.version }),
+      );
       return api.get<SuppressionView>(`/suppressions/${entry.id}`);
     },
     {
       inline: true,
-      onDone: ({ providerLifts }) => {
+      onDone: ({ providerLifts, liftingAtProviders }) => {
         const kept = providerLifts.find(({ lifted }) => !lifted);
-        if (kept) toast.warning(`Lifted here, but ${kept.provider} still lists it.`, { description: kept.why });
+        if (liftingAtProviders)
+          toast.warning("Lifted here. The providers are still being asked.", { description: kept?.why });
+        else if (kept) toast.warning(`Lifted here, but ${kept.provider} still lists it.`, { description: kept.why });
         else toast.success("Lifted.");
         onClose();
       },
@@ -82,15 +95,15 @@ export function LiftSuppression({ entry, onClose }: { entry: SuppressionView; on
   return (
     <FormDialog
       title={`Lift the suppression of ${entry.addressMasked}?`}
-      description={`${risk}It is lifted here and at each provider. Mail that it blocked is not retried.`}
+      description={`${risk}All of its causes are lifted, here and at each provider.`}
       submit="Lift"
       action={lift}
       onSubmit={(fields) => lift.mutate(fields)}
       onClose={onClose}
     >
-      <Field label="Note" hint="Optional, for the audit log.">
-        <Textarea name="note" maxLength={500} />
-      </Field>
+      <Causes causes={entry.causes} />
+      <Checkbox name="retry">Retry the mail that it blocked</Checkbox>
+      <NoteField hint="Optional, for the audit log." maxLength={500} />
     </FormDialog>
   );
 }

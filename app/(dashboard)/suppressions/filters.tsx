@@ -3,27 +3,22 @@
 import { X } from "lucide-react";
 import { parseAsString, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
+import { SOURCES } from "@/components/causes";
 import { Button } from "@/components/ui/button";
 import { Field, Input, Select } from "@/components/ui/field";
 import { reasonOptions } from "./entry-dialogs";
+import { TimeFilter } from "./time-filter";
 
 const PARSERS = {
   domain: parseAsString,
   diagnostic: parseAsString,
   reason: parseAsString,
+  source: parseAsString,
   since: parseAsString,
   until: parseAsString,
 };
 
 export const useUrlFilter = () => useQueryStates(PARSERS);
-
-/** A time as a datetime-local field wants it: on the reader's clock, with no zone. */
-function asLocal(time: string | null): string {
-  const date = new Date(time ?? "");
-  return Number.isNaN(date.getTime())
-    ? ""
-    : new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
-}
 
 /** Applies on Enter or on leaving the field, as half an address or a domain matches nothing. */
 function TextFilter({
@@ -71,7 +66,7 @@ export function Filters({
     void setFilter(null);
   };
   return (
-    <search className="grid grid-cols-2 items-end gap-3 text-xs md:grid-cols-3 xl:grid-cols-[3fr_3fr_2fr_auto_auto_auto] sm:[&_input]:text-sm sm:[&_select]:text-sm">
+    <search className="grid grid-cols-2 items-end gap-3 text-xs lg:grid-cols-4 sm:[&_input]:text-sm sm:[&_select]:text-sm">
       <TextFilter
         label="Address or domain"
         placeholder="example.com"
@@ -84,23 +79,24 @@ export function Filters({
         value={filter.diagnostic}
         onChange={(diagnostic) => setFilter({ diagnostic })}
       />
-      <div className="max-md:col-span-2">
-        <Field label="Reason">
-          <Select value={filter.reason ?? ""} onChange={(event) => setFilter({ reason: event.target.value || null })}>
-            <option value="">Any</option>
-            {reasonOptions}
-          </Select>
-        </Field>
-      </div>
-      {(["since", "until"] as const).map((end) => (
-        <Field key={end} label={end === "since" ? "Added since" : "Added before"}>
-          <Input
-            type="datetime-local"
-            value={asLocal(filter[end])}
-            onChange={({ target }) => setFilter({ [end]: target.value ? new Date(target.value).toJSON() : null })}
-          />
-        </Field>
-      ))}
+      <Field label="Reason">
+        <Select value={filter.reason ?? ""} onChange={(event) => setFilter({ reason: event.target.value || null })}>
+          <option value="">Any</option>
+          {reasonOptions}
+        </Select>
+      </Field>
+      <Field label="Source">
+        <Select value={filter.source ?? ""} onChange={(event) => setFilter({ source: event.target.value || null })}>
+          <option value="">Any</option>
+          {Object.entries(SOURCES).map(([source, label]) => (
+            <option key={source} value={source}>
+              {label}
+            </option>
+          ))}
+        </Select>
+      </Field>
+      <TimeFilter label="Added since" value={filter.since} onChange={(since) => setFilter({ since })} />
+      <TimeFilter label="Added before" value={filter.until} onChange={(until) => setFilter({ until })} />
       <Button
         variant="quiet"
         className="justify-self-start text-sm max-md:disabled:hidden"

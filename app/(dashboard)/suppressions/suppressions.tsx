@@ -4,7 +4,8 @@ import { Download, Plus, ShieldBan, Upload } from "lucide-react";
 import Link from "next/link";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
-import { api } from "@/components/data/api";
+import { SOURCES } from "@/components/causes";
+import { api, withParams } from "@/components/data/api";
 import { useAction, useList, useTicks } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
 import { plural } from "@/components/format";
@@ -21,7 +22,8 @@ import { BulkLift, BulkLiftStatus } from "./bulk-lift";
 import { AddSuppression, LiftSuppression } from "./entry-dialogs";
 import { Filters, useUrlFilter } from "./filters";
 import { ImportSuppressions } from "./import-dialog";
-import { REASONS, SOURCES } from "./words";
+import { Imports } from "./imports";
+import { REASONS } from "./words";
 
 const STATES = [
   {
@@ -37,7 +39,9 @@ const STATES = [
   { value: "lifted", label: "Lifted", empty: "Lifted entries stay here, with what each provider answered." },
 ] as const;
 
-function Cause({ source, messageId, diagnostic }: SuppressionView): ReactNode {
+const TABS = [...STATES, { value: "imports", label: "Imports" }] as const;
+
+function Cause({ source, messageId, diagnostic, causes }: SuppressionView): ReactNode {
   return (
     <div className="max-w-sm">
       {messageId ? (
@@ -50,6 +54,17 @@ function Cause({ source, messageId, diagnostic }: SuppressionView): ReactNode {
       {diagnostic && (
         <p title={diagnostic} className="wrap-anywhere line-clamp-1 text-muted text-xs">
           {diagnostic}
+        </p>
+      )}
+      {causes.length > 1 && (
+        <p className="text-muted text-xs">
+          Also:{" "}
+          {causes
+            .slice(1)
+            .map((cause) =>
+              (cause.reason === "manual" ? SOURCES[cause.source] : REASONS[cause.reason].label).toLowerCase(),
+            )
+            .join(", ")}
         </p>
       )}
     </div>
@@ -129,7 +144,7 @@ export function SuppressionsPage(): ReactNode {
   const [canSupport, canOperate, isAdmin] = [useCan("support"), useCan("operate"), useCan("admin")];
   const [state, setState] = useQueryState(
     "state",
-    parseAsStringLiteral(STATES.map(({ value }) => value)).withDefault("standing"),
+    parseAsStringLiteral(TABS.map(({ value }) => value)).withDefault("standing"),
   );
   const [bulkLiftId, setBulkLiftId] = useQueryState("lift");
   const [inUrl] = useUrlFilter();
@@ -143,7 +158,7 @@ export function SuppressionsPage(): ReactNode {
   const list = useList<SuppressionView>(
     "/suppressions",
     { ...filter, state },
-    { every: ticks.ids.size > 0 ? false : undefined },
+    { every: ticks.ids.size > 0 ? false : undefined, enabled: state !== "imports" },
   );
   const columns = useColumns(state === "lifted", setDialog);
   const canBulkLift = canOperate && state === "standing";
@@ -152,8 +167,8 @@ export function SuppressionsPage(): ReactNode {
     <>
       {isAdmin && (
         <Button asChild>
-          <a href="/api/v1/suppressions/export" download>
-            <Download /> Export
+          <a href={withParams("/api/v1/suppressions/export", state === "imports" ? {} : { ...filter, state })} download>
+            <Download /> {isFiltered && state !== "imports" ? "Export what matches" : "Export"}
           </a>
         </Button>
       )}
@@ -181,9 +196,9 @@ export function SuppressionsPage(): ReactNode {
       actions={actions}
     >
       {bulkLiftId && <BulkLiftStatus id={bulkLiftId} onDismiss={() => setBulkLiftId(null)} />}
-      <Filters address={address} onAddress={setAddress} />
+      {state !== "imports" && <Filters address={address} onAddress={setAddress} />}
       <div className="flex flex-wrap items-center justify-between gap-3">
-        <Tabs label="State" tabs={STATES} value={state} onChange={(value) => setState(value)} />
+        <Tabs label="State" tabs={TABS} value={state} onChange={(value) => setState(value)} />
         {canBulkLift && (isFiltered || ticks.ids.size > 0) && (
           <Button onClick={() => setDialog("bulk")}>
             {ticks.ids.size > 0
@@ -192,20 +207,26 @@ export function SuppressionsPage(): ReactNode {
           </Button>
         )}
       </div>
-      <Card flush>
-        <ListTable
-          label="Suppressions"
-          list={list}
-          columns={columns}
-          empty={empty}
-          ticks={canBulkLift ? ticks : undefined}
-        />
-      </Card>
+      {state === "imports" ? (
+        <Imports onUndone={setBulkLiftId} />
+      ) : (
+        <Card flush>
+          <ListTable
+            label="Suppressions"
+            list={list}
+            columns={columns}
+            empty={empty}
+            ticks={canBulkLift ? ticks : undefined}
+          />
+        </Card>
+      )}
       {dialog === "add" && <AddSuppression onClose={close} />}
       {dialog === "import" && <ImportSuppressions onClose={close} />}
       {dialog === "bulk" && (
         <BulkLift
-          filter={ticks.ids.size > 0 ? { ids: [...ticks.ids] } : filter}
+          title="Lift in bulk"
+          path="/bulk-lifts"
+          filter={ticks.ids.size > 0 ? { ...filter, ids: [...ticks.ids] } : filter}
           onStarted={setBulkLiftId}
           onClose={close}
         />

@@ -1,6 +1,5 @@
 import type { Tone } from "@/components/ui/badge";
 import { SUPPRESSIONS } from "@/components/words";
-import type { SuppressionView } from "@/lib/ledger/suppression-view";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 
 export const REASONS: Record<SuppressionReason, { label: string; tone: Tone }> = {
@@ -8,13 +7,4 @@ export const REASONS: Record<SuppressionReason, { label: string; tone: Tone }> =
   invalid_recipient: { label: SUPPRESSIONS.invalid_recipient, tone: "warn" },
   complaint: { label: SUPPRESSIONS.complaint, tone: "bad" },
   unsubscribe: { label: SUPPRESSIONS.unsubscribe, tone: "accent" },
-};
-
-export const SOURCES: Record<SuppressionView["source"], string> = {
-  reply: "The provider's reply",
-  event: "A provider's event",
-  recipient: "The recipient asked",
-  person: "Added by hand",
-  import: "Imported from a file",
-  provider: "The provider's own list",
 };

@@ -19,7 +19,8 @@ import { TakeButton } from "./take-button";
 const STAGES: Record<Stage, { label: string; meaning: string; none: string }> = {
   unsent: {
     label: "Link not sent",
-    meaning: "No provider has accepted their mail. The trouble is on our side.",
+    meaning:
+      "No provider has accepted their mail. The trouble is on our side. One whose link has expired needs a new link.",
     none: "Every link has been sent",
   },
   rejected: {
@@ -34,7 +35,8 @@ const STAGES: Record<Stage, { label: string; meaning: string; none: string }> = 
   },
 };
 
-function whyOf({ delivery: { reason }, lastOutcome }: CaseView): string {
+function whyOf({ status, delivery: { reason }, lastOutcome }: CaseView): string {
+  if (status === "expired") return "Expired unsent";
   if (reason) return REASONS[reason].label;
   return lastOutcome ? OUTCOMES[lastOutcome].label : "Not tried yet";
 }

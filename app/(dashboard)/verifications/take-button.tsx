@@ -3,15 +3,14 @@
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
-import { useCan, useViewer } from "@/components/shell/viewer";
+import { useCan } from "@/components/shell/viewer";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import type { CaseView } from "@/lib/operations/support/stuck";
 
-export function TakeButton({ verification: { id, takenBy } }: { verification: CaseView }): ReactNode {
-  const mine = useViewer().name === takenBy;
+export function TakeButton({ verification: { id, takenBy, takenByYou: mine } }: { verification: CaseView }): ReactNode {
   const canTake = useCan("support");
-  const change = useAction(() => api.post(`/verifications/${id}/${mine ? "release" : "take"}`));
+  const change = useAction((verb: "take" | "release", key) => api.post(`/verifications/${id}/${verb}`, {}, key));
   if (takenBy && !mine) {
     return (
       <Badge tone="accent">
@@ -23,7 +22,7 @@ export function TakeButton({ verification: { id, takenBy } }: { verification: Ca
   }
   if (!canTake) return null;
   return (
-    <Button size="small" variant={mine ? "primary" : "plain"} onClick={() => change.mutate()}>
+    <Button size="small" variant={mine ? "primary" : "plain"} onClick={() => change.mutate(mine ? "release" : "take")}>
       {mine ? "Give back" : "Take"}
     </Button>
   );

@@ -1,8 +1,12 @@
-import type { EventRow } from "@/db/schema/evidence";
+import { and, isNotNull, isNull } from "drizzle-orm";
+import { type EventRow, events } from "@/db/schema/evidence";
+import { parseAddress } from "@/lib/base/address";
 import type { Context } from "@/lib/ledger/context";
 import { erasedAmong } from "@/lib/ledger/erased";
+import { hasTime, type PassLimits } from "@/lib/ledger/pass";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
+import type { ListedSuppression } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
 
 /** A bounce or a complaint about mail that was erased still suppresses, as a hash. These events matched no message. */
@@ -32,4 +36,21 @@ export async function suppressionsOfErased(
       }),
     );
   });
+}
+
+/** An event that named an address, of which only the hash was stored. */
+export const isAboutErased = and(isNull(events.recipient), isNotNull(events.addressHash));
+
+/** A provider cannot be asked about an address that is not known, so its list is read for the hash. */
+export async function listedByHash(
+  ctx: Context,
+  list: AsyncIterable<ListedSuppression>,
+  hash: string,
+  limits: PassLimits,
+): Promise<SuppressionReason | null> {
+  for await (const { address, reason } of list) {
+    if (ctx.vault.hash("address", parseAddress(address)?.folded ?? "") === hash) return reason;
+    if (!hasTime(ctx, limits)) break;
+  }
+  return null;
 }

@@ -9,6 +9,7 @@ import { classifyEvent, scheduleSearch } from "@/lib/ledger/write-events";
 import { tagOf } from "@/lib/policy/delivery";
 import { GIVE_UP_AFTER_MS, nextCheckAt, scheduleCheck, URGENCY } from "@/lib/policy/polling";
 import { isReadError, type Provider, type RateLimiter } from "@/lib/providers/provider";
+import { isAboutErased, listedByHash } from "./erased-mail";
 import { updatePoller } from "./poller";
 import { recordEvents } from "./record-events";
 
@@ -129,7 +130,7 @@ export const checkBounce: Question = async ({ ctx, provider, limits, limiter }) 
       and(
         eq(events.provider, provider.name),
         lte(events.checkAt, clock.now()),
-        or(sql`${messages.id} is not null`, isNull(events.providerMessageId)),
+        or(sql`${messages.id} is not null`, isNull(events.providerMessageId), isAboutErased),
       ),
     )
     .orderBy(events.checkAt)
@@ -138,13 +139,14 @@ export const checkBounce: Question = async ({ ctx, provider, limits, limiter }) 
   const { event, envelope } = due;
   const address = event.recipient ? vault.open(event.recipient) : envelope && vault.open(envelope).to;
   const settle = (agrees: boolean): Promise<unknown> => {
-    const again = !agrees && address && clock.now() - event.receivedAt < HOUR;
+    const again = !agrees && (address ?? event.addressHash) && clock.now() - event.receivedAt < HOUR;
     const checkAt = again ? nextCheckAt(event.receivedAt, clock.now(), settings.reconciler.every) : null;
     return classifyEvent(ctx, event.keyHash, { failure: agrees ? "invalid_recipient" : "refused", checkAt });
   };
-  const listed = address
-    ? await orPutOff(provider.suppressions.check(address, limiter), limits, () => settle(false))
-    : null;
+  const asked = address
+    ? provider.suppressions.check(address, limiter)
+    : event.addressHash && listedByHash(ctx, provider.suppressions.list(limiter), event.addressHash, limits);
+  const listed = asked ? await orPutOff(asked, limits, () => settle(false)) : null;
   await settle(listed === "invalid_recipient");
   return 1;
 };

@@ -43,7 +43,7 @@ async function markVerified(
     { kind: "confirm" },
     ({ id, round }) =>
       id === provedBy ? { kind: "evidence", round, evidence: "confirmed" } : { kind: "close", reason: "verified" },
-    [{ action, subjectId: verification.id }],
+    [{ action, subjectId: verification.id, detail: { version: verification.version } }],
   );
 }
 

@@ -19,6 +19,7 @@ import { type Start, storeStarts } from "./start";
 export const verificationInput = section({
   accountId: idInput,
   email: addressInput,
+  reference: idInput.optional().describe("As for a message: each of its links' messages can be found by it."),
   redirectUrl: httpUrl.max(2000).optional(),
   link: z
     .url({ protocol: /^(?!javascript$|data$|vbscript$)/, error: "must be a full address" })
@@ -60,11 +61,11 @@ async function latestOf({ db }: Context, accountHash: string): Promise<Verificat
 }
 
 function startOf({ vault, clock }: Context, input: Input): Start {
-  const { accountId, email, redirectUrl, link, expiresAt, ...content } = input;
+  const { accountId, email, reference, redirectUrl, link, expiresAt, ...content } = input;
   return {
     verificationId: newId(clock.now()),
     number: 1,
-    envelope: { accountId, email: email.address, redirectUrl, link, content },
+    envelope: { accountId, email: email.address, reference, redirectUrl, link, content },
     ownExpiresAt: expiresAt,
     accountHash: vault.hash("account", accountId),
     addressHash: vault.hash("address", email.folded),

@@ -57,7 +57,7 @@ export function makeLink(
 
   const token = newToken("slv");
   const link = envelope.link ?? linkFor(tx, token);
-  const { content, accountId } = envelope;
+  const { content, accountId, reference } = envelope;
   const templated = {
     template: "verification",
     ...content,
@@ -70,6 +70,7 @@ export function makeLink(
       stream: VERIFICATION_STREAM,
       to,
       accountId,
+      reference,
       expiresAt,
     },
     {

@@ -1,4 +1,5 @@
 import { eq } from "drizzle-orm";
+import { z } from "zod";
 import { links, type VerificationEnvelope, type VerificationRow } from "@/db/schema/verifications";
 import { Problem } from "@/lib/base/errors";
 import { apply } from "@/lib/ledger/apply";
@@ -8,22 +9,29 @@ import { updateVerification } from "@/lib/ledger/write-verifications";
 import { subscribersOf } from "@/lib/ledger/write-webhooks";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import { checkCooldown } from "./caps";
-import { issueLink, storeLinks } from "./issue-link";
+import { type IssuedLink, issueLink, storeLinks } from "./issue-link";
 import { type Answered, keyed, onceForKey } from "./keyed";
 import { moveVerification } from "./move";
+import { checkVersion, versionInput } from "./version";
 
-/** Sends a locked verification's next link. Earlier links live on; their unsent mail does not. */
-export async function sendNewLink(
-  tx: Context,
-  verification: VerificationRow,
+/** Not strict, since 0.1.0 took any body here. */
+export const resendInput = z.object({ version: versionInput }).nullable();
+
+/** Makes a verification's next link, within the cooldown and the caps, and stores nothing. */
+async function nextLink(
+  ctx: Context,
+  { id }: VerificationRow,
   envelope: VerificationEnvelope,
   ownExpiresAt?: number,
-): Promise<void> {
-  await checkCooldown(tx, verification.id);
-  const number = (await tx.db.$count(links, eq(links.verificationId, verification.id))) + 1;
-  const issued = await issueLink(tx, { verificationId: verification.id, envelope, number, ownExpiresAt });
+): Promise<IssuedLink> {
+  await checkCooldown(ctx, id);
+  const number = (await ctx.db.$count(links, eq(links.verificationId, id))) + 1;
+  return issueLink(ctx, { verificationId: id, envelope, number, ownExpiresAt });
+}
+
+/** Earlier links live on; their unsent mail does not. */
+async function sendLink(tx: Context, verification: VerificationRow, issued: IssuedLink): Promise<void> {
   const { id: messageId, expiresAt } = issued.prepared.delivery;
-  await updateVerification(tx, verification.id, { envelope: tx.vault.seal(envelope) });
   await moveVerification(tx, verification, { kind: "new_link", messageId, expiresAt }, () => ({
     kind: "close",
     reason: "superseded",
@@ -31,34 +39,59 @@ export async function sendNewLink(
   await storeLinks(tx, [issued]);
 }
 
+/** Sends the app's newer link for a locked verification. */
+export async function sendNewLink(
+  tx: Context,
+  verification: VerificationRow,
+  envelope: VerificationEnvelope,
+  ownExpiresAt?: number,
+): Promise<void> {
+  const issued = await nextLink(tx, verification, envelope, ownExpiresAt);
+  await updateVerification(tx, verification.id, { envelope: tx.vault.seal(envelope) });
+  await sendLink(tx, verification, issued);
+}
+
 const ASK_THE_APP = "verification.resend_requested";
 
-async function resend(tx: Context, verification: VerificationRow): Promise<void> {
+export const asksTheApp = (ctx: Context, { ownLink }: VerificationRow): boolean =>
+  ownLink && subscribersOf(ctx, ASK_THE_APP, VERIFICATION_STREAM).length > 0;
+
+/** The link that a resend would send, or null if it would ask the app. It writes nothing, and throws the refusal. */
+export async function planResend(ctx: Context, verification: VerificationRow): Promise<IssuedLink | null> {
   if (verification.final)
     throw new Problem("wrong_state", `This verification has ended as ${verification.status}. Create a new one.`);
-  const envelope = tx.vault.open(verification.envelope);
-  if (!verification.ownLink) return sendNewLink(tx, verification, envelope);
-
-  if (subscribersOf(tx, ASK_THE_APP, VERIFICATION_STREAM).length > 0) {
-    await checkCooldown(tx, verification.id);
-    await apply(tx, { notices: [{ type: ASK_THE_APP, verification }] });
-  } else if (tx.clock.now() < verification.expiresAt) {
-    // Nobody listens for the request, and the link that we hold still works.
-    await sendNewLink(tx, verification, envelope, verification.expiresAt);
-  } else {
-    throw new Problem(
-      "wrong_state",
-      `Only the app can make a new link. Have it create the verification again, or subscribe a webhook to ${ASK_THE_APP}.`,
-    );
+  if (asksTheApp(ctx, verification)) {
+    await checkCooldown(ctx, verification.id);
+    return null;
   }
+  const envelope = ctx.vault.open(verification.envelope);
+  if (!verification.ownLink) return nextLink(ctx, verification, envelope);
+  // Nobody listens for the request, and the link that we hold still works.
+  if (ctx.clock.now() < verification.expiresAt) return nextLink(ctx, verification, envelope, verification.expiresAt);
+  throw new Problem(
+    "wrong_state",
+    `Only the app can make a new link. Have it create the verification again, or subscribe a webhook to ${ASK_THE_APP}.`,
+  );
 }
 
 /** Sends a new link. Where the link is the app's own, it asks the app for one. */
-export function resendVerification(ctx: Context, id: string, key: string | null = null): Promise<Answered> {
+export function resendVerification(
+  ctx: Context,
+  id: string,
+  key: string | null = null,
+  version?: number,
+): Promise<Answered> {
   return onceForKey(ctx, keyed(ctx, key, { resend: id }), async (tx) => {
-    const verification = await lockVerification(tx, id);
-    await resend(tx, verification);
-    await apply(tx, { audit: [{ action: "verification.resend", subjectId: verification.id }] });
-    return verification.id;
+    const before = await lockVerification(tx, id);
+    await checkVersion(tx, before, version);
+    const issued = await planResend(tx, before);
+    if (issued) await sendLink(tx, before, issued);
+    else {
+      const after = { ...before, version: before.version + 1 };
+      await apply(tx, { verifications: [{ before, after }], notices: [{ type: ASK_THE_APP, verification: after }] });
+    }
+    const detail = { version: before.version };
+    await apply(tx, { audit: [{ action: "verification.resend", subjectId: before.id, detail }] });
+    return before.id;
   });
 }

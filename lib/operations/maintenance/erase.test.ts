@@ -32,7 +32,7 @@ async function report(world, events) {
   }
 }
 
-test.each(["ses", "sendgrid", "mailgun", "postmark", "resend"])(
+test.each(["infrai", "ses", "sendgrid", "mailgun", "postmark", "resend"])(
   "after an erasure and late events from %s, no row opens to the address, and it is still not mailed",
   async (type) => {
     const webhooks = [

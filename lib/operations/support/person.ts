@@ -10,17 +10,30 @@ import { Problem } from "@/lib/base/errors";
 import { findMessages } from "@/lib/intake/messages/list";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
+import { causesView, presentCauses } from "@/lib/ledger/suppression-view";
 import { messageView } from "@/lib/ledger/views";
 import { SUPPRESSION_REASONS } from "@/lib/policy/vocabulary";
 import { actionView, readActions } from "./actions";
+import { findingView, TONES } from "./findings/finding";
+import { judge } from "./findings/judge";
 import { caseView, readCases } from "./stuck";
 
 const MOST_SHOWN = 50;
+
+const MOST_REPLIES = 5;
+
+export const personQuery = z.object({
+  message: z.guid().optional().describe("The message to explain. Default: a sign-up's, or else the newest."),
+});
 
 export const personView = z
   .object({
     id: z.string().describe("A keyed hash of the address, which keeps the address out of URLs."),
     addressMasked: z.string(),
+    tone: z.enum(TONES).describe("That of the worst problem. `good` only when there is none."),
+    problems: z.array(findingView).describe("Every open problem, worst first."),
+    explained: findingView.nullable().describe("What became of one message, unless that is among the problems."),
+    reply: z.string().describe("For the ticket."),
     messages: z.array(messageView).describe(`The newest ${MOST_SHOWN}, newest first.`),
     verifications: z.array(caseView),
     suppressions: z
@@ -30,6 +43,7 @@ export const personView = z
           reason: z.enum(SUPPRESSION_REASONS),
           stream: z.string().nullable(),
           diagnostic: z.string().nullable(),
+          causes: causesView,
           createdAt: z.iso.datetime(),
         }),
       )
@@ -48,7 +62,7 @@ export async function addressOf({ db, vault }: Context, personId: string): Promi
   return vault.open(row.envelope).to;
 }
 
-export function getPerson(ctx: Context, id: string): Promise<Person> {
+export function getPerson(ctx: Context, id: string, asked?: string): Promise<Person> {
   return report(ctx, async (read) => {
     const address = await addressOf(read, id);
     const newest = await read.db
@@ -57,30 +71,35 @@ export function getPerson(ctx: Context, id: string): Promise<Person> {
       .where(eq(messages.addressHash, id))
       .orderBy(desc(messages.createdAt), desc(messages.id))
       .limit(MOST_SHOWN);
+    const ids = newest.map((row) => row.id);
+    const mail = await findMessages(read, anyId(deliveries.id, ids), MOST_SHOWN);
     const cases = await readCases(read, eq(verifications.addressHash, id), desc(verifications.id), MOST_SHOWN);
-    const entries = await read.db.select().from(suppressions).where(eq(suppressions.addressHash, id));
+    const entries = await read.db
+      .select()
+      .from(suppressions)
+      .where(eq(suppressions.addressHash, id))
+      .orderBy(suppressions.id);
+    const standing = entries.filter(({ liftedAt, observed }) => liftedAt === null && !observed);
+
+    const chosen = ids.find((one) => one === asked);
+    const signUp = cases.find(({ final }) => !final)?.delivery.messageId;
+    const likeliest = signUp ?? (mail.find(({ state }) => state !== "closed") ?? mail[0])?.id;
+    const { problems, explained } = await judge(read, id, standing, chosen ?? likeliest);
+    const told = explained && (chosen || problems.length === 0) ? [explained] : problems;
     return {
       id,
       addressMasked: maskAddress(address),
-      messages: await findMessages(
-        read,
-        anyId(
-          deliveries.id,
-          newest.map((row) => row.id),
-        ),
-        MOST_SHOWN,
-      ),
+      tone: (problems[0] ?? explained)?.tone ?? "plain",
+      problems,
+      explained,
+      reply: [...new Set(told.map(({ reply }) => reply))].slice(0, MOST_REPLIES).join("\n\n"),
+      messages: mail,
       verifications: cases,
-      suppressions: entries
-        .filter(({ liftedAt, observed }) => liftedAt === null && !observed)
-        .map(({ id, reason, stream, diagnostic, createdAt }) => ({
-          id,
-          reason,
-          stream,
-          diagnostic,
-          createdAt: iso(createdAt),
-        })),
-      actions: await readActions(read, [id, ...[...newest, ...cases, ...entries].map((row) => row.id)]),
+      suppressions: standing.map((entry) => {
+        const { reason, stream, diagnostic, createdAt } = entry;
+        return { id: entry.id, reason, stream, diagnostic, causes: presentCauses(entry), createdAt: iso(createdAt) };
+      }),
+      actions: await readActions(read, [id, ...ids, ...[...cases, ...entries].map((row) => row.id)]),
     };
   });
 }
@@ -96,6 +115,10 @@ export function revealAddress(ctx: Context, personId: string): Promise<{ address
 export function leaveNote(ctx: Context, personId: string, note: string): Promise<void> {
   return transact(ctx, async (tx) => {
     await addressOf(tx, personId);
-    await apply(tx, { audit: [{ action: "person.note", subjectId: personId, note }] });
+    // The app's own links may look like any other, but these are known.
+    const theirs = await tx.db.select().from(verifications).where(eq(verifications.addressHash, personId));
+    const links = theirs.flatMap(({ envelope }) => tx.vault.open(envelope).link ?? []);
+    const safe = links.reduce((text, link) => text.replaceAll(link, "[link hidden]"), note);
+    await apply(tx, { audit: [{ action: "person.note", subjectId: personId, note: safe }] });
   });
 }

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { backfill } from "@/lib/ledger/backfill";
 import { openWorld } from "@/test/support/world";
 
 let world: Awaited<ReturnType<typeof openWorld>>;
@@ -33,6 +34,11 @@ test.each([
   "\u200bo'neill@bücher.example\u00a0",
   "My address is “o'neill@bücher.example”.",
   "'o'neill@bücher.example'",
+  "Pat O'Neill (@pat) <o'neill@bücher.example>",
+  "@pat wrote from o'neill@bücher.example today",
+  "o'nei ll@bücher.example",
+  "o'neill@bücher. example",
+  "it is o'neill@bücher .example I think",
 ])("finds the address typed as %j", async (text) => {
   expect((await find(text)).people).toMatchObject([
     { match: "address", addressMasked: expect.stringMatching(/^o\*/i) },
@@ -64,4 +70,26 @@ test.each(["nobody@example.com", "@", "%", "' or 1=1 --", "order", "😀"])("fin
 
 test.each(["", "   ", "a\0b", "x".repeat(501)])("refuses text that cannot be searched for (%#)", async (text) => {
   expect(await find(text)).toMatchObject({ status: 422, field: "text" });
+});
+
+test("finds a reference and an account id as people retype them, and says when there are more", async () => {
+  const { id } = await world.verify("cy@example.net", { reference: "ORD-1042", accountId: "Acct_9" });
+  await world.sendMany(12, "buyer", { reference: "ORD-1042" });
+  expect((await world.verification(id)).reference).toBe("ORD-1042");
+  const check = async () => {
+    for (const text of ["ord-1042", "#ORD-1042", "Ord 1042.", "ORD\u20131042"]) {
+      const { messages, more } = await find(text);
+      expect([messages.length, more], text).toEqual([10, { people: 0, messages: 3 }]);
+    }
+    expect(await people("acct_9")).toEqual(["c***@example.net account"]);
+  };
+  await check();
+  expect((await world.get("/messages?reference=ord-1042")).body.items).toEqual([]);
+
+  // As 0.1.0 stored them.
+  await world.rows("update messages set folded_reference_hash = null, folded_account_hash = null");
+  await world.rows("update deliveries set domain = null");
+  expect((await find("ord-1042")).messages).toEqual([]);
+  await backfill(world.ctx, world.limits());
+  await check();
 });

@@ -2,10 +2,11 @@ import { type SQL, sql } from "drizzle-orm";
 import { distance } from "fastest-levenshtein";
 import { z } from "zod";
 import { asBuffer } from "@/db/columns";
-import { anyId, query } from "@/db/database";
+import { anyId, anyText, query } from "@/db/database";
 import { deliveries, type Envelope } from "@/db/schema/messages";
-import { type Address, mailboxOf, maskAddress, parseAddress } from "@/lib/base/address";
+import { type Address, mailboxOf, maskAddress } from "@/lib/base/address";
 import { iso } from "@/lib/base/clock";
+import { foldId } from "@/lib/base/fold";
 import { isId } from "@/lib/base/ids";
 import { textInput } from "@/lib/base/parse";
 import { findMessages } from "@/lib/intake/messages/list";
@@ -13,18 +14,26 @@ import { type Context, report } from "@/lib/ledger/context";
 import { messageView } from "@/lib/ledger/views";
 import { epochMs } from "@/lib/reports/window";
 import { section } from "@/lib/settings/fields";
+import { addressesIn } from "./pasted";
 
 export const searchBody = section({ text: textInput(500).trim().min(1) });
 
 const personFound = z.object({
   id: z.string(),
   addressMasked: z.string(),
-  match: z.enum(["address", "account", "same_mailbox", "similar_address"]),
+  match: z.enum(["address", "account", "similar_address", "same_mailbox"]),
   lastMessageAt: z.iso.datetime(),
 });
 export type PersonFound = z.output<typeof personFound>;
 
-export const searchView = z.object({ people: z.array(personFound), messages: z.array(messageView) });
+export const searchView = z.object({
+  people: z.array(personFound),
+  messages: z.array(messageView),
+  more: z
+    .object({ people: z.int(), messages: z.int() })
+    .optional()
+    .describe("How many more match, if any do. `GET /messages` lists them."),
+});
 export type SearchResults = z.output<typeof searchView>;
 
 const MOST_RESULTS = 10;
@@ -32,17 +41,6 @@ const MOST_RESULTS = 10;
 const MOST_CANDIDATES = 2000;
 /** Two edits cover a swapped pair of letters, the commonest slip. */
 const MOST_EDITS = 2;
-
-/** The address in whatever was pasted from a ticket: a name and brackets, `mailto:`, quotes, stray spaces, a full stop. */
-export function addressIn(text: string): Address | null {
-  const plain = text
-    .normalize("NFKC")
-    .replace(/\p{Cf}/gu, "")
-    .replaceAll("’", "'")
-    .replace(/\s*(?:@|%40|[[(]at[\])])\s*/gi, "@");
-  const word = plain.split(/[\s<>()[\],;:"“”‘]+/).find((part) => part.includes("@")) ?? "";
-  return parseAddress(word.replace(/^['`*]+/, "").replace(/\?.*$|[.!'`*]+$/, ""));
-}
 
 /** Each recipient of the matching messages, the most recently mailed first. */
 async function recipients(
@@ -82,29 +80,44 @@ const matchedBy =
   (match: PersonFound["match"]) =>
   ({ person }: { person: Omit<PersonFound, "match"> }): PersonFound => ({ ...person, match });
 
-async function messageIds({ db, vault }: Context, text: string): Promise<string[]> {
-  const id = isId(text) ? text : null;
-  const rows = await query<{ id: string }>(
-    db,
-    sql`select id from messages where id = ${id}::uuid or key_hash = ${vault.hash("key", text)} or reference_hash = ${vault.hash("reference", text)}
-      union select message_id from receipts where provider_message_id in (${text}, ${text.replace(/^<|>$/g, "")})
-      union select message_id from links where verification_id = ${id}::uuid
-      order by id desc limit ${MOST_RESULTS}`,
-  );
-  return rows.map((row) => row.id);
+/** Matches an account id or a reference in any case, and with or without `#`, dashes and spaces. */
+function isFolded({ vault }: Context, kind: "account" | "reference", text: string): SQL {
+  const folded = vault.hash(kind, foldId(text));
+  const [exact, stored] = [sql.raw(`${kind}_hash`), sql.raw(`folded_${kind}_hash`)];
+  return sql`(${exact} in (${vault.hash(kind, text)}, ${folded}) or ${stored} = ${folded})`;
 }
+
+async function messageIds(ctx: Context, text: string): Promise<{ ids: string[]; total: number }> {
+  const bare = text.replace(/^[<#"'“]+|[>"'”.,]+$/g, "");
+  const id = isId(bare) ? bare : null;
+  const keys = [text, bare, bare.toLowerCase(), bare.toUpperCase()].map((key) => ctx.vault.hash("key", key));
+  const rows = await query<{ id: string; total: number }>(
+    ctx.db,
+    sql`select id, count(*) over ()::int as total from (
+        select id from messages where id = ${id}::uuid or ${anyText(sql`key_hash`, keys)}
+          or ${isFolded(ctx, "reference", text)} or ${isFolded(ctx, "reference", bare)}
+        union select message_id from receipts where provider_message_id in (${text}, ${bare})
+        union select message_id from links where verification_id = ${id}::uuid
+      ) found order by id desc limit ${MOST_RESULTS}`,
+  );
+  return { ids: rows.map((row) => row.id), total: rows[0]?.total ?? 0 };
+}
+
+const MATCHES = personFound.shape.match.options;
 
 /** Takes an address, an account id, a reference, a key, or the id of a message, of a verification or from a provider. */
 export function search(ctx: Context, text: string): Promise<SearchResults> {
   return report(ctx, async (read) => {
-    const address = addressIn(text);
-    const ofAccount = await recipients(read, sql`account_hash = ${ctx.vault.hash("account", text)}`, MOST_RESULTS);
-    const people = [...(address ? await byAddress(read, address) : []), ...ofAccount.map(matchedBy("account"))];
+    const found = (await recipients(read, isFolded(read, "account", text), MOST_CANDIDATES)).map(matchedBy("account"));
+    for (const address of addressesIn(text)) found.push(...(await byAddress(read, address)));
+    found.sort((a, b) => MATCHES.indexOf(a.match) - MATCHES.indexOf(b.match));
+    const people = found.filter(({ id }, index) => found.findIndex((other) => other.id === id) === index);
+    const { ids, total } = await messageIds(read, text);
+    const more = { people: Math.max(0, people.length - MOST_RESULTS), messages: total - ids.length };
     return {
-      people: people
-        .filter(({ id }, index) => people.findIndex((other) => other.id === id) === index)
-        .slice(0, MOST_RESULTS),
-      messages: await findMessages(read, anyId(deliveries.id, await messageIds(read, text)), MOST_RESULTS),
+      people: people.slice(0, MOST_RESULTS),
+      messages: await findMessages(read, anyId(deliveries.id, ids), MOST_RESULTS),
+      ...(more.people + more.messages > 0 && { more }),
     };
   });
 }

@@ -8,7 +8,7 @@ import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
 import { presentVerification } from "@/lib/ledger/present";
 import { verificationView } from "@/lib/ledger/views";
 import { OUTCOMES, type Outcome } from "@/lib/policy/vocabulary";
-import { isAtStage, LAST_OUTCOME, STAGES, WAITING_SINCE } from "@/lib/reports/pending-age";
+import { isAtStage, LAST_OUTCOME, STAGES, type Stage, WAITING_SINCE } from "@/lib/reports/pending-age";
 import { countWhere, epochMs } from "@/lib/reports/window";
 import { holderOf } from "./take";
 
@@ -21,6 +21,7 @@ export const caseView = verificationView
     waitingSince: z.iso.datetime(),
     lastOutcome: z.enum(OUTCOMES).nullable(),
     takenBy: z.string().nullable(),
+    takenByYou: z.boolean(),
   })
   .meta({ id: "VerificationCase" });
 export type CaseView = z.output<typeof caseView>;
@@ -29,6 +30,12 @@ export const stageCountsView = z.record(z.enum(STAGES), z.int());
 export type StageCounts = z.output<typeof stageCountsView>;
 
 const NEWEST_MESSAGE = eq(deliveries.id, verifications.messageId);
+
+/** A link that expired unsent is past alerting about, but its owner is as stuck as ever. */
+function isStuckAt(stage: Stage, now: number): SQL {
+  if (stage !== "unsent") return isAtStage(stage, now);
+  return sql`verifications.status in ('pending', 'expired') and not verifications.final and deliveries.evidence is null`;
+}
 
 /** Verifications with what support needs to know of each. */
 export async function readCases(ctx: Context, where: SQL | undefined, order: SQL, limit: number): Promise<CaseView[]> {
@@ -50,7 +57,8 @@ export async function readCases(ctx: Context, where: SQL | undefined, order: SQL
     final: verification.final,
     waitingSince: iso(waitingSince),
     lastOutcome,
-    takenBy: holderOf(verification, ctx.clock.now()),
+    takenBy: holderOf(ctx, verification)?.name ?? null,
+    takenByYou: holderOf(ctx, verification)?.isYou ?? false,
   }));
 }
 
@@ -59,7 +67,7 @@ export function listStuck(
   ctx: Context,
   { stage, cursor, limit }: z.output<typeof stuckQuery>,
 ): Promise<Page<CaseView>> {
-  const where = and(isAtStage(stage, ctx.clock.now()), cursor ? gt(verifications.id, cursor) : undefined);
+  const where = and(isStuckAt(stage, ctx.clock.now()), cursor ? gt(verifications.id, cursor) : undefined);
   return report(ctx, async (read) => toPage(await readCases(read, where, asc(verifications.id), limit + 1), limit));
 }
 
@@ -68,13 +76,13 @@ export function countStuck(ctx: Context): Promise<StageCounts> {
   return report(ctx, async ({ db }) => {
     const [counts] = await db
       .select({
-        unsent: countWhere(isAtStage("unsent", now)),
-        unclicked: countWhere(isAtStage("unclicked", now)),
-        rejected: countWhere(isAtStage("rejected", now)),
+        unsent: countWhere(isStuckAt("unsent", now)),
+        unclicked: countWhere(isStuckAt("unclicked", now)),
+        rejected: countWhere(isStuckAt("rejected", now)),
       })
       .from(verifications)
       .innerJoin(deliveries, NEWEST_MESSAGE)
-      .where(and(sql`${verifications.status} in ('pending', 'rejected')`, gt(verifications.expiresAt, now)));
+      .where(sql`not ${verifications.final}`);
     return counts ?? { unsent: 0, unclicked: 0, rejected: 0 };
   });
 }

@@ -9,8 +9,13 @@ import { updateVerification } from "@/lib/ledger/write-verifications";
 /** So that a case does not stay with someone whose shift has ended. */
 const HOLD_MS = 4 * HOUR;
 
-export function holderOf({ takenBy, takenAt }: VerificationRow, now: number): string | null {
-  return takenAt !== null && now < takenAt + HOLD_MS ? takenBy : null;
+export function holderOf(
+  { actor, clock }: Context,
+  { takenBy, takenById, takenAt }: VerificationRow,
+): { name: string; isYou: boolean } | null {
+  if (takenBy === null || takenAt === null || clock.now() >= takenAt + HOLD_MS) return null;
+  // 0.1.0 recorded only the name, which two people may share.
+  return { name: takenBy, isYou: takenBy === actor.name && (takenById ?? actor.id) === actor.id };
 }
 
 /** Marks a verification as the actor's to work on, or gives it back. It informs the others, and stops no action. */
@@ -20,12 +25,13 @@ export function takeVerification(
   verb: "take" | "release",
 ): Promise<{ takenBy: string | null }> {
   return transact(ctx, async (tx) => {
-    const verification = await lockVerification(tx, id);
-    const now = tx.clock.now();
-    const holder = holderOf(verification, now);
-    if (holder !== null && holder !== tx.actor.name)
-      throw new Problem("wrong_state", `${holder} is working on this one.`);
-    const hold = verb === "take" ? { takenBy: tx.actor.name, takenAt: now } : { takenBy: null, takenAt: null };
+    const { actor, clock } = tx;
+    const holder = holderOf(tx, await lockVerification(tx, id));
+    if (holder && !holder.isYou) throw new Problem("wrong_state", `${holder.name} is working on this one.`);
+    const hold =
+      verb === "take"
+        ? { takenBy: actor.name, takenById: actor.id, takenAt: clock.now() }
+        : { takenBy: null, takenById: null, takenAt: null };
     await updateVerification(tx, id, hold);
     await apply(tx, { audit: [{ action: `verification.${verb}`, subjectId: id }] });
     return { takenBy: hold.takenBy };

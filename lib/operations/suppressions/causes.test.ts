@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { describe, expect, test } from "vitest";
 import { iso, MINUTE } from "@/lib/base/clock";
 import { addressInput } from "@/lib/base/parse";
@@ -143,6 +144,26 @@ describe("lift and retry", () => {
         .sort(),
     ).toEqual(["One", "Three", "Two"]);
     expect((await lift(world, one)).body.detail).toContain("SENDLEDGER_API_KEY lifted it at");
+  });
+
+  test("answers while a provider hangs, and sends the mail once when it has answered", async () => {
+    const slow = await receiverForTest();
+    const answering = new EventTarget();
+    const notListed = { status: 200, body: JSON.stringify({ ok: true, data: { suppressed: false } }) };
+    slow.answer = () => once(answering, "now").then(() => notListed);
+    const settings = { providers: { spare: { baseUrl: slow.url } } };
+    const world = await worldForTest({ fakes: { main: {}, spare: {} }, settings });
+    const entry = await add(world);
+    await world.send("ann@example.com");
+    expect((await lift(world, entry)).status).toBe(204);
+    const person = `/people/${world.ctx.vault.hash("address", "ann@example.com")}`;
+    expect((await world.get(person)).body.problems).toMatchObject([
+      { advice: expect.stringContaining("It is retried when they have"), repairs: [] },
+    ]);
+    answering.dispatchEvent(new Event("now"));
+    await expect.poll(world.states, { timeout: 10_000 }).toEqual({ pending_delivery: 1 });
+    await finish(world);
+    expect(arrived(world)).toEqual(["ann"]);
   });
 
   test("waits for a provider that is away, and then acts in the name of whoever asked", async () => {

@@ -4,6 +4,7 @@ import type { Entry } from "@/components/ui/history";
 import { OUTCOMES, REASONS, STATES, tellAction } from "@/components/words";
 import type { AttemptView, EventView } from "@/lib/ledger/views";
 import type { Timeline } from "@/lib/operations/support/timeline";
+import { refusalIn } from "@/lib/policy/refusal";
 import type { EventType, RouteReason } from "@/lib/policy/vocabulary";
 
 const BLOCKS: Record<NonNullable<Timeline["blockedBy"]>, string> = {
@@ -16,6 +17,10 @@ const BLOCKS: Record<NonNullable<Timeline["blockedBy"]>, string> = {
 /** How the message stands now, and what comes next. */
 export function tellStanding({ message, budget, blockedBy }: Timeline): { sentence: string; next?: string } {
   const { state, reason, provider, nextAttemptAt, attempts } = message;
+  if (reason === "refused") {
+    const { because, remedy } = refusalIn(message.round, message);
+    return { sentence: `It was turned away, because ${because}.`, next: remedy };
+  }
   if (reason) return { sentence: REASONS[reason].meaning, next: REASONS[reason].remedy };
   if (state === "delivered")
     return { sentence: "Delivered.", next: "The recipient's mail server took it. It may still have gone to spam." };

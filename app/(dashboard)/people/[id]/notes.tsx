@@ -3,9 +3,9 @@
 import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
+import { NoteField } from "@/components/note-field";
 import { useCan } from "@/components/shell/viewer";
 import { Button } from "@/components/ui/button";
-import { Textarea } from "@/components/ui/field";
 import { History } from "@/components/ui/history";
 import { Card } from "@/components/ui/page";
 import { tellAction } from "@/components/words";
@@ -13,16 +13,16 @@ import type { Person } from "@/lib/operations/support/person";
 
 export function Notes({ person: { id, actions } }: { person: Person }): ReactNode {
   const [note, setNote] = useState("");
-  const save = useAction(() => api.post(`/people/${id}/notes`, { note }), { onDone: () => setNote("") });
+  const save = useAction((text: string, key) => api.post(`/people/${id}/notes`, { note: text }, key), {
+    onDone: () => setNote(""),
+  });
   return (
     <Card title="Notes and actions">
       {useCan("support") && (
         <div className="grid gap-2">
-          <Textarea
-            aria-label="Note"
+          <NoteField
+            hint="Links to tickets are kept."
             placeholder="What should the next person know?"
-            rows={2}
-            maxLength={2000}
             value={note}
             onChange={({ target }) => setNote(target.value)}
           />
@@ -31,7 +31,7 @@ export function Notes({ person: { id, actions } }: { person: Person }): ReactNod
             className="justify-self-end"
             busy={save.isPending}
             disabled={note.trim() === ""}
-            onClick={() => save.mutate()}
+            onClick={() => save.mutate(note)}
           >
             Leave a note
           </Button>

@@ -4,28 +4,27 @@ import { Eye } from "lucide-react";
 import { useParams } from "next/navigation";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import { Causes } from "@/components/causes";
 import { api } from "@/components/data/api";
 import { useAction, useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
+import { plural } from "@/components/format";
 import { COLUMNS } from "@/components/messages/columns";
 import { useCan } from "@/components/shell/viewer";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { CopyButton } from "@/components/ui/copy-button";
 import { RowLink } from "@/components/ui/links";
-import { Card, Facts, Page, Raw } from "@/components/ui/page";
+import { Card, Facts, Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import { Moment } from "@/components/ui/time";
-import { Verdict } from "@/components/ui/verdict";
-import { SUPPRESSIONS } from "@/components/words";
 import type { MessageView } from "@/lib/ledger/views";
 import type { Person } from "@/lib/operations/support/person";
 import type { CaseView } from "@/lib/operations/support/stuck";
 import type { VerificationStatus } from "@/lib/policy/vocabulary";
 import { TakeButton } from "../../verifications/take-button";
+import { FindingItem, useRepairing } from "./finding";
 import { Notes } from "./notes";
-import { Remedies } from "./remedies";
-import { situationOf } from "./situation";
 
 const STATUS_TONES: Record<VerificationStatus, Tone> = {
   pending: "warn",
@@ -36,7 +35,7 @@ const STATUS_TONES: Record<VerificationStatus, Tone> = {
 };
 
 function Verification({ verification }: { verification: CaseView }): ReactNode {
-  const { status, accountId, createdAt, expiresAt, ownLink, final } = verification;
+  const { status, accountId, reference, createdAt, expiresAt, ownLink, final } = verification;
   return (
     <Card title="Verification" actions={!final && <TakeButton verification={verification} />}>
       <Facts
@@ -49,8 +48,9 @@ function Verification({ verification }: { verification: CaseView }): ReactNode {
             </span>
           ),
           Account: <code>{accountId}</code>,
+          Reference: reference && <code>{reference}</code>,
           "Signed up": <Moment time={createdAt} />,
-          "Link expires": final ? null : <Moment time={expiresAt} />,
+          [status === "expired" ? "Link expired" : "Link expires"]: final ? null : <Moment time={expiresAt} />,
           "Link made by": ownLink ? "The app" : "Sendledger",
         }}
       />
@@ -58,34 +58,37 @@ function Verification({ verification }: { verification: CaseView }): ReactNode {
   );
 }
 
-function Suppression({
-  entry: { reason, stream, createdAt, diagnostic },
-}: {
-  entry: Person["suppressions"][number];
-}): ReactNode {
+function Suppression({ entry: { stream, causes } }: { entry: Person["suppressions"][number] }): ReactNode {
   return (
-    <Card title="Suppression">
-      <Facts
-        facts={{
-          Reason: SUPPRESSIONS[reason],
-          Covers: stream ? `The ${stream} stream` : "All mail",
-          Since: <Moment time={createdAt} />,
-        }}
-      />
-      {diagnostic && <Raw>{diagnostic}</Raw>}
+    <Card title="Suppression" description={stream ? `Covers the ${stream} stream` : "Covers every stream"}>
+      <Causes causes={causes} />
     </Card>
   );
 }
 
-function Case({ person }: { person: Person }): ReactNode {
-  const [messageId, setMessageId] = useQueryState("message");
-  const canAct = useCan("support");
-  const situation = situationOf(person, messageId);
-  if (!situation) return null;
+function Case({
+  person,
+  asked,
+  onAsk,
+}: {
+  person: Person;
+  asked: string | null;
+  onAsk(id: string | null): void;
+}): ReactNode {
+  const { problems, explained, reply } = person;
+  const repairing = useRepairing();
+  // Nothing green is shown beside an open problem, unless it was asked for.
+  const shown = explained && (problems.length === 0 || explained.id === asked) ? explained : null;
+  const above = [...problems, ...(shown ? [shown] : [])].flatMap(({ messageIds }) => messageIds);
   const columns: Column<MessageView>[] = [
     {
       header: "Mail",
-      cell: ({ id, template, stream }) => <RowLink href={`/messages/${id}`}>{template ?? stream}</RowLink>,
+      cell: ({ id, template, stream, reference }) => (
+        <>
+          <RowLink href={`/messages/${id}`}>{template ?? stream}</RowLink>
+          {reference && <code className="wrap-anywhere block text-muted text-xs">{reference}</code>}
+        </>
+      ),
     },
     COLUMNS.state,
     COLUMNS.created,
@@ -93,10 +96,10 @@ function Case({ person }: { person: Person }): ReactNode {
       header: "Explained above",
       kind: "actions",
       cell: ({ id }) =>
-        id === situation.message.id ? (
+        above.includes(id) ? (
           <span className="px-2 text-muted text-xs">Shown above</span>
         ) : (
-          <Button size="small" onClick={() => setMessageId(id)}>
+          <Button size="small" onClick={() => onAsk(id)}>
             Explain
           </Button>
         ),
@@ -104,27 +107,44 @@ function Case({ person }: { person: Person }): ReactNode {
   ];
   return (
     <>
-      <Card flush>
-        <Verdict tone={situation.tone} sentence={situation.happened}>
-          {situation.todo}
-        </Verdict>
-        {canAct && <Remedies situation={situation} />}
-      </Card>
+      {problems.length > 0 && (
+        <Card flush title={plural(problems.length, "open problem")}>
+          <ul>
+            {problems.map((finding) => (
+              <FindingItem key={finding.id} finding={finding} repairing={repairing} />
+            ))}
+          </ul>
+        </Card>
+      )}
+      {shown && (
+        <Card flush>
+          <ul>
+            <FindingItem finding={shown} repairing={repairing} />
+          </ul>
+        </Card>
+      )}
+      {repairing.dialog}
       <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
         <div className="grid grid-cols-1 gap-4">
-          <Card title="A reply for the ticket" actions={<CopyButton text={situation.reply} label="Copy the reply" />}>
-            <blockquote className="border-line-strong border-l-2 pl-3 leading-6">{situation.reply}</blockquote>
+          <Card title="A reply for the ticket" actions={<CopyButton text={reply} label="Copy the reply" />}>
+            <blockquote className="wrap-anywhere whitespace-pre-line border-line-strong border-l-2 pl-3 leading-6">
+              {reply}
+            </blockquote>
           </Card>
-          <Card flush title="Messages" description="Open one for its timeline and a preview.">
+          <Card flush title="Messages" description="The newest 50. Open one for its timeline and a preview.">
             <Table label="Messages" rows={person.messages} columns={columns} rowId={({ id }) => id} />
           </Card>
           <Notes person={person} />
         </div>
         <div className="grid grid-cols-1 gap-4">
-          {situation.verification && <Verification verification={situation.verification} />}
           {person.suppressions.map((entry) => (
             <Suppression key={entry.id} entry={entry} />
           ))}
+          {person.verifications
+            .filter(({ id, final }, index) => !final || index === 0 || id === shown?.verificationId)
+            .map((verification) => (
+              <Verification key={verification.id} verification={verification} />
+            ))}
         </div>
       </div>
     </>
@@ -133,7 +153,8 @@ function Case({ person }: { person: Person }): ReactNode {
 
 export function PersonPage(): ReactNode {
   const { id } = useParams<{ id: string }>();
-  const query = useApi<Person>(`/people/${id}`, undefined, { every: 2000 });
+  const [message, setMessage] = useQueryState("message");
+  const query = useApi<Person>(`/people/${id}`, { message }, { every: 2000 });
   const reveal = useAction(() => api.post<{ address: string }>(`/people/${id}/reveal`));
   const canReveal = useCan("support") && query.data && !reveal.data;
   return (
@@ -148,7 +169,7 @@ export function PersonPage(): ReactNode {
       }
     >
       <div className="grid grid-cols-1 gap-4">
-        <Loaded query={query}>{(person) => <Case person={person} />}</Loaded>
+        <Loaded query={query}>{(person) => <Case person={person} asked={message} onAsk={setMessage} />}</Loaded>
       </div>
     </Page>
   );

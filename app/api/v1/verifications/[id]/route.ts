@@ -1,13 +1,12 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { getVerification } from "@/lib/intake/verifications/get";
-import { verificationView } from "@/lib/ledger/views";
+import { getVerificationWithActions, verificationWithActionsView } from "@/lib/operations/support/offers";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}", {
   GET: route({
     summary: "Read a verification",
     allow: ["send", "read"],
-    answer: verificationView,
-    handle: ({ ctx, param }) => getVerification(ctx, param("id")),
+    answer: verificationWithActionsView,
+    handle: ({ ctx, param }) => getVerificationWithActions(ctx, param("id")),
   }),
 });

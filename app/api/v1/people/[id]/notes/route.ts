@@ -8,6 +8,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/people/{i
   POST: route({
     summary: "Leave a note on a recipient",
     allow: ["support"],
+    once: true,
     body: section({ note: textInput(2000).trim().min(1) }),
     status: 204,
     handle: ({ ctx, param, body }) => leaveNote(ctx, param("id"), body.note),

@@ -2,13 +2,15 @@ import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { rejectInput, rejectVerification } from "@/lib/intake/verifications/reject";
 import { verificationView } from "@/lib/ledger/views";
+import { ACTS_ON_VERIFICATIONS } from "@/lib/operations/support/offers";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/reject", {
   POST: route({
     summary: "Reject a verification for good",
-    allow: ["send", "support"],
+    allow: ACTS_ON_VERIFICATIONS,
+    once: true,
     body: rejectInput,
     answer: verificationView,
-    handle: ({ ctx, param, body }) => rejectVerification(ctx, param("id"), body.reason),
+    handle: ({ ctx, param, body }) => rejectVerification(ctx, param("id"), body),
   }),
 });

@@ -1,17 +1,22 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { markReplay } from "@/app/api/v1/verifications/replay";
-import { resendVerification } from "@/lib/intake/verifications/resend";
+import { resendInput, resendVerification } from "@/lib/intake/verifications/resend";
 import { verificationView } from "@/lib/ledger/views";
+import { ACTS_ON_VERIFICATIONS } from "@/lib/operations/support/offers";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/resend", {
   POST: route({
     summary: "Send a new link, or ask the app for one of its own",
-    allow: ["send", "support"],
+    allow: ACTS_ON_VERIFICATIONS,
+    body: resendInput,
     idempotencyKey: "optional",
     status: 202,
     answer: verificationView,
-    handle: async ({ ctx, request, param, headers }) =>
-      markReplay(await resendVerification(ctx, param("id"), request.headers.get("idempotency-key")), headers),
+    handle: async ({ ctx, request, param, body, headers }) =>
+      markReplay(
+        await resendVerification(ctx, param("id"), request.headers.get("idempotency-key"), body?.version),
+        headers,
+      ),
   }),
 });

@@ -1,0 +1,128 @@
+"use client";
+
+import { type ReactNode, useState } from "react";
+import { api } from "@/components/data/api";
+import { useAction } from "@/components/data/hooks";
+import { formatCount, plural } from "@/components/format";
+import { useCan } from "@/components/shell/viewer";
+import { Button } from "@/components/ui/button";
+import { FormDialog } from "@/components/ui/dialog";
+import { Checkbox, Field, Input, Select } from "@/components/ui/field";
+import { Notice } from "@/components/ui/notice";
+import { Card, Facts, Page } from "@/components/ui/page";
+import type { ErasureView } from "@/lib/operations/maintenance/erase";
+
+const WAYS = {
+  address: { label: "Address", takes: "All mail to this address goes, whatever its account." },
+  accountId: {
+    label: "Account id",
+    takes:
+      "The account's mail goes, and finished mail with no account to an address that it verified or had notices at. Other accounts keep theirs.",
+  },
+};
+
+type Way = keyof typeof WAYS;
+
+interface Previewed {
+  way: Way;
+  who: string;
+  counts: ErasureView;
+}
+
+function Confirm({
+  previewed: { way, who, counts },
+  onErased,
+  onClose,
+}: {
+  previewed: Previewed;
+  onErased(counts: ErasureView): void;
+  onClose(): void;
+}): ReactNode {
+  const erase = useAction(() => api.post<ErasureView>("/erasures", { [way]: who }), { inline: true, onDone: onErased });
+  const isEmpty = Object.values(counts).every((count) => count === 0);
+  return (
+    <FormDialog
+      title="Erase this person?"
+      description="Their notes go too, and mail that is still waiting is never sent."
+      submit="Erase for good"
+      variant="danger"
+      action={erase}
+      onSubmit={() => erase.mutate()}
+      onClose={onClose}
+    >
+      <Facts
+        facts={{
+          [WAYS[way].label]: <code>{who}</code>,
+          Messages: formatCount(counts.messages),
+          Verifications: formatCount(counts.verifications),
+          Suppressions: counts.suppressions > 0 ? `${formatCount(counts.suppressions)}, kept as a hash alone` : "0",
+        }}
+      />
+      {isEmpty && <Notice tone="warn">The ledger holds no mail for this. Check the spelling.</Notice>}
+      <Checkbox required>I understand that this cannot be undone</Checkbox>
+    </FormDialog>
+  );
+}
+
+function EraseForm(): ReactNode {
+  const [way, setWay] = useState<Way>("address");
+  const [who, setWho] = useState("");
+  const [erased, setErased] = useState<ErasureView>();
+  const preview = useAction(
+    async (asked: Omit<Previewed, "counts">): Promise<Previewed> => ({
+      ...asked,
+      counts: await api.post<ErasureView>("/erasures", { [asked.way]: asked.who, dryRun: true }),
+    }),
+    { inline: true, onDone: () => setErased(undefined) },
+  );
+  const finish = (counts: ErasureView): void => {
+    setErased(counts);
+    setWho("");
+    preview.reset();
+  };
+  return (
+    <Card className="max-w-2xl">
+      <form
+        className="grid items-start gap-3 sm:grid-cols-[10rem_1fr]"
+        onSubmit={(event) => {
+          event.preventDefault();
+          preview.mutate({ way, who: who.trim() });
+        }}
+      >
+        <Field label="Find by">
+          <Select value={way} onChange={({ target }) => setWay(target.value as Way)}>
+            {Object.entries(WAYS).map(([value, { label }]) => (
+              <option key={value} value={value}>
+                {label}
+              </option>
+            ))}
+          </Select>
+        </Field>
+        <Field label={WAYS[way].label} hint={WAYS[way].takes} error={preview.error?.message}>
+          <Input required autoComplete="off" value={who} onChange={({ target }) => setWho(target.value)} />
+        </Field>
+        <Button type="submit" variant="primary" busy={preview.isPending} className="justify-self-start sm:col-start-2">
+          Preview
+        </Button>
+      </form>
+      {erased && (
+        <Notice tone="good">
+          Erased {plural(erased.messages, "message")} and {plural(erased.verifications, "verification")}. Backups and
+          the providers' own records are yours to clear.
+        </Notice>
+      )}
+      {preview.data && <Confirm previewed={preview.data} onErased={finish} onClose={preview.reset} />}
+    </Card>
+  );
+}
+
+export function ErasurePage(): ReactNode {
+  return (
+    <Page
+      title="Erase a person"
+      description="Removes their mail, verifications and notes for good. A suppression stays as a hash, so that the address is still not mailed."
+    >
+      {useCan("admin") ? <EraseForm /> : <Notice>Only an admin can erase a person.</Notice>}
+    </Page>
+  );
+}

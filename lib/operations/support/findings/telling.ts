@@ -1,0 +1,35 @@
+import type { MailFacts } from "./facts";
+import { moment } from "./finding";
+
+// The parts that sentences about a message are made of.
+
+/** For support: "Their shipment-status email (ORD-1042)". */
+export function theirMail({ delivery, reference, verification }: MailFacts): string {
+  if (verification) return "Their confirmation email";
+  const kind = delivery.template ?? delivery.stream;
+  return `Their ${kind.replaceAll("_", " ")} email${reference ? ` (${reference})` : ""}`;
+}
+
+/** For the recipient, who knows no template: "email about ORD-1042". */
+export function yourMail({ reference, verification }: MailFacts): string {
+  if (verification) return "confirmation email";
+  return reference ? `email about ${reference}` : "email";
+}
+
+/** When this round went to the provider. After a lost reply, only the span of the requests is known. */
+export function whenSent({ delivery, attempts }: MailFacts): string {
+  const mayHaveGone = attempts.filter(
+    ({ round, outcome }) => round === delivery.round && (outcome === "accepted" || outcome === "unknown" || !outcome),
+  );
+  const [first, last] = [mayHaveGone[0], mayHaveGone.at(-1)].map((attempt) => attempt && moment(attempt.startedAt));
+  if (!first) return "";
+  return first === last ? ` on ${first}` : ` between ${first} and ${last}`;
+}
+
+/** A provider took it in an earlier round. */
+export const wasSentBefore = ({ delivery, attempts, events }: MailFacts): boolean =>
+  attempts.some(({ round, outcome }) => round < delivery.round && outcome === "accepted") &&
+  !events.some(({ round, failure }) => round === delivery.round - 1 && failure !== null);
+
+export const NOT_YOURS = "Nothing is wrong with your address.";
+export const LOOK_IN_SPAM = "If it is not in your inbox, please look in your spam folder and search for our name.";
