@@ -14,7 +14,8 @@ x-sendledger: &sendledger
     DATABASE_URL: postgres://sendledger:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/sendledger
     SENDLEDGER_SECRET: ${SENDLEDGER_SECRET:?set it in deploy/.env}
   volumes:
-    - ./sendledger.yaml:/srv/sendledger/sendledger.yaml:ro
+    - ${SENDLEDGER_SETTINGS_FILE:-./sendledger.yaml}:/srv/sendledger/sendledger.yaml:ro
+    - ${SENDLEDGER_TEMPLATES_DIR:-./templates}:/srv/sendledger/templates:ro
   depends_on:
     postgres:
       condition: service_healthy

@@ -17,6 +17,13 @@ images:
 configMapGenerator:
   - name: sendledger-settings
     files: [sendledger.yaml]
+  # One for each template, since a ConfigMap holds no folders. kubernetes/pod.yaml mounts each.
+  - name: sendledger-template-welcome
+    files:
+      - templates/welcome/en.subject.liquid
+      - templates/welcome/en.html.liquid
+      - templates/welcome/en.text.liquid
+      - templates/welcome/sample.json
   - name: sendledger-environment
     literals: [SENDLEDGER_URL=https://sendledger.example.com]
 

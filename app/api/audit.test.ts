@@ -5,8 +5,9 @@ import { routes } from "@/test/support/api";
 import { auditTrail, keyWith, PASSWORD, signedInAs } from "@/test/support/people";
 import { receiverForTest } from "@/test/support/receiver";
 
-/** Not a person's change to the ledger: the app's and the recipient's own steps, a search, and the demo's switch. */
-const EXEMPT = /^POST \/(verifications\/confirm|verifications\/\{id\}\/complete|search|sandbox\/incident)$/;
+/** Not a person's change to the ledger: the app's and the recipient's own steps, a search, a preview, and the demo's switch. */
+const EXEMPT =
+  /^POST \/(verifications\/confirm|verifications\/\{id\}\/complete|search|templates\/\{name\}\/preview|sandbox\/incident)$/;
 
 /** One call that succeeds for each route by which a person changes something: its name, its parameter and its body. */
 async function changesIn(world) {

@@ -30,7 +30,7 @@ const EXPECTED = [
   // Whoever can start these can follow them.
   [/^GET \/(bulk-actions|bulk-lifts|suppression-imports|suppressions\/\{id\})/, [...READERS, ...OPERATORS]],
   [/^GET \/doctor$/, OPERATORS],
-  [/^GET |^POST \/search$/, READERS],
+  [/^GET |^POST \/(search|templates\/\{name\}\/preview)$/, READERS],
   [/^(POST|DELETE) /, OPERATORS],
 ];
 

@@ -30,7 +30,13 @@ spec:
             - name: settings
               mountPath: /srv/sendledger/sendledger.yaml
               subPath: sendledger.yaml
+            # A layout of your own is mounted as the settings are, at /srv/sendledger/templates/layout.liquid.
+            - name: template-welcome
+              mountPath: /srv/sendledger/templates/welcome
       volumes:
+        - name: template-welcome
+          configMap:
+            name: sendledger-template-welcome
         - name: settings
           configMap:
             name: sendledger-settings

@@ -129,6 +129,14 @@ describe.each(REAL_PROVIDER_TYPES)("%s", (type) => {
 });
 
 describe.each(HTTP_TYPES)("%s over HTTP", (type) => {
+  test("a refused key's diagnosis says that .env cuts a value at #", async () => {
+    const { provider, fake } = await providerForTest(type);
+    fake.respondToReads(() => ({ status: 401, body: {} }));
+    expect(await provider.diagnose(FULL_MAIL.from)).toContainEqual(
+      expect.objectContaining({ check: "credentials", fix: expect.stringContaining("holds # in single quotes") }),
+    );
+  });
+
   test.each([
     ["a 200 that holds an error", { status: 200, body: JSON.stringify(ERROR_IN_200[type]) }, "unknown"],
     ["an HTML page under 200", { status: 200, ...HTML }, "unknown"],

@@ -9,8 +9,14 @@ const DEFAULT_FILE = "sendledger.yaml";
 
 /** Names are filled in after parsing, so a value can hold any character without changing the file's shape. */
 function readFile(file: string, variables: Variables): unknown {
-  const document = parseDocument(readText(file));
+  const text = readText(file);
+  const document = parseDocument(text);
   const [error] = document.errors;
+  const pasted = error ? text.split("\n").findIndex((line) => /^ *\u00A0|:\u00A0/.test(line)) : -1;
+  if (pasted >= 0)
+    throw new SettingsError(
+      `${file} has a no-break space in line ${pasted + 1}, as text from a web page may. Type a plain one.`,
+    );
   // Only the first line: the rest quotes the file, which may hold a key.
   if (error) throw new SettingsError(`${file} is not valid YAML: ${error.message.split("\n")[0]?.replace(/:$/, ".")}`);
   visit(document, (_, node) => {

@@ -164,3 +164,6 @@ test(".env yields to the environment, and one in another encoding is refused", (
   expect(() => dotenv(Buffer.from("\ufeffA=1", "utf16le"))).toThrow("Save it as UTF-8");
   expect(() => dotenv(Buffer.from("A=pä", "latin1"))).toThrow("A is not UTF-8");
 });
+
+test("a no-break space that breaks the file is named", () =>
+  expect(() => load("from: a@example.com\nretention:\u00a0{}\nstreams: {}")).toThrow("a no-break space in line 2"));

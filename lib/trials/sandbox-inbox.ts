@@ -19,7 +19,11 @@ export const inboxView = z.object({
     .array(z.object({ name: z.string(), description: z.string() }))
     .describe("Mail to `<name>@` any domain behaves so."),
 });
-export const inboxMailView = inboxEntry.extend({ ...mailView.shape, linksHidden: z.boolean() });
+export const inboxMailView = inboxEntry.extend({
+  ...mailView.shape,
+  linksHidden: z.boolean(),
+  headers: z.record(z.string(), z.string()).describe("Its own headers and its Reply-To. Empty while links are hidden."),
+});
 export type Inbox = z.output<typeof inboxView>;
 export type InboxMail = z.output<typeof inboxMailView>;
 
@@ -47,9 +51,10 @@ async function mailboxOf(ctx: Context, sandbox: Fake | undefined): Promise<FakeM
 }
 
 function present(ctx: Context, { id, at, ...mail }: FakeMail): InboxMail {
-  const { to, from, subject, html = null, text = null } = mail;
+  const { to, from, subject, html = null, text = null, replyTo } = mail;
+  const headers = isTrial(ctx) ? { ...(replyTo && { "Reply-To": replyTo }), ...mail.headers } : {};
   const shown = isTrial(ctx) ? { to, from, subject, html, text } : { ...hideSecrets(mail), to: maskAddress(to) };
-  return { id, receivedAt: iso(at), linksHidden: !isTrial(ctx), ...shown };
+  return { id, receivedAt: iso(at), linksHidden: !isTrial(ctx), ...shown, headers };
 }
 
 export async function readInbox(ctx: Context, sandbox: Fake | undefined): Promise<Inbox> {

@@ -10,10 +10,15 @@ import { MailBody } from "@/components/messages/mail-body";
 import { useInstallation } from "@/components/shell/installation";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
-import { Card, Empty, Page } from "@/components/ui/page";
+import { Card, Empty, Page, Raw } from "@/components/ui/page";
 import { Ago } from "@/components/ui/time";
 import type { Inbox, InboxMail } from "@/lib/trials/sandbox-inbox";
 import { SendTest } from "./send-test";
+
+const headerLines = ({ headers }: InboxMail): string =>
+  Object.entries(headers)
+    .map(([name, value]) => `${name}: ${value}`)
+    .join("\n");
 
 function OpenMail({ id }: { id: string }): ReactNode {
   const query = useApi<InboxMail>(`/sandbox/inbox/${encodeURIComponent(id)}`, undefined, { every: false });
@@ -24,6 +29,7 @@ function OpenMail({ id }: { id: string }): ReactNode {
           <>
             {mail.linksHidden && <Notice>Links and codes are hidden, because a real provider is set up too.</Notice>}
             <MailBody mail={mail} />
+            {headerLines(mail) && <Raw>{headerLines(mail)}</Raw>}
           </>
         )}
       </Loaded>

@@ -1,72 +1,14 @@
 "use client";
 
 import { clsx } from "clsx";
-import Link from "next/link";
-import { parseAsString, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
-import { withParams } from "@/components/data/api";
 import { useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
-import { formatSpan, plural } from "@/components/format";
-import { MailFrame } from "@/components/messages/mail-frame";
+import { plural } from "@/components/format";
 import { Badge } from "@/components/ui/badge";
-import { Notice } from "@/components/ui/notice";
-import { Card, Empty, Facts, Page, Raw } from "@/components/ui/page";
-import { Tabs } from "@/components/ui/tabs";
+import { Card, Empty, Page } from "@/components/ui/page";
 import type { CheckedTemplate } from "@/lib/intake/templates/check";
-
-const useChoice = () =>
-  useQueryStates({ name: parseAsString, locale: parseAsString, part: parseAsString.withDefault("html") });
-
-const PARTS = [
-  { value: "html", label: "HTML" },
-  { value: "text", label: "Text" },
-];
-
-function Preview({ name, variants, problems, linkLifetimeSeconds }: CheckedTemplate): ReactNode {
-  const [{ locale, part }, choose] = useChoice();
-  const variant = variants.find((one) => one.locale === (locale ?? "en")) ?? variants[0];
-  const sample = variant?.sample;
-  const tabs = (
-    <>
-      {variant && (
-        <Tabs
-          label="Locale"
-          tabs={variants.map(({ locale }) => ({ value: locale, label: locale }))}
-          value={variant.locale}
-          onChange={(locale) => choose({ locale })}
-        />
-      )}
-      {sample?.html && <Tabs label="Part" tabs={PARTS} value={part} onChange={(part) => choose({ part })} />}
-    </>
-  );
-  return (
-    <Card title={name} actions={tabs}>
-      {problems.map((problem) => (
-        <Notice key={problem} tone="bad">
-          {problem}
-        </Notice>
-      ))}
-      <Facts
-        facts={{
-          Subject: sample?.subject,
-          Version: variant && <code>{variant.version}</code>,
-          "Link lifetime": linkLifetimeSeconds && formatSpan(linkLifetimeSeconds * 1000),
-          "Sent with it": (
-            <Link className="link" href={withParams("/messages", { template: name })}>
-              See the messages
-            </Link>
-          ),
-        }}
-      />
-      {sample?.html && part === "html" ? (
-        <MailFrame title={`Sample of ${name}`} html={sample.html} />
-      ) : (
-        sample?.text && <Raw>{sample.text}</Raw>
-      )}
-    </Card>
-  );
-}
+import { useChoice, Workbench } from "./workbench";
 
 export function TemplatesPage(): ReactNode {
   const query = useApi<{ items: CheckedTemplate[] }>("/templates");
@@ -74,7 +16,7 @@ export function TemplatesPage(): ReactNode {
   return (
     <Page
       title="Templates"
-      description="The Liquid files as they are on disk now, rendered with their sample data. An edit shows within seconds."
+      description="The Liquid files as they are on disk now, rendered with data of your choosing. An edit to a file shows within seconds."
     >
       <Loaded query={query}>
         {({ items }) => {
@@ -109,7 +51,7 @@ export function TemplatesPage(): ReactNode {
                   ))}
                 </ul>
               </Card>
-              <Preview {...shown} />
+              <Workbench key={shown.name} {...shown} />
             </div>
           );
         }}

@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { eq } from "drizzle-orm";
 import { anyText } from "@/db/database";
 import { type Digests, deliveries, messages } from "@/db/schema/messages";
+import { SECOND } from "@/lib/base/clock";
 import { isProblem, Problem } from "@/lib/base/errors";
 import { parseInput } from "@/lib/base/parse";
 import { apply } from "@/lib/ledger/apply";
@@ -29,22 +30,47 @@ interface Reading {
   problem?: Problem;
 }
 
-/** Rendering a large batch yields this often, so that the engine in the same process keeps its pace. */
-const YIELD_EVERY = 100;
+/** Reading a batch yields this often, so that other requests and the engine in the same process keep their pace. */
+const YIELD_AFTER_MS = 10;
+/** What one request may spend on rendering and sealing. The items past either are refused, and can be sent again. */
+const REQUEST_LIMITS = { ms: 10 * SECOND, bytes: 64_000_000 };
 
-function read(ctx: Context, { key, request }: Submission, keyField: string): Reading {
+function read(ctx: Context, { key, request }: Submission, keyField: string, isOverLimit: boolean): Reading {
   const reading: Reading = {};
   try {
     const idempotencyKey = checkKey(key, keyField);
     const given = withoutNulls(request);
     const digests = digestsOf(typeof given === "object" && !Array.isArray(given) ? given : {});
     reading.identity = { keyHash: ctx.vault.hash("key", idempotencyKey), digests };
+    if (isOverLimit)
+      throw new Problem(
+        "too_large",
+        "The items before this one took all that one request may render. Send it in another batch.",
+      );
     reading.prepared = prepareMessage(ctx, parseInput(messageInput, given), { idempotencyKey, digests });
   } catch (error) {
     if (!isProblem(error)) throw error;
     reading.problem = error;
   }
   return reading;
+}
+
+async function readAll(ctx: Context, submissions: readonly Submission[], keyField: string): Promise<Reading[]> {
+  const readings: Reading[] = [];
+  const spent = { ms: 0, bytes: 0 };
+  let yieldAt = YIELD_AFTER_MS;
+  for (const submission of submissions) {
+    if (spent.ms >= yieldAt) {
+      await setImmediate();
+      yieldAt = spent.ms + YIELD_AFTER_MS;
+    }
+    const startedAt = performance.now();
+    const reading = read(ctx, submission, keyField, spent.ms > REQUEST_LIMITS.ms || spent.bytes > REQUEST_LIMITS.bytes);
+    spent.ms += performance.now() - startedAt;
+    spent.bytes += reading.prepared?.sealedContent.length ?? 0;
+    readings.push(reading);
+  }
+  return readings;
 }
 
 /** Answers the requests that stored nothing. A replay is answered even if it would no longer pass today's checks. */
@@ -98,10 +124,7 @@ export async function createMessages(
   submissions: readonly Submission[],
   keyField = "idempotencyKey",
 ): Promise<Intake[]> {
-  const readings: Reading[] = [];
-  for (const submission of submissions) {
-    if (readings.push(read(ctx, submission, keyField)) % YIELD_EVERY === 0) await setImmediate();
-  }
+  const readings = await readAll(ctx, submissions, keyField);
   const stored = await storeAudited(
     ctx,
     readings.flatMap(({ prepared }) => prepared ?? []),

@@ -47,6 +47,18 @@ test.each([
   ["receipt", { "en.html.liquid": '<a href="">Open</a>' }, "has a link that is empty"],
   ["receipt", { "en.subject.liquid": null }, "needs a subject"],
   ["receipt", { "en.text.liquid": "{% if %}" }, "cannot be rendered"],
+  [
+    "receipt",
+    { "en.html.liquid": '{% layout "layout" %}{% block body %}Hello{% endblock %}' },
+    "en.html.liquid shows nothing",
+  ],
+  ["receipt", { "en.html.liquid": " " }, "en.html.liquid shows nothing"],
+  [
+    "receipt",
+    { "en.text.liquid": Buffer.from("Grüße", "latin1") },
+    "en.text.liquid, or a file that it uses, is not UTF-8",
+  ],
+  ["receipt", { "en.text.liquid": Buffer.from("\ufeffHello", "utf16le") }, "en.text.liquid is not UTF-8"],
   ["receipt", { "sample.json": "[1]" }, "sample.json must be one JSON object"],
 ])("%s with %j fails", (name, files, problem) => {
   expect(check(name, { ...SOUND, ...files }).flatMap(({ problems }) => problems)[0]).toContain(problem);

@@ -1,16 +1,17 @@
-import { existsSync, readFileSync } from "node:fs";
-import path from "node:path";
 import { z } from "zod";
-import { iso } from "@/lib/base/clock";
 import { isProblem } from "@/lib/base/errors";
+import { NOT_UTF8 } from "@/lib/base/read-text";
 import type { Settings } from "@/lib/settings/settings";
+import { htmlToText } from "./html-to-text";
 import { type Library, type Template, templateLibrary, type Variant } from "./library";
-import { type Rendered, renderTemplate } from "./render";
+import { hasPicture, type Rendered, renderTemplate } from "./render";
+import { readSample, SAMPLE_LINK, sampleLink, sampleShape, verifies } from "./sample";
 
 export const checkedTemplateView = z
   .object({
     name: z.string(),
     linkLifetimeSeconds: z.number().nullable().describe("Null unless it carries a verification link."),
+    sampleData: sampleShape.describe("What the samples were rendered with."),
     problems: z.array(z.string()),
     variants: z.array(
       z.object({
@@ -26,34 +27,23 @@ export const checkedTemplateView = z
   .meta({ id: "Template" });
 export type CheckedTemplate = z.output<typeof checkedTemplateView>;
 
-type Data = Record<string, unknown>;
-
-/** Stands in for the sample's own link, so that a template which spells out that link does not pass. */
-const SAMPLE_LINK = "https://app.example.com/verify/sample-token";
-
-/** The template's sample data, or what is wrong with it. */
-function readSample({ name, folder }: Template): Data | string {
-  const file = path.join(folder, "sample.json");
-  if (!existsSync(file)) return {};
-  try {
-    return z.record(z.string(), z.unknown()).parse(JSON.parse(new TextDecoder().decode(readFileSync(file))));
-  } catch (error) {
-    return `${name}/sample.json must be one JSON object${error instanceof SyntaxError ? `: ${error.message}` : ""}.`;
-  }
-}
-
 function* faultsOf(
   name: string,
-  { locale, sources }: Variant,
-  { html, text }: Rendered,
+  { stem, sources }: Variant,
+  { subject, html, text }: Rendered,
   link: string | null,
 ): Generator<string> {
-  const file = (part: string): string => `${name}/${locale}.${part}.liquid`;
+  const file = (part: string): string => `${name}/${stem}.${part}.liquid`;
+  for (const [part, shown] of Object.entries({ subject, html, text })) {
+    if (shown?.includes(NOT_UTF8)) yield `${file(part)}, or a file that it uses, is not UTF-8. Save it as UTF-8.`;
+  }
   if (sources.text === undefined)
     yield `${file("text")} is missing. Some readers and most spam filters want a text part.`;
   else if (link && !text?.includes(link))
     yield `${file("text")} does not show {{ link }}, so its reader cannot verify.`;
   if (html === undefined) return;
+  if (!htmlToText(html) && !hasPicture(html))
+    yield `${file("html")} shows nothing. Check that the names of its blocks are those of its layout.`;
   const targets = [...html.matchAll(/\bhref\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*))/gi)].map((match) =>
     match.slice(1).join("").trim(),
   );
@@ -68,8 +58,8 @@ function checkTemplate(library: Library, template: Template, linkLifetime: numbe
   const sample = readSample(template);
   const problems = typeof sample === "string" ? [sample] : [];
   const given = typeof sample === "string" ? {} : sample;
-  const verifies = name.startsWith("verification") || "linkExpiresAt" in given;
-  const data = verifies ? { ...given, link: SAMPLE_LINK, linkExpiresAt: iso(now + linkLifetime) } : given;
+  const hasLink = verifies(name, given);
+  const data = hasLink ? { ...given, ...sampleLink(now + linkLifetime) } : given;
   if (template.variants.size === 0)
     problems.push(`${name} has no files named <locale>.<subject, html or text>.liquid.`);
 
@@ -77,7 +67,7 @@ function checkTemplate(library: Library, template: Template, linkLifetime: numbe
     const { locale, version } = variant;
     try {
       const rendered = renderTemplate(library, { template: name, locale, data });
-      problems.push(...faultsOf(name, variant, rendered, verifies ? SAMPLE_LINK : null));
+      problems.push(...faultsOf(name, variant, rendered, hasLink ? SAMPLE_LINK : null));
       return {
         locale,
         version,
@@ -93,7 +83,7 @@ function checkTemplate(library: Library, template: Template, linkLifetime: numbe
       return { locale, version, sample: null };
     }
   });
-  return { name, linkLifetimeSeconds: verifies ? linkLifetime / 1000 : null, problems, variants };
+  return { name, linkLifetimeSeconds: hasLink ? linkLifetime / 1000 : null, sampleData: data, problems, variants };
 }
 
 /** Renders every template in every locale with its sample data, as it is on disk now. */

@@ -1,19 +1,33 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
+import { isSettingsError, rootCause } from "@/lib/base/errors";
 import { packageRoot } from "@/lib/base/package-root";
 import { readText } from "@/lib/base/read-text";
 import type { Settings } from "@/lib/settings/settings";
+import { DEFAULT_LOCALE, formattingLocale, matchLocale } from "./locales";
 
 export const PARTS = ["subject", "html", "text"] as const;
 export type Part = (typeof PARTS)[number];
 
+/** A file's text, or why it cannot be read. That stops only the templates that use it. */
+export type Source = string | { fault: string };
+
 /** One template in one locale: `<name>/<locale>.<part>.liquid`. */
 export interface Variant {
+  /** As a language tag: `pt-BR`, also for files named `pt_BR`. */
   locale: string;
-  sources: Partial<Record<Part, string>>;
+  /** How its files' names start. */
+  stem: string;
+  sources: Partial<Record<Part, Source>>;
   /** Changes when its files or a shared one do. */
   version: string;
+}
+
+interface Match {
+  variant: Variant;
+  /** The locale of its dates and amounts. */
+  formatsIn: string;
 }
 
 export interface Template {
@@ -21,27 +35,48 @@ export interface Template {
   folder: string;
   /** By locale in lower case. */
   variants: Map<string, Variant>;
+  /** What each locale that was asked for has found. Matching costs more than rendering. */
+  matches: Map<string | undefined, Match | undefined>;
 }
 
 export interface Library {
   templates: Map<string, Template>;
   /** Layouts and partials: the Liquid files at the top of the folder, by name without `.liquid`. */
-  shared: Record<string, string>;
+  shared: Record<string, Source>;
   version: string;
 }
 
 const versionOf = (value: unknown): string =>
   createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 12);
 
+function readSource(file: string): Source {
+  try {
+    return readText(file);
+  } catch (error) {
+    const why = isSettingsError(error) ? "is not UTF-8" : `cannot be read (${rootCause(error).code})`;
+    return { fault: `${path.basename(file)} ${why}` };
+  }
+}
+
+/** A template's folder that is gone or closed has no files, and stops no other template. */
+function filesIn(folder: string): string[] {
+  try {
+    return readdirSync(/* turbopackIgnore: true */ folder).sort();
+  } catch {
+    return [];
+  }
+}
+
 function readTemplate(name: string, folder: string, shared: Library["shared"]): Template {
   const variants = new Map<string, Variant>();
-  for (const file of readdirSync(folder).sort()) {
-    const [, locale, part] = /^([\w-]+)\.(subject|html|text)\.liquid$/.exec(file) ?? [];
-    if (!locale || !part) continue;
-    const sources = { ...variants.get(locale.toLowerCase())?.sources, [part]: readText(path.join(folder, file)) };
-    variants.set(locale.toLowerCase(), { locale, sources, version: versionOf([sources, shared]) });
+  for (const file of filesIn(folder)) {
+    const [, stem, part] = /^([\w-]+)\.(subject|html|text)\.liquid$/.exec(file) ?? [];
+    if (!stem || !part) continue;
+    const locale = stem.replaceAll("_", "-");
+    const sources = { ...variants.get(locale.toLowerCase())?.sources, [part]: readSource(path.join(folder, file)) };
+    variants.set(locale.toLowerCase(), { locale, stem, sources, version: versionOf([sources, shared]) });
   }
-  return { name, folder, variants };
+  return { name, folder, variants, matches: new Map() };
 }
 
 function readLibrary(userFolder: string): Library {
@@ -49,10 +84,13 @@ function readLibrary(userFolder: string): Library {
   const folders = new Map<string, string>();
   for (const root of [path.join(packageRoot(), "templates"), userFolder]) {
     if (!existsSync(/* turbopackIgnore: true */ root)) continue;
+    // Not `filesIn`: if the whole folder is closed, the built-in templates must not go out in place of the user's.
     for (const entry of readdirSync(/* turbopackIgnore: true */ root).sort()) {
       const file = path.join(root, entry);
-      if (entry.endsWith(".liquid")) shared[entry.slice(0, -".liquid".length)] = readText(file);
-      else if (!entry.startsWith(".") && existsSync(`${file}${path.sep}`)) folders.set(entry, file);
+      // Editors keep their locks and backups under such names.
+      if (entry.startsWith(".")) continue;
+      if (entry.endsWith(".liquid")) shared[entry.slice(0, -".liquid".length)] = readSource(file);
+      else if (existsSync(`${file}${path.sep}`)) folders.set(entry, file);
     }
   }
   const templates = [...folders].map(([name, folder]) => readTemplate(name, folder, shared));
@@ -74,11 +112,14 @@ export function templateLibrary({ templates }: Pick<Settings, "templates">, { fr
   return library;
 }
 
-export const DEFAULT_LOCALE = "en";
+const MOST_MATCHES = 500;
 
-/** `pt-BR` falls back to `pt`, then to `en`, then to whichever locale the template has. */
-export function pickVariant({ variants }: Template, locale = DEFAULT_LOCALE): Variant | undefined {
-  const tags = locale.toLowerCase().split("-");
-  const wanted = [...tags.map((_, index) => tags.slice(0, tags.length - index).join("-")), DEFAULT_LOCALE];
-  return wanted.map((tag) => variants.get(tag)).find(Boolean) ?? variants.values().next().value;
+export function pickVariant({ variants, matches }: Template, locale?: string): Match | undefined {
+  if (matches.size >= MOST_MATCHES) matches.clear();
+  if (!matches.has(locale)) {
+    const offered = [...variants.values()].map((variant) => variant.locale);
+    const variant = variants.get(matchLocale(locale ?? DEFAULT_LOCALE, offered)?.toLowerCase() ?? "");
+    matches.set(locale, variant && { variant, formatsIn: formattingLocale(locale, variant.locale) });
+  }
+  return matches.get(locale);
 }

@@ -1,9 +1,11 @@
-import { convert } from "html-to-text";
 import { type Template as Compiled, Liquid } from "liquidjs";
 import { Problem } from "@/lib/base/errors";
 import { didYouMean } from "@/lib/base/nearest";
-import { type Library, type Part, pickVariant, type Variant } from "./library";
-import { when } from "./when";
+import { escapeOnce, markSuperBlocks, toHtml } from "./escaping";
+import { addFilters, type Reader } from "./filters";
+import { htmlToText } from "./html-to-text";
+import { type Library, type Part, pickVariant, type Source, type Variant } from "./library";
+import { LONGEST_PART, limitedContext, TOO_MUCH_WORK } from "./limits";
 
 export interface RenderRequest {
   template: string;
@@ -21,6 +23,13 @@ export interface Rendered {
   version: string;
 }
 
+interface Job {
+  template: string;
+  data: Record<string, unknown>;
+  dataBytes: number;
+  reader: Reader;
+}
+
 interface Engines {
   html: Liquid;
   plain: Liquid;
@@ -29,28 +38,30 @@ interface Engines {
 
 const enginesByLibrary = new WeakMap<Library, Engines>();
 
-function createEngine({ shared }: Library, outputEscape?: "escape"): Liquid {
-  const limits = { renderLimit: 2000, memoryLimit: 50_000_000 };
+function textOf(source: Source): string {
+  if (typeof source === "string") return source;
+  throw new Error(source.fault);
+}
+
+function createEngine({ shared }: Library, kind: "html" | "plain"): Liquid {
+  const onUse = Object.entries(shared).map(([name, source]) => [name, { enumerable: true, get: () => textOf(source) }]);
   const liquid = new Liquid({
-    templates: shared,
+    templates: Object.defineProperties({}, Object.fromEntries(onUse)),
     cache: true,
     strictVariables: true,
     strictFilters: true,
     lenientIf: true,
-    outputEscape,
-    ...limits,
+    outputEscape: kind === "html" ? toHtml : undefined,
   });
-  liquid.registerFilter("when", function (value: unknown, style = "date") {
-    const { locale, timeZone } = this.context.globals as { locale: string; timeZone: string };
-    return when(value, style, locale, timeZone);
-  });
+  addFilters(liquid);
+  if (kind === "html") escapeOnce(liquid);
   return liquid;
 }
 
 function enginesOf(library: Library): Engines {
   const engines = enginesByLibrary.get(library) ?? {
-    html: createEngine(library, "escape"),
-    plain: createEngine(library),
+    html: createEngine(library, "html"),
+    plain: createEngine(library, "plain"),
     compiled: new Map(),
   };
   enginesByLibrary.set(library, engines);
@@ -59,6 +70,10 @@ function enginesOf(library: Library): Engines {
 
 function explain(error: unknown, file: string): Problem {
   const message = (error instanceof Error ? error.message : String(error)).split("\n")[0] ?? "";
+  if (TOO_MUCH_WORK.test(message)) {
+    const why = "a loop runs too often, or the result is too large. Check the numbers and lists in data";
+    return new Problem("invalid_template", `Template ${file} was stopped: ${why}.`, { field: "data" });
+  }
   const missing = /^undefined variable: ([^\s,]+)/.exec(message)?.[1];
   if (!missing)
     return new Problem("invalid_template", `Template ${file} cannot be rendered: ${message}.`, { field: "template" });
@@ -67,36 +82,45 @@ function explain(error: unknown, file: string): Problem {
   });
 }
 
-function renderPart(library: Library, variant: Variant, part: Part, request: RenderRequest): string | undefined {
+function renderPart(library: Library, variant: Variant, part: Part, job: Job): string | undefined {
   const source = variant.sources[part];
   if (source === undefined) return undefined;
   const { html, plain, compiled } = enginesOf(library);
   const engine = part === "html" ? html : plain;
-  const file = `${request.template}/${variant.locale}.${part}.liquid`;
-  // Dates follow the language of the text: the reader's own region only where the template is in their language.
-  const sameLanguage = request.locale?.toLowerCase().startsWith(variant.locale.toLowerCase());
-  const globals = { locale: sameLanguage ? request.locale : variant.locale, timeZone: request.timeZone ?? "UTC" };
+  const file = `${job.template}/${variant.stem}.${part}.liquid`;
   try {
-    if (!compiled.has(file)) compiled.set(file, engine.parse(source));
+    if (!compiled.has(file)) compiled.set(file, engine.parse(textOf(source)));
     // A copy, because `increment` writes into the scope.
-    return engine.renderSync(compiled.get(file) ?? [], { ...request.data }, { globals }).trim();
+    const context = limitedContext(engine, { ...job.data }, job.dataBytes, job.reader);
+    if (part === "html") markSuperBlocks(context);
+    const output: string = engine.renderSync(compiled.get(file) ?? [], context);
+    if (output.length > LONGEST_PART) throw new Error("template render limit exceeded");
+    return output.trim();
   } catch (error) {
     throw explain(error, file);
   }
 }
 
+export const hasPicture = (html = ""): boolean => /<img\b/i.test(html);
+
+export const noSuchTemplate = ({ templates }: Library, name: string): string =>
+  `There is no template "${name}". ${didYouMean(name, [...templates.keys()])}`;
+
 export function renderTemplate(library: Library, request: RenderRequest): Rendered {
   const refuse = (message: string): Problem => new Problem("invalid_template", message, { field: "template" });
-  const template = library.templates.get(request.template);
-  const variant = template && pickVariant(template, request.locale);
-  if (!variant)
-    throw refuse(
-      `There is no template "${request.template}". ${didYouMean(request.template, [...library.templates.keys()])}`,
-    );
-  const subject = renderPart(library, variant, "subject", request);
-  const html = renderPart(library, variant, "html", request);
-  const text = renderPart(library, variant, "text", request) ?? (html && convert(html));
-  if (!subject || !text)
-    throw refuse(`Template ${template.name}/${variant.locale} needs a subject, and an html or a text part.`);
-  return { subject, html, text, locale: variant.locale, version: variant.version };
+  const { template: name, data = {}, locale, timeZone = "UTC" } = request;
+  const template = library.templates.get(name);
+  if (!template) throw refuse(noSuchTemplate(library, name));
+  const match = pickVariant(template, locale);
+  if (!match) throw refuse(`Template ${name} has no files named <locale>.<subject, html or text>.liquid.`);
+  const { variant } = match;
+  const reader = { locale: match.formatsIn, timeZone };
+  const job = { template: name, data, dataBytes: JSON.stringify(data).length, reader };
+  const subject = renderPart(library, variant, "subject", job);
+  const html = renderPart(library, variant, "html", job);
+  const text = renderPart(library, variant, "text", job) ?? (html && htmlToText(html));
+  // A mail that is only a picture has no text to give.
+  if (!subject || !(text || (variant.sources.text === undefined && hasPicture(html))))
+    throw refuse(`Template ${name}/${variant.stem} needs a subject, and an html or a text part.`);
+  return { subject, html, text: text || undefined, locale: variant.locale, version: variant.version };
 }

@@ -90,7 +90,7 @@ test.each([
 test("a wrong password is `auth`, and the diagnosis names it", async () => {
   const { provider, send } = await relayForTest({}, { password: "wrong" });
   expect(await send()).toMatchObject({ outcome: "auth", status: 535 });
-  expect(await provider.diagnose(FULL_MAIL.from)).toMatchObject([{ fix: expect.stringContaining("password") }]);
+  expect(await provider.diagnose(FULL_MAIL.from)).toMatchObject([{ fix: expect.stringMatching(/password.*holds #/) }]);
 });
 
 const [FROM, HELP] = ["<no-reply@example.com>", "help@example.com"];

@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { oneLine } from "@/lib/base/address";
+import { Problem } from "@/lib/base/errors";
+import { contentFields } from "@/lib/intake/messages/input";
+import type { Context } from "@/lib/ledger/context";
+import { section } from "@/lib/settings/fields";
+import { templateLibrary } from "./library";
+import { noSuchTemplate, renderTemplate } from "./render";
+import { sampleLink, verifies } from "./sample";
+
+const { data, locale, timeZone } = contentFields;
+export const previewInput = section({ data, locale, timeZone });
+
+export const previewView = z
+  .object({ subject: z.string(), html: z.string().nullable(), text: z.string().nullable() })
+  .meta({ id: "TemplatePreview" });
+export type Preview = z.output<typeof previewView>;
+
+/** Renders a template as intake would, and stores nothing. A verification's link is a sample, unless one is given. */
+export function previewTemplate(
+  { settings, clock }: Context,
+  name: string,
+  asked: z.output<typeof previewInput>,
+): Preview {
+  const library = templateLibrary(settings, { fresh: true });
+  if (!library.templates.has(name)) throw new Problem("not_found", noSuchTemplate(library, name));
+  const link = verifies(name, asked.data ?? {}) && sampleLink(clock.now() + settings.verification.linkLifetime);
+  const rendered = renderTemplate(library, { ...asked, template: name, data: { ...link, ...asked.data } });
+  return { subject: oneLine(rendered.subject), html: rendered.html ?? null, text: rendered.text ?? null };
+}
