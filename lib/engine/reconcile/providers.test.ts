@@ -223,3 +223,19 @@ test("a bounce of another sender's mail on the same account suppresses nobody", 
   expect(await world.rows("select 1 from events where type = 'failed' and not pending")).toHaveLength(1);
   expect(await suppressed(world)).toEqual([]);
 });
+
+test.each(REAL_PROVIDER_TYPES)(
+  "a sender that %s has not verified holds only its own mail, which goes once it is",
+  async (type) => {
+    const world = await worldOf(type);
+    world.fake.respond(({ from }) => (from.endsWith("@other.example") ? { kind: "unverified_sender" } : undefined));
+    await world.sendMany(5, "reader", { from: "news@other.example" });
+    await world.dispatch();
+    await world.verify(ANN);
+    await world.dispatch();
+    expect(await world.states()).toEqual({ accepted: 1, pending_delivery: 5 });
+    world.fake.respond(null);
+    await world.drain();
+    expect([await world.states(), world.fake.mailbox.length]).toEqual([{ accepted: 6 }, 6]);
+  },
+);

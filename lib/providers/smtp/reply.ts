@@ -47,7 +47,8 @@ function readTemporary(refusal: Refusal): Reading {
   if (status === 421 || /^\d{3}[ -]#?4\.3\./.test(words)) return trouble;
   if (hasRecipient(refusal) && (says.GREYLISTED.test(words) || says.RECIPIENT_BUSY.test(words)))
     return ["deferred", "recipient"];
-  if (trouble[0] === "throttled" || says.RELAY_TROUBLE.test(words) || says.HOST_REFUSED.test(words)) return trouble;
+  const isOwnTrouble = says.RELAY_TROUBLE.test(words) && !says.RECIPIENT_REFUSED.test(words);
+  if (trouble[0] === "throttled" || isOwnTrouble || says.HOST_REFUSED.test(words)) return trouble;
   if (refusal.blames === "sender" || says.SENDER_REFUSED.test(words)) return ["unavailable", "sender"];
   // After the content, only a code for the address or the mailbox, or a filter's "come back later", is about this mail.
   const isDeferral = stage === "RCPT TO" || (stage === "DATA" && /^\d{3}[ -]4\.(?:[12]\.|7\.1\b)/.test(words));
@@ -72,7 +73,7 @@ function readPermanent(refusal: Refusal): Reading {
 
 function readRefusal(refusal: Refusal, code: string | undefined): Reading {
   const { status, words } = refusal;
-  if (says.QUOTA_SPENT.test(words)) return ["account", "provider"];
+  if (says.QUOTA_SPENT.test(words) && !says.MAILBOX_FULL.test(words)) return ["account", "provider"];
   if (/on probation/i.test(words)) return ["throttled", "provider"];
   if (status < 500) return readTemporary(refusal);
   if (code === "EAUTH" || status === 530 || says.NOT_SIGNED_IN.test(words)) return ["auth", "provider"];

@@ -9,7 +9,7 @@ export const CONNECTION_SPENT = anyOf(
 );
 
 export const QUOTA_SPENT = anyOf(
-  String.raw`\b(?:daily|monthly) (?:\w+ ){0,3}(?:quota|limit)|credits exceeded|(?:sending|account) (?:is )?(?:paused|suspended)`,
+  String.raw`\b(?:daily|monthly) (?:\w+ ){0,3}(?:quota|limit)|credits exceeded|sending (?:is )?(?:paused|suspended)`,
   // Microsoft 365: the day's recipients, the sending mailbox's own storage, and its throttles on repeated errors.
   String.raw`SubmissionQuotaExceeded|STOREDRV\.Submission.{0,60}QuotaExceeded|\b5\.2\.25[1345]\b|\b5\.1\.90\b`,
   // Microsoft 365's limits and blocks on a whole tenant, and Gmail's daily limit.
@@ -21,7 +21,7 @@ export const SENDER_REFUSED = anyOf(
   // Postfix, Exim, Sendmail and RFC 3463.
   String.raw`sender (?:address )?(?:rejected|refused|denied)|sender verif|domain of sender|not owned by|\b[45]\.1\.[78]\b`,
   // SES, SendGrid, Mailgun, Postmark and Resend, and others in their words.
-  "(?:address|domain|sender|identity) (?:is |was |has )?(?:not (?:been |yet )?(?:verified|confirmed)|unverified)",
+  "(?<!recipient )(?:address|domain|sender|identity) (?:is |was |has )?(?:not (?:been |yet )?(?:verified|confirmed)|unverified)",
   "verified sender|sender signature|unverified (?:sender|domain|from)",
   String.raw`\b(?:sender|from)(?: address| domain)? (?:is )?not (?:allowed|authori[sz]ed|permitted)|to send (?:\w+ )?(?:as|from)\b`,
   // Microsoft 365, Google Workspace's relay and Zoho.
@@ -35,6 +35,11 @@ export const HOST_REFUSED = anyOf(
   String.raw`client host (?:rejected|\S+ blocked)|helo command rejected|invalid credentials for relay`,
   "relay(?:ing)? (?:access )?(?:denied|not permitted)|unable to relay",
 );
+
+/** Postfix's words for a rule about the recipient, whatever reason the rule gives. */
+export const RECIPIENT_REFUSED = anyOf("recipient address rejected");
+/** The recipient's own quota, which may be a daily one. Microsoft 365 uses this code for the sender's mailbox too. */
+export const MAILBOX_FULL = /^\d{3}[ -][45]\.2\.2\b(?!.*STOREDRV)/is;
 
 export const GREYLISTED = anyOf("gr[ae]y[ -]?list");
 /** Gmail's words for one mailbox that gets too much, which are no word on our rate. */
