@@ -8,6 +8,7 @@ import {
   randomBytes,
   scryptSync,
 } from "node:crypto";
+import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 
 const CIPHER = "aes-256-gcm";
 const NONCE_BYTES = 12;
@@ -23,6 +24,8 @@ export type HashKind =
 
 export interface Vault {
   seal<T>(value: T): Sealed<T>;
+  /** As `seal`, compressing what is worth it. 0.1.0 cannot open a value that was. */
+  sealCompressed<T>(value: T): { sealed: Sealed<T>; compressed: boolean };
   open<T>(sealed: Sealed<T>): T;
   /** A keyed hash, for finding a row by a value that is stored sealed or not at all. */
   hash(kind: HashKind, value: string): string;
@@ -50,11 +53,19 @@ const FIRST_PRINTABLE = 0x20;
 /** JSON in UTF-8. The byte is a tab, which 0.1.0 reads past, so that both releases can run during an upgrade. */
 const JSON_FORMAT = 0x09;
 
+/** The same, compressed with Brotli. */
+const BROTLI_FORMAT = 0x01;
+/** Below this there is little to gain. Above it are attachments, which barely shrink and whose size must stay in view. */
+const WORTH_COMPRESSING = { from: 4096, to: 256 * 1024 };
+/** The default quality is meant for files that are compressed once, and is too slow for intake. */
+const BROTLI = { params: { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_LGWIN]: 18 } };
+
 const encode = (value: unknown): Buffer => Buffer.from(String.fromCharCode(JSON_FORMAT) + JSON.stringify(value));
 
 function decode<T>(plain: Buffer): T {
   const format = plain.readUInt8();
   if (format === JSON_FORMAT || format >= FIRST_PRINTABLE) return JSON.parse(plain.toString());
+  if (format === BROTLI_FORMAT) return decode(brotliDecompressSync(plain.subarray(1)));
   throw new Error(`A value is sealed in format ${format}, which a newer Sendledger wrote. Upgrade this one.`);
 }
 
@@ -64,6 +75,12 @@ export function createVault(dataKey: Buffer): Vault {
   const hashKey = createSecretKey(subkey("hash"));
   return {
     seal: (value) => encrypt(sealKey, encode(value)),
+    sealCompressed(value) {
+      const plain = encode(value);
+      const compressed = plain.length >= WORTH_COMPRESSING.from && plain.length <= WORTH_COMPRESSING.to;
+      const packed = compressed ? Buffer.concat([Buffer.of(BROTLI_FORMAT), brotliCompressSync(plain, BROTLI)]) : plain;
+      return { sealed: encrypt(sealKey, packed), compressed };
+    },
     open: (sealed) => decode(decrypt(sealKey, sealed)),
     hash: (kind, value) => createHmac("sha256", hashKey).update(`${kind}:${value}`).digest("base64url").slice(0, 22),
     derive: (purpose) => subkey(`derive:${purpose}`).toString("base64url"),

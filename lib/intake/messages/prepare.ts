@@ -145,17 +145,18 @@ export function prepareMessage(
   const asked = verification
     ? [id]
     : [digests.template, digests.data, digests.subject, digests.html, digests.text, digests.attachments];
-  const isWhole = recipients !== undefined || input.attachments?.some((part) => "contentId" in part);
+  const { sealed, compressed } = vault.sealCompressed<Content>({
+    mail: composed.mail,
+    deliveryIds: hasCopies ? deliveryIds : undefined,
+    idempotencyKey,
+    accountId,
+    source,
+    secrets: verification?.secrets ?? [],
+  });
+  const isNewKind = compressed || recipients !== undefined || input.attachments?.some((part) => "contentId" in part);
   const prepared = {
     envelope,
-    sealedContent: vault.seal<Content>({
-      mail: composed.mail,
-      deliveryIds: hasCopies ? deliveryIds : undefined,
-      idempotencyKey,
-      accountId,
-      source,
-      secrets: verification?.secrets ?? [],
-    }),
+    sealedContent: sealed,
     message: {
       id,
       createdAt: now,
@@ -186,7 +187,7 @@ export function prepareMessage(
       verificationId: verification?.id ?? null,
       expiresAt,
       changedAt: now,
-      lane: isWhole ? hiddenFromOldWorkers(composed.lane) : composed.lane,
+      lane: isNewKind ? hiddenFromOldWorkers(composed.lane) : composed.lane,
       dueAt,
       ...derived.delivery,
     },
