@@ -70,6 +70,11 @@ export const REASONS: Record<MessageReason, { label: string; meaning: string; re
     meaning: "It was cancelled before it was sent, and a person has reopened it.",
     remedy: "Retry it to send it, or close it again.",
   },
+  content_erased: {
+    label: "Content erased",
+    meaning: "Another of its recipients was erased before it was sent, and its content with them.",
+    remedy: "Close it. If it still matters, the app must send a new one.",
+  },
   unroutable: {
     label: "No route",
     meaning: "Its stream or provider is no longer in the settings of any running process.",

@@ -1,5 +1,5 @@
 import { and, type SQL, type SQLWrapper, sql } from "drizzle-orm";
-import { anyId } from "@/db/database";
+import { anyId, array, query } from "@/db/database";
 import { deliveries } from "@/db/schema/messages";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import type { Context } from "./context";
@@ -27,4 +27,18 @@ export async function suppressedAmong({ db }: Context, ids: readonly string[], s
       and(anyId(deliveries.id, ids), isSuppressed(deliveries.addressHash, stream ? sql`${stream}` : deliveries.stream)),
     );
   return new Set(rows.map(({ id }) => id));
+}
+
+/** Those of these folded addresses that may not be mailed on a stream. */
+export async function suppressedAddresses(
+  { db, vault }: Context,
+  addresses: readonly string[],
+  stream: string,
+): Promise<Set<string>> {
+  const hashes = addresses.map((address) => vault.hash("address", address));
+  const rows = await query<{ hash: string }>(
+    db,
+    sql`select hash from unnest(${array(hashes, "text")}) as hash where ${isSuppressed(sql`hash`, sql`${stream}`)}`,
+  );
+  return new Set(addresses.filter((_, index) => rows.some(({ hash }) => hash === hashes[index])));
 }

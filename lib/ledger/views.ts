@@ -7,6 +7,7 @@ import {
   MESSAGE_REASONS,
   MESSAGE_STATES,
   OUTCOMES,
+  RECIPIENT_KINDS,
   ROUTE_REASONS,
   STATUS_CLASSES,
   VERIFICATION_STATUSES,
@@ -19,6 +20,14 @@ const state = z.enum(MESSAGE_STATES);
 const reason = z.enum(MESSAGE_REASONS).nullable();
 const version = z.int().describe("Rises with every change.");
 
+const copyView = z.object({
+  id: z.uuid().describe("It can be read, retried and closed under this id, as a message can."),
+  kind: z.enum(RECIPIENT_KINDS),
+  addressMasked: z.string(),
+  state,
+  reason,
+});
+
 export const messageView = z
   .object({
     id: z.uuid(),
@@ -28,7 +37,10 @@ export const messageView = z
     state,
     reason,
     statusClass: z.enum(STATUS_CLASSES).nullable().describe("How the latest failure came."),
-    toMasked: z.string(),
+    toMasked: z.string().describe("Its recipient: the first of `to`, `cc` and `bcc` that was not suppressed."),
+    copies: z.array(copyView).describe("Its other addresses, each with its own result."),
+    copyOf: z.uuid().nullable().describe("For a copy, its message."),
+    tags: z.record(z.string(), z.string()),
     accountId: z.string().nullable(),
     reference: z.string().nullable(),
     verificationId: z.uuid().nullable(),

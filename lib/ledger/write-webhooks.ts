@@ -1,6 +1,6 @@
 import { anyId } from "@/db/database";
 import { insertRows } from "@/db/rows";
-import { type DeliveryRow, deliveries, messages } from "@/db/schema/messages";
+import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import type { SuppressionRow } from "@/db/schema/suppressions";
 import type { VerificationRow } from "@/db/schema/verifications";
 import { webhooks } from "@/db/schema/webhooks";
@@ -10,7 +10,8 @@ import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import type { WebhookSettings } from "@/lib/settings/webhooks";
 import { SYSTEM } from "./actor";
 import type { Context } from "./context";
-import { presentMessage, presentVerification } from "./present";
+import { messageIdOf } from "./copies";
+import { presentVerification, readMessages } from "./present";
 import { presentSuppression } from "./suppression-view";
 
 export interface VerificationNotice {
@@ -38,27 +39,25 @@ export function subscribersOf({ settings }: Context, type: string, stream: strin
   );
 }
 
+function eventFor({ copyOf, state }: DeliveryRow): string | null {
+  if (copyOf) return state === "needs_review" || state === "undeliverable" ? "message.copy_failed" : null;
+  return state === "pending_delivery" || state === "sending" ? null : `message.${state}`;
+}
+
 async function messageNotices(ctx: Context, moved: readonly DeliveryRow[]): Promise<Notice[]> {
-  const wanted = moved.filter(
-    ({ state, stream }) =>
-      state !== "pending_delivery" && state !== "sending" && subscribersOf(ctx, `message.${state}`, stream).length > 0,
+  // By type and message, so that copies which fail together are told of once.
+  const wanted = new Map<string, { type: string; id: string }>();
+  for (const delivery of moved) {
+    const [type, id] = [eventFor(delivery), messageIdOf(delivery)];
+    if (type && subscribersOf(ctx, type, delivery.stream).length > 0) wanted.set(type + id, { type, id });
+  }
+  const views = await readMessages(
+    ctx,
+    [...wanted.values()].map(({ id }) => id),
   );
-  if (wanted.length === 0) return [];
-  const rows = await ctx.db
-    .select()
-    .from(messages)
-    .where(
-      anyId(
-        messages.id,
-        wanted.map(({ id }) => id),
-      ),
-    );
-  const byId = new Map(rows.map((row) => [row.id, row]));
-  return wanted.flatMap((delivery) => {
-    const message = byId.get(delivery.id);
-    return message
-      ? [{ type: `message.${delivery.state}`, stream: delivery.stream, data: presentMessage(ctx, message, delivery) }]
-      : [];
+  return [...wanted.values()].flatMap(({ type, id }) => {
+    const data = views.get(id);
+    return data ? { type, stream: data.stream, data } : [];
   });
 }
 

@@ -125,8 +125,7 @@ function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
     case "routable":
       return delivery.reason === "unroutable" ? { set: toQueue(rules.now) } : {};
     case "content_erased":
-      if (delivery.state === "pending_delivery") return { set: toReview("invalid_request") };
-      return {};
+      return delivery.state === "pending_delivery" ? { set: toReview("content_erased") } : {};
     case "retry":
       return afterRetry(delivery, fact, rules);
     case "recover":

@@ -27,6 +27,7 @@ export const REVIEW_REASONS = [
   "refused",
   "expired",
   "unroutable",
+  "content_erased",
   "reopened",
 ] as const;
 export type ReviewReason = (typeof REVIEW_REASONS)[number];

@@ -24,6 +24,7 @@ export const WEBHOOK_TYPES = [
   ...MESSAGE_STATES.filter((state) => state !== "pending_delivery" && state !== "sending").map(
     (state) => `message.${state}`,
   ),
+  "message.copy_failed",
   ...[...VERIFICATION_STATUSES, "resend_requested"].map((status) => `verification.${status}`),
   "suppression.added",
   "suppression.lifted",

@@ -40,6 +40,15 @@ export type NewMessage = (TemplateContent | WrittenContent) & {
   expiresAt?: string;
 };
 
+/** One of a message's other addresses, with its own result. */
+export interface Copy {
+  id: string;
+  kind: "to" | "cc" | "bcc";
+  addressMasked: string;
+  state: MessageState;
+  reason: MessageReason | null;
+}
+
 export interface Message {
   id: string;
   /** Rises with every change. */
@@ -50,6 +59,10 @@ export interface Message {
   reason: MessageReason | null;
   statusClass: StatusClass | null;
   toMasked: string;
+  copies: Copy[];
+  /** For a copy that is read under its own id, its message. */
+  copyOf: string | null;
+  tags: Record<string, string>;
   accountId: string | null;
   reference: string | null;
   verificationId: string | null;
@@ -207,7 +220,7 @@ export type MessageQuery = PageQuery & {
 export type VerificationQuery = PageQuery & { accountId?: string; status?: VerificationStatus };
 
 export type WebhookEvent = { timestamp: string } & (
-  | { type: `message.${Exclude<MessageState, "pending_delivery" | "sending">}`; data: Message }
+  | { type: `message.${Exclude<MessageState, "pending_delivery" | "sending"> | "copy_failed"}`; data: Message }
   | { type: "verification.verified"; data: ConfirmedVerification }
   | { type: `verification.${Exclude<VerificationStatus, "verified"> | "resend_requested"}`; data: Verification }
   | { type: "suppression.added" | "suppression.lifted"; data: Suppression }

@@ -7,12 +7,15 @@ import { isProblem, Problem } from "@/lib/base/errors";
 import { parseInput } from "@/lib/base/parse";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { presentMessage } from "@/lib/ledger/present";
+import { hasCopies } from "@/lib/ledger/copies";
+import { presentMessage, presentMessages, readMessages } from "@/lib/ledger/present";
+import { suppressedAddresses } from "@/lib/ledger/suppressed";
 import type { MessageView } from "@/lib/ledger/views";
 import { countRepeats } from "@/lib/ledger/write-messages";
 import { differingFields, digestsOf, keyConflict } from "./digests";
 import { checkKey, messageInput, withoutNulls } from "./input";
 import { type Prepared, prepareMessage } from "./prepare";
+import { addresseesOf } from "./recipients";
 import { storeMessages } from "./store";
 
 export interface Submission {
@@ -35,7 +38,12 @@ const YIELD_AFTER_MS = 10;
 /** What one request may spend on rendering and sealing. The items past either are refused, and can be sent again. */
 const REQUEST_LIMITS = { ms: 10 * SECOND, bytes: 64_000_000 };
 
-function read(ctx: Context, { key, request }: Submission, keyField: string, isOverLimit: boolean): Reading {
+async function read(
+  ctx: Context,
+  { key, request }: Submission,
+  keyField: string,
+  isOverLimit: boolean,
+): Promise<Reading> {
   const reading: Reading = {};
   try {
     const idempotencyKey = checkKey(key, keyField);
@@ -47,7 +55,10 @@ function read(ctx: Context, { key, request }: Submission, keyField: string, isOv
         "too_large",
         "The items before this one took all that one request may render. Send it in another batch.",
       );
-    reading.prepared = prepareMessage(ctx, parseInput(messageInput, given), { idempotencyKey, digests });
+    const input = parseInput(messageInput, given);
+    const everyone = addresseesOf(input).map(({ folded }) => folded);
+    const suppressed = everyone.length > 1 ? await suppressedAddresses(ctx, everyone, input.stream) : undefined;
+    reading.prepared = prepareMessage(ctx, input, { idempotencyKey, digests, suppressed });
   } catch (error) {
     if (!isProblem(error)) throw error;
     reading.problem = error;
@@ -65,7 +76,12 @@ async function readAll(ctx: Context, submissions: readonly Submission[], keyFiel
       yieldAt = spent.ms + YIELD_AFTER_MS;
     }
     const startedAt = performance.now();
-    const reading = read(ctx, submission, keyField, spent.ms > REQUEST_LIMITS.ms || spent.bytes > REQUEST_LIMITS.bytes);
+    const reading = await read(
+      ctx,
+      submission,
+      keyField,
+      spent.ms > REQUEST_LIMITS.ms || spent.bytes > REQUEST_LIMITS.bytes,
+    );
     spent.ms += performance.now() - startedAt;
     spent.bytes += reading.prepared?.sealedContent.length ?? 0;
     readings.push(reading);
@@ -87,10 +103,12 @@ async function answerUnstored(ctx: Context, readings: readonly Reading[]): Promi
       ),
     );
   const byKey = new Map(rows.map((row) => [row.messages.keyHash, row]));
+  const views = new Map((await presentMessages(ctx, rows)).map((view) => [view.id, view]));
   const repeats: { messageId: string; fields: string[] }[] = [];
   const answer = ({ identity, problem }: Reading): Intake => {
     const first = identity && byKey.get(identity.keyHash);
-    if (!first)
+    const message = first && views.get(first.messages.id);
+    if (!first || !message)
       return {
         problem:
           problem ?? new Problem("wrong_state", "The message under this key was erased just now. Send it again."),
@@ -99,9 +117,7 @@ async function answerUnstored(ctx: Context, readings: readonly Reading[]): Promi
     const fields = differingFields(envelope.digests, identity.digests);
     if (fields.length > 0 && problem) return { problem };
     repeats.push({ messageId: first.messages.id, fields });
-    return fields.length > 0
-      ? { problem: keyConflict(fields) }
-      : { message: presentMessage(ctx, first.messages, first.deliveries, envelope), replayed: true };
+    return fields.length > 0 ? { problem: keyConflict(fields) } : { message, replayed: true };
   };
   const answers = new Map(readings.map((reading) => [reading, answer(reading)]));
   await countRepeats(ctx, repeats);
@@ -134,11 +150,16 @@ export async function createMessages(
     ctx,
     readings.filter(({ prepared }) => !prepared || !stored.has(prepared.message.id)),
   );
+  const withCopies = await readMessages(
+    ctx,
+    [...stored.values()].filter(hasCopies).map(({ id }) => id),
+  );
   return readings.flatMap((reading): Intake | [] => {
     const { prepared } = reading;
     const delivery = prepared && stored.get(prepared.message.id);
     if (!delivery) return answers.get(reading) ?? [];
-    return { message: presentMessage(ctx, prepared.message, delivery, prepared.envelope), replayed: false };
+    const message = withCopies.get(delivery.id) ?? presentMessage(ctx, prepared.message, delivery, prepared.envelope);
+    return { message, replayed: false };
   });
 }
 

@@ -13,7 +13,8 @@ import { hiddenFromOldWorkers } from "@/lib/policy/routing";
 import type { Stream } from "@/lib/settings/streams";
 import { compose } from "./compose";
 import type { MessageInput } from "./input";
-import { type Addressee, addresseesOf } from "./recipients";
+import { prepareCopy } from "./prepare-copy";
+import { addresseesOf } from "./recipients";
 
 /** A message's three rows, ready to store. */
 export interface Prepared {
@@ -28,7 +29,7 @@ interface Origin {
   idempotencyKey: string;
   digests: Digests;
   verification?: { id: string; secrets: string[] };
-  /** Hashes of addresses that cannot be its recipient, while another can. */
+  /** Folded addresses that cannot be its recipient, while another can. */
   suppressed?: ReadonlySet<string>;
 }
 
@@ -77,41 +78,6 @@ function findStream({ settings }: Context, name: string): Stream {
 export const tagHash = ({ vault }: Context, name: string, value: string): string =>
   vault.hash("reference", `tag ${name}:${value}`);
 
-/** A copy is found by its address alone: the account, the reference and the key lead to its message. */
-function copyFor(ctx: Context, original: Omit<Prepared, "copies">, to: Addressee, id: string): NewCopy {
-  const { vault } = ctx;
-  const { message, delivery, envelope } = original;
-  const own = { id, addressHash: vault.hash("address", to.folded) };
-  const unique = vault.hash("key", `sl:${id}`);
-  const unfindable = {
-    accountHash: null,
-    referenceHash: null,
-    foldedAccountHash: null,
-    foldedReferenceHash: null,
-    collapseHash: null,
-  };
-  return {
-    message: {
-      ...message,
-      ...unfindable,
-      ...own,
-      keyHash: unique,
-      contentHash: unique,
-      localPartHash: vault.hash("local-part", to.localPart),
-      envelope: vault.seal<Envelope>({ ...envelope, to: to.address, accountId: null, digests: {} }),
-    },
-    delivery: {
-      ...delivery,
-      ...own,
-      domain: to.domain,
-      copyOf: message.id,
-      kind: to.kind,
-      leadId: message.id,
-      dueAt: null,
-    },
-  };
-}
-
 /** Checks, renders and seals a message. It touches no database. */
 export function prepareMessage(
   ctx: Context,
@@ -135,7 +101,7 @@ export function prepareMessage(
   const recipients =
     hasCopies || first.name ? everyone.map(({ kind, name, address }) => ({ kind, name, address })) : undefined;
   const composed = compose(ctx, { ...input, to: first.address, recipients }, canary);
-  const to = (suppressed && everyone.find(({ folded }) => !suppressed.has(vault.hash("address", folded)))) ?? first;
+  const to = (suppressed && everyone.find(({ folded }) => !suppressed.has(folded))) ?? first;
   const id = newId(now);
   const deliveryIds = everyone.map((addressee) => (addressee === to ? id : newId(now)));
   const addressHash = vault.hash("address", to.folded);
@@ -193,7 +159,7 @@ export function prepareMessage(
     },
   };
   const copies = everyone.flatMap((one, index) =>
-    one === to ? [] : copyFor(ctx, prepared, one, deliveryIds[index] ?? id),
+    one === to ? [] : prepareCopy(ctx, prepared, one, deliveryIds[index] ?? id),
   );
   return { ...prepared, copies };
 }

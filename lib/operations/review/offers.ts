@@ -42,7 +42,7 @@ async function offer(
   asked: Action,
   reasons: readonly string[] = [],
 ): Promise<Map<string, Offer>> {
-  const { action, ...given } = asked;
+  const { action, withoutCopies, ...given } = asked;
   const values = standIns(ctx);
   const { refused } = await planAction(ctx, rows, asked);
   const offers = new Map<string, Offer>();
@@ -61,12 +61,16 @@ async function offer(
 }
 
 /** What this caller can do to each of these messages, by its id. */
-export async function messageOffers(ctx: Context, rows: readonly DeliveryRow[]): Promise<Map<string, Offer[]>> {
+export async function messageOffers(
+  ctx: Context,
+  rows: readonly DeliveryRow[],
+  { withoutCopies = false } = {},
+): Promise<Map<string, Offer[]>> {
   const offers = new Map(rows.map(({ id }): [string, Offer[]] => [id, []]));
   const why = `${ctx.actor.kind === "user" ? "Your role" : "This key's scopes"} cannot do this.`;
   for (const action of Object.keys(MESSAGE_ACTIONS) as MessageAction[]) {
     const permitted = MESSAGE_ACTIONS[action].some((permission) => ctx.actor.permissions.includes(permission));
-    const found = permitted ? await offer(ctx, rows, { action }) : undefined;
+    const found = permitted ? await offer(ctx, rows, { action, withoutCopies }) : undefined;
     for (const [id, list] of offers) list.push(found?.get(id) ?? { action, allowed: false, why, needs: [] });
   }
   return offers;

@@ -9,6 +9,7 @@ import { type SuppressionRow, suppressions } from "@/db/schema/suppressions";
 import { type VerificationRow, verifications } from "@/db/schema/verifications";
 import { DAY } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
+import { MESSAGE_ID } from "@/lib/ledger/copies";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { presentMessage } from "@/lib/ledger/present";
 import { covers } from "@/lib/ledger/suppressed";
@@ -41,7 +42,7 @@ export interface MailFacts {
 
 /** The person's mail that has not gone as it should, and that something can still be done about. */
 export async function troubledMail({ db, clock }: Context, personId: string): Promise<string[]> {
-  const hasContent = sql`exists (select from ${contents} where ${contents.id} = ${deliveries.id})`;
+  const hasContent = sql`exists (select from ${contents} where ${contents.id} = ${MESSAGE_ID})`;
   const linkExpired = sql`${deliveries.verificationId} is not null and ${inArray(
     deliveries.verificationId,
     db
@@ -111,6 +112,7 @@ export async function readMailFacts(ctx: Context, personId: string, ids: readonl
   const offers = await messageOffers(
     ctx,
     rows.map(({ delivery }) => delivery),
+    { withoutCopies: true },
   );
 
   const facts: MailFacts[] = [];
