@@ -94,6 +94,8 @@ export const apiKeys = pgTable("api_keys", {
   scopes: text("scopes", { enum: SCOPES }).array().notNull(),
   /** It was printed at a start, so it stops working once a real provider is set. */
   sandboxOnly: boolean("sandbox_only").notNull(),
+  /** Null sees every app. */
+  app: text("app"),
   usedAt: instant("used_at"),
   revokedAt: instant("revoked_at"),
   expiresAt: instant("expires_at"),

@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { bigint, boolean, index, integer, pgTable, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
 import type { Sealed } from "@/lib/base/vault";
+import { DEFAULT_APP } from "@/lib/policy/apps";
 import { EVIDENCE } from "@/lib/policy/delivery";
 import {
   CLOSE_REASONS,
@@ -47,6 +48,8 @@ export const messages = pgTable(
     /** Of the recipient and the collapse key together. */
     collapseHash: text("collapse_hash"),
     sequence: bigint("sequence", { mode: "number" }),
+    /** Of the app, the stream and the mailbox together, where the stream has a cap for each recipient. */
+    capHash: text("cap_hash"),
     /** Of each tag's name and value together. */
     tagHashes: text("tag_hashes").array(),
     templateVersion: text("template_version"),
@@ -63,6 +66,7 @@ export const messages = pgTable(
     index("messages_reference").on(table.referenceHash).where(sql`reference_hash is not null`),
     index("messages_folded_account").on(table.foldedAccountHash).where(sql`folded_account_hash is not null`),
     index("messages_folded_reference").on(table.foldedReferenceHash).where(sql`folded_reference_hash is not null`),
+    index("messages_cap").on(table.capHash, table.createdAt).where(sql`cap_hash is not null`).concurrently(),
     index("messages_tags").using("gin", table.tagHashes).where(sql`tag_hashes is not null`).concurrently(),
     index("messages_collapse").on(table.collapseHash).where(sql`collapse_hash is not null`),
   ],
@@ -86,7 +90,9 @@ export const deliveries = pgTable(
   {
     id: uuid("id").primaryKey(),
     version: integer("version").notNull(),
+    app: text("app").notNull().default(DEFAULT_APP),
     stream: text("stream").notNull(),
+    secret: boolean("secret").notNull().default(false),
     template: text("template"),
     addressHash: text("address_hash").notNull(),
     /** The recipient's, in the clear. Null in a row that 0.1.0 wrote, until `lib/ledger/backfill.ts` reaches it. */
@@ -143,6 +149,11 @@ export const deliveries = pgTable(
     index("deliveries_state").on(table.state, table.id),
     index("deliveries_failed").on(table.changedAt).where(sql`state in ('undeliverable', 'needs_review')`),
     index("deliveries_possible_duplicate").on(table.id).where(sql`possible_duplicate`),
+    index("deliveries_secret")
+      .on(table.expiresAt)
+      .where(sql`secret and evidence is null and state <> 'closed'`)
+      .concurrently(),
+    index("deliveries_app").on(table.app, table.id).where(sql`app <> 'default'`).concurrently(),
     index("deliveries_copies").on(table.copyOf).where(sql`copy_of is not null`).concurrently(),
     index("deliveries_followers").on(table.leadId).where(sql`lead_id is not null`).concurrently(),
     index("deliveries_unfilled").on(table.id).where(sql`domain is null`).concurrently(),

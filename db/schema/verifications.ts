@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { boolean, index, integer, pgTable, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
 import type { Sealed } from "@/lib/base/vault";
+import { DEFAULT_APP } from "@/lib/policy/apps";
 import { VERIFICATION_STATUSES } from "@/lib/policy/vocabulary";
 import { bytes, instant } from "../columns";
 import type { Digests } from "./messages";
@@ -30,6 +31,7 @@ export const verifications = pgTable(
   {
     id: uuid("id").primaryKey(),
     createdAt: instant("created_at").notNull(),
+    app: text("app").notNull().default(DEFAULT_APP),
     accountHash: text("account_hash").notNull(),
     addressHash: text("address_hash").notNull(),
     /** The app made the link, and calls `complete`. */

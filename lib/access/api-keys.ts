@@ -4,6 +4,7 @@ import { type ApiKeyRow, apiKeys } from "@/db/schema/access";
 import { iso, MINUTE } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import { isId, newId, newToken } from "@/lib/base/ids";
+import { didYouMean } from "@/lib/base/nearest";
 import { timeInput } from "@/lib/base/parse";
 import { SCOPES } from "@/lib/base/roles";
 import { apply } from "@/lib/ledger/apply";
@@ -16,6 +17,10 @@ export const newKeyInput = z.strictObject({
   name: actorNameInput,
   scopes: z.array(z.enum(SCOPES)).min(1, "must name a scope"),
   expiresAt: timeInput.nullish().describe("The key stops working then. Default: never."),
+  app: z
+    .string()
+    .nullish()
+    .describe("Binds it to one app's records. Default: it sees every app, and creates for `default`."),
 });
 
 export const keyView = z
@@ -24,6 +29,7 @@ export const keyView = z
     name: z.string(),
     ending: z.string().describe("The key's last four characters."),
     scopes: z.array(z.enum(SCOPES)),
+    app: z.string().nullable(),
     sandboxOnly: z.boolean().describe("It works only while all mail goes to the sandbox."),
     createdAt: z.iso.datetime(),
     usedAt: z.iso.datetime().nullable().describe("To the minute."),
@@ -50,7 +56,7 @@ const sendsNoRealMail = ({ settings }: Context): boolean =>
 function storeKey(
   ctx: Context,
   key: string,
-  fields: Pick<ApiKeyRow, "name" | "scopes" | "sandboxOnly" | "expiresAt">,
+  fields: Pick<ApiKeyRow, "name" | "scopes" | "sandboxOnly" | "expiresAt" | "app">,
 ): Promise<ApiKeyRow | undefined> {
   return transact(ctx, async (tx) => {
     const createdAt = tx.clock.now();
@@ -71,7 +77,12 @@ function storeKey(
           {
             action: "key.create",
             subjectId: row.id,
-            detail: { name: row.name, scopes: row.scopes, expiresAt: iso(row.expiresAt) ?? undefined },
+            detail: {
+              name: row.name,
+              scopes: row.scopes,
+              app: row.app ?? undefined,
+              expiresAt: iso(row.expiresAt) ?? undefined,
+            },
           },
         ],
       });
@@ -82,12 +93,17 @@ function storeKey(
 /** Only its hash is kept, so this is the one time that the key can be read. */
 export async function createKey(
   ctx: Context,
-  { name, scopes, expiresAt = null }: z.output<typeof newKeyInput>,
+  { name, scopes, expiresAt = null, app = null }: z.output<typeof newKeyInput>,
 ): Promise<KeyView & { key: string }> {
   if (expiresAt !== null && expiresAt <= ctx.clock.now())
     throw new Problem("invalid_field", "expiresAt must be later than now.", { field: "expiresAt" });
+  const apps = Object.keys(ctx.settings.apps);
+  if (app !== null && !apps.includes(app))
+    throw new Problem("invalid_field", `app must be one that the settings name. ${didYouMean(app, apps)}`, {
+      field: "app",
+    });
   const key = newToken("slk");
-  const row = await storeKey(ctx, key, { name, scopes: [...new Set(scopes)], sandboxOnly: false, expiresAt });
+  const row = await storeKey(ctx, key, { name, scopes: [...new Set(scopes)], sandboxOnly: false, expiresAt, app });
   if (!row) throw new Error("A new random key was already stored.");
   return { ...presentKey(row), key };
 }
@@ -96,7 +112,7 @@ export async function createKey(
 export async function sandboxKey(ctx: Context): Promise<string | null> {
   if (!sendsNoRealMail(ctx)) return null;
   const key = `slk_${ctx.vault.derive("sandbox key")}`;
-  await storeKey(ctx, key, { name: "Sandbox key", scopes: ["send"], sandboxOnly: true, expiresAt: null });
+  await storeKey(ctx, key, { name: "Sandbox key", scopes: ["send"], sandboxOnly: true, expiresAt: null, app: null });
   return (await workingKey(ctx, key)) ? key : null;
 }
 

@@ -29,9 +29,19 @@ export function userCaller({ id, name, role }: Pick<UserRow, "id" | "name" | "ro
   return { kind: "user", id, name, role, permissions: OF_ROLE[role] };
 }
 
-export function keyCaller({ id, name, scopes }: { id: string; name: string; scopes: readonly Scope[] }): Caller {
+export function keyCaller({
+  id,
+  name,
+  scopes,
+  app,
+}: {
+  id: string;
+  name: string;
+  scopes: readonly Scope[];
+  app?: string | null;
+}): Caller {
   const permissions = PERMISSIONS.filter((permission) => scopes.some((scope) => scopeAllows(scope, permission)));
-  return { kind: "key", id, name, role: null, permissions };
+  return { kind: "key", id, name, role: null, permissions, app: app ?? undefined };
 }
 
 /** The name of a user or a key. It goes into the audit log, which holds no address or secret. */

@@ -9,6 +9,8 @@ export interface Actor {
   /** Goes into the audit log as it is, so never an address. */
   name: string;
   permissions: readonly Permission[];
+  /** The one app whose records it may see. */
+  app?: string;
 }
 
 export const SYSTEM: Actor = { kind: "system", id: "system", name: "Sendledger", permissions: PERMISSIONS };

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { formatSender, parseSender } from "@/lib/base/address";
+import { formatSender, parseAddress, parseSender } from "@/lib/base/address";
 import { didYouMean } from "@/lib/base/nearest";
 
 /** An object that refuses an unknown key and names the nearest right one. */
@@ -34,3 +34,17 @@ export const sender = z.string().transform((text, context): string => {
   });
   return z.NEVER;
 });
+
+/** Addresses, and whole domains written as `@example.com`, in the form in which they are compared. */
+export const addressPatterns = z.array(
+  z.string().transform((text, context): string => {
+    const isDomain = text.trim().startsWith("@");
+    const parsed = parseAddress(isDomain ? `x${text.trim()}` : text);
+    if (parsed && !parsed.localPart.includes("*")) return isDomain ? `@${parsed.domain}` : parsed.folded;
+    context.addIssue({ code: "custom", message: 'must be an address, or a domain in quotes, such as "@example.com"' });
+    return z.NEVER;
+  }),
+);
+
+export const matchesAddress = (patterns: readonly string[], address: string): boolean =>
+  [address, address.slice(address.lastIndexOf("@"))].some((part) => patterns.includes(part.toLowerCase()));

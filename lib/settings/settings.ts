@@ -3,17 +3,26 @@ import path from "node:path";
 import { parseSender } from "@/lib/base/address";
 import { SettingsError } from "@/lib/base/errors";
 import { parseOrExplain } from "@/lib/base/explain";
+import { DEFAULT_APP } from "@/lib/policy/apps";
+import { type App, appFaults, resolveApp } from "./apps";
 import type { Environment } from "./environment";
 import { type SettingsFile, settingsFile } from "./file";
 import { type ProviderSettings, providerSettings } from "./providers";
 import { relayOf } from "./smtp";
-import { resolveStream, type Stream, streamFaults, VERIFICATION_STREAM } from "./streams";
+import { resolveStream, SIGN_IN_STREAM, type Stream, streamFaults, VERIFICATION_STREAM } from "./streams";
+import type { WebhookSettings } from "./webhooks";
 
-export interface Settings extends Omit<SettingsFile, "from" | "templates" | "streams"> {
+export interface Settings extends Omit<SettingsFile, "from" | "templates" | "streams" | "apps" | "webhooks"> {
   from: string;
   /** The user's folder of templates. The built-in ones fill in for names that it lacks. */
   templates: string;
+  /** The top level's folder, where an app has one of its own. */
+  sharedTemplates?: string;
   streams: Record<string, Stream>;
+  /** `default` is always among them. */
+  apps: Record<string, App>;
+  /** The top level's, and every app's. */
+  webhooks: WebhookSettings[];
   environment: Environment;
   /** What to call the settings in an error: the file's name. */
   source: string;
@@ -49,25 +58,37 @@ export function resolveSettings(written: unknown, environment: Environment, file
   const parsed = parseOrExplain(settingsFile, written ?? {}, source);
   const providers = Object.keys(parsed.providers).length > 0 ? parsed.providers : impliedProviders(environment);
   const providerNames = Object.keys(providers);
-  const streams = Object.entries({ [VERIFICATION_STREAM]: null, shipment: null, ...parsed.streams }).map(
-    ([name, stream]) => [name, resolveStream(name, stream ?? {}, providerNames)] as const,
-  );
+  const streams = Object.entries({
+    [VERIFICATION_STREAM]: null,
+    shipment: null,
+    [SIGN_IN_STREAM]: { secret: true },
+    ...parsed.streams,
+  }).map(([name, stream]) => [name, resolveStream(name, stream ?? {}, providerNames)] as const);
   const from = parsed.from ?? environment.from;
-  const settings: Settings = {
+  const folder = path.dirname(file);
+  const writtenApps = Object.entries<SettingsFile["apps"][string]>({ [DEFAULT_APP]: null, ...parsed.apps });
+  const top = {
     ...parsed,
     from: from ?? SANDBOX_SENDER,
-    templates: path.resolve(path.dirname(file), parsed.templates ?? "templates"),
+    templates: path.resolve(folder, parsed.templates ?? "templates"),
+    webhooks: [
+      ...parsed.webhooks,
+      ...writtenApps.flatMap(([app, own]) => own?.webhooks?.map((endpoint) => ({ ...endpoint, app })) ?? []),
+    ],
     providers,
     streams: Object.fromEntries(streams),
     environment,
     source,
   };
+  const apps = writtenApps.map(([name, app]) => [name, resolveApp(app ?? {}, top, folder)] as const);
+  const settings = settingsOf({ ...top, apps: Object.fromEntries(apps) }, DEFAULT_APP);
 
   for (const provider of Object.values(providers)) {
     if (provider.type === "smtp") provider.helloName = relayOf(provider).helloName ?? ownName(settings);
   }
 
   const faults = streams.flatMap(([name, stream]) => [...streamFaults(name, stream, providerNames)]);
+  faults.push(...apps.flatMap(([name, app]) => [...appFaults(name, app)]));
   if (Object.values(providers).some(({ type }) => type !== "sandbox")) faults.push(...realMailFaults(from, settings));
   if (parsed.retention.content > parsed.retention.records) {
     faults.push(
@@ -82,3 +103,6 @@ export function resolveSettings(written: unknown, environment: Environment, file
 export function streamOf(settings: Settings, name: string): Stream {
   return settings.streams[name] ?? resolveStream(name, {}, Object.keys(settings.providers));
 }
+
+/** The settings as one app's mail meets them. */
+export const settingsOf = (settings: Settings, app: string): Settings => ({ ...settings, ...settings.apps[app]?.own });

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { HOUR, MINUTE, SECOND } from "@/lib/base/clock";
+import { DAY, HOUR, MINUTE, SECOND } from "@/lib/base/clock";
 import { duration, formatDuration } from "@/lib/base/duration";
 import { didYouMean } from "@/lib/base/nearest";
 import type { DeferralPolicy, RetryPolicy } from "@/lib/policy/retry";
 import { amount, count, flag, name, rank, section, sender } from "./fields";
 
 export const VERIFICATION_STREAM = "verification";
+export const SIGN_IN_STREAM = "sign-in";
 
 const retry = section({
   base: duration,
@@ -25,6 +26,10 @@ export const streamSettings = section({
   recovery: z.enum(["manual", "automatic"]),
   suppression: z.enum(["enforce", "observe"]),
   unsubscribe: flag,
+  secret: flag,
+  lifetime: duration,
+  perRecipient: section({ max: count, per: duration }).partial(),
+  alertAfter: duration,
   label: z.string().trim().min(1).max(100),
   from: sender,
   replyTo: sender,
@@ -60,6 +65,13 @@ export interface Stream {
   recovery: "manual" | "automatic";
   suppression: "enforce" | "observe";
   unsubscribe: boolean;
+  /** Its mail opens an account, so nobody may see it and it is not kept. */
+  secret: boolean;
+  /** The default time from when a message is due until it expires. */
+  lifetime: number;
+  perRecipient?: { max: number; per: number };
+  /** How long its mail may wait before an alert. */
+  alertAfter?: number;
   /** Its name for recipients. */
   label?: string;
   from?: string;
@@ -81,6 +93,8 @@ const ORDINARY: Omit<Stream, "providers"> = {
   recovery: "manual",
   suppression: "enforce",
   unsubscribe: false,
+  secret: false,
+  lifetime: DAY,
 };
 
 const VERIFICATION: Omit<Stream, "providers"> = {
@@ -98,15 +112,36 @@ const VERIFICATION: Omit<Stream, "providers"> = {
   evidenceWindow: 30 * SECOND,
 };
 
+const PER_RECIPIENT = { max: 10, per: HOUR };
+
+const SIGN_IN: Omit<Stream, "providers"> = {
+  ...VERIFICATION,
+  secret: true,
+  lifetime: 15 * MINUTE,
+  perRecipient: PER_RECIPIENT,
+  alertAfter: 3 * MINUTE,
+};
+
+function builtInStream(streamName: string, { secret }: WrittenStream): Omit<Stream, "providers"> {
+  if (streamName === VERIFICATION_STREAM) return VERIFICATION;
+  // In 0.1.0 this was a name like any other, and a file that gives it keeps what it meant.
+  return streamName === SIGN_IN_STREAM && secret ? SIGN_IN : ORDINARY;
+}
+
 /** Lays what was written over the built-in stream of that name, key by key. */
-export function resolveStream(streamName: string, { canary, ...written }: WrittenStream, providers: string[]): Stream {
-  const builtIn = streamName === VERIFICATION_STREAM ? VERIFICATION : ORDINARY;
+export function resolveStream(
+  streamName: string,
+  { canary, perRecipient, ...written }: WrittenStream,
+  providers: string[],
+): Stream {
+  const builtIn = builtInStream(streamName, written);
   const merged = { ...builtIn.retry, ...written.retry };
   return {
     ...builtIn,
     providers: providers.slice(0, 1),
     ...written,
     retry: merged,
+    perRecipient: perRecipient ? { ...PER_RECIPIENT, ...perRecipient } : builtIn.perRecipient,
     canary: canary && {
       templates: canary.templates,
       percent: canary.percent ?? 100,
@@ -135,7 +170,7 @@ export function* streamFaults(streamName: string, stream: Stream, providers: str
   }
   if (new Set(stream.providers).size < stream.providers.length)
     yield `${at}.providers names a provider twice. List each once.`;
-  if (streamName === VERIFICATION_STREAM && stream.unsubscribe) {
-    yield `${at}.unsubscribe cannot be on: verification mail never offers it. Remove the key.`;
+  if ((streamName === VERIFICATION_STREAM || stream.secret) && stream.unsubscribe) {
+    yield `${at}.unsubscribe cannot be on: ${stream.secret ? "secret" : "verification"} mail never offers it. Remove the key.`;
   }
 }

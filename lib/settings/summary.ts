@@ -1,14 +1,24 @@
 import { describeConnection, readConnection } from "./database";
 import type { Settings } from "./settings";
 import { queryWarning } from "./smtp";
+import { SIGN_IN_STREAM } from "./streams";
 
 /** What is accepted, but is not taken as it was written. */
-export function settingsWarnings({ environment: { databaseUrl, poolSize }, providers, source }: Settings): string[] {
+export function settingsWarnings({
+  environment: { databaseUrl, poolSize },
+  providers,
+  streams,
+  source,
+}: Settings): string[] {
   const relays = Object.entries(providers).flatMap(([name, provider]) => {
     const warning = provider.type === "smtp" && queryWarning(provider);
     return warning ? `${source}: providers.${name}.${warning}` : [];
   });
-  return [(databaseUrl && readConnection(databaseUrl, poolSize).warning) || [], relays].flat();
+  const signIn =
+    streams[SIGN_IN_STREAM]?.secret === false
+      ? `${source}: streams.${SIGN_IN_STREAM} is an ordinary stream, so its mail is kept and shown. Add secret: true to make it the built-in one.`
+      : [];
+  return [(databaseUrl && readConnection(databaseUrl, poolSize).warning) || [], relays, signIn].flat();
 }
 
 /** Where the ledger is and where mail goes, so that a variable that was lost shows at once. It holds no secret. */

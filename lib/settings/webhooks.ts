@@ -18,7 +18,15 @@ export const webhookSettings = section({
   streams: z.array(name).min(1).optional(),
 });
 
-export type WebhookSettings = z.output<typeof webhookSettings>;
+export const webhookList = z
+  .array(webhookSettings)
+  .refine(
+    (all) => new Set(all.map(({ url }) => url)).size === all.length,
+    "names one url twice. Join their events in one entry",
+  );
+
+/** One that an app names gets only that app's events. */
+export type WebhookSettings = z.output<typeof webhookSettings> & { app?: string };
 
 export const WEBHOOK_TYPES = [
   ...MESSAGE_STATES.filter((state) => state !== "pending_delivery" && state !== "sending").map(

@@ -9,6 +9,7 @@ import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { senderOf } from "@/lib/ledger/sender-holds";
 import type { NewCopy } from "@/lib/ledger/write-messages";
+import { DEFAULT_APP } from "@/lib/policy/apps";
 import { hiddenFromOldWorkers } from "@/lib/policy/routing";
 import type { Stream } from "@/lib/settings/streams";
 import { compose } from "./compose";
@@ -134,6 +135,7 @@ export function prepareMessage(
       contentHash: vault.hash("content", `${addressHash} ${asked}`),
       collapseHash: input.collapseKey ? vault.hash("key", `${addressHash} ${input.collapseKey}`) : null,
       sequence: input.sequence ?? null,
+      capHash: null,
       tagHashes: tags ? Object.entries(tags).map((tag) => tagHash(ctx, ...tag)) : null,
       templateVersion: composed.templateVersion,
       locale: composed.locale,
@@ -147,6 +149,8 @@ export function prepareMessage(
       template: template ?? null,
       addressHash,
       senderHash: senderOf(ctx, composed.mail).hash,
+      app: DEFAULT_APP,
+      secret: false,
       copyOf: null,
       kind: hasCopies ? to.kind : null,
       canary,

@@ -79,10 +79,10 @@ function readTemplate(name: string, folder: string, shared: Library["shared"]): 
   return { name, folder, variants, matches: new Map() };
 }
 
-function readLibrary(userFolder: string): Library {
+function readLibrary(userFolders: readonly string[]): Library {
   const shared: Library["shared"] = {};
   const folders = new Map<string, string>();
-  for (const root of [path.join(packageRoot(), "templates"), userFolder]) {
+  for (const root of [path.join(packageRoot(), "templates"), ...userFolders]) {
     if (!existsSync(/* turbopackIgnore: true */ root)) continue;
     // Not `filesIn`: if the whole folder is closed, the built-in templates must not go out in place of the user's.
     for (const entry of readdirSync(/* turbopackIgnore: true */ root).sort()) {
@@ -102,13 +102,18 @@ const REREAD_AFTER_MS = 1000;
 const cache = new Map<string, { library: Library; readAt: number }>();
 
 /** The user's templates over the built-in ones. An edit shows within a second, or at once with `fresh`. */
-export function templateLibrary({ templates }: Pick<Settings, "templates">, { fresh = false } = {}): Library {
-  const cached = cache.get(templates);
+export function templateLibrary(
+  { templates, sharedTemplates }: Pick<Settings, "templates" | "sharedTemplates">,
+  { fresh = false } = {},
+): Library {
+  const folders = sharedTemplates ? [sharedTemplates, templates] : [templates];
+  const key = folders.join();
+  const cached = cache.get(key);
   if (cached && !fresh && performance.now() - cached.readAt < REREAD_AFTER_MS) return cached.library;
-  const read = readLibrary(templates);
+  const read = readLibrary(folders);
   // The same object while nothing has changed, so that what was compiled from it is kept.
   const library = read.version === cached?.library.version ? cached.library : read;
-  cache.set(templates, { library, readAt: performance.now() });
+  cache.set(key, { library, readAt: performance.now() });
   return library;
 }
 

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Database } from "@/db/database";
-import { FakeClock, MINUTE } from "@/lib/base/clock";
+import { DAY, FakeClock, MINUTE } from "@/lib/base/clock";
 import { createLog } from "@/lib/base/log";
 import { startFake } from "@/lib/providers/fake/server";
 import type { Abilities } from "@/lib/providers/provider";
@@ -43,7 +43,7 @@ function settingsFor(name: string, provider: unknown, policy: Stream, secret: st
   const stream = { retry, priority, whenUnsure, evidenceWindow, recovery, suppression };
   return {
     ...resolveSettings(written, environment),
-    streams: { [name]: { ...stream, providers: [name], unsubscribe: false } },
+    streams: { [name]: { ...stream, providers: [name], unsubscribe: false, secret: false, lifetime: DAY } },
   };
 }
 

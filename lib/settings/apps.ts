@@ -1,0 +1,69 @@
+import path from "node:path";
+import { z } from "zod";
+import { parseSender } from "@/lib/base/address";
+import { didYouMean } from "@/lib/base/nearest";
+import { addressPatterns, httpUrl, matchesAddress, name, section, sender } from "./fields";
+import type { Settings } from "./settings";
+import { appVerificationSettings } from "./verification";
+import { webhookList } from "./webhooks";
+
+export const brandSettings = section({
+  name: z.string().trim().min(1).max(100),
+  logoUrl: httpUrl,
+  color: z.string().regex(/^#([\da-f]{3}){1,2}$/i, 'must be a colour in quotes, such as "#0b5cad"'),
+}).partial();
+
+export const appSettings = section({
+  from: sender,
+  senders: addressPatterns,
+  streams: z.array(name).min(1),
+  templates: z.string(),
+  brand: brandSettings,
+  verification: appVerificationSettings,
+  webhooks: webhookList,
+}).partial();
+
+/** One product that sends through this installation. */
+export interface App {
+  /** What stands in for the top level's settings. */
+  own: Pick<Settings, "from" | "templates" | "sharedTemplates" | "brand" | "verification" | "streams">;
+  /** Undefined allows any. */
+  senders: string[] | undefined;
+  streams: string[] | undefined;
+}
+
+/** Lays what was written for an app over the top level's settings. `folder` holds the settings file. */
+export function resolveApp(written: z.output<typeof appSettings>, top: Omit<Settings, "apps">, folder: string): App {
+  const templates = written.templates && path.resolve(folder, written.templates);
+  // A stream's sender is the top level's brand, so an app's own goes before it.
+  const streams = Object.entries(top.streams).map(([key, stream]) => [
+    key,
+    { ...stream, from: written.from ?? stream.from },
+  ]);
+  return {
+    senders: written.senders,
+    streams: written.streams,
+    own: {
+      from: written.from ?? top.from,
+      templates: templates || top.templates,
+      sharedTemplates: templates && top.templates,
+      brand: { ...top.brand, ...written.brand },
+      verification: { ...top.verification, ...written.verification },
+      streams: Object.fromEntries(streams),
+    },
+  };
+}
+
+export const maySendAs = ({ senders }: App, from: string): boolean =>
+  !senders || matchesAddress(senders, parseSender(from)?.address ?? "");
+
+export function* appFaults(appName: string, app: App): Generator<string> {
+  const known = Object.keys(app.own.streams);
+  for (const stream of app.streams ?? known) {
+    const from = app.own.streams[stream]?.from ?? app.own.from;
+    if (!known.includes(stream))
+      yield `apps.${appName}.streams names "${stream}", which is no stream. ${didYouMean(stream, known)}`;
+    else if (!maySendAs(app, from))
+      return yield `apps.${appName}.senders does not allow ${from}, which its mail is sent from. Give the app a from of its own, or add that address.`;
+  }
+}
