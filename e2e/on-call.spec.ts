@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
+import { startFake } from "../lib/providers/fake/server";
 import { choose, expect, goTo, signIn, test } from "./support/test";
 
 const addresses = (count, domain = "example.com") =>
@@ -131,4 +132,107 @@ test("review: a stale row sends nothing, ticked rows close, and a bulk retry nam
   await expect.poll(product.states).toEqual({ delivered: 3, closed: 2, needs_review: 1 });
   expect(recipients(fake)).toEqual([everyone[5]]);
   expect((await product.get("/sandbox/inbox")).items).toHaveLength(2);
+});
+
+test("a small installation's bad night: each repair takes what it showed, once", async ({ page, launch }) => {
+  const relay = await startFake({ type: "smtp" });
+  const product = await launch({
+    providers: { relay: relay.settings },
+    settings: {
+      streams: { shipment: { retry: { base: "10ms" } }, letters: { providers: ["relay"], evidenceWindow: "100ms" } },
+      alerts: { every: "1s", recipientFlood: { minimum: 20 } },
+    },
+  });
+  const { fake } = product;
+  const dialog = page.getByRole("dialog");
+  const inReview = (count) => expect.poll(async () => (await product.states()).needs_review ?? 0).toBe(count);
+  await signIn(page, product, "/", await product.addUser("oncall"));
+
+  await test.step("a provider fails too little to be held, and one click retries what it stranded", async () => {
+    fake.respond(() => ({ kind: "unavailable" }));
+    await product.notify(addresses(2));
+    await inReview(2);
+    await expect(page.getByText(/^Mail for 2 people .+ main keeps failing \(answering 503\)/)).toBeVisible();
+    await page.getByRole("link", { name: "Open providers" }).click();
+    await expect(page.getByRole("heading", { name: "main Failing" })).toBeVisible();
+    fake.respond(null);
+    await page.getByRole("button", { name: "Retry them" }).click();
+    await expect(page.getByText("Finished: 2 of 2 messages done.")).toBeVisible();
+    await dialog.getByRole("button", { name: "Done" }).click();
+  });
+
+  await test.step("more arrive while the dialog is open, and the button is clicked twice", async () => {
+    const lose = async (address, count) => {
+      relay.respond(() => ({ kind: "lose_reply", sent: true }));
+      await product.notify([address], { stream: "letters", subject: "Hello", text: "A letter." });
+      await inReview(count);
+      relay.respond(null);
+    };
+    await lose("ann@example.org", 1);
+    await lose("bo@example.org", 2);
+    await page.goto(`${product.url}/review?reason=outcome_unknown`);
+    await choose(page, "Act on all that match", "Retry");
+    await expect(dialog).toContainText("2 messages match.");
+    await lose("cy@example.org", 3);
+    await dialog.getByLabel("Send even where").check();
+    await expect(dialog).toContainText("2 messages match. None is skipped.");
+    await lose("di@example.org", 4);
+    await dialog.getByRole("button", { name: "Retry 2 messages" }).dblclick();
+    await expect(dialog).toContainText("Finished: 2 of 2 messages done.");
+    await dialog.getByRole("button", { name: "Done" }).click();
+    await expect.poll(() => recipients(relay).join().replaceAll("@example.org", "")).toBe("ann,ann,bo,bo,cy,di");
+    expect((await product.get("/audit?action=bulk.")).items).toHaveLength(2);
+  });
+
+  await test.step("one is found in the provider's log, and one is closed by mistake", async () => {
+    await product.notify(["malformed@example.com"]);
+    await choose(page, "Actions for c***", "Mark as sent");
+    await dialog.getByRole("button", { name: "Mark this message as sent" }).click();
+    await choose(page, "Actions for d***", "Close");
+    await dialog.getByRole("button", { name: "Close this message" }).click();
+    await expect(page.getByText("1 message needs review in the others.")).toBeVisible();
+    await page.goto(`${product.url}/messages?state=closed`);
+    await choose(page, "Actions for d***", "Reopen");
+    await dialog.getByRole("button", { name: "Reopen this message" }).click();
+    await inReview(2);
+    await goTo(page, "Review");
+    await page.getByRole("button", { name: "4xx 1" }).click();
+    await expect(page.locator("tbody tr")).toHaveText([/Bad request/]);
+  });
+
+  await test.step("one domain refuses, and its share leads to its rows", async () => {
+    await product.notify(addresses(12, "mail.example").map((address) => `full+${address}`));
+    await inReview(14);
+    await goTo(page, "Overview");
+    await expect(page.getByText(/^mail.example has deferred or refused mail for 12 people/)).toBeVisible();
+    await page.getByRole("link", { name: "Open domains" }).click();
+    await page.getByRole("link", { name: "12 refused at mail.example" }).click();
+    await expect(page.getByRole("table", { name: "Messages" }).locator("tbody tr")).toHaveCount(12);
+  });
+
+  await test.step("a loop's alert leads to the pause, and the overview to Resume", async () => {
+    await product.notify(Array(20).fill("eve@example.com"));
+    await goTo(page, "Alerts");
+    await page.getByRole("link", { name: "Go to the pause" }).click();
+    await dialog.getByRole("button", { name: "Pause" }).click();
+    await expect(page.getByText(/Paused by The oncall/)).toBeVisible();
+    await product.notify(["fay@example.com"]);
+    await goTo(page, "Overview");
+    await page.getByRole("button", { name: "Resume the stream shipment" }).click();
+    await expect.poll(() => recipients(fake)).toContain("fay@example.com");
+  });
+
+  await test.step("a held sender is on the overview, its provider and its mail, with the repair", async () => {
+    fake.respond(({ from }) => (from.includes("news@") ? { kind: "unverified_sender" } : undefined));
+    const [held] = await product.notify(["gus@example.com"], {
+      from: "news@shop.example",
+      subject: "News",
+      text: "Hello",
+    });
+    for (const path of ["/", "/providers", `/messages/${held.id}`]) {
+      await page.goto(product.url + path);
+      await expect(page.getByText(/Verify th(at|e) sender or its domain/)).toBeVisible();
+    }
+  });
+  await relay.close();
 });

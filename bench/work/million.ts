@@ -14,7 +14,7 @@ async function pageReads({ sql }: Ledger): Promise<string[]> {
   const [{ id, address_hash } = {}] =
     await sql`select id, address_hash from deliveries where attempt_count > 1 limit 1`;
   const byWindow = (window: string): string[] => [
-    ...["signals", "canaries", "observed-suppressions", ...CHART_NAMES.map((name) => `charts/${name}`)].map(
+    ...["signals", "domains", "canaries", "observed-suppressions", ...CHART_NAMES.map((name) => `charts/${name}`)].map(
       (route) => `/${route}?window=${window}`,
     ),
     ...DUPLICATE_KINDS.map((kind) => `/duplicates?kind=${kind}&window=${window}`),
@@ -30,6 +30,8 @@ async function pageReads({ sql }: Ledger): Promise<string[]> {
     "template=delivery-window",
     "provider=relay",
     "canary=true",
+    "domain=example.org",
+    "fate=deferred",
     "possibleDuplicate=true",
     "accountId=customer-7",
     "to=person7@example.com",

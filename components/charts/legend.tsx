@@ -12,7 +12,7 @@ export function Legend({ entries }: { entries: readonly LegendEntry[] }): ReactN
   return (
     <ul className="-mx-1.5 flex min-h-6 flex-wrap gap-x-0.5 text-xs">
       {entries.map((entry) => {
-        const look = "flex h-6 items-center gap-1.5 rounded px-1.5";
+        const look = "flex h-11 sm:h-6 items-center gap-1.5 rounded px-1.5";
         const content = (
           <>
             <Swatch series={entry} />

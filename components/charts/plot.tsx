@@ -7,7 +7,7 @@ import { formatCount } from "../format";
 export interface Series {
   key: string;
   label: string;
-  color: "accent" | "good" | "warn" | "bad" | "teal" | "plain";
+  color: "accent" | "good" | "warn" | "bad" | "teal" | "violet" | "plain";
   /** Bars are stacked. A line stands alone. */
   line?: boolean;
   /** A series that this one counts too, as in a funnel. Its bar then adds only the difference. */

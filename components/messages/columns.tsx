@@ -37,7 +37,12 @@ export const COLUMNS = {
     cell: (message) => (
       <>
         <MessageLink message={message} />
-        {message.reason && <p className="text-muted text-xs sm:hidden">{REASONS[message.reason].label}</p>}
+        {message.reason && (
+          <p className="text-muted text-xs sm:hidden">
+            {REASONS[message.reason].label}
+            {message.statusClass && ` · ${STATUS_CLASSES[message.statusClass]}`}
+          </p>
+        )}
       </>
     ),
   },
@@ -49,7 +54,7 @@ export const COLUMNS = {
   },
   failure: {
     header: "Last failure",
-    from: "md",
+    from: "sm",
     cell: ({ statusClass }) => statusClass && <Badge>{STATUS_CLASSES[statusClass]}</Badge>,
   },
   mail: {

@@ -3,19 +3,21 @@
 import { RotateCw } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { MessageView } from "@/lib/ledger/views";
+import type { Offer, Offered } from "@/lib/operations/review/offers";
 import { api } from "../data/api";
 import { useAction } from "../data/hooks";
 import { useViewer } from "../shell/viewer";
 import { Button } from "../ui/button";
 import { FormDialog } from "../ui/dialog";
 import { Menu } from "../ui/menu";
+import { Notice } from "../ui/notice";
 import { BulkDialog } from "./bulk-dialog";
-import { appliesTo, type Choices, risksDuplicate, sends, useVerbs, VERBS, type Verb, VerbFields } from "./verbs";
+import { type Choices, sends, submitLabel, useVerbs, VERBS, type Verb, VerbFields } from "./verbs";
 
 interface Asked {
   verb: Verb;
   /** As the person saw it. Its version goes with the request, so that two people acting on one row cause one send. */
-  message: MessageView;
+  message: Offered;
 }
 
 function act({ verb, message }: Asked, key: string, more: Choices & { note?: string } = {}): Promise<MessageView> {
@@ -31,30 +33,49 @@ const OUTCOMES: Partial<Record<MessageView["state"], string>> = {
 
 const outcomeOf = ({ state }: MessageView): string => OUTCOMES[state] ?? "Queued to be sent.";
 
+const offerOf = ({ actions }: Offered, verb: Verb): Offer | undefined =>
+  actions?.find(({ action, allowed }) => allowed && action === (sends(verb) ? "retry" : verb));
+
+/** The server's word. Another provider and a new rendering are kinds of retry, which waiting mail can have too. */
+function isOffered(message: Offered, verb: Verb): boolean {
+  const changeable = offerOf(message, "retry") !== undefined || message.state === "pending_delivery";
+  if (verb === "reroute") return changeable;
+  if (verb === "rerender") return changeable && message.template !== null && !message.inDoubt;
+  if (verb === "suppress") return message.state !== "undeliverable";
+  return verb !== "move" && offerOf(message, verb) !== undefined;
+}
+
 function VerbDialog({ asked, onClose }: { asked: Asked; onClose(): void }): ReactNode {
-  const { label, action, effect } = VERBS[asked.verb];
+  const { label, effect } = VERBS[asked.verb];
   const [choices, setChoices] = useState<Choices>({});
-  const submit = useAction((note: string | undefined, key) => act(asked, key, { ...choices, note }), {
+  const submit = useAction((more: Choices & { note?: string }, key) => act(asked, key, more), {
     done: outcomeOf,
     onDone: onClose,
     inline: true,
   });
+  const offer = offerOf(asked.message, asked.verb);
   return (
     <FormDialog
       title={label}
       description={effect}
-      submit={`${VERBS[action].label} this message`}
+      submit={submitLabel(asked.verb, "this message")}
       action={submit}
       onClose={onClose}
-      onSubmit={({ note }) => submit.mutate(note || undefined)}
+      onSubmit={({ note }) => submit.mutate({ ...choices, note: note || undefined })}
     >
-      <VerbFields verb={asked.verb} choices={choices} onChange={setChoices} risky={risksDuplicate(asked.message)} />
+      {offer?.why && <Notice tone="warn">{offer.why}</Notice>}
+      <VerbFields
+        verb={asked.verb}
+        choices={choices}
+        onChange={setChoices}
+        needs={[...(offer?.needs ?? []), submit.error?.field ?? ""]}
+      />
     </FormDialog>
   );
 }
 
 export interface MessageActions {
-  buttonsFor(message: MessageView): ReactNode;
+  buttonsFor(message: Offered): ReactNode;
   /** Render it once, outside the rows, so that it stays open when its row leaves the list. */
   dialog: ReactNode;
 }
@@ -66,9 +87,9 @@ export function useMessageActions(): MessageActions {
   const retry = useAction((message: MessageView, key) => act({ verb: "retry", message }, key), { done: outcomeOf });
   const close = (): void => setAsked(null);
 
-  const buttonsFor = (message: MessageView): ReactNode => {
-    const offered = verbs.filter((verb) => appliesTo(message, verb));
-    const oneClick = offered.includes("retry") && message.state === "needs_review" && !risksDuplicate(message);
+  const buttonsFor = (message: Offered): ReactNode => {
+    const offered = verbs.filter((verb) => isOffered(message, verb));
+    const oneClick = message.state === "needs_review" && offerOf(message, "retry")?.needs.length === 0;
     return (
       <div className="flex items-center justify-end gap-1">
         {oneClick && (

@@ -4,6 +4,7 @@ import { ChevronDown } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import type { MessageView } from "@/lib/ledger/views";
 import type { BulkActionView } from "@/lib/operations/review/bulk";
+import type { Offered } from "@/lib/operations/review/offers";
 import { useApi, useList, useTicks } from "../data/hooks";
 import { ListTable } from "../data/loaded";
 import { plural } from "../format";
@@ -39,7 +40,7 @@ export function MessageList({ filter, total, columns, empty }: MessageListProps)
   const verbs = useVerbs();
   const ticks = useTicks(filter);
   const ticked = ticks.ids.size;
-  const list = useList<MessageView>("/messages", filter, { every: ticked > 0 ? false : undefined });
+  const list = useList<Offered>("/messages", { ...filter, actions: true }, { every: ticked > 0 ? false : undefined });
   const { buttonsFor, dialog } = useMessageActions();
   const [bulk, setBulk] = useState<{ verb: Verb; filter: BulkFilter } | null>(null);
 

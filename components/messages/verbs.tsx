@@ -1,13 +1,13 @@
 "use client";
 
 import type { ReactNode } from "react";
-import type { MessageView } from "@/lib/ledger/views";
 import type { BulkInput } from "@/lib/operations/review/bulk";
+import { DAY } from "../format";
 import { NoteField } from "../note-field";
 import { useInstallation } from "../shell/installation";
 import { Checkbox, Field, Select } from "../ui/field";
 
-export type Verb = "retry" | "reroute" | "rerender" | "close" | "suppress" | "reopen" | "mark_sent";
+export type Verb = "retry" | "reroute" | "move" | "rerender" | "close" | "suppress" | "reopen" | "mark_sent";
 
 export const VERBS: Record<Verb, { label: string; action: BulkInput["action"]; effect: string }> = {
   retry: {
@@ -19,6 +19,11 @@ export const VERBS: Record<Verb, { label: string; action: BulkInput["action"]; e
     label: "Retry through…",
     action: "retry",
     effect: "Sends the same content through the provider that you choose.",
+  },
+  move: {
+    label: "Retry on another stream…",
+    action: "retry",
+    effect: "Moves it to the stream that you choose, and sends the same content by that stream's rules.",
   },
   rerender: {
     label: "Re-render",
@@ -41,19 +46,8 @@ export const VERBS: Record<Verb, { label: string; action: BulkInput["action"]; e
 
 export const sends = (verb: Verb): boolean => VERBS[verb].action === "retry" || verb === "rerender";
 
-export const risksDuplicate = ({ state, inDoubt }: MessageView): boolean =>
-  inDoubt || state === "accepted" || state === "delivered";
-
-/** Whether to offer a verb. The server has the last word, and says why when it refuses. */
-export function appliesTo({ state, reason, template, inDoubt }: MessageView, verb: Verb): boolean {
-  if (verb === "suppress") return state !== "undeliverable";
-  if (verb === "reopen") return reason === "cancelled" || reason === "dismissed";
-  if (verb === "mark_sent") return inDoubt && state !== "closed" && state !== "sending";
-  if (verb === "close") return state === "pending_delivery" || state === "unconfirmed" || state === "needs_review";
-  if (state === "sending" || state === "closed" || reason === "expired") return false;
-  if (verb === "rerender") return template !== null && !inDoubt;
-  return verb === "reroute" || state !== "pending_delivery";
-}
+export const submitLabel = (verb: Verb, what: string): string =>
+  verb === "mark_sent" ? `Mark ${what} as sent` : `${VERBS[VERBS[verb].action].label} ${what}`;
 
 export function useVerbs(): Verb[] {
   const { providers } = useInstallation();
@@ -62,6 +56,8 @@ export function useVerbs(): Verb[] {
 
 export interface Choices {
   provider?: string;
+  stream?: string;
+  expiresAt?: string;
   acceptDuplicateRisk?: boolean;
 }
 
@@ -69,29 +65,47 @@ interface VerbFieldsProps {
   verb: Verb;
   choices: Choices;
   onChange(choices: Choices): void;
-  /** Asks for consent to a second copy. */
-  risky: boolean;
+  /** The fields that the server says would let it go ahead. */
+  needs: readonly string[];
 }
 
-export function VerbFields({ verb, choices, onChange, risky }: VerbFieldsProps): ReactNode {
-  const { providers } = useInstallation();
+export function VerbFields({ verb, choices, onChange, needs }: VerbFieldsProps): ReactNode {
+  const { providers, streams } = useInstallation();
+  const asks = (field: keyof Choices): boolean => sends(verb) && (needs.includes(field) || field in choices);
+  const pick = (field: "provider" | "stream", label: string, options: string[]): ReactNode => (
+    <Field label={label}>
+      <Select
+        required
+        value={choices[field] ?? ""}
+        onChange={({ target }) => onChange({ ...choices, [field]: target.value || undefined })}
+      >
+        <option value="">Choose one</option>
+        {options.map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </Select>
+    </Field>
+  );
   return (
     <>
-      {verb === "reroute" && (
-        <Field label="Provider">
-          <Select
-            required
-            value={choices.provider ?? ""}
-            onChange={({ target }) => onChange({ ...choices, provider: target.value || undefined })}
-          >
-            <option value="">Choose one</option>
-            {providers.map((name) => (
-              <option key={name}>{name}</option>
-            ))}
-          </Select>
-        </Field>
+      {(verb === "reroute" || asks("provider")) && pick("provider", "Provider", providers)}
+      {(verb === "move" || asks("stream")) &&
+        pick(
+          "stream",
+          "Stream",
+          streams.filter((name) => name !== "verification"),
+        )}
+      {asks("expiresAt") && (
+        <Checkbox
+          checked={choices.expiresAt !== undefined}
+          onChange={({ target }) =>
+            onChange({ ...choices, expiresAt: target.checked ? new Date(Date.now() + DAY).toISOString() : undefined })
+          }
+        >
+          Give expired notices another 24 hours
+        </Checkbox>
       )}
-      {sends(verb) && (risky || choices.acceptDuplicateRisk) && (
+      {asks("acceptDuplicateRisk") && (
         <Checkbox
           checked={choices.acceptDuplicateRisk ?? false}
           onChange={({ target }) => onChange({ ...choices, acceptDuplicateRisk: target.checked })}

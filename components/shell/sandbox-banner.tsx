@@ -18,6 +18,8 @@ const INCIDENTS: Record<Incident, string> = {
   revoked_key: "A revoked key",
   lost_replies: "Lost replies",
   bounces: "A wave of bounces",
+  refusing_domain: "A domain refusing mail",
+  held_sender: "A held sender",
 };
 
 function IncidentControl(): ReactNode {

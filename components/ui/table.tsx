@@ -13,6 +13,10 @@ export interface Column<Row> {
 
 const SHOWN_FROM = { sm: "max-sm:hidden", md: "max-md:hidden", lg: "max-lg:hidden", xl: "max-xl:hidden" };
 
+// Text that may break anywhere lets a narrow table squeeze its column to a few letters. So on a phone such a cell asks
+// for the width of its longest word, up to a limit, and then fills whatever its column is given.
+const WHOLE_WORDS = "max-sm:min-w-full max-sm:has-[.wrap-anywhere]:max-w-[28vw] max-sm:**:wrap-break-word";
+
 export interface Ticks {
   ids: ReadonlySet<string>;
   set(ids: ReadonlySet<string>): void;
@@ -81,7 +85,7 @@ export function Table<Row>({ label, rows, columns, rowId, ticks }: TableProps<Ro
               )}
               {columns.map((column) => (
                 <td key={column.header} className={clsx("py-1.5", cellLook(column))}>
-                  {column.cell(row)}
+                  <div className={WHOLE_WORDS}>{column.cell(row)}</div>
                 </td>
               ))}
             </tr>

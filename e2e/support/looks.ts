@@ -21,13 +21,36 @@ const tooWide = (page: Page) =>
       .map((element) => element.textContent.slice(0, 60)),
   );
 
+/** Ordinary words in a table that a narrow column has broken in two, and controls too low for a thumb. */
+const cramped = (page: Page) =>
+  page.evaluate(() => {
+    const found = [
+      ...document.querySelectorAll("main button, main select, main input:not([type=checkbox], [type=radio])"),
+    ]
+      .filter(({ offsetHeight }: HTMLElement) => offsetHeight > 1 && offsetHeight < 40)
+      .map((control) => control.outerHTML.slice(0, 200));
+    for (const cell of document.querySelectorAll("td")) {
+      const texts = document.createTreeWalker(cell, NodeFilter.SHOW_TEXT);
+      for (let text = texts.nextNode(); text; text = texts.nextNode()) {
+        for (const { 0: word, index } of text.textContent.matchAll(/(?<!\S{20})\b[A-Za-z]{2,12}\b(?!\S{12})/g)) {
+          const range = new Range();
+          range.setStart(text, index);
+          range.setEnd(text, index + word.length);
+          if (new Set([...range.getClientRects()].map(({ top }) => top)).size > 1)
+            found.push(`${word} in ${cell.textContent}`);
+        }
+      }
+    }
+    return found;
+  });
+
 async function showIn(page: Page, colorScheme: "light" | "dark") {
   await page.emulateMedia({ colorScheme });
   const isDark = () => Number.parseInt(/\d+/.exec(getComputedStyle(document.body).backgroundColor)[0], 10) < 128;
   await expect.poll(() => page.evaluate(isDark)).toBe(colorScheme === "dark");
 }
 
-/** No serious axe finding in light or in dark, and nothing to scroll sideways at 390 px. */
+/** No serious axe finding in light or in dark, and nothing cramped or to scroll sideways at 390 px. */
 export async function checkLooks(page: Page) {
   await loaded(page);
   const [where, wide] = [new URL(page.url()).pathname, page.viewportSize()];
@@ -40,6 +63,7 @@ export async function checkLooks(page: Page) {
     .configure({ soft: true })
     .poll(() => tooWide(page), { message: `${where} at 390 px`, timeout: 10_000 })
     .toEqual([]);
+  expect.soft(await cramped(page), `${where} at 390 px`).toEqual([]);
   await page.setViewportSize(wide);
   await showIn(page, "light");
 }

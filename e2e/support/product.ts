@@ -21,7 +21,7 @@ export interface ProductOptions {
   command?: string;
 }
 
-async function createDatabase() {
+export async function createDatabase() {
   const name = `e2e_${randomBytes(6).toString("hex")}`;
   const server = postgres(process.env.TEST_DATABASE_URL, { max: 1 });
   await server`create database ${server(name)}`.finally(() => server.end());

@@ -1,10 +1,11 @@
-import { and, desc, eq, gte, lt, sql } from "drizzle-orm";
+import { and, desc, eq, gte, isNull, lt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { audit } from "@/db/schema/audit";
-import { iso } from "@/lib/base/clock";
+import { iso, MINUTE } from "@/lib/base/clock";
 import { firstIdAt } from "@/lib/base/ids";
 import { textInput, timeInput } from "@/lib/base/parse";
-import { type Context, report } from "@/lib/ledger/context";
+import { apply } from "@/lib/ledger/apply";
+import { type Context, report, transact } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
 import { readNote } from "@/lib/ledger/write-audit";
 
@@ -14,6 +15,10 @@ export const auditQuery = pageQuery.extend({
     .describe("An action, or its start: `suppression.` is every action on suppressions."),
   actorId: textInput(100).optional(),
   subjectId: textInput(200).optional(),
+  personId: textInput(100)
+    .optional()
+    .describe("What was done to this recipient, their mail and their suppressions. Search gives the id."),
+  bulkActionId: z.guid().optional().describe("What this bulk action did to each message."),
   since: timeInput.optional(),
   until: timeInput.optional(),
 });
@@ -33,13 +38,27 @@ export const auditView = z
   .meta({ id: "AuditEntry" });
 export type AuditView = z.output<typeof auditView>;
 
+const concerns = (addressHash: string): SQL => sql`${audit.subjectId} in (
+  select ${addressHash}::text
+  union all select id::text from messages where address_hash = ${addressHash}
+  union all select id::text from verifications where address_hash = ${addressHash}
+  union all select unnest(array[id, bulk_lift_id])::text from suppressions left join lifts using (id) where address_hash = ${addressHash})`;
+
 export async function listAudit(ctx: Context, query: z.output<typeof auditQuery>): Promise<Page<AuditView>> {
-  const { limit, cursor, action, actorId, subjectId, since, until } = query;
+  const { limit, cursor, action, actorId, subjectId, personId, bulkActionId, since, until } = query;
   const matches = and(
     cursor ? lt(audit.id, cursor) : undefined,
     action ? sql`starts_with(${audit.action}, ${action})` : undefined,
     actorId ? eq(audit.actorId, actorId) : undefined,
     subjectId ? eq(audit.subjectId, subjectId) : undefined,
+    personId ? concerns(personId) : undefined,
+    // The range of ids only spares reading the rows from before it.
+    bulkActionId
+      ? and(
+          gte(audit.id, `${bulkActionId.slice(0, 8)}-0000-0000-0000-000000000000`),
+          sql`${audit.detail} ->> 'bulkActionId' = ${bulkActionId}`,
+        )
+      : undefined,
     since === undefined ? undefined : gte(audit.id, firstIdAt(since)),
     until === undefined ? undefined : lt(audit.id, firstIdAt(until)),
   );
@@ -58,4 +77,31 @@ export async function listAudit(ctx: Context, query: z.output<typeof auditQuery>
     }),
     limit,
   );
+}
+
+export const actorView = auditView.pick({ actorId: true, actorKind: true, actorName: true });
+export type ActorView = z.output<typeof actorView>;
+
+/** Everyone who is in the log, removed users and revoked keys too. */
+export function listActors(ctx: Context): Promise<ActorView[]> {
+  const { actorId, actorKind, actorName } = audit;
+  return report(ctx, ({ db }) =>
+    db.selectDistinct({ actorId, actorKind, actorName }).from(audit).orderBy(actorName, actorId),
+  );
+}
+
+/** A page that stays open asks again and again, and that is one reading. */
+const ONE_READING_MS = 10 * MINUTE;
+
+/** Records that the caller has read some mail. Call it before they are given it. */
+export function recordReading(ctx: Context, action: `mail.${string}`, subjectId?: string): Promise<void> {
+  return transact(ctx, async (tx) => {
+    const lately = and(
+      gte(audit.id, firstIdAt(tx.clock.now() - ONE_READING_MS)),
+      eq(audit.actorId, tx.actor.id),
+      eq(audit.action, action),
+      subjectId ? eq(audit.subjectId, subjectId) : isNull(audit.subjectId),
+    );
+    if ((await tx.db.$count(audit, lately)) === 0) await apply(tx, { audit: [{ action, subjectId }] });
+  });
 }

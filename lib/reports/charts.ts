@@ -3,6 +3,7 @@ import { z } from "zod";
 import { at, query } from "@/db/database";
 import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
+import { FAILURE_CLASS } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
 import { DUPLICATE_KINDS, duplicatesSince } from "./duplicates";
 import { IS_TERMINAL_FAILURE } from "./signals";
@@ -68,12 +69,11 @@ const intake = (buckets: Buckets): SQL => byId(buckets, sql`'messages'::text`, s
 
 const CHARTS = {
   "link-wait": (buckets, now) => [linkWait(buckets, now)],
-  failures: (buckets) => [
-    byId(buckets, sql`status_class`, sql`deliveries`, sql`${IS_TERMINAL_FAILURE} and status_class is not null`),
-  ],
+  failures: (buckets) => [byId(buckets, FAILURE_CLASS, sql`deliveries`, IS_TERMINAL_FAILURE)],
   duplicates: (buckets) =>
-    DUPLICATE_KINDS.map((kind) =>
-      byId(buckets, sql`${kind}::text`, sql`${duplicatesSince(kind, buckets.since)} found`),
+    DUPLICATE_KINDS.map(
+      (kind) =>
+        sql`select ${buckets.ofTime(sql`happened_at`)}, ${kind}::text, count(*)::float8 from ${duplicatesSince(kind, buckets.since)} found group by 1`,
     ),
   review: (buckets) => [intake(buckets), byId(buckets, sql`state`, sql`deliveries`, sql`state = 'needs_review'`)],
   traffic: (buckets) => [intake(buckets), byAttempt(buckets, sql`'attempts'::text`, sql`true`)],

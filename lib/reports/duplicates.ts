@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { anyId, query } from "@/db/database";
+import { anyId, at, query } from "@/db/database";
 import { deliveries } from "@/db/schema/messages";
 import { iso } from "@/lib/base/clock";
 import { findMessages } from "@/lib/intake/messages/list";
@@ -27,23 +27,27 @@ export type DuplicateView = z.output<typeof duplicateView>;
 
 const ID = sql`id`;
 
-/** The rows of one kind, as `(id, message_id, original_id, fields)`. The signal, its chart and its list all read this. */
+/** The rows of one kind, as `(id, message_id, original_id, fields, happened_at)`. The signal, its chart and its list all read this. */
 export function duplicatesSince(kind: DuplicateKind, since: number): SQL {
   if (kind === "possible") {
-    return sql`(select id, id as message_id, null::uuid as original_id, '{}'::text[] as fields
-      from deliveries where possible_duplicate and ${madeSince(ID, since)})`;
+    // It counts from when the copy left, or was queued, however old its message is.
+    return sql`(select id, id as message_id, null::uuid as original_id, '{}'::text[] as fields, happened_at
+      from deliveries, lateral (
+        select case when state = 'pending_delivery' then changed_at else max(started_at) end as happened_at
+        from attempts where message_id = deliveries.id
+      ) copy where possible_duplicate and changed_at >= ${at(since)} and happened_at >= ${at(since)})`;
   }
   if (kind === "suspected") {
     // Sorting integers is the quickest way to the few contents that may repeat. Only their rows are compared in full.
     const inWindow = sql`from messages where ${madeSince(ID, since)}`;
-    return sql`(select id, id as message_id, original_id, '{}'::text[] as fields from (
-        select id, first_value(id) over (partition by content_hash order by id) as original_id
+    return sql`(select id, id as message_id, original_id, '{}'::text[] as fields, created_at as happened_at from (
+        select id, created_at, first_value(id) over (partition by content_hash order by id) as original_id
         ${inWindow} and (hashtext(content_hash) in (
           select code from (select hashtext(content_hash) as code ${inWindow} order by 1) sorted group by code having count(*) > 1
         )) is true
       ) copies where id <> original_id)`;
   }
-  return sql`(select id, message_id, null::uuid as original_id, fields
+  return sql`(select id, message_id, null::uuid as original_id, fields, created_at as happened_at
     from key_repeats where kind = ${kind === "replays" ? "replay" : "conflict"} and ${madeSince(ID, since)})`;
 }
 
@@ -63,8 +67,8 @@ export function listDuplicates(
     const found = await query<Found>(
       read.db,
       sql`select found.id, message_id as "messageId", original_id as "originalId", fields,
-          ${epochMs(sql`coalesce((select created_at from key_repeats where id = found.id), messages.created_at)`)} as "createdAt"
-        from ${duplicatesSince(kind, ctx.clock.now() - window)} found join messages on messages.id = found.message_id
+          ${epochMs(sql`happened_at`)} as "createdAt"
+        from ${duplicatesSince(kind, ctx.clock.now() - window)} found
         ${cursor ? sql`where found.id < ${cursor}::uuid` : sql``} order by found.id desc limit ${limit + 1}`,
     );
     const ids = found.flatMap(({ messageId, originalId }) => [messageId, originalId ?? messageId]);

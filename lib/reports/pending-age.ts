@@ -14,6 +14,9 @@ export function isAtStage(stage: Stage, now: number): SQL {
   return sql`verifications.status = 'pending' and ${live} and (deliveries.evidence is null) = ${stage === "unsent"}`;
 }
 
+/** Unsent, and no person has decided that it stays so by closing its message. Only these raise an alarm. */
+export const awaitsLink = (now: number): SQL => sql`${isAtStage("unsent", now)} and deliveries.state <> 'closed'`;
+
 /** The first link since the last one that went out, so that asking again during an outage does not reset the age. */
 export const WAITING_SINCE = sql`coalesce((select min(link.created_at) from links link
   where link.verification_id = verifications.id and link.message_id > all (
@@ -45,6 +48,8 @@ export type PendingAge = z.output<typeof pendingAgeView>;
 interface Waiting {
   seconds: number;
   outcome: string | null;
+  state: string;
+  inDoubt: boolean;
 }
 
 function histogramOf(waiting: readonly Waiting[]): PendingAge["histogram"] {
@@ -63,7 +68,8 @@ export function readWaiting(ctx: Context): Promise<Waiting[]> {
   return report(ctx, ({ db }) =>
     query<Waiting>(
       db,
-      sql`select greatest(0, floor(extract(epoch from ${at(now)} - ${WAITING_SINCE})))::int as seconds, ${LAST_OUTCOME} as outcome
+      sql`select greatest(0, floor(extract(epoch from ${at(now)} - ${WAITING_SINCE})))::int as seconds, ${LAST_OUTCOME} as outcome,
+          state, in_doubt as "inDoubt"
         from verifications join deliveries on deliveries.id = verifications.message_id
         where ${isAtStage("unsent", now)} order by seconds`,
     ),

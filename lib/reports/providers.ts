@@ -4,6 +4,7 @@ import { at, query } from "@/db/database";
 import { attempts } from "@/db/schema/attempts";
 import type { PauseRow } from "@/db/schema/engine";
 import { pollers } from "@/db/schema/evidence";
+import { deliveries } from "@/db/schema/messages";
 import { DAY, HOUR, iso, MINUTE } from "@/lib/base/clock";
 import { type Context, report } from "@/lib/ledger/context";
 import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
@@ -11,6 +12,7 @@ import { presentAttempt } from "@/lib/ledger/present";
 import { attemptView } from "@/lib/ledger/views";
 import { currentRate } from "@/lib/policy/pacing";
 import type { Provider } from "@/lib/providers/provider";
+import { failingView, isStrandedBy, readFailing } from "./failing";
 import { countWhere, epochMs } from "./window";
 
 const time = z.iso.datetime();
@@ -27,9 +29,11 @@ export const providerView = z
   .object({
     name: z.string(),
     type: z.string(),
-    state: z.enum(["healthy", "throttled", "held", "paused"]),
+    state: z.enum(["healthy", "throttled", "failing", "held", "paused"]),
     pause: pauseView.nullable(),
     hold: z.object({ cause: z.enum(["outage", "credentials"]), since: time, nextProbeAt: time }).nullable(),
+    failing: failingView,
+    stranded: z.int().describe("Messages that its failures have put in review, and that a plain retry mends."),
     heldSenders: z
       .array(
         z.object({ sender: z.string(), since: time, detail: z.string().describe("The provider's latest refusal.") }),
@@ -115,10 +119,14 @@ async function readProvider(ctx: Context, holdsAndPauses: HoldsAndPauses, provid
   const pace = holdsAndPauses.paceOf(name);
   const pause = presentPause(holdsAndPauses, "provider", name);
   const throttled = pace.pausedUntil > ctx.clock.now();
+  const failing = await readFailing(ctx, name, pace);
   return {
     name,
     type,
-    state: (pause && "paused") ?? (pace.hold && "held") ?? (throttled ? "throttled" : "healthy"),
+    failing,
+    stranded: await ctx.db.$count(deliveries, isStrandedBy(name)),
+    state:
+      (pause && "paused") ?? (pace.hold && "held") ?? (failing && "failing") ?? (throttled ? "throttled" : "healthy"),
     pause,
     hold: pace.hold && { cause: pace.hold.cause, since: iso(pace.hold.since), nextProbeAt: iso(pace.probeAt) },
     heldSenders: holdsAndPauses.senderHolds

@@ -2,13 +2,21 @@ import { countDistinct, desc, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { deliveries } from "@/db/schema/messages";
 import { iso } from "@/lib/base/clock";
+import { FAILURE_CLASS } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
 import { MESSAGE_ID } from "@/lib/ledger/copies";
 import { REVIEW_REASONS, type ReviewReason } from "@/lib/policy/vocabulary";
 import { epochMs } from "./window";
 
 export const queuesView = z.object({
-  items: z.array(z.object({ reason: z.enum(REVIEW_REASONS), messages: z.int(), since: z.iso.datetime() })),
+  items: z.array(
+    z.object({
+      reason: z.enum(REVIEW_REASONS),
+      messages: z.int(),
+      since: z.iso.datetime(),
+      byStatusClass: z.record(z.string(), z.int()).describe("By how the last failure came."),
+    }),
+  ),
 });
 export type Queues = z.output<typeof queuesView>;
 
@@ -18,13 +26,27 @@ export function readQueues(ctx: Context): Promise<Queues> {
     const rows = await db
       .select({
         reason: sql<ReviewReason>`reason`,
+        statusClass: sql<string | null>`${FAILURE_CLASS}`,
         messages: countDistinct(MESSAGE_ID),
         since: epochMs(sql`min(changed_at)`),
       })
       .from(deliveries)
       .where(eq(deliveries.state, "needs_review"))
-      .groupBy(deliveries.reason)
+      // The rollup adds a row with no class for the whole queue.
+      .groupBy(deliveries.reason, sql`rollup(${FAILURE_CLASS})`)
       .orderBy(desc(countDistinct(MESSAGE_ID)), deliveries.reason);
-    return { items: rows.map((row) => ({ ...row, since: iso(row.since) })) };
+    const classesOf = (reason: ReviewReason): Record<string, number> =>
+      Object.fromEntries(
+        rows.filter((row) => row.reason === reason && row.statusClass).map((row) => [row.statusClass, row.messages]),
+      );
+    const queues = rows.filter(({ statusClass }) => statusClass === null);
+    return {
+      items: queues.map(({ reason, messages, since }) => ({
+        reason,
+        messages,
+        since: iso(since),
+        byStatusClass: classesOf(reason),
+      })),
+    };
   });
 }

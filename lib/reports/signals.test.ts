@@ -36,10 +36,10 @@ describe.each([
     await world.reconcile();
 
     const { since, terminalFailuresByStatusClass: failures, reviewShare } = await signalsOf(world);
-    expect(failures).toEqual({ 429: 1, "4xx": 2, "5xx": 3, no_reply: 1, bounce: 5 });
+    expect(failures).toEqual({ 429: 1, "4xx": 2, "5xx": 3, no_reply: 1, bounce: 5, other: 0 });
     for (const [statusClass, count] of Object.entries(failures))
       expect(await readAll(world, "/messages", { statusClass, since }), statusClass).toHaveLength(count);
-    expect(await chartTotals(world, "failures")).toEqual(failures);
+    expect({ other: 0, ...(await chartTotals(world, "failures")) }).toEqual(failures);
 
     expect(reviewShare).toEqual({ needsReview: 8, total: 16, ratio: 0.5 });
     expect(await readAll(world, "/messages", { state: "needs_review", since })).toHaveLength(8);

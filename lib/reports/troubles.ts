@@ -1,10 +1,14 @@
 import { or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { at, query } from "@/db/database";
+import { anyText, at, query } from "@/db/database";
 import { HOUR, iso, MINUTE, SECOND } from "@/lib/base/clock";
+import { HAS_FATE } from "@/lib/intake/messages/fates";
+import { isLate } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
 import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { failoverOrder } from "@/lib/policy/routing";
+import { domainBehind } from "./domains";
+import { isStrandedBy } from "./failing";
 import { readWaiting } from "./pending-age";
 import { listProviders, type ProviderView } from "./providers";
 import { readQueues } from "./queues";
@@ -15,10 +19,13 @@ export const TROUBLE_KINDS = [
   "engine_stalled",
   "credentials",
   "outage",
+  "failing",
+  "sender_held",
   "provider_paused",
   "stream_paused",
   "template_paused",
   "throttled",
+  "domain",
   "links_late",
   "bounces",
   "lost_replies",
@@ -36,7 +43,11 @@ export const troubleView = z
       .describe("The provider, stream or template; or the commonest review reason, outcome or domain."),
     people: z.int().describe("Distinct recipients who are affected now."),
     since: z.iso.datetime(),
-    detail: z.string().nullable().describe("The provider's last status or error, or who paused it."),
+    detail: z
+      .string()
+      .nullable()
+      .describe("The provider's last status or error, who paused it, or the sender that is held."),
+    inReview: z.int().describe("Messages that it has put in review, which need a person."),
     failover: z.string().nullable().describe("A healthy provider that takes the mail meanwhile."),
   })
   .meta({ id: "Trouble" });
@@ -53,7 +64,7 @@ interface Affected {
 }
 
 function trouble(kind: TroubleKind, { people, since }: Affected, more: Partial<Trouble> = {}): Trouble {
-  return { kind, people, since: iso(since), subject: null, detail: null, failover: null, ...more };
+  return { kind, people, since: iso(since), subject: null, detail: null, failover: null, inReview: 0, ...more };
 }
 
 async function affected({ db, clock }: Context, where: SQL, since: SQL = sql`changed_at`): Promise<Affected> {
@@ -64,16 +75,12 @@ async function affected({ db, clock }: Context, where: SQL, since: SQL = sql`cha
   return { people: row?.people ?? 0, since: row?.since ?? clock.now() };
 }
 
-/** Mail that should have gone by now. Mail with a later `sendAt` is not late. */
-const isLate = ({ clock }: Context): SQL =>
-  sql`state in ('pending_delivery', 'sending') and (attempt_count > 0 or due_at <= ${at(clock.now())})`;
-
 async function providerTroubles(
   ctx: Context,
   holdsAndPauses: HoldsAndPauses,
   provider: ProviderView,
 ): Promise<Trouble[]> {
-  const { name: subject, hold, pause, reconciler, lastErrors } = provider;
+  const { name: subject, hold, pause, reconciler, lastErrors, failing, stranded } = provider;
   const streams = Object.entries(ctx.settings.streams).filter(([, stream]) =>
     failoverOrder(stream, true).includes(subject),
   );
@@ -87,9 +94,11 @@ async function providerTroubles(
   const needsIt = dependent.map(
     ([name, { providers }]) => sql`stream = ${name} and (canary or ${providers.includes(subject)})`,
   );
-  const waitsHere = sql`${isLate(ctx)} and ${or(sql`provider = ${subject}`, ...needsIt)}`;
+  const waitsHere = sql`${isLate(ctx.clock.now())} and ${or(sql`provider = ${subject}`, ...needsIt)}`;
   const failover = dependent.length === 0 ? (other ?? null) : null;
 
+  // One message that keeps failing may be at fault itself.
+  const outage = hold ?? (failing && failing.messages > 1 ? failing : null);
   const found: Trouble[] = [];
   if (pause) {
     found.push(
@@ -100,12 +109,21 @@ async function providerTroubles(
         detail: pause.by,
       }),
     );
-  } else if (hold) {
+  } else if (outage) {
+    // Whoever's attempts ran out before the hold began waits too, and has waited the longest.
+    const since = [hold?.since, failing?.since].sort()[0] ?? outage.since;
+    const gaveUp = sql`(${isStrandedBy(subject)} or in_doubt and provider = ${subject} and state <> 'closed') and changed_at >= ${at(Date.parse(since))}`;
+    const waiting = await affected(ctx, sql`(${waitsHere}) or (${gaveUp})`);
     const detail = lastErrors[0]?.status?.toString() ?? null;
-    // The requests that were in flight when the key failed went to review, and their people wait too.
-    const refused = sql`state = 'needs_review' and reason in ('auth', 'account') and provider = ${subject}`;
-    const waiting = await affected(ctx, hold.cause === "credentials" ? sql`(${waitsHere}) or (${refused})` : waitsHere);
-    found.push(trouble(hold.cause, waiting, { subject, failover, since: hold.since, detail }));
+    found.push(
+      trouble(hold?.cause ?? "failing", waiting, {
+        subject,
+        failover: hold && failover,
+        since,
+        detail,
+        inReview: stranded,
+      }),
+    );
   } else {
     const slowed = await affected(
       ctx,
@@ -126,11 +144,23 @@ async function providerTroubles(
   return found;
 }
 
+async function heldSenders(
+  ctx: Context,
+  { senderHolds }: HoldsAndPauses,
+  { name, heldSenders: [first] }: ProviderView,
+): Promise<Trouble[]> {
+  if (!first) return [];
+  const hashes = senderHolds.filter(({ provider }) => provider === name).map(({ senderHash }) => senderHash);
+  const waiting = await affected(ctx, sql`${isLate(ctx.clock.now())} and ${anyText(sql`sender_hash`, hashes)}`);
+  const others = hashes.length > 1 ? ` and ${hashes.length - 1} more` : "";
+  return [trouble("sender_held", waiting, { subject: name, since: first.since, detail: first.sender + others })];
+}
+
 function pauseTroubles(ctx: Context, { pauses }: HoldsAndPauses): Promise<Trouble[]> {
   const pausedFlows = pauses.filter(({ kind }) => kind !== "provider");
   return Promise.all(
     pausedFlows.map(async ({ kind, name, createdAt, actorName }) => {
-      const { people } = await affected(ctx, sql`${isLate(ctx)} and ${sql.identifier(kind)} = ${name}`);
+      const { people } = await affected(ctx, sql`${isLate(ctx.clock.now())} and ${sql.identifier(kind)} = ${name}`);
       return trouble(
         kind === "stream" ? "stream_paused" : "template_paused",
         { people, since: createdAt },
@@ -149,7 +179,7 @@ async function stalledEngine(ctx: Context): Promise<Trouble[]> {
 
 async function lateLinks(ctx: Context): Promise<Trouble[]> {
   const late = (await readWaiting(ctx)).filter(
-    ({ seconds }) => seconds * SECOND >= ctx.settings.alerts.pendingVerificationAge,
+    ({ seconds, state }) => state !== "closed" && seconds * SECOND >= ctx.settings.alerts.pendingVerificationAge,
   );
   const oldest = late.at(-1);
   if (!oldest) return [];
@@ -157,9 +187,20 @@ async function lateLinks(ctx: Context): Promise<Trouble[]> {
     trouble(
       "links_late",
       { people: late.length, since: ctx.clock.now() - oldest.seconds * SECOND },
-      { subject: oldest.outcome },
+      {
+        subject: oldest.inDoubt ? "unknown" : oldest.outcome,
+        inReview: late.filter(({ state }) => state === "needs_review").length,
+      },
     ),
   ];
+}
+
+/** One domain's servers defer or refuse our mail. Its bounces suppress, and so are a trouble of their own. */
+async function domainWave(ctx: Context): Promise<Trouble[]> {
+  const from = ctx.clock.now() - HOUR;
+  const turnedAway = sql`${madeSince(sql`id`, from)} and (${HAS_FATE.deferred} or ${HAS_FATE.refused})`;
+  const wave = await domainBehind(ctx, turnedAway, from, WAVE.least);
+  return wave ? [trouble("domain", wave, { subject: wave.domain })] : [];
 }
 
 async function bounceWave({ db, clock }: Context): Promise<Trouble[]> {
@@ -191,8 +232,9 @@ export function listTroubles(ctx: Context): Promise<Trouble[]> {
     const [holdsAndPauses, providers] = await Promise.all([readHoldsAndPauses(read), listProviders(read)]);
     const found = await Promise.all([
       ...providers.map((provider) => providerTroubles(read, holdsAndPauses, provider)),
+      ...providers.map((provider) => heldSenders(read, holdsAndPauses, provider)),
       pauseTroubles(read, holdsAndPauses),
-      ...[stalledEngine, lateLinks, bounceWave, undecided].map((find) => find(read)),
+      ...[stalledEngine, lateLinks, domainWave, bounceWave, undecided].map((find) => find(read)),
     ]);
     return found.flat().sort((a, b) => TROUBLE_KINDS.indexOf(a.kind) - TROUBLE_KINDS.indexOf(b.kind));
   });

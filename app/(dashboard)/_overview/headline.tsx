@@ -9,6 +9,7 @@ import { TextLink } from "@/components/ui/links";
 import { Card } from "@/components/ui/page";
 import { Verdict } from "@/components/ui/verdict";
 import type { Trouble } from "@/lib/reports/troubles";
+import { PauseButton } from "../providers/pause-button";
 import { tellTrouble } from "./tell-trouble";
 
 function Troubles({ troubles }: { troubles: Trouble[] }): ReactNode {
@@ -22,11 +23,14 @@ function Troubles({ troubles }: { troubles: Trouble[] }): ReactNode {
       </Verdict>
     );
   const action = (
-    <Button asChild variant="primary">
-      <Link href={first.action.href} prefetch={false}>
-        {first.action.label}
-      </Link>
-    </Button>
+    <div className="flex gap-2">
+      {first.resume && <PauseButton {...first.resume} paused size="normal" />}
+      <Button asChild variant={first.resume ? "plain" : "primary"}>
+        <Link href={first.action.href} prefetch={false}>
+          {first.action.label}
+        </Link>
+      </Button>
+    </div>
   );
   return (
     <>

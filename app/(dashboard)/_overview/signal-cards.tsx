@@ -6,16 +6,17 @@ import { TimeChart } from "@/components/charts/time-chart";
 import { withParams } from "@/components/data/api";
 import { formatCount, formatShare, plural } from "@/components/format";
 import { entriesOf, STATUS_CLASSES } from "@/components/words";
-import type { StatusClass } from "@/lib/policy/vocabulary";
+import type { FailureClass } from "@/lib/reports/signals";
 import { DUPLICATES } from "../duplicates/kinds";
 import { SignalCard, type SignalProps } from "./signal-card";
 
-const CLASS_COLORS: Record<StatusClass, Series["color"]> = {
+const CLASS_COLORS: Record<FailureClass, Series["color"]> = {
   "429": "warn",
   "4xx": "teal",
   "5xx": "bad",
   no_reply: "accent",
   bounce: "plain",
+  other: "violet",
 };
 
 export function FailuresCard({
@@ -23,7 +24,7 @@ export function FailuresCard({
   window,
 }: SignalProps): ReactNode {
   const rowsOf = (statusClass: string): string => withParams("/messages", { statusClass, since });
-  const series = entriesOf(STATUS_CLASSES).map(([key, label]) => ({
+  const series = entriesOf({ ...STATUS_CLASSES, other: "Other" }).map(([key, label]) => ({
     key,
     label,
     color: CLASS_COLORS[key],

@@ -33,6 +33,22 @@ const CASES = {
     /^Mail for 20 people .+ main refuses our key or account \(answering 401\)\.$/,
   ],
   outage: [failWith({ kind: "unavailable" }, 20), /^Mail for 20 people .+ because main is down \(answering 503\)\.$/],
+  failing: [
+    failWith({ kind: "unavailable" }, 3),
+    /^Mail for 3 people .+ because main keeps failing \(answering 503\)\.$/,
+  ],
+  sender_held: [
+    failWith({ kind: "unverified_sender" }, 2),
+    /^Mail for 2 people .+ main refuses to send from no-reply@example\.com\.$/,
+  ],
+  domain: [
+    async (world) => {
+      await world.send("ann@example.org");
+      await world.sendMany(10, "malformed+");
+      await world.dispatch();
+    },
+    /^example\.com has deferred or refused mail for 10 people since .+ Other domains fare better\.$/,
+  ],
   provider_paused: [pausing("/providers/main"), /^Mail for 1 person .+ paused the provider main\.$/],
   stream_paused: [pausing("/streams/shipment"), /^Mail for 1 person .+ paused the stream shipment\.$/],
   template_paused: [

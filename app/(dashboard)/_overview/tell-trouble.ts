@@ -2,6 +2,7 @@ import { withParams } from "@/components/data/api";
 import { formatMoment, plural } from "@/components/format";
 import type { Tone } from "@/components/ui/badge";
 import { OUTCOMES, REASONS } from "@/components/words";
+import type { Pausable } from "@/lib/operations/review/pause";
 import type { Outcome, ReviewReason } from "@/lib/policy/vocabulary";
 import type { Trouble, TroubleKind } from "@/lib/reports/troubles";
 
@@ -11,6 +12,8 @@ export interface Told {
   sentence: string;
   advice: string;
   action: { label: string; href: string };
+  /** The remedy is to resume this. */
+  resume?: Pausable;
 }
 
 const PROVIDERS = { label: "Open providers", href: "/providers" };
@@ -25,14 +28,18 @@ function waiting(trouble: Trouble, cause: string): string {
   return `Nobody is waiting yet, but ${cause}, ${since(trouble)}.`;
 }
 
+const stranded = ({ inReview }: Trouble): string =>
+  inReview > 0 ? ` ${plural(inReview, "message is", "messages are")} in review, to be retried from Providers.` : "";
+
 const blocking = ({ people: count }: Trouble): Tone => (count > 0 ? "bad" : "warn");
 
 const paused =
-  (what: string) =>
+  (what: Pausable["kind"]) =>
   (trouble: Trouble): Told => ({
-    tone: "warn",
+    tone: blocking(trouble),
+    resume: { kind: what, name: trouble.subject ?? "" },
     sentence: waiting(trouble, `${trouble.detail} paused the ${what} ${trouble.subject}`),
-    advice: "Resume it when the reason for the pause is gone.",
+    advice: "Resume it when the reason for the pause is gone. The waiting mail then goes by itself.",
     action: PROVIDERS,
   });
 
@@ -41,20 +48,37 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
     tone: "bad",
     sentence: waiting(trouble, "no engine is running"),
     advice: "Start a worker, or check the job that calls the cron routes. Nothing is lost meanwhile.",
-    action: { label: "See what waits", href: "/messages?state=pending_delivery" },
+    action: { label: "See what waits", href: "/messages?state=pending_delivery&due=true" },
   }),
   credentials: (trouble) => ({
     tone: blocking(trouble),
     sentence: waiting(trouble, `${trouble.subject} refuses our key or account (${answering(trouble)})`),
-    advice:
-      "Put a working key in the settings and restart, or settle the account. Queued mail then goes by itself; retry any that is in review.",
+    advice: `Put a working key in the settings and restart, or settle the account. Queued mail then goes by itself.${stranded(trouble)}`,
     action: PROVIDERS,
   }),
   outage: (trouble) => ({
     tone: blocking(trouble),
     sentence: waiting(trouble, `${trouble.subject} is down (${answering(trouble)})`),
-    advice: "Check the provider's status page. Sendledger keeps probing, and sends the waiting mail when it recovers.",
+    advice: `Check the provider's status page. Sendledger keeps probing, and sends the waiting mail when it recovers.${stranded(trouble)}`,
     action: PROVIDERS,
+  }),
+  failing: (trouble) => ({
+    tone: blocking(trouble),
+    sentence: waiting(trouble, `${trouble.subject} keeps failing (${answering(trouble)})`),
+    advice: `Read its last replies, and check its status page.${stranded(trouble)}`,
+    action: PROVIDERS,
+  }),
+  sender_held: (trouble) => ({
+    tone: blocking(trouble),
+    sentence: waiting(trouble, `${trouble.subject} refuses to send from ${trouble.detail}`),
+    advice: `Verify that sender or its domain at ${trouble.subject}, and its mail goes by itself. Other senders are not affected.`,
+    action: PROVIDERS,
+  }),
+  domain: (trouble) => ({
+    tone: "warn",
+    sentence: `${trouble.subject} has deferred or refused mail for ${people(trouble)} ${since(trouble)}. Other domains fare better.`,
+    advice: "Read its reply. Deferred mail goes by itself; retry what was refused once the cause is gone.",
+    action: { label: "Open domains", href: "/domains" },
   }),
   provider_paused: paused("provider"),
   stream_paused: paused("stream"),
@@ -65,14 +89,31 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
     advice: "Sendledger has lowered its rate, and sign-ups go first. If it lasts, ask the provider for a higher limit.",
     action: PROVIDERS,
   }),
-  links_late: (trouble) => ({
-    tone: "bad",
-    sentence: `${people(trouble)} cannot finish signing up: no link has gone out ${since(trouble)}, ${
-      trouble.subject ? `as the provider ${OUTCOMES[trouble.subject as Outcome].told}` : "and it has not been tried yet"
-    }.`,
-    advice: "Mend the cause, then retry any of their mail that is in review.",
-    action: { label: "See who waits", href: "/verifications" },
-  }),
+  links_late: (trouble) => {
+    const action = { label: "See who waits", href: "/verifications" };
+    const stuck = `${people(trouble)} cannot finish signing up`;
+    if (trouble.subject === "unknown") {
+      const sentence = `${stuck} unless their link arrived: it has been in doubt ${since(trouble)}.`;
+      return {
+        tone: "bad",
+        sentence,
+        advice: "Look in the provider's own log, then mark the message as sent, or retry it.",
+        action,
+      };
+    }
+    const cause = trouble.subject
+      ? `as the provider ${OUTCOMES[trouble.subject as Outcome].told}`
+      : "and it has not been tried yet";
+    return {
+      tone: "bad",
+      sentence: `${stuck}: no link has gone out ${since(trouble)}, ${cause}.`,
+      advice:
+        trouble.inReview > 0
+          ? "Mend the cause, then retry their mail from Review."
+          : "Their mail is queued, and goes by itself once the cause is gone.",
+      action,
+    };
+  },
   bounces: (trouble) => ({
     tone: "warn",
     sentence: `Mail to ${people(trouble)} has bounced ${since(trouble)} and they are now suppressed, most of them at ${trouble.subject}.`,

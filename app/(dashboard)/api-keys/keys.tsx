@@ -36,7 +36,9 @@ function Expiry({ expiresAt }: KeyView): ReactNode {
   if (left <= 0) return <Badge tone="bad">Expired</Badge>;
   return (
     <Badge tone={left < 7 * DAY ? "warn" : "plain"}>
-      expires <Ago time={expiresAt} />
+      <span>
+        expires <Ago time={expiresAt} />
+      </span>
     </Badge>
   );
 }

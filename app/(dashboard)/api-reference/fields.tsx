@@ -26,7 +26,7 @@ function objectIn(schema: Schema, named: Named): Schema | undefined {
 }
 
 /** Descriptions mark code with backticks. */
-function Prose({ text }: { text: string }): ReactNode {
+export function Prose({ text }: { text: string }): ReactNode {
   return text.split("`").map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece));
 }
 

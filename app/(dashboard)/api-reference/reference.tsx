@@ -8,14 +8,18 @@ import { useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
+import { CopyButton } from "@/components/ui/copy-button";
 import { Input } from "@/components/ui/field";
-import { Card, Empty, Page } from "@/components/ui/page";
+import { Card, Empty, Page, Raw } from "@/components/ui/page";
 import { FieldRow, Fields, type Named } from "./fields";
+import { Guide, Paragraphs, Terms } from "./guide";
 
 interface Entry extends Operation {
   method: string;
   path: string;
 }
+
+const FOR_APPS = ["messages", "verifications", "outgoing"];
 
 const TONES: Record<string, Tone> = { get: "accent", post: "good", delete: "bad" };
 
@@ -28,24 +32,24 @@ function Section({ title, children }: { title: string; children?: ReactNode }): 
   );
 }
 
-function whoMay({ security, tags }: Operation): string {
-  if (tags.includes("outgoing")) return "Sent to your app, signed as Standard Webhooks describes.";
-  if (security.length === 0) return "Needs no API key.";
-  const scopes = security.flatMap(({ apiKey }) => apiKey ?? []);
-  return scopes.length > 0
-    ? `Needs a key with the scope ${scopes.join(" or ")}.`
-    : "Needs CRON_SECRET as its bearer token.";
-}
-
 function Details({ entry, named }: { entry: Entry; named: Named }): ReactNode {
   const { parameters, requestBody, responses } = entry;
   const [status, answer] = Object.entries(responses)[0] ?? [];
   const [answerType = "no body", answerContent] = Object.entries(answer?.content ?? {})[0] ?? [];
+  const refusals = Object.entries(responses).filter(([code]) => code.startsWith("4"));
   const [bodyType, body] = Object.entries(requestBody?.content ?? {})[0] ?? [];
   return (
     <div className="grid grid-cols-1 items-start gap-x-8 gap-y-4 border-t bg-canvas p-4 lg:grid-cols-2">
       <div className="grid grid-cols-1 gap-4">
-        <p className="text-muted">{whoMay(entry)}</p>
+        <Paragraphs text={entry.description} />
+        {entry["x-codeSamples"]?.map(({ label, source }) => (
+          <div key={label} className="relative">
+            <Raw>{source}</Raw>
+            <div className="absolute right-1 bottom-1">
+              <CopyButton iconOnly text={source} label={`Copy the ${label} line`} />
+            </div>
+          </div>
+        ))}
         {parameters.length > 0 && (
           <Section title="Parameters">
             <ul className="divide-y">
@@ -67,9 +71,16 @@ function Details({ entry, named }: { entry: Entry; named: Named }): ReactNode {
           </Section>
         )}
       </div>
-      <Section title={`Answer ${status}: ${answerType}`}>
-        {answerContent && <Fields schema={answerContent.schema} named={named} />}
-      </Section>
+      <div className="grid grid-cols-1 gap-4">
+        <Section title={`Answer ${status}: ${answerType}`}>
+          {answerContent && <Fields schema={answerContent.schema} named={named} />}
+        </Section>
+        {refusals.length > 0 && (
+          <Section title="Refusals">
+            <Terms terms={refusals.map(([code, { description }]) => [code, description])} narrow />
+          </Section>
+        )}
+      </div>
     </div>
   );
 }
@@ -103,8 +114,10 @@ function Reference({
       Object.entries(operations).map(([method, operation]): Entry => ({ ...operation, method, path })),
     )
     .filter(({ path, summary }) => `${path} ${summary}`.toLowerCase().includes(search.trim().toLowerCase()));
+  entries.sort((a, b) => a.path.localeCompare(b.path) || b.method.localeCompare(a.method));
   if (entries.length === 0) return <Empty title="No route matches" />;
-  return [...new Set(entries.flatMap(({ tags }) => tags))].map((tag) => (
+  const tags = new Set(entries.flatMap(({ tags }) => tags));
+  return [...new Set([...FOR_APPS.filter((tag) => tags.has(tag)), ...tags])].map((tag) => (
     <Card key={tag} flush title={tag}>
       <div className="divide-y">
         {entries
@@ -123,7 +136,7 @@ export function ReferencePage(): ReactNode {
   return (
     <Page
       title="API reference"
-      description="Send an API key as a bearer token. Times are RFC 3339, and a refusal is a problem document with a stable code."
+      description="Every route, with this installation's address, streams and templates."
       actions={
         <>
           <Input
@@ -141,7 +154,14 @@ export function ReferencePage(): ReactNode {
         </>
       }
     >
-      <Loaded query={query}>{(document) => <Reference document={document} search={search} />}</Loaded>
+      <Loaded query={query}>
+        {(document) => (
+          <>
+            {search.trim() === "" && <Guide sections={document["x-guide"]} />}
+            <Reference document={document} search={search} />
+          </>
+        )}
+      </Loaded>
     </Page>
   );
 }

@@ -1,114 +1,134 @@
 "use client";
 
-import { ScrollText, X } from "lucide-react";
-import Link from "next/link";
-import { parseAsString, useQueryStates } from "nuqs";
+import { ScrollText } from "lucide-react";
+import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import { withParams } from "@/components/data/api";
 import { useList } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
+import { formatMoment } from "@/components/format";
 import { Badge } from "@/components/ui/badge";
-import { Button } from "@/components/ui/button";
-import { Select } from "@/components/ui/field";
-import { RowLink } from "@/components/ui/links";
+import { Dialog } from "@/components/ui/dialog";
+import { TextLink } from "@/components/ui/links";
 import { Card, Empty, Page } from "@/components/ui/page";
 import type { Column } from "@/components/ui/table";
 import { Moment } from "@/components/ui/time";
-import type { AuditView } from "@/lib/access/audit-log";
+import { SUPPRESSIONS } from "@/components/words";
+import type { SuppressionView } from "@/lib/ledger/suppression-view";
+import type { NamedAudit } from "@/lib/operations/audit/subjects";
+import { Filters, useFilter } from "./filters";
+import { deedOf } from "./words";
 
-const KINDS = {
-  "": "Every action",
-  "message.": "Messages",
-  bulk: "Bulk actions",
-  "verification.": "Verifications",
-  "suppression.": "Suppressions",
-  "person.": "People",
-  "provider.": "Providers",
-  "stream.": "Streams",
-  "template.": "Templates",
-  "alert.": "Alerts",
-  "webhook.": "Webhooks",
-  "user.": "Users and sign-ins",
-  "key.": "API keys",
-};
-
-function Subject({ action, subjectId }: AuditView): ReactNode {
-  if (!subjectId) return null;
-  const href = action.startsWith("message.") ? `/messages/${subjectId}` : withParams("/audit", { subjectId });
+function Who({ actorKind, actorName }: NamedAudit): ReactNode {
   return (
-    <Link href={href} prefetch={false} title={subjectId} className="font-mono text-accent text-xs hover:underline">
-      {subjectId.length === 36 ? subjectId.slice(-8) : subjectId}
-    </Link>
+    <>
+      <span className="wrap-anywhere font-medium">{actorName}</span> {actorKind === "key" && <Badge>key</Badge>}
+    </>
   );
 }
 
-function Details({ note, detail }: AuditView): ReactNode {
-  const facts = Object.entries(detail ?? {}).filter(([, value]) => value !== null);
+function Subject({ subject }: NamedAudit): ReactNode {
+  if (!subject?.path) return <span className="wrap-anywhere text-muted">{subject?.label}</span>;
+  return (
+    <span className="wrap-anywhere">
+      <TextLink href={subject.path}>{subject.label}</TextLink>
+    </span>
+  );
+}
+
+/** The subject says these, or they are ids and counters that tell a reader nothing. */
+const UNTOLD = /^(name|version|round|matched|lifted|rule|type|.*Id)$/;
+
+function told(value: unknown): string {
+  const text = [value].flat().join(", ");
+  return /^\d{4}-\d\d-\d\dT/.test(text) ? formatMoment(text, "short") : text.replaceAll("_", " ");
+}
+
+function Details({ note, detail }: NamedAudit): ReactNode {
+  const facts = Object.entries(detail ?? {})
+    .filter(([name, value]) => Boolean(value) && !UNTOLD.test(name))
+    .map(([name, value]) => `${name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}: ${told(value)}`);
   return (
     <div className="wrap-anywhere">
       {note && <p>{note}</p>}
-      <p className="text-muted text-xs">
-        {facts.map(([name, value]) => `${name}: ${[value].flat().join(", ")}`).join(" · ")}
-      </p>
+      <p className="text-muted text-xs">{[...facts, ...(detail?.bulkActionId ? ["in bulk"] : [])].join(" · ")}</p>
     </div>
   );
 }
 
-const COLUMNS: Column<AuditView>[] = [
-  {
-    header: "When",
-    cell: ({ createdAt }) => (
-      <span className="text-muted">
-        <Moment time={createdAt} />
-      </span>
-    ),
-  },
+const when = ({ createdAt }: NamedAudit): ReactNode => (
+  <span className="text-muted">
+    <Moment time={createdAt} />
+  </span>
+);
+
+const COLUMNS: Column<NamedAudit>[] = [
+  { header: "When", from: "md", cell: when },
   {
     header: "Who",
-    cell: ({ actorKind, actorId, actorName }) => (
-      <span className="flex flex-wrap items-center gap-x-1.5">
-        <RowLink href={withParams("/audit", { actorId })}>{actorName}</RowLink>
-        {actorKind === "key" && <Badge>key</Badge>}
-      </span>
+    from: "md",
+    cell: (entry) => (
+      <div className="xl:min-w-48">
+        <Who {...entry} />
+      </div>
     ),
   },
-  { header: "Action", cell: ({ action }) => <code className="text-xs">{action}</code> },
+  {
+    header: "Did what",
+    cell: (entry) => (
+      <div className="max-sm:px-2 xl:min-w-44">
+        <p className="flex flex-wrap justify-between gap-x-3 pt-1 text-xs md:hidden">
+          <span>
+            <Who {...entry} />
+          </span>
+          {when(entry)}
+        </p>
+        <span title={entry.action}>{deedOf(entry.action)}</span>
+        <div className="pb-1 md:hidden">
+          <Subject {...entry} />
+          <Details {...entry} />
+        </div>
+      </div>
+    ),
+  },
   { header: "Subject", from: "md", cell: (entry) => <Subject {...entry} /> },
-  { header: "Details", from: "sm", cell: (entry) => <Details {...entry} /> },
+  { header: "Details", from: "md", cell: (entry) => <Details {...entry} /> },
 ];
 
+const LIFTED: Column<SuppressionView>[] = [
+  {
+    header: "Address",
+    cell: ({ addressMasked }) => <span className="wrap-anywhere font-medium">{addressMasked}</span>,
+  },
+  { header: "Reason", cell: ({ reason, liftedAt }) => `${liftedAt ? "" : "Still stands: "}${SUPPRESSIONS[reason]}` },
+  { header: "Stream", from: "sm", cell: ({ stream }) => stream ?? "All" },
+];
+
+function LiftedEntries({ id, onClose }: { id: string; onClose(): void }): ReactNode {
+  const list = useList<SuppressionView>(`/bulk-lifts/${encodeURIComponent(id)}/entries`, undefined, { every: false });
+  return (
+    <Dialog wide title="What this bulk lift took" onClose={onClose}>
+      <Card flush>
+        <ListTable
+          label="Lifted entries"
+          list={list}
+          columns={LIFTED}
+          empty={<Empty title="They have been erased" />}
+        />
+      </Card>
+    </Dialog>
+  );
+}
+
 export function AuditPage(): ReactNode {
-  const [filter, setFilter] = useQueryStates({
-    action: parseAsString,
-    actorId: parseAsString,
-    subjectId: parseAsString,
-  });
-  const list = useList<AuditView>("/audit", filter);
+  const [filter] = useFilter();
+  const [bulkLift, setBulkLift] = useQueryState("bulkLift");
+  const list = useList<NamedAudit>("/audit", filter);
   return (
     <Page
       title="Audit log"
-      description="Every change by a person or a key, and every address revealed or exported. Each row was written together with its change."
-      actions={
-        <>
-          {(filter.actorId || filter.subjectId) && (
-            <Button onClick={() => setFilter({ actorId: null, subjectId: null })}>
-              <X /> {filter.actorId ? "Show everyone" : "Show every subject"}
-            </Button>
-          )}
-          <Select
-            aria-label="Kind of action"
-            value={filter.action ?? ""}
-            onChange={(event) => setFilter({ action: event.target.value || null })}
-          >
-            {Object.entries(KINDS).map(([start, label]) => (
-              <option key={start} value={start}>
-                {label}
-              </option>
-            ))}
-          </Select>
-        </>
-      }
+      description="Every change by a person or a key, every address revealed or exported, and every mail read."
     >
+      <Filters />
       <Card flush>
         <ListTable
           label="Audit log"
@@ -117,6 +137,7 @@ export function AuditPage(): ReactNode {
           empty={<Empty icon={ScrollText} title="Nothing recorded that matches" />}
         />
       </Card>
+      {bulkLift && <LiftedEntries id={bulkLift} onClose={() => setBulkLift(null)} />}
     </Page>
   );
 }

@@ -15,6 +15,9 @@ import type { Streams } from "@/lib/reports/streams";
 const CHIPS = {
   reason: "Reason",
   statusClass: "Status class",
+  domain: "Domain",
+  fate: "Fate",
+  due: "Due now",
   accountId: "Account",
   idempotencyKey: "Key",
   changedSince: "Changed since",

@@ -6,12 +6,25 @@ import { formatCount, plural } from "@/components/format";
 import { COLUMNS } from "@/components/messages/columns";
 import { MessageList } from "@/components/messages/message-list";
 import { Empty, Page } from "@/components/ui/page";
+import type { Column } from "@/components/ui/table";
 import { Tabs } from "@/components/ui/tabs";
 import { entriesOf, STATES } from "@/components/words";
+import type { MessageView } from "@/lib/ledger/views";
 import type { Counts } from "@/lib/reports/counts";
 import { Filters, useFilter } from "./filters";
 
 const { recipient, state: standing, mail, reference, provider, attempts, created } = COLUMNS;
+
+// A phone has no room for the state beside the buttons.
+const recipientAndState: Column<MessageView> = {
+  ...recipient,
+  cell: (message) => (
+    <>
+      {recipient.cell(message)}
+      <div className="mt-0.5 sm:hidden">{standing.cell(message)}</div>
+    </>
+  ),
+};
 
 /** The messages in some states (commas between them), or in all. */
 function tally({ byState, limit }: Counts, states: string | null): { count: number; more: boolean } {
@@ -46,7 +59,7 @@ export function Messages(): ReactNode {
       <MessageList
         filter={filter}
         total={total && `${total.more ? "At least " : ""}${plural(total.count, "message")}`}
-        columns={[recipient, standing, mail, reference, provider, attempts, created]}
+        columns={[recipientAndState, { ...standing, from: "sm" }, mail, reference, provider, attempts, created]}
         empty={
           Object.keys(filter).length > 0 ? (
             <Empty title="No message matches">Remove a filter to see more.</Empty>

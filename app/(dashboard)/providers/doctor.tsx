@@ -7,6 +7,7 @@ import { Loaded } from "@/components/data/loaded";
 import { useCan } from "@/components/shell/viewer";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
+import { Breakable } from "@/components/ui/links";
 import { Card } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import type { FindingView } from "@/lib/operations/doctor/doctor";
@@ -32,7 +33,11 @@ const COLUMNS: Column<FindingView>[] = [
     cell: ({ summary, fix }) => (
       <div className="wrap-anywhere">
         {summary}
-        {fix && <p className="text-muted text-xs">{fix}</p>}
+        {fix && (
+          <p className="text-muted text-xs">
+            <Breakable>{fix}</Breakable>
+          </p>
+        )}
       </div>
     ),
   },

@@ -6,7 +6,7 @@ import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
 import { useCan } from "@/components/shell/viewer";
-import { Button } from "@/components/ui/button";
+import { Button, type ButtonProps } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
 import { Field, Textarea } from "@/components/ui/field";
 import { Ago } from "@/components/ui/time";
@@ -22,7 +22,12 @@ export function PausedBy({ pause: { by, since, note } }: { pause: PauseView }): 
   );
 }
 
-export function PauseButton({ kind, name, paused }: Pausable & { paused: boolean }): ReactNode {
+export function PauseButton({
+  kind,
+  name,
+  paused,
+  size = "small",
+}: Pausable & { paused: boolean; size?: ButtonProps["size"] }): ReactNode {
   // In the URL, so that an alert can link to the question.
   const [asked, setAsked] = useQueryState("pause");
   const asking = asked === `${kind}:${name}` && !paused;
@@ -38,7 +43,7 @@ export function PauseButton({ kind, name, paused }: Pausable & { paused: boolean
   return (
     <>
       <Button
-        size="small"
+        size={size}
         variant={paused ? "primary" : "plain"}
         aria-label={`${paused ? "Resume" : "Pause"} the ${kind} ${name}`}
         onClick={() => (paused ? resume.mutate() : setAsked(`${kind}:${name}`))}

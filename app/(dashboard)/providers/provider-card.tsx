@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
 import { formatCount, formatShare, formatSpan, plural } from "@/components/format";
+import { wordsFor } from "@/components/messages/attempt-words";
 import { useCan } from "@/components/shell/viewer";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -13,18 +14,15 @@ import { Notice } from "@/components/ui/notice";
 import { Card } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import { Ago, Moment } from "@/components/ui/time";
-import { OUTCOMES } from "@/components/words";
+import { gistOf } from "@/lib/base/gist";
 import type { ProviderView } from "@/lib/reports/providers";
+import { Failures } from "./failures";
 import { PauseButton, PausedBy } from "./pause-button";
-
-const MESSAGE = /"(?:message|detail)"\s*:\s*"((?:[^"\\]|\\.)+)"/i;
-
-/** The sentence in a provider's reply, or all of it. A stored reply may be cut short, so it is not parsed. */
-const gistOf = (body: string | null): string => MESSAGE.exec(body ?? "")?.[1]?.replaceAll('\\"', '"') ?? body ?? "";
 
 const STATES: Record<ProviderView["state"], { label: string; tone: Tone }> = {
   healthy: { label: "Healthy", tone: "good" },
   throttled: { label: "Throttled", tone: "warn" },
+  failing: { label: "Failing", tone: "bad" },
   held: { label: "Held", tone: "bad" },
   paused: { label: "Paused", tone: "warn" },
 };
@@ -32,9 +30,9 @@ const STATES: Record<ProviderView["state"], { label: string; tone: Tone }> = {
 const ERROR_COLUMNS: Column<ProviderView["lastErrors"][number]>[] = [
   {
     header: "Last errors",
-    cell: ({ messageId, outcome }) => (
+    cell: ({ messageId, outcome, scope }) => (
       <span className="whitespace-nowrap">
-        <RowLink href={`/messages/${messageId}`}>{outcome && OUTCOMES[outcome].label}</RowLink>
+        <RowLink href={`/messages/${messageId}`}>{outcome && wordsFor(outcome, scope).label}</RowLink>
       </span>
     ),
   },
@@ -155,6 +153,7 @@ export function ProviderCard({ provider }: { provider: ProviderView }): ReactNod
     >
       <div className="grid grid-cols-1 gap-4 p-4">
         <Conditions provider={provider} />
+        <Failures provider={provider} />
         <Figures provider={provider} />
       </div>
       {lastErrors.length > 0 && (

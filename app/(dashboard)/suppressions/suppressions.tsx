@@ -12,6 +12,7 @@ import { plural } from "@/components/format";
 import { useCan } from "@/components/shell/viewer";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
+import { Breakable } from "@/components/ui/links";
 import { Menu } from "@/components/ui/menu";
 import { Card, Empty, Page } from "@/components/ui/page";
 import type { Column } from "@/components/ui/table";
@@ -120,7 +121,9 @@ function useColumns(isLifted: boolean, onLift: (entry: SuppressionView) => void)
     {
       header: "Address",
       cell: ({ id, addressMasked }) => (
-        <span className="wrap-anywhere font-medium">{revealed[id] ?? addressMasked}</span>
+        <span className="wrap-anywhere font-medium">
+          <Breakable>{revealed[id] ?? addressMasked}</Breakable>
+        </span>
       ),
     },
     { header: "Reason", cell: ({ reason }) => <Badge tone={REASONS[reason].tone}>{REASONS[reason].label}</Badge> },

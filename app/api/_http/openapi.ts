@@ -1,15 +1,20 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
 import { scopeAllows } from "@/lib/access/permissions";
+import { PROBLEM_STATUS, type ProblemCode } from "@/lib/base/errors";
 import { SCOPES } from "@/lib/base/roles";
 import { messageView, verificationView } from "@/lib/ledger/views";
 import { MESSAGE_STATES, VERIFICATION_STATUSES } from "@/lib/policy/vocabulary";
+import type { Settings } from "@/lib/settings/settings";
 import manifest from "@/package.json";
+import { CODE_MEANINGS } from "./codes";
+import { curlOf } from "./curl";
 import { fullPath, type Route } from "./definition";
+import { asMarkdown, guideTo, type Section } from "./guide";
 import { problemView } from "./problem";
 
 export type Schema = z.core.JSONSchema.JSONSchema;
-type Content = Record<string, { schema: Schema }>;
+type Content = Record<string, { schema: Schema; example?: unknown }>;
 
 export interface Parameter {
   name: string;
@@ -22,6 +27,8 @@ export interface Parameter {
 export interface Operation {
   operationId: string;
   summary: string;
+  description: string;
+  "x-codeSamples"?: { lang: string; label: string; source: string }[];
   tags: string[];
   /** Alternatives. Empty if the route needs no key. */
   security: Record<string, string[]>[];
@@ -33,6 +40,8 @@ export interface Operation {
 export interface OpenApi {
   openapi: string;
   info: { title: string; version: string; description: string };
+  /** `info.description`, for the dashboard. */
+  "x-guide": Section[];
   servers: { url: string }[];
   paths: Record<string, Record<string, Operation>>;
   webhooks: Record<string, { post: Operation }>;
@@ -81,12 +90,15 @@ function parametersOf({ path, query, idempotencyKey, once }: Route, describe: De
   return [...inPath, ...(idempotencyKey || once ? [key] : []), ...inQuery];
 }
 
-function requestBodyOf({ body, accepts = body, takesFile }: Route, describe: Describe): Operation["requestBody"] {
+function requestBodyOf(
+  { body, accepts = body, takesFile, example }: Route,
+  describe: Describe,
+): Operation["requestBody"] {
   if (takesFile) return { required: true, content: { "application/octet-stream": { schema: {} } } };
   return (
     accepts && {
       required: !accepts.safeParse({}).success,
-      content: { "application/json": { schema: describe(accepts, "input") } },
+      content: { "application/json": { schema: describe(accepts, "input"), example: example?.body } },
     }
   );
 }
@@ -99,7 +111,37 @@ function securityOf({ allow }: Route): Operation["security"] {
   }));
 }
 
-function operationOf(route: Route, describe: Describe): Operation {
+function whoMay(route: Route): string {
+  if (route.allow === "anyone") return "Needs no API key.";
+  if (route.allow === "cron") return "Needs `CRON_SECRET` as its bearer token.";
+  return `Needs a key with the scope ${securityOf(route)
+    .map(({ apiKey }) => `\`${apiKey}\``)
+    .join(" or ")}.`;
+}
+
+/** The route's own refusals, and those that follow from its shape, by status. */
+function refusalsOf(
+  { allow, path, body, query, idempotencyKey, once, refuses = [] }: Route,
+  content: Content,
+): Operation["responses"] {
+  const codes = new Set<ProblemCode>(refuses);
+  if (allow !== "anyone") codes.add("unauthenticated").add("forbidden");
+  if (path.includes("{")) codes.add("not_found");
+  if (body || query) codes.add("invalid_field");
+  if (idempotencyKey || once) codes.add("idempotency_conflict");
+  const responses: Operation["responses"] = {};
+  for (const code of codes) {
+    const earlier = responses[PROBLEM_STATUS[code]]?.description;
+    responses[PROBLEM_STATUS[code]] = {
+      description: `${earlier ? `${earlier}\n\n` : ""}\`${code}\`: ${CODE_MEANINGS[code]}`,
+      content,
+    };
+  }
+  return responses;
+}
+
+function operationOf(route: Route, describe: Describe, url: string): Operation {
+  const problem = { "application/problem+json": { schema: describe(problemView, "output") } };
   const { method, path, summary, status = 200, answer, answerType } = route;
   const words = path
     .replace(/^\/api\//, "")
@@ -109,6 +151,8 @@ function operationOf(route: Route, describe: Describe): Operation {
   return {
     operationId: method.toLowerCase() + words.map((word) => word[0]?.toUpperCase() + word.slice(1)).join(""),
     summary,
+    description: `${route.description ?? `${summary}.`}\n\n${whoMay(route)}`,
+    "x-codeSamples": route.example && [{ lang: "Shell", label: "curl", source: curlOf(route, route.example, url) }],
     tags: path.replace(/^(\/api)?\//, "").split("/", 1),
     security: securityOf(route),
     parameters: parametersOf(route, describe),
@@ -118,10 +162,8 @@ function operationOf(route: Route, describe: Describe): Operation {
         description: STATUS_CODES[status] ?? "",
         content: schema && { [answerType ?? "application/json"]: { schema } },
       },
-      default: {
-        description: "A refusal or a failure (RFC 9457)",
-        content: { "application/problem+json": { schema: describe(problemView, "output") } },
-      },
+      ...refusalsOf(route, problem),
+      default: { description: "Any other refusal or failure (RFC 9457)", content: problem },
     },
   };
 }
@@ -160,6 +202,8 @@ function webhooksOf(describe: Describe): OpenApi["webhooks"] {
           post: {
             operationId: `${kind}Webhook`,
             summary,
+            description:
+              "Sent to your app, signed as Standard Webhooks describes. It can come twice, and out of order: know a repeat by `webhook-id`, and an older one by `data.version`.",
             tags: ["outgoing"],
             security: [],
             parameters: signed,
@@ -173,19 +217,25 @@ function webhooksOf(describe: Describe): OpenApi["webhooks"] {
 }
 
 /** OpenAPI 3.1, from the same definitions that serve the routes. */
-export function describeApi(routes: readonly Route[], url: string): OpenApi {
+export function describeApi(routes: readonly Route[], settings: Settings): OpenApi {
+  const { url } = settings.environment;
+  const guide = guideTo(settings);
   const schemas: Record<string, Schema> = {};
   const describe = describer(schemas);
   const paths: OpenApi["paths"] = {};
   for (const route of routes)
-    paths[fullPath(route)] = { ...paths[fullPath(route)], [route.method.toLowerCase()]: operationOf(route, describe) };
+    paths[fullPath(route)] = {
+      ...paths[fullPath(route)],
+      [route.method.toLowerCase()]: operationOf(route, describe, url),
+    };
   return {
     openapi: "3.1.0",
     info: {
       title: "Sendledger",
       version: manifest.version,
-      description: `${manifest.description} Sets of states, reasons and codes may grow.`,
+      description: `${manifest.description}\n\n${asMarkdown(guide)}`,
     },
+    "x-guide": guide,
     servers: [{ url }],
     paths,
     webhooks: webhooksOf(describe),

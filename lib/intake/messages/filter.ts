@@ -1,6 +1,6 @@
-import { and, eq, gte, inArray, lt, type SQL } from "drizzle-orm";
+import { and, eq, gte, inArray, lt, not, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { anyId } from "@/db/database";
+import { anyId, at } from "@/db/database";
 import { deliveries, messages } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
 import { firstIdAt } from "@/lib/base/ids";
@@ -9,6 +9,13 @@ import type { HashKind } from "@/lib/base/vault";
 import type { Context } from "@/lib/ledger/context";
 import { MESSAGE_REASONS, MESSAGE_STATES, STATUS_CLASSES } from "@/lib/policy/vocabulary";
 import { flag, section } from "@/lib/settings/fields";
+import { FATES, HAS_FATE } from "./fates";
+
+export const FAILURE_CLASS = sql<string>`coalesce(status_class, 'other')`;
+
+/** Mail that should have gone by now. Mail with a later `sendAt` is not late. */
+export const isLate = (now: number): SQL =>
+  sql`(state in ('pending_delivery', 'sending') and (attempt_count > 0 or due_at <= ${at(now)}))`;
 
 /** One value, or several with commas between them. */
 const someOf = <const Values extends readonly [string, ...string[]]>(values: Values) =>
@@ -26,8 +33,8 @@ const domainInput = text.transform((typed) => parseAddress(`x@${typed.trim().rep
 export const filterFields = section({
   state: someOf(MESSAGE_STATES),
   reason: someOf(MESSAGE_REASONS),
-  statusClass: someOf(STATUS_CLASSES).describe(
-    "Messages that ended in review or as undeliverable, by how the last failure came.",
+  statusClass: someOf([...STATUS_CLASSES, "other"]).describe(
+    "Messages that ended in review or as undeliverable, by how the last failure came. `other` had none, as with expired or suppressed mail.",
   ),
   stream: text,
   template: text,
@@ -42,6 +49,8 @@ export const filterFields = section({
   changedSince: timeInput.describe("Entered its state at or after this time."),
   possibleDuplicate: flag,
   canary: flag,
+  due: flag.describe("Waiting mail that should have gone by now, as against mail with a later `sendAt`."),
+  fate: someOf(FATES).describe(`As GET /domains counts them: ${FATES.join(", ")}.`),
 }).partial().shape;
 
 export const messageFilter = section({ ...filterFields, ids: z.array(z.guid()).min(1).max(10_000).optional() });
@@ -51,7 +60,7 @@ const given = <T>(value: T | undefined, condition: (value: T) => SQL | undefined
   value === undefined ? undefined : condition(value);
 
 /** The filter as a condition on `deliveries` alone, so that counting needs no join. */
-export function filterCondition({ db, vault }: Context, filter: MessageFilter): SQL | undefined {
+export function filterCondition({ db, vault, clock }: Context, filter: MessageFilter): SQL | undefined {
   const hashed = (
     column: keyof typeof messages.$inferSelect & `${string}Hash`,
     kind: HashKind,
@@ -74,7 +83,7 @@ export function filterCondition({ db, vault }: Context, filter: MessageFilter): 
       and(inArray(deliveries.reason, reasons), inArray(deliveries.state, ["needs_review", "undeliverable", "closed"])),
     ),
     given(filter.statusClass, (classes) =>
-      and(inArray(deliveries.statusClass, classes), inArray(deliveries.state, ["needs_review", "undeliverable"])),
+      and(inArray(FAILURE_CLASS, classes), inArray(deliveries.state, ["needs_review", "undeliverable"])),
     ),
     given(filter.stream, (stream) => eq(deliveries.stream, stream)),
     given(filter.template, (template) => eq(deliveries.template, template)),
@@ -82,6 +91,8 @@ export function filterCondition({ db, vault }: Context, filter: MessageFilter): 
     given(filter.domain, (domain) => eq(deliveries.domain, domain)),
     given(filter.possibleDuplicate, (value) => eq(deliveries.possibleDuplicate, value)),
     given(filter.canary, (value) => eq(deliveries.canary, value)),
+    given(filter.due, (due) => (due ? isLate(clock.now()) : not(isLate(clock.now())))),
+    given(filter.fate, (fates) => or(...fates.map((fate) => HAS_FATE[fate]))),
     given(filter.since, (time) => gte(deliveries.id, firstIdAt(time))),
     given(filter.until, (time) => lt(deliveries.id, firstIdAt(time))),
     given(filter.changedSince, (time) => gte(deliveries.changedAt, time)),

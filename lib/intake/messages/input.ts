@@ -18,20 +18,25 @@ const line = (max: number) => z.string().max(max).overwrite(oneLine).min(1);
 export const idInput = textInput(200).min(1);
 
 export const contentFields = {
-  template: textInput(100).min(1).optional(),
-  data: z.record(z.string(), z.unknown()).optional(),
+  template: textInput(100)
+    .min(1)
+    .optional()
+    .describe("One of this installation's templates. It is rendered now, so a fault in it is refused now."),
+  data: z.record(z.string(), z.unknown()).optional().describe("The template's variables."),
   locale: z
     .string()
     .max(35)
     .overwrite((tag) => tag.replaceAll("_", "-"))
     .refine((tag) => isKnown(tag, "UTC"), "must be a language tag, such as en or pt-BR")
-    .optional(),
+    .optional()
+    .describe("The recipient's language, such as `de` or `pt-BR`. The template's nearest is used."),
   timeZone: z
     .string()
     .max(64)
     .refine((zone) => isKnown("en", zone), "must be a time zone, such as Europe/Berlin")
-    .optional(),
-  subject: line(998).optional(),
+    .optional()
+    .describe("For times in the template, such as `Europe/Berlin`."),
+  subject: line(998).optional().describe("With `html`, `text` or both, in place of a template."),
   html: z.string().min(1).optional(),
   text: z.string().min(1).optional(),
 };
@@ -58,19 +63,21 @@ const attachment = section({
 });
 
 export const messageInput = section({
-  stream: z.string(),
-  to: addressInput,
+  stream: z.string().describe("One of this installation's streams, such as `shipment`."),
+  to: addressInput.describe("The recipient's address."),
   ...contentFields,
-  accountId: idInput.optional(),
-  reference: idInput.optional(),
-  from: sender.optional(),
+  accountId: idInput.optional().describe("The recipient's account in your app, for support to search by."),
+  reference: idInput.optional().describe("What it is about, such as an order number, for support to search by."),
+  from: sender.optional().describe("An address, or `Name <address>`. Default: the stream's."),
   replyTo: sender.optional(),
-  headers: z.record(headerName, line(900)).optional(),
-  attachments: z.array(attachment).max(20).optional(),
-  collapseKey: idInput.optional(),
-  sequence: z.int().optional(),
-  sendAt: timeInput.optional(),
-  expiresAt: timeInput.optional(),
+  headers: z.record(headerName, line(900)).optional().describe("More headers, by name."),
+  attachments: z.array(attachment).max(20).optional().describe("Each with its `content` in base64."),
+  collapseKey: idInput
+    .optional()
+    .describe("Of one recipient's unsent messages with this key, only the highest `sequence` goes."),
+  sequence: z.int().optional().describe("Default: the latest to arrive is the highest."),
+  sendAt: timeInput.optional().describe("Not before this time."),
+  expiresAt: timeInput.optional().describe("Not after this time. Default: 24 hours after the send time."),
 });
 
 export type MessageInput = z.output<typeof messageInput>;

@@ -17,10 +17,13 @@ import { sendNewLink } from "./resend";
 import { type Start, storeStarts } from "./start";
 
 export const verificationInput = section({
-  accountId: idInput,
-  email: addressInput,
+  accountId: idInput.describe("The account in your app."),
+  email: addressInput.describe("The address to prove."),
   reference: idInput.optional().describe("As for a message: each of its links' messages can be found by it."),
-  redirectUrl: httpUrl.max(2000).optional(),
+  redirectUrl: httpUrl
+    .max(2000)
+    .optional()
+    .describe("Where the person goes after confirming. It must be at one of `verification.redirectOrigins`."),
   link: z
     .url({ protocol: /^(?!javascript$|data$|vbscript$)/, error: "must be a full address" })
     .max(4000)

@@ -124,7 +124,10 @@ async function listItems(tx: Context, id: string, { filter, selection }: BulkInp
 
 /** 0.1.0 would take a verb that it does not know for a close, and pass over the fields. */
 const isNewKind = ({ action, selection, stream, expiresAt, filter }: BulkInput): boolean =>
-  action === "reopen" || action === "mark_sent" || (selection ?? stream ?? expiresAt ?? filter.domain) !== undefined;
+  action === "reopen" ||
+  action === "mark_sent" ||
+  (selection ?? stream ?? expiresAt ?? filter.domain ?? filter.fate ?? filter.due) !== undefined ||
+  Boolean(filter.statusClass?.includes("other"));
 
 async function store(
   ctx: Context,

@@ -1,8 +1,10 @@
 import { z } from "zod";
-import type { DeliveryRow } from "@/db/schema/messages";
+import { anyId } from "@/db/database";
+import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import { DAY } from "@/lib/base/clock";
 import type { Permission } from "@/lib/ledger/actor";
-import type { Context } from "@/lib/ledger/context";
+import { type Context, report } from "@/lib/ledger/context";
+import type { MessageView } from "@/lib/ledger/views";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import { type Action, planAction } from "./plan";
 
@@ -46,17 +48,17 @@ async function offer(
   const values = standIns(ctx);
   const { refused } = await planAction(ctx, rows, asked);
   const offers = new Map<string, Offer>();
+  const wanting = new Map<string, { field: string; why: string; rows: DeliveryRow[] }>();
   for (const row of rows) {
-    const refusal = refused.get(row.id);
-    const field = refusal?.details.field ?? "";
-    if (!refusal)
-      offers.set(row.id, { action, allowed: true, why: reasons.join(" ") || null, needs: Object.keys(given) });
+    const { message: why = "", details: { field = "" } = {} } = refused.get(row.id) ?? {};
+    if (!why) offers.set(row.id, { action, allowed: true, why: reasons.join(" ") || null, needs: Object.keys(given) });
     else if (values[field] === undefined || field in given)
-      offers.set(row.id, { action, allowed: false, why: refusal.message, needs: [] });
-    else
-      for (const entry of await offer(ctx, [row], { ...asked, [field]: values[field] }, [...reasons, refusal.message]))
-        offers.set(...entry);
+      offers.set(row.id, { action, allowed: false, why, needs: [] });
+    else wanting.set(why, { field, why, rows: [...(wanting.get(why)?.rows ?? []), row] });
   }
+  for (const { field, why, rows: some } of wanting.values())
+    for (const entry of await offer(ctx, some, { ...asked, [field]: values[field] }, [...reasons, why]))
+      offers.set(...entry);
   return offers;
 }
 
@@ -74,4 +76,23 @@ export async function messageOffers(
     for (const [id, list] of offers) list.push(found?.get(id) ?? { action, allowed: false, why, needs: [] });
   }
   return offers;
+}
+
+export type Offered = MessageView & { actions?: Offer[] };
+
+/** For a list of messages with buttons. */
+export function withOffers(ctx: Context, messages: readonly MessageView[]): Promise<Offered[]> {
+  return report(ctx, async (read) => {
+    const rows = await read.db
+      .select()
+      .from(deliveries)
+      .where(
+        anyId(
+          deliveries.id,
+          messages.map(({ id }) => id),
+        ),
+      );
+    const offers = await messageOffers(read, rows);
+    return messages.map((message) => ({ ...message, actions: offers.get(message.id) ?? [] }));
+  });
 }

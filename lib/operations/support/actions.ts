@@ -1,4 +1,4 @@
-import { desc } from "drizzle-orm";
+import { and, desc, notLike } from "drizzle-orm";
 import { z } from "zod";
 import { anyText } from "@/db/database";
 import { audit } from "@/db/schema/audit";
@@ -24,7 +24,8 @@ export async function readActions(ctx: Context, subjectIds: readonly string[]): 
   const rows = await ctx.db
     .select()
     .from(audit)
-    .where(anyText(audit.subjectId, subjectIds))
+    // Reading its mail changes nothing, and is left to the audit log.
+    .where(and(anyText(audit.subjectId, subjectIds), notLike(audit.action, "mail.%")))
     .orderBy(desc(audit.id))
     .limit(MOST_ACTIONS);
   return rows.map((row) => {

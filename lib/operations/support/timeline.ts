@@ -6,6 +6,7 @@ import { type Context, report } from "@/lib/ledger/context";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { noSuch } from "@/lib/ledger/lock";
 import { retryOf } from "@/lib/ledger/rules";
+import { messageOffers, offerView } from "@/lib/operations/review/offers";
 import { lanesOf } from "@/lib/policy/routing";
 import { countWhere } from "@/lib/reports/window";
 import { streamOf } from "@/lib/settings/settings";
@@ -19,9 +20,10 @@ export const timelineView = z
       .object({ spent: z.int(), attempts: z.int() })
       .describe("Attempts since intake or a person's retry. Probes spend none."),
     blockedBy: z
-      .enum(["stream_paused", "template_paused", "provider_paused", "provider_held"])
+      .enum(["stream_paused", "template_paused", "provider_paused", "provider_held", "sender_held"])
       .nullable()
       .describe("What keeps a waiting message from going when it is due."),
+    offers: z.array(offerView).describe("What this caller can do to it."),
     actions: z.array(actionView),
     repeats: z.object({ replays: z.int(), conflicts: z.int() }).describe("Further requests under its key."),
   })
@@ -30,7 +32,7 @@ export type Timeline = z.output<typeof timelineView>;
 
 async function whatBlocks(
   ctx: Context,
-  { state, stream, template, lane }: DeliveryRow,
+  { state, stream, template, lane, senderHash }: DeliveryRow,
 ): Promise<Timeline["blockedBy"]> {
   if (state !== "pending_delivery") return null;
   const holdsAndPauses = await readHoldsAndPauses(ctx);
@@ -38,7 +40,10 @@ async function whatBlocks(
   if (template && holdsAndPauses.isPaused("template", template)) return "template_paused";
   const lanes = lanesOf(stream, streamOf(ctx.settings, stream), [...ctx.providers.keys()]);
   const providers = lanes.find(({ name }) => name === lane)?.providers;
-  if (!providers || providers.some(holdsAndPauses.isHealthy)) return null;
+  if (!providers) return null;
+  const healthy = providers.filter(holdsAndPauses.isHealthy);
+  if (healthy.length > 0)
+    return healthy.every((name) => holdsAndPauses.isHeld(name, senderHash ?? "")) ? "sender_held" : null;
   return providers.every((name) => holdsAndPauses.isPaused("provider", name)) ? "provider_paused" : "provider_held";
 }
 
@@ -60,6 +65,7 @@ export function getTimeline(ctx: Context, id: string): Promise<Timeline> {
         attempts: retryOf(streamOf(ctx.settings, delivery.stream), delivery.canary).attempts,
       },
       blockedBy: await whatBlocks(read, delivery),
+      offers: (await messageOffers(read, [delivery])).get(delivery.id) ?? [],
       actions: await readActions(read, [message.id, message.verificationId ?? message.id]),
       repeats: repeats ?? { replays: 0, conflicts: 0 },
     };

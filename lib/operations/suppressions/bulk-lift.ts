@@ -112,6 +112,9 @@ async function liftBatch(tx: Context, bulkLiftId: string, batch: readonly Match[
   const ids = (whole: boolean): string[] =>
     lift.filter(({ keeping }) => (keeping.length === 0) === whole).map(({ entry }) => entry.id);
   await queueProviderLifts(tx, ids(true), { bulkLiftId, retry });
+  await apply(tx, {
+    audit: ids(false).map((subjectId) => ({ action: "suppression.lift_cause", subjectId, detail: { bulkLiftId } })),
+  });
   // What is left of an entry may be an unsubscribe, which lets a verification through.
   if (retry) await retryInBulk(tx, bulkLiftId, await freedBy(tx, anyId(suppressions.id, ids(false))));
   const taken = new Set(lift.map(({ entry }) => entry.id));

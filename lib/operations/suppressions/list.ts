@@ -1,4 +1,4 @@
-import { and, desc, eq, lt, type SQL } from "drizzle-orm";
+import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
 import type { z } from "zod";
 import { lifts } from "@/db/schema/lifts";
 import { suppressions } from "@/db/schema/suppressions";
@@ -29,6 +29,19 @@ export async function listSuppressions(
   { limit, cursor, state, ...filter }: z.output<typeof suppressionQuery>,
 ): Promise<Page<SuppressionView>> {
   const where = and(STATES[state], matching(ctx, filter), cursor ? lt(suppressions.id, cursor) : undefined);
+  return toPage(await report(ctx, (reader) => read(reader, where, limit + 1)), limit);
+}
+
+/** Those that it lifted whole, and those that lost a cause and still stand for another. */
+export async function listLiftedBy(
+  ctx: Context,
+  bulkLiftId: string,
+  { limit, cursor }: z.output<typeof pageQuery>,
+): Promise<Page<SuppressionView>> {
+  if (!isId(bulkLiftId)) throw noSuch("bulk lift");
+  const taken = sql`${suppressions.id} in (select id from lifts where bulk_lift_id = ${bulkLiftId}
+    union all select subject_id::uuid from audit where action = 'suppression.lift_cause' and detail ->> 'bulkLiftId' = ${bulkLiftId})`;
+  const where = and(taken, cursor ? lt(suppressions.id, cursor) : undefined);
   return toPage(await report(ctx, (reader) => read(reader, where, limit + 1)), limit);
 }
 

@@ -35,15 +35,17 @@ const TROUBLES = {
   revoked_key: "credentials",
   lost_replies: "lost_replies",
   bounces: "bounces",
+  refusing_domain: "domain",
+  held_sender: "sender_held",
 };
 
 test.each(INCIDENTS)("the incident %s opens the overview, and no mail waits after it", async (incident) => {
-  const world = await worldForTest();
+  const world = await worldForTest({ settings: { streams: { survey: {} } } });
   const incidents = stageIncidents(world.fake, world.clock, world.ctx.random);
   incidents.stage(incident);
   await new SampleShop(world.ctx, world.fake).rush();
   await world.dispatch();
-  if (incident === "bounces") await world.drain().then(world.reconcile);
+  if (incident === "bounces" || incident === "refusing_domain") await world.drain().then(world.reconcile);
   expect((await world.get("/troubles")).body.items[0].kind).toBe(TROUBLES[incident]);
 
   incidents.stage(null);

@@ -1,9 +1,18 @@
 import { type Clock, SECOND } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
+import { accept } from "@/lib/providers/fake/scenarios";
 import type { Fake, FakeRequest, Step } from "@/lib/providers/fake/server";
 import type { Runtime } from "@/lib/runtime/runtime";
 
-export const INCIDENTS = ["throttling", "outage", "revoked_key", "lost_replies", "bounces"] as const;
+export const INCIDENTS = [
+  "throttling",
+  "outage",
+  "revoked_key",
+  "lost_replies",
+  "bounces",
+  "refusing_domain",
+  "held_sender",
+] as const;
 export type Incident = (typeof INCIDENTS)[number];
 
 export interface Incidents {
@@ -14,6 +23,9 @@ export interface Incidents {
 
 /** The domain that the wave of bounces hits. */
 export const BOUNCING_DOMAIN = "example.org";
+const REFUSING_DOMAIN = "example.net";
+/** The surveys' own sender, which the provider stops trusting. */
+export const SURVEY_SENDER = "surveys@news.example.com";
 
 /** An incident changes only how the sandbox answers. All that follows is the engine's own doing. */
 export function stageIncidents(sandbox: Fake, clock: Clock, random: () => number): Incidents {
@@ -30,6 +42,8 @@ export function stageIncidents(sandbox: Fake, clock: Clock, random: () => number
     revoked_key: () => ({ kind: "auth" }),
     lost_replies: () => (random() < 0.5 ? { kind: "lose_reply", sent: true } : undefined),
     bounces: ({ to }) => (to.endsWith(`@${BOUNCING_DOMAIN}`) ? { kind: "invalid_recipient" } : undefined),
+    refusing_domain: ({ to }) => (to.endsWith(`@${REFUSING_DOMAIN}`) ? accept("soft_bounced") : undefined),
+    held_sender: ({ from }) => (from.includes(SURVEY_SENDER) ? { kind: "unverified_sender" } : undefined),
   };
   sandbox.respond((request) => (current ? answers[current](request) : undefined));
 

@@ -5,7 +5,7 @@ import { createVerification } from "@/lib/intake/verifications/create";
 import { RECIPIENT } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
 import type { Fake } from "@/lib/providers/fake/server";
-import { BOUNCING_DOMAIN } from "./incidents";
+import { BOUNCING_DOMAIN, SURVEY_SENDER } from "./incidents";
 
 const DOMAINS = ["example.com", "example.net", BOUNCING_DOMAIN];
 const STATUSES = ["picked_up", "in_transit", "out_for_delivery", "delivered"];
@@ -104,7 +104,10 @@ export class SampleShop {
     };
     if (this.#chance(0.1)) {
       const text = "Thank you for your order. How did we do?";
-      return { key: `${reference}:survey`, request: { stream: "survey", to, reference, subject: "Your order", text } };
+      return {
+        key: `${reference}:survey`,
+        request: { stream: "survey", from: SURVEY_SENDER, to, reference, subject: "Your order", text },
+      };
     }
     const start = Math.ceil(this.#ctx.clock.now() / HOUR + 3) * HOUR;
     const [template, data] = this.#chance(0.35)

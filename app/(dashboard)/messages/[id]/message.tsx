@@ -69,7 +69,11 @@ function Details({ timeline }: { timeline: Timeline }): ReactNode {
   return (
     <>
       <Card flush>
-        <Verdict tone={STATES[message.state].tone} sentence={sentence} actions={buttonsFor(message)}>
+        <Verdict
+          tone={STATES[message.state].tone}
+          sentence={sentence}
+          actions={buttonsFor({ ...message, actions: timeline.offers })}
+        >
           {next}
         </Verdict>
       </Card>

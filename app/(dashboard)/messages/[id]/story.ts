@@ -1,4 +1,5 @@
 import { formatMoment, formatSpan } from "@/components/format";
+import { wordsFor } from "@/components/messages/attempt-words";
 import type { Tone } from "@/components/ui/badge";
 import type { Entry } from "@/components/ui/history";
 import { OUTCOMES, REASONS, STATES, tellAction } from "@/components/words";
@@ -12,6 +13,7 @@ const BLOCKS: Record<NonNullable<Timeline["blockedBy"]>, string> = {
   template_paused: "Its template is paused, and it goes when that is resumed.",
   provider_paused: "Its provider is paused, and it goes when that is resumed.",
   provider_held: "Its provider is failing, and it goes when a probe gets through.",
+  sender_held: "Its provider refuses this sender. Verify the sender or its domain there, and it goes by itself.",
 };
 
 /** How the message stands now, and what comes next. */
@@ -34,7 +36,8 @@ export function tellStanding({ message, budget, blockedBy }: Timeline): { senten
     };
   }
   const last = attempts.at(-1);
-  const cause = last?.outcome && last.outcome !== "accepted" ? ` ${last.provider} ${OUTCOMES[last.outcome].told}.` : "";
+  const cause =
+    last?.outcome && last.outcome !== "accepted" ? ` ${last.provider} ${wordsFor(last.outcome, last.scope).told}.` : "";
   const due =
     nextAttemptAt && `Next try at ${formatMoment(nextAttemptAt)} (attempt ${budget.spent + 1} of ${budget.attempts}).`;
   return {
@@ -59,7 +62,7 @@ function waitAfter({ delayMs, delayReason }: AttemptView): string | null {
 
 function attemptEntry(attempt: AttemptView): Entry {
   const { number, round, provider, outcome, status, body, providerRequestId, startedAt, finishedAt } = attempt;
-  const title = `Attempt ${number}${round > 1 ? `, round ${round}` : ""}: ${provider} ${outcome ? OUTCOMES[outcome].told : "has not answered yet"}`;
+  const title = `Attempt ${number}${round > 1 ? `, round ${round}` : ""}: ${provider} ${outcome ? wordsFor(outcome, attempt.scope).told : "has not answered yet"}`;
   const took = finishedAt && formatSpan(Date.parse(finishedAt) - Date.parse(startedAt));
   const reply = [providerRequestId && `Request id: ${providerRequestId}`, body || "(no body)"]
     .filter(Boolean)

@@ -1,15 +1,31 @@
 import { z } from "zod";
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
+import { flagInput } from "@/lib/base/parse";
 import { createMessage } from "@/lib/intake/messages/create";
 import { messageInput } from "@/lib/intake/messages/input";
 import { listMessages, messageQuery } from "@/lib/intake/messages/list";
 import { pageOf } from "@/lib/ledger/page";
 import { messageView } from "@/lib/ledger/views";
+import { offerView, withOffers } from "@/lib/operations/review/offers";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages", {
   POST: route({
     summary: "Send a message",
+    description: `Stores the message, and answers once it is committed. It is then sent, and retried, without the app. Give either \`template\` with \`data\`, or \`subject\` with \`html\`, \`text\` or both.
+
+Make the Idempotency-Key from what the mail is about, such as an order and its event, so that a repeated request sends nothing more. After a timeout or a 5xx, send the same request again. Mail to a suppressed address is stored as \`undeliverable\`.`,
+    example: {
+      key: "order-1042-shipped",
+      body: {
+        stream: "shipment",
+        to: "ann@example.com",
+        subject: "On its way",
+        text: "Your parcel has left.",
+        reference: "order-1042",
+      },
+    },
+    refuses: ["missing_idempotency_key", "invalid_address", "invalid_template", "missing_variable"],
     allow: ["send"],
     idempotencyKey: "required",
     body: z.unknown(),
@@ -28,8 +44,12 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages"
   GET: route({
     summary: "List messages, newest first",
     allow: ["read"],
-    query: messageQuery,
-    answer: pageOf(messageView),
-    handle: ({ ctx, query }) => listMessages(ctx, query),
+    example: { query: { state: "needs_review", limit: "20" } },
+    query: messageQuery.extend({ actions: flagInput.describe("Adds to each what this caller can do to it.") }),
+    answer: pageOf(messageView.extend({ actions: z.array(offerView).optional() })),
+    handle: async ({ ctx, query: { actions, ...query } }) => {
+      const page = await listMessages(ctx, query);
+      return actions ? { ...page, items: await withOffers(ctx, page.items) } : page;
+    },
   }),
 });

@@ -10,6 +10,10 @@ import { verificationView } from "@/lib/ledger/views";
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications", {
   POST: route({
     summary: "Start verifying an account's address",
+    description:
+      "Mails a link, which the person confirms on Sendledger's page. An account has one live verification: the same account and address again returns it and sends nothing, and another address revokes it.\n\nIf your auth library makes its own link, pass it as `link` and call `complete` once the library has checked it.",
+    example: { body: { accountId: "account-1", email: "ann@example.com" } },
+    refuses: ["invalid_address", "mailbox_cap", "resend_cooldown"],
     allow: ["send"],
     idempotencyKey: "optional",
     body: z.unknown(),

@@ -7,7 +7,6 @@ import { counted, moment, pathTo, people } from "./words";
 
 interface Kind {
   name: DuplicateKind;
-  happenedAt: SQL;
   cause: SQL;
   tell(wave: Wave): string;
 }
@@ -16,7 +15,6 @@ interface Kind {
 const KINDS: readonly Kind[] = [
   {
     name: "conflicts",
-    happenedAt: sql`(select created_at from key_repeats where id = found.id)`,
     cause: sql`array_to_string(found.fields, ', ')`,
     tell: ({ count, people: many, first, cause }) =>
       `${counted(count, "request")} under the keys of mail to ${people(many)} came with other content since ` +
@@ -24,7 +22,6 @@ const KINDS: readonly Kind[] = [
   },
   {
     name: "suspected",
-    happenedAt: sql`(select created_at from messages where id = found.id)`,
     cause: sql`coalesce(template, stream)`,
     tell: ({ count, people: many, first, cause }) =>
       `${counted(count, "message")} to ${people(many)} repeated earlier mail under a new key since ${moment(first)}, ` +
@@ -32,7 +29,6 @@ const KINDS: readonly Kind[] = [
   },
   {
     name: "possible",
-    happenedAt: sql`changed_at`,
     cause: sql`provider`,
     tell: ({ count, people: many, first, cause }) =>
       `${counted(count, "message")} to ${people(many)} may have been sent twice since ${moment(first)}, ` +
@@ -40,11 +36,11 @@ const KINDS: readonly Kind[] = [
   },
 ];
 
-async function findKind(ctx: Context, past: AlertHistory, { name, happenedAt, cause, tell }: Kind): Promise<Finding[]> {
+async function findKind(ctx: Context, past: AlertHistory, { name, cause, tell }: Kind): Promise<Finding[]> {
   const wave = await findWave(ctx, past, {
     ...ctx.settings.alerts.duplicateKeys,
     subject: name,
-    rows: (from) => sql`select ${happenedAt} as happened_at, address_hash, ${cause} as cause
+    rows: (from) => sql`select happened_at, address_hash, ${cause} as cause
       from ${duplicatesSince(name, from)} found join deliveries on deliveries.id = found.message_id`,
   });
   if (!wave) return [];

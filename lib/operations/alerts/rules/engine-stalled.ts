@@ -25,7 +25,7 @@ export const engineStalled: Rule = {
       {
         subject: "",
         summary: `Mail for ${people(overdue.people)} has been due since ${moment(overdue.since)}, and no engine is running to send it.`,
-        path: "/messages?state=pending_delivery",
+        path: "/messages?state=pending_delivery&due=true",
         since: overdue.since,
       },
     ];

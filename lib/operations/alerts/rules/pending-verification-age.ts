@@ -1,12 +1,12 @@
 import { sql } from "drizzle-orm";
 import { at, query } from "@/db/database";
 import type { Context } from "@/lib/ledger/context";
-import { isAtStage, LAST_OUTCOME, WAITING_SINCE } from "@/lib/reports/pending-age";
+import { awaitsLink, LAST_OUTCOME, WAITING_SINCE } from "@/lib/reports/pending-age";
 import { listTroubles, type Trouble } from "@/lib/reports/troubles";
-import { epochMs } from "@/lib/reports/window";
+import { countWhere, epochMs } from "@/lib/reports/window";
 import { streamOf } from "@/lib/settings/settings";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
-import { obstacleIn } from "./causes";
+import { obstacleIn, oneDomain } from "./causes";
 import type { Rule } from "./rule";
 import { moment, people, spoken } from "./words";
 
@@ -33,7 +33,7 @@ async function dominantCause(ctx: Context): Promise<string> {
     sql`select deliveries.reason, ${LAST_OUTCOME} as outcome, provider, template, links.send_at > ${at(now)} as capped
       from verifications join deliveries on deliveries.id = verifications.message_id
         join links on links.message_id = deliveries.id
-      where ${isAtStage("unsent", now)} group by 1, 2, 3, 4, 5 order by count(*) desc limit 1`,
+      where ${awaitsLink(now)} group by 1, 2, 3, 4, 5 order by count(*) desc limit 1`,
   );
   if (group?.capped) return "the overall cap holds their mail";
   const lastReply = group?.outcome && `the last reply from ${group.provider} was “${spoken(group.outcome)}”`;
@@ -42,15 +42,18 @@ async function dominantCause(ctx: Context): Promise<string> {
   return troubles.map(obstacleIn).find(Boolean) ?? lastReply ?? "their mail has not been tried yet";
 }
 
+const IN_DOUBT =
+  "The provider's reply was lost, so their link may or may not have gone out. Look in its log, then mark the message as sent, or retry it.";
+
 /** One account that is left without its link is enough. */
 export const pendingVerificationAge: Rule = {
   severity: "critical",
   async find(ctx) {
     const now = ctx.clock.now();
-    const [waiting] = await query<{ count: number; since: number | null }>(
+    const [waiting] = await query<{ count: number; since: number | null; doubted: number }>(
       ctx.db,
-      sql`select count(*)::int, ${epochMs(sql`min(${WAITING_SINCE})`)} as since
-        from verifications join deliveries on deliveries.id = verifications.message_id where ${isAtStage("unsent", now)}`,
+      sql`select count(*)::int, ${epochMs(sql`min(${WAITING_SINCE})`)} as since, ${countWhere(sql`in_doubt`)} as doubted
+        from verifications join deliveries on deliveries.id = verifications.message_id where ${awaitsLink(now)}`,
     );
     if (!waiting?.since || now - waiting.since < ctx.settings.alerts.pendingVerificationAge) return [];
     return [
@@ -58,7 +61,13 @@ export const pendingVerificationAge: Rule = {
         subject: "",
         summary:
           `${people(waiting.count)} cannot finish signing up, the first since ${moment(waiting.since)}. ` +
-          `No link has gone out to them, because ${await dominantCause(ctx)}.`,
+          (waiting.doubted === waiting.count
+            ? IN_DOUBT
+            : `No link ${waiting.doubted > 0 ? "is known to have" : "has"} gone out to them, because ${await dominantCause(ctx)}.`) +
+          (await oneDomain(
+            ctx,
+            sql`id in (select message_id from verifications join deliveries on deliveries.id = message_id where ${awaitsLink(now)})`,
+          )),
         path: "/verifications?stage=unsent",
         since: waiting.since,
       },

@@ -1,7 +1,7 @@
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { listTroubles, type Trouble } from "@/lib/reports/troubles";
 import { obstacleIn } from "./causes";
-import type { Finding, Rule } from "./rule";
+import type { AlertHistory, Finding, Rule } from "./rule";
 import { moment, people } from "./words";
 
 function consequence({ people: many, failover }: Trouble): string {
@@ -9,12 +9,16 @@ function consequence({ people: many, failover }: Trouble): string {
   return failover ? `Its mail goes through ${failover} meanwhile.` : "Nobody is waiting yet.";
 }
 
-function findingOf(trouble: Trouble): Finding {
-  const since = Date.parse(trouble.since);
+function findingOf(trouble: Trouble, past: AlertHistory): Finding {
+  const since = past.openSince(trouble.subject ?? "") ?? Date.parse(trouble.since);
+  const cause =
+    trouble.kind === "provider_paused"
+      ? `and has not been seen to recover: ${obstacleIn(trouble)}`
+      : `because ${obstacleIn(trouble)}`;
   return {
     subject: trouble.subject ?? "",
-    summary: `A provider has been held since ${moment(since)}, because ${obstacleIn(trouble)}. ${consequence(trouble)}`,
-    path: trouble.people > 0 ? "/messages?state=pending_delivery" : "/providers",
+    summary: `A provider has been held since ${moment(since)}, ${cause}. ${consequence(trouble)}`,
+    path: trouble.people > 0 ? "/messages?state=pending_delivery&due=true" : "/providers",
     since,
     coveredBy: "pending_verification_age",
   };
@@ -32,8 +36,15 @@ export const providerHeld: Rule = {
       return lasts || hold.cause === "credentials" || past.openSince(name) !== undefined;
     });
     if (held.length === 0) return [];
+    // A pause mends nothing, so it does not resolve the alert. Nor does it raise one: whoever paused it knows.
     return (await listTroubles(ctx))
-      .filter(({ kind, subject }) => (kind === "outage" || kind === "credentials") && held.includes(subject ?? ""))
-      .map(findingOf);
+      .filter(
+        ({ kind, subject }) =>
+          held.includes(subject ?? "") &&
+          (kind === "outage" ||
+            kind === "credentials" ||
+            (kind === "provider_paused" && past.openSince(subject ?? "") !== undefined)),
+      )
+      .map((trouble) => findingOf(trouble, past));
   },
 };

@@ -1,19 +1,22 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import { at } from "@/db/database";
 import { iso } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
 import { STATUS_CLASSES, type StatusClass } from "@/lib/policy/vocabulary";
 import { IS_TERMINAL_FAILURE } from "@/lib/reports/signals";
+import { oneDomain } from "./causes";
 import type { AlertHistory, Finding, Rule } from "./rule";
 import { findWave } from "./wave";
 import { counted, moment, pathTo, people, spoken } from "./words";
 
 async function findClass(ctx: Context, past: AlertHistory, statusClass: StatusClass): Promise<Finding[]> {
+  const failed = (from: number): SQL =>
+    sql`${IS_TERMINAL_FAILURE} and status_class = ${statusClass} and changed_at >= ${at(from)}`;
   const wave = await findWave(ctx, past, {
     ...ctx.settings.alerts.terminalFailures,
     subject: statusClass,
     rows: (from) => sql`select changed_at as happened_at, address_hash, concat_ws(' at ', reason, provider) as cause
-      from deliveries where ${IS_TERMINAL_FAILURE} and status_class = ${statusClass} and changed_at >= ${at(from)}`,
+      from deliveries where ${failed(from)}`,
   });
   if (!wave) return [];
   const [reason = "", ...provider] = (wave.cause ?? "").split(" ");
@@ -22,7 +25,7 @@ async function findClass(ctx: Context, past: AlertHistory, statusClass: StatusCl
       subject: statusClass,
       summary:
         `${counted(wave.count, "message")} to ${people(wave.people)} failed for good (${spoken(statusClass)}) ` +
-        `since ${moment(wave.first)}. The commonest cause: ${[spoken(reason), ...provider].join(" ")}.`,
+        `since ${moment(wave.first)}. The commonest cause: ${[spoken(reason), ...provider].join(" ")}.${await oneDomain(ctx, failed(wave.from))}`,
       path: pathTo("/messages", { statusClass, changedSince: iso(wave.first) }),
       since: wave.first,
       coveredBy: reason === "invalid_recipient" ? "suppression_surge" : undefined,

@@ -1,4 +1,4 @@
-import { sql } from "drizzle-orm";
+import { inArray, sql } from "drizzle-orm";
 import { query } from "@/db/database";
 import { iso, MINUTE } from "@/lib/base/clock";
 import { firstIdAt } from "@/lib/base/ids";
@@ -6,6 +6,7 @@ import type { Context } from "@/lib/ledger/context";
 import { countWhere, epochMs } from "@/lib/reports/window";
 import { streamOf } from "@/lib/settings/settings";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
+import { oneDomain } from "./causes";
 import type { Rule } from "./rule";
 import { counted, moment, pathTo, people, percent, spoken } from "./words";
 
@@ -76,13 +77,15 @@ export const verificationDeliveries: Rule = {
     if (shareOf(await sample(ctx, from, now + 1, minimum)) >= mended) return [];
 
     const fate = recent.fate === "accepted" ? "accepted, with no word since" : spoken(recent.fate);
+    const missing = sql`verification_id is not null and ${inArray(sql`state`, UNDELIVERED)} and evidence is not null
+      and id >= ${firstIdAt(from)}::uuid and id < ${firstIdAt(until)}::uuid`;
     return [
       {
         subject: "",
         summary:
           `Links sent to ${people(recent.people)} since ${moment(recent.since)} have not arrived: ` +
           `${percent(shareOf(recent))} of ${counted(recent.sent, "message")} were delivered, where ` +
-          `${percent(shareOf(usual))} is usual. The commonest fate, at ${recent.provider}: ${fate}.`,
+          `${percent(shareOf(usual))} is usual. The commonest fate, at ${recent.provider}: ${fate}.${await oneDomain(ctx, missing)}`,
         path: pathTo("/messages", {
           stream: VERIFICATION_STREAM,
           state: UNDELIVERED.join(),

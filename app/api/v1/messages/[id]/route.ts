@@ -5,6 +5,9 @@ import { getMessageWithActions, messageWithActionsView } from "@/lib/operations/
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/{id}", {
   GET: route({
     summary: "Read a message with its attempts and events",
+    description:
+      "`pending_delivery`, `sending` and `unconfirmed` are on their way. `accepted` means that the provider has it, and `delivered` that the recipient's server has. `undeliverable`, `needs_review` and `closed` have a `reason`.",
+    example: {},
     allow: ["send", "read"],
     answer: messageWithActionsView,
     handle: ({ ctx, param }) => getMessageWithActions(ctx, param("id")),

@@ -19,6 +19,21 @@ function toSubmission(item: unknown): Submission {
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/batch", {
   POST: route({
     summary: "Send up to 1,000 messages",
+    description:
+      "Each item is a message with its own `idempotencyKey`, and is answered in order. A bad item fails alone, so read each `status`.",
+    example: {
+      body: {
+        messages: [
+          {
+            idempotencyKey: "order-1043-shipped",
+            stream: "shipment",
+            to: "bo@example.com",
+            template: "shipment-status",
+            data: { trackingNumber: "SL-1043", status: "in_transit" },
+          },
+        ],
+      },
+    },
     allow: ["send"],
     body: batchOf(z.unknown()),
     accepts: batchOf(messageInput.extend({ idempotencyKey: z.string() })),

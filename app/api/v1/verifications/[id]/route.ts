@@ -5,6 +5,9 @@ import { getVerificationWithActions, verificationWithActionsView } from "@/lib/o
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}", {
   GET: route({
     summary: "Read a verification",
+    description:
+      "`pending`: the link is on its way or unclicked. `verified`: it was confirmed. `rejected`: the mail cannot arrive, so ask for another address. `expired`: offer to start again. `revoked`: the account gave another address.",
+    example: {},
     allow: ["send", "read"],
     answer: verificationWithActionsView,
     handle: ({ ctx, param }) => getVerificationWithActions(ctx, param("id")),

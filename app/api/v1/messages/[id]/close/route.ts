@@ -8,6 +8,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/
   POST: route({
     summary: "Cancel a waiting message, or dismiss one in review",
     description: "Nothing more is sent. The record and its key stay, and a person can reopen it.",
+    example: { body: { note: "The order was cancelled." } },
     refuses: ["wrong_state"],
     allow: MESSAGE_ACTIONS.close,
     once: true,

@@ -9,6 +9,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/
     summary: "Retry a message",
     description:
       "Queues it again with a new budget. A refusal that one more field would lift names that field in `field`.",
+    example: { key: "ticket-7-retry", body: { note: "The sender is verified now." } },
     refuses: ["wrong_state", "duplicate_risk", "suppressed", "expired", "content_removed"],
     allow: MESSAGE_ACTIONS.retry,
     once: true,

@@ -6,6 +6,9 @@ import { verificationView } from "@/lib/ledger/views";
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/complete", {
   POST: route({
     summary: "Report that the app's own link was confirmed",
+    description: "For a verification that was started with `link`.",
+    example: {},
+    refuses: ["wrong_state"],
     allow: ["send"],
     answer: verificationView,
     handle: ({ ctx, param }) => completeVerification(ctx, param("id")),

@@ -7,6 +7,9 @@ import { ACTS_ON_VERIFICATIONS } from "@/lib/operations/support/offers";
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/reject", {
   POST: route({
     summary: "Reject a verification for good",
+    description: "Its links stop working, and its waiting mail is cancelled.",
+    example: { body: { reason: "The account was deleted" } },
+    refuses: ["wrong_state"],
     allow: ACTS_ON_VERIFICATIONS,
     once: true,
     body: rejectInput,

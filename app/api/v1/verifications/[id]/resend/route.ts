@@ -8,6 +8,9 @@ import { ACTS_ON_VERIFICATIONS } from "@/lib/operations/support/offers";
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/resend", {
   POST: route({
     summary: "Send a new link, or ask the app for one of its own",
+    description: "Earlier links work until they expire, or one is confirmed.",
+    example: {},
+    refuses: ["wrong_state", "resend_cooldown", "mailbox_cap"],
     allow: ACTS_ON_VERIFICATIONS,
     body: resendInput,
     idempotencyKey: "optional",

@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Domains" };
+
+export { DomainsPage as default } from "./domains";

@@ -1,0 +1,31 @@
+import type { ProblemCode } from "@/lib/base/errors";
+
+/** For the reference: what each code means, and what to do. */
+export const CODE_MEANINGS: Record<ProblemCode, string> = {
+  unreadable_body: "The body is not JSON in UTF-8, or is nested too deep.",
+  missing_idempotency_key: "This route needs an `Idempotency-Key` header.",
+  unauthenticated: "There is no key, or it is wrong, revoked or expired.",
+  forbidden: "The key's scopes, or the user's role, cannot do this.",
+  not_found: "There is no such route or record.",
+  method_not_allowed: "The path does not take this method.",
+  idempotency_conflict: "This key was used for a different request. Nothing was done.",
+  duplicate_risk: "The recipient may get a second copy. Set `acceptDuplicateRisk` to go ahead.",
+  suppressed: "The recipient is suppressed. Lift that first.",
+  wrong_state: "The record's state does not allow it, or it has changed since `version`. `detail` says who changed it.",
+  expired: "The message has expired. A notice can be given a new `expiresAt`.",
+  content_removed: "Retention or erasure has removed what this needs.",
+  link_expired: "The link has expired. Offer a new one.",
+  link_revoked: "The link was replaced or rejected.",
+  too_large: "The body is over the route's limit, which is 10 MB for most.",
+  invalid_field: "A field is missing or wrong. `field` says which.",
+  invalid_address: "An address is malformed. `field` says which.",
+  invalid_template: "The template does not exist, or does not render.",
+  missing_variable: "`data` lacks a variable that the template uses.",
+  ambiguous_columns: "Say which column of the file holds the address.",
+  mailbox_cap: "This mailbox has had too many links. Wait for `Retry-After`.",
+  resend_cooldown: "A link was sent a moment ago. Wait for `Retry-After`.",
+  too_many_attempts: "Too many wrong passwords. Wait for `Retry-After`.",
+  internal: "It may have been stored. Send the same request again, under the same key.",
+  upstream_failed: "A provider or the sign-on service did not answer.",
+  database_unavailable: "It may have been stored. Send the same request again after `Retry-After`, under the same key.",
+};

@@ -1,0 +1,19 @@
+import { type SQL, sql } from "drizzle-orm";
+import type { EventType } from "@/lib/policy/vocabulary";
+
+const hasEvent = (type: EventType): SQL =>
+  sql`exists (select from events where message_id = deliveries.id and round = deliveries.round and type = ${type} offset 0)`;
+
+export const FATES = ["delivered", "deferred", "bounced", "refused", "complaints"] as const;
+export type Fate = (typeof FATES)[number];
+
+/** What the recipient's side has made of a message, as conditions on `deliveries`. Counts and lists both read these. */
+export const HAS_FATE: Record<Fate, SQL> = {
+  delivered: sql`state = 'delivered'`,
+  // A relay defers in its reply. An HTTP provider takes the mail, and reports the deferral later.
+  deferred: sql`(state in ('pending_delivery', 'sending') and deferrals > 0 or state = 'accepted' and ${hasEvent("deferred")})`,
+  bounced: sql`(state = 'undeliverable' and reason = 'invalid_recipient')`,
+  refused: sql`(state = 'needs_review' and (reason in ('refused', 'provider_suppressed', 'invalid_request')
+    or reason = 'deadline_exceeded' and deferrals > 0))`,
+  complaints: sql`deliveries.id in (select message_id from events where type = 'complained')`,
+};

@@ -1,0 +1,115 @@
+import { expect, test } from "vitest";
+import { tellTrouble } from "@/app/(dashboard)/_overview/tell-trouble";
+import { DAY, HOUR, iso, MINUTE, SECOND } from "@/lib/base/clock";
+import { watchedWorld } from "@/test/support/alerts";
+import { signedInAs } from "@/test/support/people";
+import { worldForTest } from "@/test/support/world";
+
+const troubles = async (world) => (await world.get("/troubles")).body.items;
+const provider = async (world) => (await world.get("/providers")).body.items[0];
+
+test("with little mail a provider shows as failing before it is held, and its hold counts everyone from the start", async () => {
+  const world = await worldForTest();
+  await world.send("early@example.com");
+  await world.drain();
+  world.clock.advance(MINUTE);
+  const started = iso(world.clock.now());
+  world.fake.respond(() => ({ kind: "unavailable" }));
+  await world.sendMany(4);
+  await world.drain();
+  expect(await provider(world)).toMatchObject({ state: "failing", hold: null, stranded: 4 });
+  expect((await troubles(world))[0]).toMatchObject({ kind: "failing", subject: "main", people: 4, since: started });
+
+  expect((await world.get("/review-queues")).body.items).toMatchObject([{ messages: 4, byStatusClass: { "5xx": 4 } }]);
+
+  await world.send("fifth@example.com");
+  await world.drain(MINUTE);
+  expect((await troubles(world))[0]).toMatchObject({ kind: "outage", people: 5, since: started, inReview: 4 });
+  world.fake.respond(null);
+  await world.drain();
+  expect(await provider(world)).toMatchObject({ state: "healthy", failing: null, stranded: 4 });
+});
+
+test("pausing a provider that is down resolves nothing, the remedy is to resume, and the link leaves out later mail", async () => {
+  const world = await watchedWorld({ alerts: { providerHeldFor: "30s", disabled: ["pending_verification_age"] } });
+  world.fake.respond(() => ({ kind: "unavailable" }));
+  await world.sendMany(8);
+  await world.send("later@example.com", { sendAt: iso(world.clock.now() + 5 * HOUR) });
+  await world.live(MINUTE);
+  expect(await world.rowsBehind(world.receivers[0].bodies()[0].url)).toHaveLength(8);
+
+  await world.post("/providers/main/pause");
+  await world.verify("ann@example.com");
+  await world.live(4 * MINUTE);
+  expect(world.heard()).toEqual(["provider_held firing"]);
+  const told = (await troubles(world)).map(tellTrouble);
+  expect(told.find(({ tone }) => tone === "bad").resume).toEqual({ kind: "provider", name: "main" });
+  expect(told.map(({ advice }) => advice).join()).not.toMatch(/retry/i);
+
+  world.fake.respond(null);
+  await world.post("/providers/main/resume");
+  await world.live(MINUTE + 15 * SECOND);
+  expect(world.heard()).toEqual(["provider_held firing", "provider_held resolved"]);
+});
+
+test.each(["mark-sent", "close"])("a link in doubt is not called unsent, and %s ends its alert", async (verb) => {
+  const world = await watchedWorld({
+    fakes: { main: { type: "smtp" } },
+    settings: { streams: { verification: { whenUnsure: "review" } } },
+  });
+  world.fake.respond(() => ({ kind: "lose_reply", sent: true }));
+  const { delivery } = await world.verify("ann@example.com");
+  await world.dispatch();
+  world.clock.advance(6 * MINUTE);
+  await world.reconcile();
+  await world.live(15 * SECOND);
+  expect(world.receivers[0].bodies()[0].summary).toMatch(/may or may not have gone out/);
+  const oncall = await signedInAs(world, "oncall");
+  expect((await oncall.call("POST", `/messages/${delivery.messageId}/retry`, {})).body).toMatchObject({
+    field: "acceptDuplicateRisk",
+    detail: expect.not.stringContaining("acceptDuplicateRisk"),
+  });
+
+  await world.post(`/messages/${delivery.messageId}/${verb}`);
+  await world.live(MINUTE);
+  expect([world.heard().at(-1), await troubles(world)]).toEqual(["pending_verification_age resolved", []]);
+  expect(world.fake.mailbox).toHaveLength(1);
+});
+
+test("expired and suppressed mail is a terminal failure, and a copy counts from when it left", async () => {
+  const world = await worldForTest();
+  const old = await world.send("ann@example.com");
+  await world.dispatch();
+  world.clock.advance(DAY - HOUR);
+  await world.post("/suppressions", { address: "bo@example.com" });
+  await world.send("bo@example.com");
+  await world.send("cy@example.com", { expiresAt: iso(world.clock.now() + SECOND) });
+  await world.post(`/messages/${old.id}/retry`, { acceptDuplicateRisk: true });
+  world.clock.advance(MINUTE);
+  await world.dispatch();
+  await world.reconcile();
+
+  const signals = (await world.get("/signals?window=15m")).body;
+  expect(signals).toMatchObject({
+    terminalFailuresByStatusClass: { other: 2, "5xx": 0 },
+    duplicateKeys: { possible: 1 },
+  });
+  expect((await world.get("/messages?statusClass=other")).body.items).toHaveLength(2);
+  expect((await world.get("/duplicates?kind=possible&window=15m")).body.items).toMatchObject([
+    { message: { id: old.id } },
+  ]);
+  world.clock.advance(16 * MINUTE);
+  expect((await world.get("/signals?window=15m")).body.duplicateKeys.possible).toBe(0);
+});
+
+test("a held sender shows in the overview and on its own mail's timeline, and on no other", async () => {
+  const world = await worldForTest();
+  world.fake.respond(({ from }) => (from.includes("news") ? { kind: "unverified_sender" } : undefined));
+  const held = await world.send("ann@example.com", { from: "news@shop.example" });
+  await world.dispatch();
+  const other = await world.send("bo@example.com");
+  const blockedBy = async ({ id }) => (await world.get(`/messages/${id}/timeline`)).body.blockedBy;
+  expect([await blockedBy(held), await blockedBy(other)]).toEqual(["sender_held", null]);
+  expect(await troubles(world)).toMatchObject([{ kind: "sender_held", people: 1, detail: "news@shop.example" }]);
+  expect((await provider(world)).state).toBe("healthy");
+});
