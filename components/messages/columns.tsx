@@ -1,10 +1,12 @@
 import type { ReactNode } from "react";
+import { plural } from "@/components/format";
 import type { MessageView } from "@/lib/ledger/views";
 import { Badge } from "../ui/badge";
 import { RowLink } from "../ui/links";
 import type { Column } from "../ui/table";
 import { Ago } from "../ui/time";
 import { REASONS, STATUS_CLASSES } from "../words";
+import { copiesInReview } from "./copies";
 import { StateBadge } from "./state-badge";
 
 export const MessageLink = ({ message }: { message: MessageView }): ReactNode => (
@@ -37,6 +39,12 @@ export const COLUMNS = {
     cell: (message) => (
       <>
         <MessageLink message={message} />
+        {message.copies.length > 0 && (
+          <span className="whitespace-nowrap text-muted"> and {message.copies.length} more</span>
+        )}
+        {copiesInReview(message).length > 0 && (
+          <p className="text-warn text-xs">{plural(copiesInReview(message).length, "copy", "copies")} in review</p>
+        )}
         {message.reason && (
           <p className="text-muted text-xs sm:hidden">
             {REASONS[message.reason].label}
@@ -50,7 +58,10 @@ export const COLUMNS = {
   reason: {
     header: "Reason",
     from: "sm",
-    cell: ({ reason }) => <span className="whitespace-nowrap">{reason && REASONS[reason].label}</span>,
+    cell: (message) => {
+      const { reason } = copiesInReview(message)[0] ?? message;
+      return <span className="whitespace-nowrap">{reason && REASONS[reason].label}</span>;
+    },
   },
   failure: {
     header: "Last failure",

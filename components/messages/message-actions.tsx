@@ -12,6 +12,7 @@ import { FormDialog } from "../ui/dialog";
 import { Menu } from "../ui/menu";
 import { Notice } from "../ui/notice";
 import { BulkDialog } from "./bulk-dialog";
+import { copiesInReview } from "./copies";
 import { type Choices, sends, submitLabel, useVerbs, VERBS, type Verb, VerbFields } from "./verbs";
 
 interface Asked {
@@ -31,7 +32,8 @@ const OUTCOMES: Partial<Record<MessageView["state"], string>> = {
   accepted: "Recorded as sent.",
 };
 
-const outcomeOf = ({ state }: MessageView): string => OUTCOMES[state] ?? "Queued to be sent.";
+const outcomeOf = ({ state, copies }: MessageView): string =>
+  (copies.every((copy) => copy.state !== "pending_delivery") && OUTCOMES[state]) || "Queued to be sent.";
 
 const offerOf = ({ actions }: Offered, verb: Verb): Offer | undefined =>
   actions?.find(({ action, allowed }) => allowed && action === (sends(verb) ? "retry" : verb));
@@ -89,7 +91,8 @@ export function useMessageActions(): MessageActions {
 
   const buttonsFor = (message: Offered): ReactNode => {
     const offered = verbs.filter((verb) => isOffered(message, verb));
-    const oneClick = message.state === "needs_review" && offerOf(message, "retry")?.needs.length === 0;
+    const inReview = message.state === "needs_review" || copiesInReview(message).length > 0;
+    const oneClick = inReview && offerOf(message, "retry")?.needs.length === 0;
     return (
       <div className="flex items-center justify-end gap-1">
         {oneClick && (

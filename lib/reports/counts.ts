@@ -4,6 +4,7 @@ import { query } from "@/db/database";
 import { deliveries } from "@/db/schema/messages";
 import { filterCondition, filterFields, type MessageFilter } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
+import { MESSAGE_ID } from "@/lib/ledger/copies";
 import { MESSAGE_STATES } from "@/lib/policy/vocabulary";
 import { section } from "@/lib/settings/fields";
 
@@ -22,8 +23,8 @@ export function countMessages(ctx: Context, filter: MessageFilter): Promise<Coun
   return report(ctx, async (read) => {
     const matches = filterCondition(read, filter);
     const columns = MESSAGE_STATES.map(
-      (state) => sql`(select count(*)::int from (
-        select from deliveries where ${and(eq(deliveries.state, state), matches)} limit ${COUNT_LIMIT}
+      (state) => sql`(select count(distinct id)::int from (
+        select ${MESSAGE_ID} as id from deliveries where ${and(eq(deliveries.state, state), matches)} limit ${COUNT_LIMIT}
       ) found) as ${sql.identifier(state)}`,
     );
     const [byState] = await query(read.db, sql`select ${sql.join(columns, sql`, `)}`);

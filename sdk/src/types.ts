@@ -25,14 +25,18 @@ export type WrittenContent = { subject: string } & ({ html: string; text?: strin
 
 export type NewMessage = (TemplateContent | WrittenContent) & {
   stream: string;
-  to: string;
+  /** Each is `ann@example.com` or `Ann Lee <ann@example.com>`; 50 in all. */
+  to: string | string[];
+  cc?: string | string[];
+  bcc?: string | string[];
+  tags?: Record<string, string>;
   accountId?: string;
   reference?: string;
   from?: string;
   replyTo?: string;
   headers?: Record<string, string>;
-  /** `content` is base64. */
-  attachments?: { filename: string; content: string; contentType?: string }[];
+  /** `content` is base64. `contentId` makes an inline part, for `cid:` in the HTML. */
+  attachments?: { filename: string; content: string; contentType?: string; contentId?: string }[];
   /** Of the unsent messages with this key and recipient, only the highest `sequence` goes out. */
   collapseKey?: string;
   sequence?: number;
@@ -210,6 +214,8 @@ export type MessageQuery = PageQuery & {
   state?: MessageState;
   reason?: MessageReason;
   statusClass?: StatusClass;
+  /** `name:value`. */
+  tag?: string;
 } & Partial<
     Record<
       "stream" | "template" | "provider" | "accountId" | "reference" | "idempotencyKey" | "to" | "since" | "until",

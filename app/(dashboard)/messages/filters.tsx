@@ -26,11 +26,13 @@ const CHIPS = {
   possibleDuplicate: "Possible duplicate",
 };
 
-type Name = keyof typeof CHIPS | "reference" | "state" | "stream" | "template" | "provider" | "since";
+const TYPED = { reference: "Exact reference", tag: "Tag, as name:value" };
+
+type Name = keyof typeof CHIPS | keyof typeof TYPED | "state" | "stream" | "template" | "provider" | "since";
 export type Filter = Partial<Record<Name, string>>;
 type SetFilter = (change: Partial<Record<Name, string | null>>) => void;
 
-const NAMES = [...Object.keys(CHIPS), "reference", "state", "stream", "template", "provider", "since"];
+const NAMES = [...Object.keys(CHIPS), ...Object.keys(TYPED), "state", "stream", "template", "provider", "since"];
 const PARSERS = Object.fromEntries(NAMES.map((name) => [name, parseAsString]));
 
 export function useFilter(): [Filter, SetFilter] {
@@ -52,18 +54,20 @@ export function Filters({ filter, onChange }: { filter: Filter; onChange: SetFil
     onChange({ since: hours ? new Date(Date.now() - hours * 3_600_000).toISOString() : null });
   return (
     <div className="flex flex-wrap items-center gap-2">
-      <Input
-        key={filter.reference}
-        aria-label="Filter by reference"
-        placeholder="Exact reference"
-        autoComplete="off"
-        className="w-40"
-        defaultValue={filter.reference}
-        onBlur={({ target }) => onChange({ reference: target.value.trim() || null })}
-        onKeyDown={({ key, currentTarget }) =>
-          key === "Enter" && onChange({ reference: currentTarget.value.trim() || null })
-        }
-      />
+      {entriesOf(TYPED).map(([name, placeholder]) => (
+        <Input
+          key={`${name} ${filter[name]}`}
+          aria-label={`Filter by ${name}`}
+          placeholder={placeholder}
+          autoComplete="off"
+          className="w-40"
+          defaultValue={filter[name]}
+          onBlur={({ target }) => onChange({ [name]: target.value.trim() || null })}
+          onKeyDown={({ key, currentTarget }) =>
+            key === "Enter" && onChange({ [name]: currentTarget.value.trim() || null })
+          }
+        />
+      ))}
       {entriesOf(choices).map(([name, options]) => (
         <Select
           key={name}

@@ -1,4 +1,4 @@
-import { and, eq, gte, inArray, lt, not, or, type SQL, sql } from "drizzle-orm";
+import { and, arrayContains, eq, gte, inArray, lt, not, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { anyId, at } from "@/db/database";
 import { deliveries, messages } from "@/db/schema/messages";
@@ -7,6 +7,7 @@ import { firstIdAt } from "@/lib/base/ids";
 import { addressInput, textInput, timeInput } from "@/lib/base/parse";
 import type { HashKind } from "@/lib/base/vault";
 import type { Context } from "@/lib/ledger/context";
+import { ofMessages } from "@/lib/ledger/copies";
 import { MESSAGE_REASONS, MESSAGE_STATES, STATUS_CLASSES } from "@/lib/policy/vocabulary";
 import { flag, section } from "@/lib/settings/fields";
 import { FATES, HAS_FATE } from "./fates";
@@ -44,6 +45,7 @@ export const filterFields = section({
   idempotencyKey: text,
   to: addressInput,
   domain: domainInput.describe("The recipient's domain."),
+  tag: textInput(520).regex(/:/, "must be name:value").describe("`name:value`."),
   since: timeInput.describe("Created at or after this time."),
   until: timeInput.describe("Created before this time."),
   changedSince: timeInput.describe("Entered its state at or after this time."),
@@ -76,7 +78,8 @@ export function filterCondition({ db, vault, clock }: Context, filter: MessageFi
       ),
     );
   return and(
-    given(filter.ids, (ids) => anyId(deliveries.id, ids)),
+    // A message is listed under a state that only its copy is in, so together they name that copy.
+    given(filter.ids, (ids) => (filter.state || filter.reason ? ofMessages(ids) : anyId(deliveries.id, ids))),
     given(filter.state, (states) => inArray(deliveries.state, states)),
     // Only these states have a reason. Saying so lets the index on the state serve.
     given(filter.reason, (reasons) =>
@@ -96,6 +99,15 @@ export function filterCondition({ db, vault, clock }: Context, filter: MessageFi
     given(filter.since, (time) => gte(deliveries.id, firstIdAt(time))),
     given(filter.until, (time) => lt(deliveries.id, firstIdAt(time))),
     given(filter.changedSince, (time) => gte(deliveries.changedAt, time)),
+    given(filter.tag, (tag) =>
+      inArray(
+        deliveries.id,
+        db
+          .select({ id: messages.id })
+          .from(messages)
+          .where(arrayContains(messages.tagHashes, [vault.hash("tag", tag)])),
+      ),
+    ),
     hashed("accountHash", "account", filter.accountId),
     hashed("referenceHash", "reference", filter.reference),
     hashed("keyHash", "key", filter.idempotencyKey),

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { oneLine } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
-import { addressInput, textInput, timeInput } from "@/lib/base/parse";
+import { textInput, timeInput } from "@/lib/base/parse";
 import { formatFor } from "@/lib/intake/templates/when";
 import { section, sender } from "@/lib/settings/fields";
+import { recipientsInput } from "./recipients";
 
 function isKnown(locale: string, timeZone: string): boolean {
   try {
@@ -60,11 +61,27 @@ const attachment = section({
     .max(200)
     .regex(/^[\w.+-]+\/[\w.+-]+(;[ -~]*)?$/, "must be a media type, such as application/pdf")
     .optional(),
+  contentId: z
+    .string()
+    .overwrite((id) => id.replace(/^<(.*)>$/, "$1"))
+    .regex(/^[!#-;=?-~]{1,250}$/, "must be visible ASCII with no quotes or angle brackets, such as logo")
+    .optional()
+    .describe("Makes it an inline part, for `cid:` in the HTML."),
 });
+
+const MOST_TAGS = 10;
+
+const tagsInput = z
+  .record(textInput(256).regex(/^[^:]+$/, "must be a name with no colon"), textInput(256))
+  .refine((tags) => Object.keys(tags).length <= MOST_TAGS, `must have at most ${MOST_TAGS} names`);
 
 export const messageInput = section({
   stream: z.string().describe("One of this installation's streams, such as `shipment`."),
-  to: addressInput.describe("The recipient's address."),
+  to: recipientsInput.describe(
+    "`ann@example.com` or `Ann Lee <ann@example.com>`, or a list. With `cc` and `bcc`, 50 in all.",
+  ),
+  cc: recipientsInput.optional(),
+  bcc: recipientsInput.optional(),
   ...contentFields,
   accountId: idInput.optional().describe("The recipient's account in your app, for support to search by."),
   reference: idInput.optional().describe("What it is about, such as an order number, for support to search by."),
@@ -72,6 +89,9 @@ export const messageInput = section({
   replyTo: sender.optional(),
   headers: z.record(headerName, line(900)).optional().describe("More headers, by name."),
   attachments: z.array(attachment).max(20).optional().describe("Each with its `content` in base64."),
+  tags: tagsInput
+    .optional()
+    .describe("Up to 10 names with text values. They come back in the message and its webhooks."),
   collapseKey: idInput
     .optional()
     .describe("Of one recipient's unsent messages with this key, only the highest `sequence` goes."),

@@ -1,9 +1,9 @@
-import { and, desc, eq, lt, type SQL } from "drizzle-orm";
+import { and, desc, eq, isNotNull, isNull, lt, type SQL, sql } from "drizzle-orm";
 import type { z } from "zod";
 import { deliveries, messages } from "@/db/schema/messages";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
-import { presentMessage } from "@/lib/ledger/present";
+import { presentMessages, readMessages } from "@/lib/ledger/present";
 import type { MessageView } from "@/lib/ledger/views";
 import { section } from "@/lib/settings/fields";
 import { filterCondition, filterFields } from "./filter";
@@ -19,7 +19,28 @@ export async function findMessages(ctx: Context, condition: SQL | undefined, lim
     .where(condition)
     .orderBy(desc(deliveries.id))
     .limit(limit);
-  return rows.map((row) => presentMessage(ctx, row.messages, row.deliveries));
+  return presentMessages(ctx, rows);
+}
+
+/** The newest messages of which the recipient or any copy meets a condition. */
+async function findByAnyAddress(
+  ctx: Context,
+  condition: SQL | undefined,
+  before: string | undefined,
+  limit: number,
+): Promise<MessageView[]> {
+  const [direct, copies] = await Promise.all([
+    findMessages(ctx, and(condition, isNull(deliveries.copyOf), before ? lt(deliveries.id, before) : undefined), limit),
+    ctx.db
+      .selectDistinct({ id: sql<string>`${deliveries.copyOf}` })
+      .from(deliveries)
+      .where(and(condition, before ? lt(deliveries.copyOf, before) : isNotNull(deliveries.copyOf)))
+      .orderBy(desc(deliveries.copyOf))
+      .limit(limit),
+  ]);
+  const missing = copies.map(({ id }) => id).filter((id) => !direct.some((message) => message.id === id));
+  const found = [...direct, ...(await readMessages(ctx, missing)).values()];
+  return found.sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, limit);
 }
 
 export function listMessages(
@@ -27,7 +48,6 @@ export function listMessages(
   { limit, cursor, ...filter }: z.output<typeof messageQuery>,
 ): Promise<Page<MessageView>> {
   return report(ctx, async (reading) => {
-    const condition = and(filterCondition(reading, filter), cursor ? lt(deliveries.id, cursor) : undefined);
-    return toPage(await findMessages(reading, condition, limit + 1), limit);
+    return toPage(await findByAnyAddress(reading, filterCondition(reading, filter), cursor, limit + 1), limit);
   });
 }

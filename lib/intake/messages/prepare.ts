@@ -76,13 +76,10 @@ function findStream({ settings }: Context, name: string): Stream {
   );
 }
 
-export const tagHash = ({ vault }: Context, name: string, value: string): string =>
-  vault.hash("reference", `tag ${name}:${value}`);
-
 /** Checks, renders and seals a message. It touches no database. */
 export function prepareMessage(
   ctx: Context,
-  input: MessageInput & { tags?: Record<string, string> },
+  input: MessageInput,
   { idempotencyKey, digests, verification, suppressed }: Origin,
 ): Prepared {
   const { vault } = ctx;
@@ -120,7 +117,7 @@ export function prepareMessage(
     source,
     secrets: verification?.secrets ?? [],
   });
-  const isNewKind = compressed || recipients !== undefined || input.attachments?.some((part) => "contentId" in part);
+  const isNewKind = compressed || recipients !== undefined || input.attachments?.some(({ contentId }) => contentId);
   const prepared = {
     envelope,
     sealedContent: sealed,
@@ -136,7 +133,7 @@ export function prepareMessage(
       collapseHash: input.collapseKey ? vault.hash("key", `${addressHash} ${input.collapseKey}`) : null,
       sequence: input.sequence ?? null,
       capHash: null,
-      tagHashes: tags ? Object.entries(tags).map((tag) => tagHash(ctx, ...tag)) : null,
+      tagHashes: tags ? Object.entries(tags).map((tag) => vault.hash("tag", tag.join(":"))) : null,
       templateVersion: composed.templateVersion,
       locale: composed.locale,
       envelope: vault.seal(envelope),

@@ -41,9 +41,9 @@ export const recipientsInput = z
   );
 
 /** Everyone to be mailed, in order. An address that is given twice keeps its first place. */
-export function addresseesOf(lists: Partial<Record<RecipientKind, Address | Named[]>>): [Addressee, ...Addressee[]] {
+export function addresseesOf(lists: Partial<Record<RecipientKind, Named[]>>): [Addressee, ...Addressee[]] {
   const [first, ...others] = RECIPIENT_KINDS.flatMap((kind) =>
-    [lists[kind] ?? []].flat().map((named) => ({ name: null, ...named, kind })),
+    (lists[kind] ?? []).map((named) => ({ ...named, kind })),
   ).filter(({ folded }, index, all) => all.findIndex((other) => other.folded === folded) === index);
   if (first?.kind !== "to") throw new Problem("invalid_field", "to must name at least one address.", { field: "to" });
   if (others.length >= MOST_RECIPIENTS)

@@ -68,7 +68,7 @@ export function makeLink(
     {
       ...((content.subject ?? content.html ?? content.text) ? content : templated),
       stream: VERIFICATION_STREAM,
-      to,
+      to: [{ ...to, name: null }],
       accountId,
       reference,
       expiresAt,

@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, ne, sql } from "drizzle-orm";
+import { and, desc, eq, gt, isNull, ne, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { query } from "@/db/database";
 import { BULK_ACTIONS, type BulkActionRow, bulkActions, bulkItems } from "@/db/schema/bulk";
@@ -7,7 +7,7 @@ import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import { firstIdAt, isId, newId } from "@/lib/base/ids";
 import { noteInput } from "@/lib/base/parse";
-import { filterCondition, messageFilter } from "@/lib/intake/messages/filter";
+import { filterCondition, type MessageFilter, messageFilter } from "@/lib/intake/messages/filter";
 import type { Actor } from "@/lib/ledger/actor";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
@@ -72,6 +72,10 @@ export function tally(counts: Record<string, number>, codes: readonly string[]):
   return next;
 }
 
+/** A copy that goes with its lead is taken with it, and is not counted apart unless the filter is about its address. */
+const toActOn = (ctx: Context, filter: MessageFilter): SQL | undefined =>
+  and(filterCondition(ctx, filter) ?? sql`false`, filter.to || filter.domain ? undefined : isNull(deliveries.leadId));
+
 const PREVIEW_BATCH = 1000;
 
 /** In place of a version, for a row that its preview skipped for a cause which can pass without the row changing. */
@@ -88,7 +92,7 @@ async function preview(
     const from: string = after;
     // A batch at a time, so that a large preview keeps no long transaction open.
     after = await report(ctx, async (reading) => {
-      const condition = and(filterCondition(reading, input.filter), within, gt(deliveries.id, from));
+      const condition = and(toActOn(reading, input.filter), within, gt(deliveries.id, from));
       const rows = await reading.db
         .select()
         .from(deliveries)
@@ -112,7 +116,7 @@ async function preview(
 async function listItems(tx: Context, id: string, { filter, selection }: BulkInput): Promise<number> {
   const source = selection
     ? await openSelection(tx, "messages", selection)
-    : sql`${deliveries} where ${filterCondition(tx, filter) ?? sql`false`}`;
+    : sql`${deliveries} where ${toActOn(tx, filter)}`;
   const [counted] = await query<{ matched: number }>(
     tx.db,
     sql`with listed as (
@@ -126,7 +130,7 @@ async function listItems(tx: Context, id: string, { filter, selection }: BulkInp
 const isNewKind = ({ action, selection, stream, expiresAt, filter }: BulkInput): boolean =>
   action === "reopen" ||
   action === "mark_sent" ||
-  (selection ?? stream ?? expiresAt ?? filter.domain ?? filter.fate ?? filter.due) !== undefined ||
+  (selection ?? stream ?? expiresAt ?? filter.domain ?? filter.fate ?? filter.due ?? filter.tag) !== undefined ||
   Boolean(filter.statusClass?.includes("other"));
 
 async function store(

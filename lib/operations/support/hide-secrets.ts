@@ -47,6 +47,8 @@ const LAYOUT_ATTRIBUTES = [
   "dir",
 ];
 
+const PLACEHOLDER = "display:inline-block;padding:8px;border:1px dashed gray;color:gray";
+
 /** Keeps text and layout. Every attribute that can hold an address goes, and so do images, which may be QR codes. */
 function keepLayout(html: string): string {
   return sanitize(html, {
@@ -55,6 +57,10 @@ function keepLayout(html: string): string {
     allowedAttributes: { "*": LAYOUT_ATTRIBUTES },
     parseStyleAttributes: false,
     transformTags: {
+      img: (tagName, { src = "" }): sanitize.Tag =>
+        /^\s*(cid|data):/i.test(src)
+          ? { tagName: "span", attribs: { style: PLACEHOLDER }, text: "[inline image hidden]" }
+          : { tagName, attribs: {} },
       "*": (tagName, { style = "", ...attribs }) => {
         const declarations = style.split(";").filter((declaration) => !/url|image|[/\\]/i.test(declaration));
         return { tagName, attribs: { ...attribs, style: declarations.join(";") } };

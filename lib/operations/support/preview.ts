@@ -3,10 +3,11 @@ import { Problem } from "@/lib/base/errors";
 import { getMessage } from "@/lib/intake/messages/get";
 import { readContent } from "@/lib/ledger/content";
 import { type Context, report } from "@/lib/ledger/context";
+import { messageIdOf } from "@/lib/ledger/copies";
 import { hideSecrets, type MailView } from "./hide-secrets";
 
 export async function previewMessage(ctx: Context, id: string): Promise<MailView> {
-  const content = await report(ctx, async (read) => readContent(read, (await getMessage(read, id)).id));
+  const content = await report(ctx, async (read) => readContent(read, messageIdOf(await getMessage(read, id))));
   if (!content) throw new Problem("content_removed", "Retention has removed this message's content. Its record stays.");
   await recordReading(ctx, "mail.preview", id.toLowerCase());
   return hideSecrets(content.mail, content.secrets);

@@ -4,6 +4,7 @@ import { UserRound } from "lucide-react";
 import Link from "next/link";
 import { useParams } from "next/navigation";
 import type { ReactNode } from "react";
+import { withParams } from "@/components/data/api";
 import { useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
 import { plural } from "@/components/format";
@@ -19,6 +20,7 @@ import { Verdict } from "@/components/ui/verdict";
 import { STATES } from "@/components/words";
 import type { MailView } from "@/lib/operations/support/hide-secrets";
 import type { Timeline } from "@/lib/operations/support/timeline";
+import { CopiesCard } from "./copies-card";
 import { tellStanding, tellStory } from "./story";
 
 function Preview({ id }: { id: string }): ReactNode {
@@ -37,6 +39,11 @@ function Preview({ id }: { id: string }): ReactNode {
 const code = (text: string | null): ReactNode => text && <code className="select-all">{text}</code>;
 
 function Record({ timeline: { message, repeats } }: { timeline: Timeline }): ReactNode {
+  const tags = Object.entries(message.tags).map(([name, value]) => (
+    <Link key={name} href={withParams("/messages", { tag: `${name}:${value}` })} prefetch={false} className="link">
+      {name}: {value}
+    </Link>
+  ));
   const repeated = repeats.replays + repeats.conflicts > 0;
   return (
     <Card title="Record">
@@ -47,6 +54,7 @@ function Record({ timeline: { message, repeats } }: { timeline: Timeline }): Rea
           "Template version": code(message.templateVersion),
           Account: code(message.accountId),
           Reference: code(message.reference),
+          Tags: tags.length > 0 ? <span className="flex flex-wrap gap-x-3">{tags}</span> : null,
           Key: code(message.idempotencyKey),
           "Key came again": repeated
             ? `${plural(repeats.replays, "replay")}, ${plural(repeats.conflicts, "conflict")}`
@@ -82,6 +90,16 @@ function Details({ timeline }: { timeline: Timeline }): ReactNode {
           It was sent again when a first copy may have arrived, so the recipient may have two.
         </Notice>
       )}
+      {message.copyOf && (
+        <Notice>
+          This is one address of{" "}
+          <Link href={`/messages/${message.copyOf}`} prefetch={false} className="link">
+            a message with copies
+          </Link>
+          . The requests that they shared are in that message's timeline.
+        </Notice>
+      )}
+      {message.copies.length > 0 && <CopiesCard copies={message.copies} />}
       <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-2">
         <Card title="Timeline">
           <History entries={tellStory(timeline)} />
