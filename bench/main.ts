@@ -9,6 +9,7 @@ import { memory } from "./work/memory";
 import { million } from "./work/million";
 import { outage } from "./work/outage";
 import { configured, learned } from "./work/paced";
+import { suppressions } from "./work/suppressions";
 
 const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   drain,
@@ -20,6 +21,7 @@ const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   outage,
   intake,
   burst,
+  suppressions,
   million,
   memory,
 };

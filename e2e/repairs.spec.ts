@@ -116,7 +116,7 @@ test("an admin imports a list, undoes it, calls one off, and erases a person", a
     await page.getByLabel("Added before", { exact: true }).fill("2020-01-15");
     await expect(page.getByText("No entry matches")).toBeVisible();
     const downloading = page.waitForEvent("download");
-    await page.getByRole("link", { name: "Export what matches" }).click();
+    await page.getByRole("link", { name: "Export these" }).click();
     expect(readFileSync(await (await downloading).path(), "utf8")).not.toContain("@");
     await button(page, "Lift everything that matches").click();
     await expect(page.getByText("Nothing of this stands.")).toBeVisible();

@@ -109,6 +109,7 @@ export function callerOf(port: number): Caller {
 }
 
 export interface Server extends Running {
+  url: string;
   call: Caller;
 }
 
@@ -122,7 +123,7 @@ export async function startServer(databaseUrl: string, settings: object, { worke
     env.SENDLEDGER_URL,
     env,
   );
-  return { ...running, call: callerOf(port) };
+  return { ...running, url: env.SENDLEDGER_URL, call: callerOf(port) };
 }
 
 export async function expectStatus(status: number, pending: Promise<Answer>): Promise<Answer> {

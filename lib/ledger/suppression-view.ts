@@ -29,7 +29,7 @@ export const presentCauses = (row: SuppressionRow): z.output<typeof causesView> 
 export const suppressionView = z
   .object({
     id: z.uuid(),
-    version: z.int().describe("Rises when its causes change."),
+    version: z.int().describe("Rises when its causes change, and when it is lifted."),
     addressMasked: z.string(),
     reason: suppressionReason,
     stream: z.string().nullable().describe("Null covers every stream."),

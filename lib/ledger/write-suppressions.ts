@@ -176,8 +176,14 @@ export async function writeLifts(tx: Context, lifts: readonly Lift[]): Promise<S
     tx,
     lifts.flatMap(({ entry, keeping }) => (keeping?.length ? withoutLifted(entry, keeping, now) : [])),
   );
-  const lifted = lifts.flatMap(({ entry, keeping }) => (keeping?.length ? [] : { ...entry, liftedAt: now }));
+  const lifted = lifts.flatMap(({ entry, keeping }) =>
+    keeping?.length ? [] : { ...entry, liftedAt: now, version: entry.version + 1 },
+  );
   const ids = lifted.map(({ id }) => id);
-  if (ids.length > 0) await tx.db.update(suppressions).set({ liftedAt: now }).where(anyId(suppressions.id, ids));
+  if (ids.length > 0)
+    await tx.db
+      .update(suppressions)
+      .set({ liftedAt: now, version: sql`version + 1` })
+      .where(anyId(suppressions.id, ids));
   return lifted;
 }

@@ -191,6 +191,7 @@ export interface SuppressionCause {
 /** Its own fields show its strongest cause. */
 export interface Suppression extends Omit<SuppressionCause, "importId"> {
   id: string;
+  version: number;
   email: string;
   /** Null covers every stream. */
   stream: string | null;

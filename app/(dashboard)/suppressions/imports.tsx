@@ -68,13 +68,10 @@ export function Imports({ onUndone }: { onUndone(bulkLiftId: string | null): voi
       kind: "actions",
       cell: (record) =>
         canUndo &&
+        record.state !== "undone" &&
         record.added + record.causesAdded > 0 && (
-          <Button
-            size="small"
-            variant={record.state === "undone" ? "quiet" : "plain"}
-            onClick={() => setUndoing(record)}
-          >
-            {record.state === "undone" ? "Check" : "Undo"}
+          <Button size="small" onClick={() => setUndoing(record)}>
+            Undo
           </Button>
         ),
     },

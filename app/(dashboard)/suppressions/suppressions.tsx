@@ -171,7 +171,7 @@ export function SuppressionsPage(): ReactNode {
       {isAdmin && (
         <Button asChild>
           <a href={withParams("/api/v1/suppressions/export", state === "imports" ? {} : { ...filter, state })} download>
-            <Download /> {isFiltered && state !== "imports" ? "Export what matches" : "Export"}
+            <Download /> {isFiltered && state !== "imports" ? "Export these" : "Export"}
           </a>
         </Button>
       )}

@@ -22,9 +22,9 @@ export const importQuery = z.strictObject({
 });
 type Query = z.output<typeof importQuery>;
 
-async function* linesOf(ctx: Context, file: ListFile, { reason, stream }: Query): AsyncGenerator<ReadLine> {
+async function* linesOf(ctx: Context, file: ListFile, defaults: Query): AsyncGenerator<ReadLine> {
   for await (const { line, row } of file.rows()) {
-    const entry = typeof row === "string" ? row : readRow({ ...row, stream: row.stream || stream }, reason);
+    const entry = typeof row === "string" ? row : readRow(row, defaults);
     yield { line, entry: (typeof entry !== "string" && streamFault(ctx, entry.stream)) || entry };
   }
 }

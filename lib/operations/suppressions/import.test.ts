@@ -182,6 +182,7 @@ test.each([
 test.each([
   ["email\nann@example.com, bob@example.com\ncy@example.com; di@example.com"],
   ["ann@example.com,bob@example.com\ncy@example.com di@example.com"],
+  ["mailto:ann@example.com\no’neill@example.com\ncy@example.com\ndi@example.com"],
   ["ann@example.com;bob@example.com\ncy@example.com;di@example.com"],
 ])("takes every address of %j", async (file) => {
   expect(await upload(file)).toMatchObject({ added: 4, skipped: 0 });

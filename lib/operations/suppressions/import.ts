@@ -14,7 +14,7 @@ import { STATES } from "./filter";
 import type { ListEntry } from "./read-row";
 
 /** Small enough that a request which arrives meanwhile waits for tens of milliseconds. */
-const BATCH = 500;
+const BATCH = 1000;
 const MOST_PROBLEMS = 1000;
 const SAMPLE_ROWS = 10;
 
@@ -134,19 +134,28 @@ export function stopIfGone(signal: AbortSignal | undefined): void {
 }
 
 async function readThrough(ctx: Context, run: Run, { dryRun, signal }: ImportOptions): Promise<void> {
-  const batch: ListEntry[] = [];
-  const finishBatch = async (state: "running" | "done"): Promise<void> => {
+  const finish = async (batch: ListEntry[], state: "running" | "done"): Promise<void> => {
     stopIfGone(signal);
-    const news = await newsIn(ctx, run, batch.splice(0));
+    const news = await newsIn(ctx, run, batch);
     if (!dryRun) await store(ctx, run, news, state);
   };
+  const batch: ListEntry[] = [];
   let count = 0;
-  for await (const read of run.list.lines) {
-    note(run, read);
-    if (typeof read.entry !== "string") batch.push(read.entry);
-    if (++count % BATCH === 0) await finishBatch("running");
+  // The next batch is read while the database works on the last.
+  let last = Promise.resolve();
+  try {
+    for await (const read of run.list.lines) {
+      note(run, read);
+      if (typeof read.entry !== "string") batch.push(read.entry);
+      if (++count % BATCH > 0) continue;
+      await last;
+      last = finish(batch.splice(0), "running");
+      last.catch(() => undefined);
+    }
+  } finally {
+    await last;
   }
-  await finishBatch("done");
+  await finish(batch, "done");
 }
 
 function begin(ctx: Context, { id, list: { lines, ...list } }: Run): Promise<void> {

@@ -1,6 +1,6 @@
-import { desc, eq, lt } from "drizzle-orm";
+import { and, desc, eq, lt } from "drizzle-orm";
 import { z } from "zod";
-import { type ImportRow, suppressionImports } from "@/db/schema/suppressions";
+import { type ImportRow, suppressionImports, suppressions } from "@/db/schema/suppressions";
 import { iso, MINUTE } from "@/lib/base/clock";
 import { isId } from "@/lib/base/ids";
 import { apply } from "@/lib/ledger/apply";
@@ -8,6 +8,7 @@ import { type Context, transact } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
 import { type Page, type pageQuery, toPage } from "@/lib/ledger/page";
 import { type BulkLiftView, bulkLift, type liftChoices } from "./bulk-lift";
+import { matching, STATES } from "./filter";
 
 /** An import that has stored nothing for this long has lost its process. */
 const SILENCE_MS = 2 * MINUTE;
@@ -18,7 +19,9 @@ export const importRecordView = z
     source: z.enum(suppressionImports.source.enumValues),
     name: z.string().nullable().describe("The file's name, or the provider's."),
     actorName: z.string(),
-    state: z.enum(suppressionImports.state.enumValues).describe("`stopped` broke off. What it had added stays."),
+    state: z
+      .enum(suppressionImports.state.enumValues)
+      .describe("`stopped` broke off. What it had added stays. `undone` has left nothing."),
     totalRows: z.int().nullable().describe("Null for a provider's list."),
     readRows: z.int(),
     added: z.int(),
@@ -63,8 +66,14 @@ export async function undoImport(
 
   return transact(ctx, async (tx) => {
     // This waits for the batch being stored, and the next one finds that it must not be.
-    await tx.db.update(suppressionImports).set({ state: "undone" }).where(isIt);
+    await tx.db
+      .update(suppressionImports)
+      .set({ state: "stopped" })
+      .where(and(isIt, eq(suppressionImports.state, "running")));
     await apply(tx, { audit: [{ action: "suppression.undo_import", subjectId: id, note: choices.note }] });
-    return bulkLift(tx, order);
+    const lifted = await bulkLift(tx, order);
+    const left = await tx.db.$count(suppressions, and(STATES.standing, matching(tx, order.filter)));
+    if (left === 0) await tx.db.update(suppressionImports).set({ state: "undone" }).where(isIt);
+    return lifted;
   });
 }

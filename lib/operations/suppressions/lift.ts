@@ -61,7 +61,7 @@ async function lockStanding(tx: Context, id: string, version: number | undefined
   const [entry] = isId(id) ? await tx.db.select().from(suppressions).where(eq(suppressions.id, id)).for("update") : [];
   if (!entry) throw noSuch("standing suppression");
   if (entry.liftedAt !== null) {
-    const deeds = await deedsSince(tx, entry.id, entry.version);
+    const deeds = await deedsSince(tx, entry.id, entry.version - 1);
     throw new Problem("not_found", ["This suppression no longer stands.", ...deeds].join(" "));
   }
   if (version !== undefined && version !== entry.version)

@@ -65,19 +65,23 @@ function readJson(bytes: Buffer): { table: Table; header: Cells } {
 
 const looksLikeAddress = (cell: string): boolean => /^\S*@\S*$/.test(cell) || holdsAddress(cell);
 
+const addressesAmong = (cells: string[]): string[] =>
+  cells.filter((cell) => cell.includes("@") && looksLikeAddress(cell));
+
 function rowsIn({ header, places }: Layout, cells: string[]): Row[] {
   const row: Row = {};
   for (const column in places)
     for (const place of places[column as Column] ?? []) row[column as Column] ||= cells[place];
-  const addressesAmong = (some: string[]): string[] =>
-    some.filter((cell) => cell.includes("@") && looksLikeAddress(cell));
   // Under a header of one word, a line is still a run.
   const given = places.address && header?.length !== 1 ? [row.address ?? ""] : addressesAmong(cells);
   // In a run of addresses, the reason may stand anywhere.
   if (!places.address && places.reason && !reasonNamed(row.reason ?? "")) row.reason = cells.find(reasonNamed);
   if (given.length === 0) return [{ ...row, address: cells.find((cell) => cell && cell !== row.reason) }];
+  const [only = ""] = given;
+  // Nearly every row is this one, and a million of them may follow.
+  if (given.length === 1 && only.indexOf("@") === only.lastIndexOf("@")) return [Object.assign(row, { address: only })];
   return given.flatMap((cell) => {
-    const several = cell.indexOf("@") === cell.lastIndexOf("@") ? [] : addressesIn(cell);
+    const several = addressesIn(cell);
     return (several.length > 0 ? several : [cell]).map((address) => ({ ...row, address }));
   });
 }

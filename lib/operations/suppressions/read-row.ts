@@ -41,7 +41,7 @@ const REASON_WORDS: Record<SuppressionReason | "soft", string[]> = {
   soft: ["softbounce", "softbounced", "transient", "deferred"],
 };
 
-const wordOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}@]/gu, "");
+const wordOf = (text: string): string => text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}@]/gu, "");
 
 function lookUp<Key extends string>(table: Record<Key, string[]>): (text: string) => Key | undefined {
   const keys = new Map((Object.keys(table) as Key[]).flatMap((key) => table[key].map((word) => [word, key] as const)));
@@ -55,10 +55,10 @@ export const reasonNamed = lookUp(REASON_WORDS);
 export const namesOtherParty = (header: string): boolean =>
   /sender|^from|^von$|replyto|returnpath|by$|byemail|owner|agent|expéditeur|remitente/.test(wordOf(header));
 
-/** Also takes `Name <address>` and `mailto:`. */
+/** Also takes `Name <address>`, `mailto:`, and the apostrophe that a word processor curls. */
 export function addressIn(cell: string): Address | null {
   if (cell.length > 1000 || !cell.includes("@") || cell.indexOf("@") !== cell.lastIndexOf("@")) return null;
-  return parseAddress(cell) ?? parseAddress(parseSender(cell.replace(/^mailto:/i, ""))?.address ?? "");
+  return parseAddress(cell) ?? parseAddress(parseSender(cell.replace(/^mailto:/i, "").replaceAll("’", "'"))?.address ?? "");
 }
 
 /** Each address of a cell that is a list of them. None for a sentence that merely holds one. */
@@ -79,7 +79,7 @@ export interface ListEntry {
 const SMTP_CODE = /^(smtp;\s*)?([45]\d\d|[45]\.\d+\.\d+)\b/i;
 
 /** The entry that a row stands for, or why it stands for none. */
-export function readRow(row: Row, fallback: SuppressionReason): ListEntry | string {
+export function readRow(row: Row, defaults: { reason: SuppressionReason; stream?: string }): ListEntry | string {
   if (!row.address) return "There is no address in this row.";
   const address = addressIn(row.address);
   if (!address) return "This is not one usable email address.";
@@ -88,14 +88,15 @@ export function readRow(row: Row, fallback: SuppressionReason): ListEntry | stri
   if (named === "soft") return "A soft bounce passes, so it makes no permanent entry.";
   // SendGrid's "reason" is the mail server's reply.
   const diagnostic = row.diagnostic || (named ? null : row.reason) || null;
-  const entry = { address, stream: row.stream || null, diagnostic };
+  const stream = row.stream || defaults.stream || null;
+  const entryFor = (reason: SuppressionReason): ListEntry => ({ address, reason, stream, diagnostic });
   // Postmark calls it manual even when the recipient asked.
-  if (named === "manual" && wordOf(row.origin ?? "") === "recipient") return { ...entry, reason: "unsubscribe" };
-  if (named) return { ...entry, reason: named };
+  if (named === "manual" && wordOf(row.origin ?? "") === "recipient") return entryFor("unsubscribe");
+  if (named) return entryFor(named);
 
   const isBounce = [row.code, row.status, diagnostic].some((text) => SMTP_CODE.test(text ?? ""));
-  if (!isBounce) return { ...entry, reason: fallback };
+  if (!isBounce) return entryFor(defaults.reason);
   if (readBounce({ smtp: row.code || null, status: row.status, diagnostic }) === "invalid_recipient")
-    return { ...entry, reason: "invalid_recipient" };
+    return entryFor("invalid_recipient");
   return "This bounce does not say that the mailbox is gone. To suppress it anyway, give the row the reason manual.";
 }

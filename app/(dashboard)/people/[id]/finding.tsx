@@ -79,7 +79,7 @@ export function FindingItem({ finding, repairing }: { finding: Finding; repairin
         )}{" "}
         {messageIds.includes(id) && <TextLink href={`/messages/${id}`}>Timeline</TextLink>}
       </Verdict>
-      <div className="-mt-1 grid gap-2 px-4 pb-4 empty:hidden sm:pl-15">
+      <div className="-mt-1 grid gap-2 px-4 pb-4 pl-15 empty:hidden">
         {lastRepair && (
           <p className="font-medium text-accent">
             {tellAction(lastRepair)} <Ago time={lastRepair.createdAt} />.

@@ -4,7 +4,7 @@ import type { MessageReason } from "@/lib/policy/vocabulary";
 import { streamOf } from "@/lib/settings/settings";
 import type { MailFacts } from "./facts";
 import type { Reading } from "./finding";
-import { LOOK_IN_SPAM, NOT_YOURS, theirMail, wasSentBefore, whenSent, yourMail } from "./telling";
+import { LOOK_IN_SPAM, notYours, theirMail, wasSentBefore, whenSent, yourMail } from "./telling";
 
 const ON_CALL = "Tell on-call: until they mend it, it would fail again.";
 const OUTAGE = { because: "our provider kept failing", advice: "It does not go by itself. Send it again." };
@@ -64,7 +64,11 @@ function readFreed(facts: MailFacts): Reading {
     const advice = `The provider has the address on its own list, and drops mail to it. Ask on-call to take it off there, and then send it again.${answers}`;
     return { ...said, advice, repairs: WHOLE };
   }
-  return { ...said, advice: "The address is not suppressed now, but this does not go by itself.", repairs: WHOLE };
+  const now =
+    facts.coveredBy.length > 0
+      ? "That was lifted, and a newer suppression stands."
+      : "The address is not suppressed now.";
+  return { ...said, advice: `${now} This does not go by itself.`, repairs: WHOLE };
 }
 
 /** Mail that is in doubt, in review or undeliverable. */
@@ -102,7 +106,7 @@ export function readFailed(ctx: Context, facts: MailFacts): Reading {
     tone: "bad",
     headline: `${theirs} ${fate}, because ${cause.because}.`,
     advice: recovers ? "It is tried once more when the provider recovers, unless it has expired." : cause.advice,
-    reply: `Your ${yours} ${fate}, because of a problem on our side. ${NOT_YOURS}`,
+    reply: `Your ${yours} ${fate}, because of a problem on our side.${notYours(facts)}`,
     repairs: WHOLE,
   };
 }

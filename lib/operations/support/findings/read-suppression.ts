@@ -19,30 +19,27 @@ const SAY_SO = "If you would like our emails again, just reply to say so.";
 
 /** What we only read in a list is told as that, and not as something that the person or their server did. */
 function wordsFor(cause: Cause): Words {
-  const listed = (as: string): string | undefined =>
-    isImported(cause) ? `An imported list has them as ${as}` : undefined;
-  const by = cause.source === "person" ? "Someone on our side recorded that " : "";
-  const seen = (sentence: string): string => (by ? by + sentence.replace(/^T/, "t") : sentence);
-  const onRecord = isImported(cause) || by ? "our records say that" : undefined;
+  const lister = isImported(cause) ? "An imported list has" : cause.source === "person" ? "Someone here listed" : null;
+  const listed = (as: string): string | null => lister && `${lister} this address as ${as}`;
+  const onRecord = lister && "our records say that";
   switch (cause.reason) {
     case "complaint":
       return {
-        headline: listed("a spam complaint") ?? seen("They reported our mail as spam"),
+        headline: listed("having complained") ?? "They reported our mail as spam",
         advice: `${IF_THEY_ASK} A complaint needs an admin.`,
         because: `${onRecord ?? ""} an email from us was marked as unwanted`.trim(),
         ask: SAY_SO,
       };
     case "unsubscribe":
       return {
-        headline: listed("unsubscribed") ?? seen("They unsubscribed"),
+        headline: listed("unsubscribed") ?? "They unsubscribed",
         advice: IF_THEY_ASK,
         because: onRecord ? `${onRecord} you unsubscribed` : `you unsubscribed on ${moment(cause.createdAt)}`,
         ask: SAY_SO,
       };
     case "invalid_recipient":
       return {
-        headline:
-          listed("a mailbox that does not exist") ?? seen("Their mail server said that this mailbox does not exist"),
+        headline: listed("one that does not exist") ?? "Their mail server said that this mailbox does not exist",
         advice:
           "Check the spelling against the ticket. If it is right and the mailbox works now, lift the suppression. If it is mistyped, they must correct it in the app.",
         because: `${onRecord ?? "your mail provider told us that"} the address does not exist`,
@@ -50,7 +47,7 @@ function wordsFor(cause: Cause): Words {
       };
     case "manual":
       return {
-        headline: listed("not to be mailed") ?? "Someone on our side blocked this address",
+        headline: listed("blocked") ?? "This address is blocked",
         advice: "Read its causes and the notes before you lift it.",
         because: "your address is blocked on our side",
         ask: "",
@@ -83,7 +80,7 @@ export function suppressionFinding(ctx: Context, entry: SuppressionRow, stopped:
   const onlyNotices = causes.every(({ reason }) => reason === "unsubscribe");
   const covered = entry.stream ? `${entry.stream.replaceAll("_", " ")} mail` : onlyNotices ? "notices" : "mail";
   const [only] = stopped;
-  const missed = stopped.length === 1 && only ? `Your ${yourMail(only)} has` : `${stopped.length} emails have`;
+  const missed = stopped.length === 1 && only ? `your ${yourMail(only)} has` : `${stopped.length} emails have`;
   return {
     id: entry.id,
     tone: onlyNotices && stopped.length === 0 ? "warn" : "bad",
@@ -97,7 +94,7 @@ export function suppressionFinding(ctx: Context, entry: SuppressionRow, stopped:
       .join(" "),
     reply: [
       `We have stopped sending you ${entry.stream || onlyNotices ? "some of our emails" : "email"}, because ${because}.`,
-      stopped.length > 0 && `${missed} not reached you for that reason.`,
+      stopped.length > 0 && `For that reason, ${missed} not reached you.`,
       ask,
     ]
       .filter(Boolean)

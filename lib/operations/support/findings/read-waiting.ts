@@ -1,7 +1,7 @@
 import type { Obstacle } from "../waiting";
 import type { MailFacts } from "./facts";
 import { moment, type Reading } from "./finding";
-import { NOT_YOURS, theirMail, wasSentBefore, yourMail } from "./telling";
+import { notYours, theirMail, wasSentBefore, yourMail } from "./telling";
 
 const OBSTACLES: Record<Obstacle, string> = {
   stream_paused: "This kind of mail is paused. It does not go until on-call resumes it.",
@@ -27,7 +27,7 @@ export function readWaiting(facts: MailFacts, now: number): Reading {
     reply: `Your ${mail} ${stands}. ${reply}`,
     repairs: [],
   });
-  const heldUp = `It is held up on our side. ${NOT_YOURS}`;
+  const heldUp = `It is held up on our side.${notYours(facts)}`;
   const dueAt = delivery.dueAt ?? now;
 
   if (delivery.state === "sending") {
@@ -56,7 +56,7 @@ export function readWaiting(facts: MailFacts, now: number): Reading {
     return say(
       "warn",
       "The last try failed at our provider. We try again by ourselves.",
-      `We keep trying. ${NOT_YOURS}`,
+      `We keep trying.${notYours(facts)}`,
     );
   const when = dueAt > now ? `It is due to go on ${moment(dueAt)}.` : "It is in our queue.";
   return say("accent", "It is queued, and goes by itself.", `${when} You do not need to do anything.`);
