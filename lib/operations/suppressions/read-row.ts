@@ -41,7 +41,11 @@ const REASON_WORDS: Record<SuppressionReason | "soft", string[]> = {
   soft: ["softbounce", "softbounced", "transient", "deferred"],
 };
 
-const wordOf = (text: string): string => text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}@]/gu, "");
+const wordOf = (text: string): string =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}@]/gu, "");
 
 function lookUp<Key extends string>(table: Record<Key, string[]>): (text: string) => Key | undefined {
   const keys = new Map((Object.keys(table) as Key[]).flatMap((key) => table[key].map((word) => [word, key] as const)));
@@ -58,7 +62,9 @@ export const namesOtherParty = (header: string): boolean =>
 /** Also takes `Name <address>`, `mailto:`, and the apostrophe that a word processor curls. */
 export function addressIn(cell: string): Address | null {
   if (cell.length > 1000 || !cell.includes("@") || cell.indexOf("@") !== cell.lastIndexOf("@")) return null;
-  return parseAddress(cell) ?? parseAddress(parseSender(cell.replace(/^mailto:/i, "").replaceAll("’", "'"))?.address ?? "");
+  return (
+    parseAddress(cell) ?? parseAddress(parseSender(cell.replace(/^mailto:/i, "").replaceAll("’", "'"))?.address ?? "")
+  );
 }
 
 /** Each address of a cell that is a list of them. None for a sentence that merely holds one. */

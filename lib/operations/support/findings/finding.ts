@@ -5,7 +5,7 @@ export const TONES = ["bad", "warn", "accent", "plain", "good"] as const;
 
 const repairView = z
   .object({
-    action: z.enum(["lift", "retry", "resend", "reject", "close", "reopen"]),
+    action: z.enum(["lift", "retry", "resend", "reject", "close", "reopen", "mark_sent"]),
     label: z.string(),
     allowed: z.boolean().describe("The request would succeed for this caller, given the fields in `needs`."),
     why: z.string().nullable().describe("Why it is not allowed."),

@@ -63,14 +63,14 @@ function personIn(world, address, random) {
     return { ...page, findings };
   }
 
-  async function carryOut({ request: { method, path, body }, needs }, told) {
+  async function carryOut({ request: { method, path, body }, needs }, told, mayRepeat = true) {
     const answer = await world.call(
       method,
       path,
       body && { ...body, ...(needs.includes("reason") && { reason: "Asked" }) },
     );
     expect(answer.status, `${told}: ${path} ${answer.body.detail}`).toBeLessThan(300);
-    if (body?.acceptDuplicateRisk) consented.add(path.split("/")[2]);
+    if (body?.acceptDuplicateRisk && mayRepeat) consented.add(path.split("/")[2]);
   }
 
   async function settle() {
@@ -98,7 +98,9 @@ function personIn(world, address, random) {
     },
     async "any repair"(told) {
       const offered = pick(
-        (await read(told)).findings.flatMap(({ repairs }) => repairs.filter(({ allowed }) => allowed)),
+        (await read(told)).findings.flatMap(({ repairs }) =>
+          repairs.filter(({ allowed, action }) => allowed && action !== "mark_sent"),
+        ),
       );
       if (offered) await carryOut(offered, told);
     },
@@ -115,17 +117,21 @@ function personIn(world, address, random) {
       await read(told);
     }
 
-    // Support takes the first repair that risks no second copy, until nothing is open.
+    // Support takes the first repair that fits what the person says they have, until nothing is open.
     world.fake.script(address, []);
     for (let round = 0; ; round++) {
       await settle();
       const { problems } = await read(`${told}, round ${round}`);
       if (problems.length === 0) break;
       expect(round, `${told}: ${problems[0].headline}`).toBeLessThan(25);
-      const isSafe = ({ allowed, action, request }) =>
-        allowed && action !== "reject" && !request.body?.acceptDuplicateRisk;
-      const safe = problems.flatMap(({ repairs }) => repairs).find(isSafe);
-      if (safe) await carryOut(safe, told);
+      const fitting = ({ id, repairs }) =>
+        repairs.filter(({ allowed, action, request }) => {
+          const hasIt = copiesOf(id).length > 0;
+          if (action === "mark_sent") return allowed && hasIt;
+          return allowed && action !== "reject" && action !== "close" && !(hasIt && request.body?.acceptDuplicateRisk);
+        });
+      const [safe] = problems.flatMap(fitting);
+      if (safe) await carryOut(safe, told, false);
       else world.clock.advance(HOUR);
     }
     for (const { id, state, verificationId } of (await read(told)).messages) {

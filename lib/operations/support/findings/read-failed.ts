@@ -37,7 +37,7 @@ function readUnsure(ctx: Context, facts: MailFacts): Reading {
       ? "Sendledger is looking for it, and may send it once more by itself."
       : "It is not repeated by itself. If they have not got it, send it again: at worst they get two.",
     reply: `We tried to send your ${yourMail(facts)}${whenSent(facts)}, and cannot tell whether it went. ${LOOK_IN_SPAM}`,
-    repairs: WHOLE,
+    repairs: ["retry", "resend", "mark_sent", "close"],
   };
 }
 

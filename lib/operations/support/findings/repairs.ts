@@ -24,6 +24,11 @@ function retryDraft({ clock }: Context, { delivery, verification }: MailFacts, n
 const DRAFTS = {
   close: { label: "Close it", done: "Closed.", warning: "It will not be sent. It can be reopened." },
   reopen: { label: "Reopen it", done: "Reopened. It can now be sent." },
+  mark_sent: {
+    label: "It arrived",
+    done: "Recorded as sent.",
+    warning: "Record it as sent only if they have it, or the provider's own log shows it.",
+  },
   reject: { label: "Reject…", done: "Rejected.", warning: "Its links stop working for good, and the app is told." },
   resend: { label: "Send a new link", done: "A new link is queued to be sent." },
   ask: { label: "Ask the app for a new link", done: "Asked for a new link." },
@@ -74,7 +79,7 @@ function repairOf(ctx: Context, facts: MailFacts, action: Exclude<Repair["action
       done: draft.done,
       request: {
         method: "POST",
-        path: `/${ofLink ? "verifications" : "messages"}/${subject.id}/${action}`,
+        path: `/${ofLink ? "verifications" : "messages"}/${subject.id}/${action.replace("_", "-")}`,
         body: { version: subject.version, ...draft.body },
       },
     },
