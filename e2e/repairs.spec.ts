@@ -103,9 +103,9 @@ test("an admin imports a list, undoes it, calls one off, and erases a person", a
   });
 
   await test.step("Cancel stops a running import, and takes it back", async () => {
-    await pick("large.csv", Array.from({ length: 40_000 }, (_, index) => `person${index}@example.com`).join("\n"));
-    await button(page, "Import 40,000 entries").click({ timeout: 60_000 });
-    await expect(page.getByText(/^Imported [1-9][\d,]* of 40,000 rows/)).toBeVisible();
+    await pick("large.csv", Array.from({ length: 30_000 }, (_, index) => `person${index}@example.com`).join("\n"));
+    await button(page, "Import 30,000 entries").click({ timeout: 60_000 });
+    await expect(page.getByText(/^Imported [1-9][\d,]* of 30,000 rows/)).toBeVisible();
     await button(page, "Cancel").click();
     await expect(page.getByText("Cancelled. Nothing of it stays.")).toBeVisible();
     expect(await standing()).toHaveLength(1);

@@ -37,7 +37,7 @@ test("real requests, answers, refusals and webhooks fit the document", async () 
   const secret = `whsec_${btoa("a secret for tests only")}`;
   const world = await worldForTest({
     fakes: { main: { type: "sandbox" } },
-    settings: { webhooks: [{ url: receiver.url, secret }] },
+    settings: { webhooks: [{ url: receiver.url, secret, events: ["*", "suppression.*"] }] },
   });
   const { paths, webhooks, faults } = checker((await world.get("/openapi.json")).body);
 

@@ -7,7 +7,7 @@ import { webhooks } from "@/db/schema/webhooks";
 import { iso } from "@/lib/base/clock";
 import { newId } from "@/lib/base/ids";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
-import type { WebhookSettings } from "@/lib/settings/webhooks";
+import { matchesType, type WebhookSettings } from "@/lib/settings/webhooks";
 import { SYSTEM } from "./actor";
 import type { Context } from "./context";
 import { messageIdOf } from "./copies";
@@ -30,10 +30,8 @@ export const endpointId = ({ vault }: Context, { url }: WebhookSettings): string
 
 /** Suppressions carry full addresses, so `*` does not ask for them: an endpoint must name them. */
 export function subscribersOf({ settings }: Context, type: string, stream: string | null): WebhookSettings[] {
-  const matches = (pattern: string): boolean => {
-    if (pattern === "*") return !type.startsWith("suppression.");
-    return pattern.endsWith("*") ? type.startsWith(pattern.slice(0, -1)) : pattern === type;
-  };
+  const matches = (pattern: string): boolean =>
+    matchesType(pattern, type) && !(pattern === "*" && type.startsWith("suppression."));
   return settings.webhooks.filter(
     ({ events, streams }) => events.some(matches) && (stream === null || (streams?.includes(stream) ?? true)),
   );

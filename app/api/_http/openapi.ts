@@ -3,6 +3,7 @@ import { z } from "zod";
 import { scopeAllows } from "@/lib/access/permissions";
 import { PROBLEM_STATUS, type ProblemCode } from "@/lib/base/errors";
 import { SCOPES } from "@/lib/base/roles";
+import { suppressionView } from "@/lib/ledger/suppression-view";
 import { messageView, verificationView } from "@/lib/ledger/views";
 import { MESSAGE_STATES, VERIFICATION_STATUSES } from "@/lib/policy/vocabulary";
 import type { Settings } from "@/lib/settings/settings";
@@ -180,6 +181,11 @@ const WEBHOOKS = {
     data: verificationView.extend({
       email: z.string().optional().describe("With `verification.verified`: the address that was proved."),
     }),
+  },
+  suppression: {
+    summary: "An address was suppressed, gained a cause, or was lifted. Only for an endpoint whose events name these",
+    types: ["added", "lifted"],
+    data: suppressionView.omit({ liftingAtProviders: true, providerLifts: true }).extend({ email: z.string() }),
   },
 };
 

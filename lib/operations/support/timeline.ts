@@ -1,16 +1,16 @@
 import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import { type DeliveryRow, deliveries, keyRepeats } from "@/db/schema/messages";
+import { deliveries, keyRepeats } from "@/db/schema/messages";
 import { getMessageDetail, messageDetailView } from "@/lib/intake/messages/get";
 import { type Context, report } from "@/lib/ledger/context";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { noSuch } from "@/lib/ledger/lock";
 import { retryOf } from "@/lib/ledger/rules";
 import { messageOffers, offerView } from "@/lib/operations/review/offers";
-import { lanesOf } from "@/lib/policy/routing";
 import { countWhere } from "@/lib/reports/window";
 import { streamOf } from "@/lib/settings/settings";
 import { actionView, readActions } from "./actions";
+import { OBSTACLES, obstacleTo } from "./waiting";
 
 export const timelineView = z
   .object({
@@ -19,33 +19,13 @@ export const timelineView = z
     budget: z
       .object({ spent: z.int(), attempts: z.int() })
       .describe("Attempts since intake or a person's retry. Probes spend none."),
-    blockedBy: z
-      .enum(["stream_paused", "template_paused", "provider_paused", "provider_held", "sender_held"])
-      .nullable()
-      .describe("What keeps a waiting message from going when it is due."),
+    blockedBy: z.enum(OBSTACLES).nullable().describe("What keeps a waiting message from going when it is due."),
     offers: z.array(offerView).describe("What this caller can do to it."),
     actions: z.array(actionView),
     repeats: z.object({ replays: z.int(), conflicts: z.int() }).describe("Further requests under its key."),
   })
   .meta({ id: "Timeline" });
 export type Timeline = z.output<typeof timelineView>;
-
-async function whatBlocks(
-  ctx: Context,
-  { state, stream, template, lane, senderHash }: DeliveryRow,
-): Promise<Timeline["blockedBy"]> {
-  if (state !== "pending_delivery") return null;
-  const holdsAndPauses = await readHoldsAndPauses(ctx);
-  if (holdsAndPauses.isPaused("stream", stream)) return "stream_paused";
-  if (template && holdsAndPauses.isPaused("template", template)) return "template_paused";
-  const lanes = lanesOf(stream, streamOf(ctx.settings, stream), [...ctx.providers.keys()]);
-  const providers = lanes.find(({ name }) => name === lane)?.providers;
-  if (!providers) return null;
-  const healthy = providers.filter(holdsAndPauses.isHealthy);
-  if (healthy.length > 0)
-    return healthy.every((name) => holdsAndPauses.isHeld(name, senderHash ?? "")) ? "sender_held" : null;
-  return providers.every((name) => holdsAndPauses.isPaused("provider", name)) ? "provider_paused" : "provider_held";
-}
 
 /** Everything that happened to one message, and what people did about it. */
 export function getTimeline(ctx: Context, id: string): Promise<Timeline> {
@@ -64,7 +44,7 @@ export function getTimeline(ctx: Context, id: string): Promise<Timeline> {
         spent: delivery.spentAttempts,
         attempts: retryOf(streamOf(ctx.settings, delivery.stream), delivery.canary).attempts,
       },
-      blockedBy: await whatBlocks(read, delivery),
+      blockedBy: obstacleTo(read, await readHoldsAndPauses(read), delivery),
       offers: (await messageOffers(read, [delivery])).get(delivery.id) ?? [],
       actions: await readActions(read, [message.id, message.verificationId ?? message.id]),
       repeats: repeats ?? { replays: 0, conflicts: 0 },

@@ -110,8 +110,8 @@ function personIn(world, address, random) {
     let told = address;
     world.fake.script(address, pick(FATES));
     await notice();
-    for (let step = 0; step < 10; step++) {
-      const name = pick(Object.keys(STEPS));
+    for (let step = 0; step < 12; step++) {
+      const name = step % 3 === 2 ? "any repair" : pick(Object.keys(STEPS));
       told += `, ${name}`;
       await STEPS[name](told);
       await read(told);
