@@ -84,9 +84,17 @@ export function createTransport({ url, apiKey, retry, timeoutMs = 10_000, ...opt
 
   /** Gives the answer, or the error in its place. */
   async function attempt(target: string, init: RequestInit, signal: AbortSignal | undefined): Promise<unknown> {
-    const limit = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(signal ? [signal] : [])]);
+    signal?.throwIfAborted();
+    // By hand, because Next's edge runtime has no `AbortSignal.any`.
+    const limit = new AbortController();
+    const stop = (): void => limit.abort();
+    const timer = setTimeout(
+      () => limit.abort(new DOMException(`No answer came within ${timeoutMs} ms.`, "TimeoutError")),
+      timeoutMs,
+    );
+    signal?.addEventListener("abort", stop);
     try {
-      const reply = await (options.fetch ?? fetch)(target, { ...init, signal: limit });
+      const reply = await (options.fetch ?? fetch)(target, { ...init, signal: limit.signal });
       return readReply(reply, await reply.text());
     } catch (cause) {
       signal?.throwIfAborted();
@@ -94,6 +102,9 @@ export function createTransport({ url, apiKey, retry, timeoutMs = 10_000, ...opt
         code: "no_reply",
         cause,
       });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", stop);
     }
   }
 
