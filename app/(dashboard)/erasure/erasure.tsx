@@ -1,15 +1,20 @@
 "use client";
 
+import { Eraser } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
-import { useAction } from "@/components/data/hooks";
+import { useAction, useList } from "@/components/data/hooks";
+import { ListTable } from "@/components/data/loaded";
 import { formatCount, plural } from "@/components/format";
 import { useCan } from "@/components/shell/viewer";
 import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Field, Input, Select } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
-import { Card, Facts, Page } from "@/components/ui/page";
+import { Card, Empty, Facts, Page } from "@/components/ui/page";
+import type { Column } from "@/components/ui/table";
+import { Ago } from "@/components/ui/time";
+import type { AuditView } from "@/lib/access/audit-log";
 import type { ErasureView } from "@/lib/operations/maintenance/erase";
 
 const WAYS = {
@@ -116,6 +121,27 @@ function EraseForm(): ReactNode {
   );
 }
 
+const EARLIER: Column<AuditView>[] = [
+  { header: "When", cell: ({ createdAt }) => <Ago time={createdAt} /> },
+  { header: "By", cell: ({ actorName }) => <span className="wrap-anywhere">{actorName}</span> },
+  { header: "Found by", from: "sm", cell: ({ detail }) => WAYS[detail?.by as Way]?.label },
+  { header: "Messages", kind: "number", cell: ({ detail }) => formatCount(Number(detail?.messages)) },
+];
+
+function EarlierErasures(): ReactNode {
+  const list = useList<AuditView>("/audit", { action: "person.erase" });
+  return (
+    <Card flush className="max-w-2xl" title="Earlier erasures" description="Who was erased is not recorded.">
+      <ListTable
+        label="Earlier erasures"
+        list={list}
+        columns={EARLIER}
+        empty={<Empty icon={Eraser} title="Nobody has been erased" />}
+      />
+    </Card>
+  );
+}
+
 export function ErasurePage(): ReactNode {
   return (
     <Page
@@ -123,6 +149,7 @@ export function ErasurePage(): ReactNode {
       description="Removes their mail, verifications and notes for good. A suppression stays as a hash, so that the address is still not mailed."
     >
       {useCan("admin") ? <EraseForm /> : <Notice>Only an admin can erase a person.</Notice>}
+      <EarlierErasures />
     </Page>
   );
 }

@@ -22,10 +22,12 @@ export const importQuery = z.strictObject({
 });
 type Query = z.output<typeof importQuery>;
 
-async function* linesOf(ctx: Context, file: ListFile, defaults: Query): AsyncGenerator<ReadLine> {
-  for await (const { line, row } of file.rows()) {
-    const entry = typeof row === "string" ? row : readRow(row, defaults);
-    yield { line, entry: (typeof entry !== "string" && streamFault(ctx, entry.stream)) || entry };
+async function* linesOf(ctx: Context, file: ListFile, defaults: Query): AsyncGenerator<ReadLine[]> {
+  for await (const rows of file.rows()) {
+    yield rows.map(({ line, row }) => {
+      const entry = typeof row === "string" ? row : readRow(row, defaults);
+      return { line, entry: (typeof entry !== "string" && streamFault(ctx, entry.stream)) || entry };
+    });
   }
 }
 
@@ -37,10 +39,12 @@ async function survey(
 ): Promise<{ digest: string; totalRows: number }> {
   const addresses = createHash("sha256");
   let totalRows = 0;
-  for await (const { row } of file.rows()) {
+  for await (const rows of file.rows()) {
     stopIfGone(signal);
-    totalRows++;
-    if (typeof row !== "string") addresses.update(`${row.address?.toLowerCase()}\n`);
+    totalRows += rows.length;
+    addresses.update(
+      rows.map(({ row }) => (typeof row === "string" ? "" : `${row.address?.toLowerCase()}\n`)).join(""),
+    );
   }
   return { digest: ctx.vault.hash("content", addresses.digest("base64")), totalRows };
 }

@@ -6,14 +6,14 @@ import { isReadError, type Provider } from "@/lib/providers/provider";
 import { type ImportOptions, type ImportResult, importList, type ReadLine } from "./import";
 import { listRateLimiter } from "./rate-limiter";
 
-async function* linesAt(ctx: Context, provider: Provider): AsyncGenerator<ReadLine> {
+async function* linesAt(ctx: Context, provider: Provider): AsyncGenerator<ReadLine[]> {
   let line = 0;
   try {
     for await (const listed of provider.suppressions?.list(listRateLimiter(ctx, provider)) ?? []) {
       const address = parseAddress(listed.address);
       const { reason, diagnostic } = listed;
       const entry = address ? { address, reason, diagnostic, stream: null } : "This is not one usable email address.";
-      yield { line: ++line, entry };
+      yield [{ line: ++line, entry }];
     }
   } catch (error) {
     if (!isReadError(error)) throw error;

@@ -55,7 +55,7 @@ export interface ReadLine {
 }
 
 export interface List extends Pick<ImportRow, "source" | "name" | "digest" | "totalRows"> {
-  lines: AsyncIterable<ReadLine>;
+  lines: AsyncIterable<ReadLine[]>;
 }
 
 export interface ImportOptions {
@@ -144,10 +144,14 @@ async function readThrough(ctx: Context, run: Run, { dryRun, signal }: ImportOpt
   // The next batch is read while the database works on the last.
   let last = Promise.resolve();
   try {
-    for await (const read of run.list.lines) {
-      note(run, read);
-      if (typeof read.entry !== "string") batch.push(read.entry);
-      if (++count % BATCH > 0) continue;
+    for await (const lines of run.list.lines) {
+      for (const read of lines) {
+        note(run, read);
+        if (typeof read.entry !== "string") batch.push(read.entry);
+      }
+      count += lines.length;
+      if (count < BATCH) continue;
+      count = 0;
       await last;
       last = finish(batch.splice(0), "running");
       last.catch(() => undefined);

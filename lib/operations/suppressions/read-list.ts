@@ -25,8 +25,14 @@ type Name = string | number;
 export interface ListFile {
   columns: { address: Name | null; reason: Name | null };
   availableColumns: Name[];
-  /** One for each address, without blank rows, titles and headers. Text says why a row is not read. */
-  rows(): AsyncGenerator<{ line: number; row: Row | string }>;
+  /** One for each address, without blank rows, titles and headers. Many at a time, as a promise each costs more than a row. */
+  rows(): AsyncGenerator<ListRow[]>;
+}
+
+/** Text in place of a row says why it is not read. */
+interface ListRow {
+  line: number;
+  row: Row | string;
 }
 
 function parseJson(bytes: Buffer): unknown {
@@ -91,24 +97,20 @@ async function* rowsOf(
   first: Layout,
   bodyLine: number,
   choices: ColumnChoices,
-): ReturnType<ListFile["rows"]> {
+): AsyncGenerator<ListRow[]> {
   let layout = first;
   for await (const batch of table.rows()) {
-    for (const [index, { line, cells }] of batch.entries()) {
+    yield batch.flatMap(({ line, cells }, index): ListRow | ListRow[] => {
       if (line < bodyLine) {
-        if (first.header && filled(cells).every(holdsAddress))
-          yield { line, row: "This row is above the header, so it was taken for a title." };
-      } else if (cells.some((cell) => cell.includes("@")) || !isNamedHeader(cells)) {
-        for (const row of rowsIn(layout, cells)) yield { line, row };
-      } else if (String(cells) !== String(layout.header)) {
-        // Another export was pasted below the first.
-        layout = readLayout(
-          cells,
-          batch.slice(index + 1, index + 2).map((next) => next.cells),
-          choices,
-        );
+        const mayBeMeant = first.header && filled(cells).every(holdsAddress);
+        return mayBeMeant ? { line, row: "This row is above the header, so it was taken for a title." } : [];
       }
-    }
+      if (cells.some((cell) => cell.includes("@")) || !isNamedHeader(cells))
+        return rowsIn(layout, cells).map((row) => ({ line, row }));
+      // Another export was pasted below the first.
+      if (String(cells) !== String(layout.header)) layout = readLayout(cells, [batch[index + 1]?.cells ?? []], choices);
+      return [];
+    });
   }
 }
 
