@@ -117,8 +117,9 @@ export function afterClose({ state }: Delivery, reason: CloseReason | undefined)
 /** Undoes a person's close. `was` is the review queue that it was closed from, if any. */
 export function afterReopen({ reason, inDoubt }: Delivery, was: ReviewReason | undefined): Effect {
   if (reason !== "cancelled" && reason !== "dismissed") return { refusal: "wrong_state" };
-  // Marked as recovered, so that it waits for a person and `recovery: automatic` does not send it.
-  return { set: { ...toReview(was ?? (inDoubt ? "outcome_unknown" : "reopened")), recovered: true } };
+  // It must wait for a person. Unroutable mail goes by itself when its route returns, and so would mail not yet recovered.
+  const queue = was === "unroutable" ? undefined : was;
+  return { set: { ...toReview(queue ?? (inDoubt ? "outcome_unknown" : "reopened")), recovered: true } };
 }
 
 /** Whether a person's word that it was sent settles anything. */

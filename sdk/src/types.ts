@@ -214,7 +214,12 @@ export type PageQuery = { limit?: number; cursor?: string };
 export type MessageQuery = PageQuery & {
   state?: MessageState;
   reason?: MessageReason;
-  statusClass?: StatusClass;
+  statusClass?: StatusClass | "other";
+  /** The recipient's. */
+  domain?: string;
+  fate?: "delivered" | "deferred" | "bounced" | "refused" | "complaints";
+  /** Waiting mail that should have gone by now. */
+  due?: boolean;
   /** `name:value`. */
   tag?: string;
 } & Partial<

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { deliveries } from "@/db/schema/messages";
 import { DAY, HOUR, iso, MINUTE } from "@/lib/base/clock";
+import { runEveryPass } from "@/lib/runtime/passes";
 import { signedInAs } from "@/test/support/people";
 import { worldForTest } from "@/test/support/world";
 import { messageOffers } from "./offers";
@@ -147,4 +148,18 @@ test("bulk actions take turns, and a cancelled one keeps what it did", async () 
   await world.runBulk();
   expect(await world.states()).toEqual({ closed: 205, pending_delivery: 500 });
   expect((await world.post(`/bulk-actions/${small}/cancel`)).body.code).toBe("wrong_state");
+});
+
+test.each(["unroutable", "attempts_exhausted"])("mail closed as %s and reopened waits for a person", async (reason) => {
+  const world = await worldForTest({ settings: { streams: { shipment: { recovery: "automatic" } } } });
+  const { id } = await world.send("ann@example.com");
+  await world.rows(`update deliveries set state = 'needs_review', reason = '${reason}', due_at = null, provider = 'main'`);
+  for (const verb of ["close", "reopen"]) await world.post(`/messages/${id}/${verb}`);
+  await world.send("bo@example.com");
+  for (let turn = 0; turn < 3; turn++) {
+    world.clock.advance(10 * MINUTE);
+    await world.dispatch();
+    await runEveryPass(world.ctx);
+  }
+  expect(world.fake.mailbox).toMatchObject([{ to: "bo@example.com" }]);
 });
