@@ -5,8 +5,8 @@ import { PROBLEM_STATUS, type ProblemCode } from "@/lib/base/errors";
 import { SCOPES } from "@/lib/base/roles";
 import { suppressionView } from "@/lib/ledger/suppression-view";
 import { messageView, verificationView } from "@/lib/ledger/views";
-import { MESSAGE_STATES, VERIFICATION_STATUSES } from "@/lib/policy/vocabulary";
 import type { Settings } from "@/lib/settings/settings";
+import { WEBHOOK_TYPES } from "@/lib/settings/webhooks";
 import manifest from "@/package.json";
 import { CODE_MEANINGS } from "./codes";
 import { curlOf } from "./curl";
@@ -172,19 +172,16 @@ function operationOf(route: Route, describe: Describe, url: string): Operation {
 const WEBHOOKS = {
   message: {
     summary: "A message entered a state",
-    types: MESSAGE_STATES.filter((state) => state !== "pending_delivery" && state !== "sending"),
     data: messageView,
   },
   verification: {
     summary: "A verification changed, or needs a new link of the app's own",
-    types: [...VERIFICATION_STATUSES, "resend_requested"],
     data: verificationView.extend({
       email: z.string().optional().describe("With `verification.verified`: the address that was proved."),
     }),
   },
   suppression: {
     summary: "An address was suppressed, gained a cause, or was lifted. Only for an endpoint whose events name these",
-    types: ["added", "lifted"],
     data: suppressionView.omit({ liftingAtProviders: true, providerLifts: true }).extend({ email: z.string() }),
   },
 };
@@ -194,9 +191,9 @@ function webhooksOf(describe: Describe): OpenApi["webhooks"] {
     (name): Parameter => ({ name, in: "header", required: true, schema: { type: "string" } }),
   );
   return Object.fromEntries(
-    Object.entries(WEBHOOKS).map(([kind, { summary, types, data }]) => {
+    Object.entries(WEBHOOKS).map(([kind, { summary, data }]) => {
       const payload = z.object({
-        type: z.enum(types.map((type) => `${kind}.${type}`)),
+        type: z.enum(WEBHOOK_TYPES.filter((type) => type.startsWith(`${kind}.`))),
         timestamp: z.iso.datetime(),
         data,
       });

@@ -153,7 +153,9 @@ test("bulk actions take turns, and a cancelled one keeps what it did", async () 
 test.each(["unroutable", "attempts_exhausted"])("mail closed as %s and reopened waits for a person", async (reason) => {
   const world = await worldForTest({ settings: { streams: { shipment: { recovery: "automatic" } } } });
   const { id } = await world.send("ann@example.com");
-  await world.rows(`update deliveries set state = 'needs_review', reason = '${reason}', due_at = null, provider = 'main'`);
+  await world.rows(
+    `update deliveries set state = 'needs_review', reason = '${reason}', due_at = null, provider = 'main'`,
+  );
   for (const verb of ["close", "reopen"]) await world.post(`/messages/${id}/${verb}`);
   await world.send("bo@example.com");
   for (let turn = 0; turn < 3; turn++) {
