@@ -24,7 +24,7 @@ export interface KeyedOptions extends CallOptions {
 }
 
 interface Call extends KeyedOptions {
-  query?: Record<string, string | number | undefined>;
+  query?: Record<string, string | number | boolean | undefined>;
   body?: object;
   /** A repeat would be refused if the first had gone through, so it is tried once. */
   once?: boolean;
