@@ -27,6 +27,21 @@ providers:
 #     recovery: manual                    # or automatic
 #     suppression: enforce                # or observe
 #     unsubscribe: false
+#   sign-in:                              # without secret: true it is an ordinary stream
+#     secret: true
+#     lifetime: 15m
+#     perRecipient: { max: 10, per: 1h }
+#     alertAfter: 3m
+
+# brand: { name: Example, logoUrl: "https://example.com/logo.png", color: "#0b5cad" }   # example
+
+# recipients: { allow: ["@example.com", ann@example.net] }   # example; for staging
+
+# apps:                                   # example
+#   shop:
+#     from: Shop <no-reply@shop.example>
+#     senders: ["@shop.example"]
+#     brand: { name: Shop }
 
 # verification:
 #   linkLifetime: 24h

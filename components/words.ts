@@ -86,6 +86,7 @@ export const REASONS: Record<MessageReason, { label: string; meaning: string; re
   },
   suppressed: { label: "Suppressed", meaning: "The address is suppressed, so nothing was sent." },
   cancelled: { label: "Cancelled", meaning: "It was cancelled before it was sent." },
+  not_allowed: { label: "Not allowed", meaning: "The address is not under recipients.allow, so nothing was sent." },
   superseded: { label: "Superseded", meaning: "A newer message took its place." },
   dismissed: { label: "Dismissed", meaning: "A person closed it." },
   verified: { label: "Already verified", meaning: "The address was verified through another message." },

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Shell } from "@/components/shell/shell";
+import { maskAddress } from "@/lib/base/address";
 import { currentRuntime } from "@/lib/runtime/current";
 import { requireViewer } from "../_session";
 
@@ -12,6 +13,8 @@ export default async function DashboardLayout({ children }: { children: ReactNod
     providers: providers.map(({ name }) => name),
     sandboxes: providers.filter(({ type }) => type === "sandbox").map(({ name }) => name),
     streams: Object.keys(ctx.settings.streams),
+    apps: Object.keys(ctx.settings.apps),
+    allowed: ctx.settings.recipients?.allow.map((one) => (one.startsWith("@") ? one : maskAddress(one))) ?? null,
     demo: "incidents" in runtime,
     passwords: !ctx.settings.oidc?.only,
   };

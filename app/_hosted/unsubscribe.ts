@@ -2,6 +2,7 @@ import { maskAddress } from "@/lib/base/address";
 import { readSubscription, type Subscription } from "@/lib/intake/messages/unsubscribe";
 import type { Context } from "@/lib/ledger/context";
 import { resubscribe, subscriptionState, unsubscribe } from "@/lib/operations/suppressions/subscription";
+import { partsOf } from "@/lib/policy/apps";
 import { streamOf } from "@/lib/settings/settings";
 import type { HostedAnswer } from "./handler";
 import { type HostedPage, hostedPage } from "./page";
@@ -16,7 +17,7 @@ const UNKNOWN: HostedPage = {
 async function pageFor(ctx: Context, subscription: Subscription, isBack = false): Promise<HostedPage> {
   const address = maskAddress(subscription.address.address);
   // A stream's name is the operator's word, and means nothing to the reader.
-  const { label } = streamOf(ctx.settings, subscription.stream);
+  const { label } = streamOf(ctx.settings, partsOf(subscription.stream).name);
   const mail = label ? `“${label}” emails` : "emails of this kind";
   const state = await subscriptionState(ctx, subscription);
   if (state === "unsubscribed") {

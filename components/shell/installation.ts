@@ -6,6 +6,9 @@ import { createContext, useContext } from "react";
 export interface Installation {
   providers: string[];
   streams: string[];
+  apps: string[];
+  /** The only recipients who are mailed, where the settings say so. */
+  allowed: string[] | null;
   /** The providers that deliver nothing. */
   sandboxes: string[];
   demo: boolean;
@@ -16,6 +19,8 @@ export interface Installation {
 export const InstallationContext = createContext<Installation>({
   providers: [],
   streams: [],
+  apps: [],
+  allowed: null,
   sandboxes: [],
   demo: false,
   passwords: true,

@@ -6,6 +6,7 @@ import { type ReactNode, useState } from "react";
 import { DataProvider } from "../data/data-provider";
 import { StaleNotice } from "../data/stale-notice";
 import { Button } from "../ui/button";
+import { GuardBanner } from "./guard-banner";
 import { type Installation, InstallationContext } from "./installation";
 import { IfPermitted, LiveViewer } from "./live-viewer";
 import { Logo } from "./logo";
@@ -50,6 +51,7 @@ export function Shell({ viewer, installation, children }: ShellProps): ReactNode
           </header>
           <main id="content" className="lg:pl-56">
             <SandboxBanner />
+            <GuardBanner />
             <div className="mx-auto max-w-7xl px-4 py-5 lg:px-8 lg:py-7">
               <IfPermitted>{children}</IfPermitted>
             </div>

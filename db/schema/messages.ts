@@ -84,6 +84,9 @@ export const contents = pgTable("contents", {
  */
 export const QUEUED_LANE = sql`(case when state = 'pending_delivery' then ltrim(lane, '+') end)`;
 
+/** Secret mail that may still have its content. */
+export const HOLDS_SECRET = sql`secret and evidence is null and state <> 'closed'`;
+
 /** State. `lib/policy/delivery.ts` says what each column means. */
 export const deliveries = pgTable(
   "deliveries",
@@ -149,10 +152,7 @@ export const deliveries = pgTable(
     index("deliveries_state").on(table.state, table.id),
     index("deliveries_failed").on(table.changedAt).where(sql`state in ('undeliverable', 'needs_review')`),
     index("deliveries_possible_duplicate").on(table.id).where(sql`possible_duplicate`),
-    index("deliveries_secret")
-      .on(table.expiresAt)
-      .where(sql`secret and evidence is null and state <> 'closed'`)
-      .concurrently(),
+    index("deliveries_secret").on(table.expiresAt).where(HOLDS_SECRET).concurrently(),
     index("deliveries_app").on(table.app, table.id).where(sql`app <> 'default'`).concurrently(),
     index("deliveries_copies").on(table.copyOf).where(sql`copy_of is not null`).concurrently(),
     index("deliveries_followers").on(table.leadId).where(sql`lead_id is not null`).concurrently(),

@@ -40,3 +40,9 @@ export function storableBody(body: string, secrets: readonly string[] = []): str
   if (Buffer.byteLength(clean) <= BODY_LIMIT_BYTES) return clean;
   return new TextDecoder().decode(Buffer.from(clean).subarray(0, BODY_LIMIT_BYTES), { stream: true });
 }
+
+/** A word with a digit in it, digits in groups, a run of capitals, or a word longer than any that a person would write. */
+const CODE = /\b(?:\d{3}[ -]\d{3,}|(?=[\w-]{0,200}\d)\w{4}[\w-]*|[A-Z]{6,}|[\w-]{20,})\b/g;
+
+/** For text that may quote secret mail, whose codes are known only by their look. Status codes stay. */
+export const withoutCodes = (text: string): string => text.replace(CODE, "[hidden]");

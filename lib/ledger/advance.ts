@@ -5,9 +5,11 @@ import type { Step } from "@/lib/policy/delivery";
 import type { Fact } from "@/lib/policy/transition";
 import { apply } from "./apply";
 import { type Context, transact } from "./context";
+import { notAllowedAmong } from "./guard";
 import { lockDeliveries } from "./lock";
 import { inBatches, type PassLimits } from "./pass";
 import { decide } from "./rules";
+import { suppressedAmong } from "./suppressed";
 
 /** Locks these messages, puts a fact to each, and writes what follows. */
 export async function advance(
@@ -45,4 +47,15 @@ export function advanceWhere(
     const ids = rows.map(({ id }) => id);
     return (await advance(ctx, ids, factFor)).filter(({ before, after }) => before !== after).length;
   });
+}
+
+/** Puts these messages to the checks that come before every attempt. */
+export async function checkAddresses(ctx: Context, ids: readonly string[]): Promise<Step<DeliveryRow>[]> {
+  if (ids.length === 0) return [];
+  const [suppressed, notAllowed] = [await suppressedAmong(ctx, ids), await notAllowedAmong(ctx, ids)];
+  return advance(ctx, ids, ({ id }) => ({
+    kind: "check",
+    suppressed: suppressed.has(id),
+    notAllowed: notAllowed.has(id),
+  }));
 }

@@ -5,6 +5,7 @@ import { transitionVerification } from "@/lib/policy/verification";
 import type { Context } from "./context";
 import { withFollowers } from "./copies";
 import { lockVerifications } from "./lock";
+import { removeContents } from "./remove";
 import { type AuditEntry, writeAudit } from "./write-audit";
 import { type Move, writeDeliveries, writeVerifications } from "./write-states";
 import { type Lift, type NewSuppression, writeLifts, writeSuppressions } from "./write-suppressions";
@@ -68,6 +69,12 @@ export async function apply(tx: Context, changes: Changes): Promise<Applied> {
       ({ before, after }) => written.has(after.id) && (before.state !== after.state || before.reason !== after.reason),
     )
     .map(({ after }) => after);
+  await removeContents(
+    tx,
+    moved
+      .filter(({ secret, evidence, state }) => secret && (evidence !== null || state === "closed"))
+      .map(({ id }) => id),
+  );
   const followed = await moveVerifications(tx, await followMessages(tx, moved));
 
   const added = await writeSuppressions(tx, changes.suppress ?? []);

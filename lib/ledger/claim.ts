@@ -6,8 +6,9 @@ import { type DeliveryRow, deliveries, QUEUED_LANE } from "@/db/schema/messages"
 import type { ProbeCause } from "@/lib/policy/pacing";
 import type { RouteReason } from "@/lib/policy/vocabulary";
 import type { Context } from "./context";
+import { isNotAllowed } from "./guard";
 import { keyWindowMs } from "./rules";
-import { isSuppressed } from "./suppressed";
+import { isSuppressed, mailingIn } from "./suppressed";
 
 /** Content above this is read when it is sent, not by the claim, and counts against `Room.bytes`. */
 export const LARGE_BYTES = 256 * 1024;
@@ -70,11 +71,15 @@ const readDelivery = rowReader(deliveries);
 
 const SEALED = sql`(select sealed from contents where contents.id = coalesce(waiting.copy_of, waiting.id))`;
 
-const FOLLOWER_SUPPRESSED = sql`kind is not null and coalesce((select true from deliveries follower
-  where follower.lead_id = waiting.id and ${isSuppressed(sql`follower.address_hash`, sql`follower.stream`)} limit 1), false)`;
+/** Whether a row of `deliveries` under this name has an address that must be left out. */
+const isBarred = (ctx: Context, alias: string): SQL =>
+  sql`(${isSuppressed(mailingIn(alias))} or ${isNotAllowed(ctx, alias)})`;
 
 /** Conditions that most claims do without. */
-function exclusions({ sources, room, heldSenders, pausedTemplates }: ClaimRequest): SQL | undefined {
+function exclusions(
+  { settings }: Context,
+  { sources, room, heldSenders, pausedTemplates }: ClaimRequest,
+): SQL | undefined {
   const when = (needed: boolean, condition: SQL): SQL | undefined => (needed ? condition : undefined);
   return and(
     when(pausedTemplates.length > 0, sql`coalesce(template, '') <> all(${array(pausedTemplates, "text")})`),
@@ -83,6 +88,7 @@ function exclusions({ sources, room, heldSenders, pausedTemplates }: ClaimReques
       sources.some(({ senders }) => senders),
       sql`(source.senders is null or sender_hash = any(source.senders))`,
     ),
+    when(settings.recipients !== undefined, sql`domain is not null`),
     when(room.bytes <= 0, sql`coalesce(octet_length(${SEALED}), 0) <= ${LARGE_BYTES}`),
   );
 }
@@ -115,10 +121,12 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
             select id, canary, ${SEALED} as sealed, ${probing ? sql`${likeness(unlike)} as likeness,` : sql``}
               expires_at <= ${now}
               or (in_doubt and not may_repeat and round_started_at <= ${at(request.now - keyWindowMs(ctx, provider))})
-              or ${isSuppressed(sql`waiting.address_hash`, sql`waiting.stream`)} or (${FOLLOWER_SUPPRESSED}) as withheld
+              or ${isBarred(ctx, "waiting")} or kind is not null and coalesce((
+                select true from deliveries follower where follower.lead_id = waiting.id and ${isBarred(ctx, "follower")} limit 1
+              ), false) as withheld
             from deliveries waiting
             where ${QUEUED_LANE} = source.lane and (attempt_count = 0) = source.untried and due_at <= ${now}
-              and ${exclusions(request) ?? sql`true`}
+              and ${exclusions(ctx, request) ?? sql`true`}
             order by ${probing ? sql`likeness, attempt_count, due_at` : sql`due_at`}
             limit case when urgent then ${room.slots}::int else ${room.ordinarySlots}::int end for update skip locked
           ) as picked

@@ -15,6 +15,8 @@ export interface Context {
   inTransaction: boolean;
   actor: Actor;
   settings: Settings;
+  /** The app whose mail is being made, where it is not the default one. `forApp` sets it with its settings. */
+  app?: string;
   providers: ReadonlyMap<string, Provider>;
   vault: Vault;
   clock: Clock;

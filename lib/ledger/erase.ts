@@ -13,9 +13,10 @@ import type { Context } from "./context";
 import { eraseCopy } from "./erase-copy";
 import { lockDeliveries, lockVerifications } from "./lock";
 import { removeMessages, removeVerifications } from "./remove";
+import { DELIVERY } from "./suppressed";
 import { saveEntries, withCauses } from "./write-suppressions";
 
-export type Whom = { addressHash: string } | { accountHash: string };
+export type Whom = { addressHash: string } | { accountHash: string; app: string };
 
 interface Mail {
   id: string;
@@ -51,7 +52,7 @@ function findMail({ db }: Context, where: SQL | undefined, { whole = false } = {
       id,
       addressHash,
       accountHash,
-      stream: deliveries.stream,
+      stream: sql<string>`${DELIVERY.stream}`,
       verificationId: deliveries.verificationId,
       isPart: sql<boolean>`${!whole} and ${deliveries.kind} is not null`,
     })
@@ -76,7 +77,7 @@ async function ofAddress(ctx: Context, hash: string): Promise<Erasure> {
 
 const COPIED_FROM_AN_ACCOUNT = sql`exists (select from messages original where original.id = ${deliveries.copyOf} and original.account_hash is not null)`;
 
-async function ofAccount(ctx: Context, hash: string): Promise<Erasure> {
+async function ofAccount(ctx: Context, hash: string, app: string): Promise<Erasure> {
   const checks = await ctx.db.select().from(verifications).where(eq(verifications.accountHash, hash));
   const own = await findMail(ctx, eq(messages.accountHash, hash), { whole: true });
   // An address that it only tried to verify may be a stranger's.
@@ -88,6 +89,7 @@ async function ofAccount(ctx: Context, hash: string): Promise<Erasure> {
   const nameless = and(
     anyText(messages.addressHash, theirs),
     isNull(messages.accountHash),
+    eq(deliveries.app, app),
     isFinished,
     not(COPIED_FROM_AN_ACCOUNT),
   );
@@ -106,7 +108,7 @@ async function ofAccount(ctx: Context, hash: string): Promise<Erasure> {
 
 /** Reads only, so that a preview and the erasure agree. */
 export const planErasure = (ctx: Context, whom: Whom): Promise<Erasure> =>
-  "addressHash" in whom ? ofAddress(ctx, whom.addressHash) : ofAccount(ctx, whom.accountHash);
+  "addressHash" in whom ? ofAddress(ctx, whom.addressHash) : ofAccount(ctx, whom.accountHash, whom.app);
 
 /** Their own entries keep a hash alone. Anyone else's forget what the erased mail said. */
 async function scrubEntries(tx: Context, { mail, addresses, entries }: Erasure): Promise<void> {

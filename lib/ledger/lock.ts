@@ -4,6 +4,7 @@ import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import { type VerificationRow, verifications } from "@/db/schema/verifications";
 import { Problem } from "@/lib/base/errors";
 import { isId } from "@/lib/base/ids";
+import { maySee } from "./apps";
 import type { Context } from "./context";
 import { hasCopies, messageIdOf, ofMessages } from "./copies";
 
@@ -39,12 +40,12 @@ export const noSuch = (thing: string): Problem => new Problem("not_found", `Ther
 
 export async function lockVerification(tx: Context, id: string): Promise<VerificationRow> {
   const [row] = isId(id) ? await lockVerifications(tx, [id]) : [];
-  if (!row) throw noSuch("verification");
+  if (!row || !maySee(tx, row)) throw noSuch("verification");
   return row;
 }
 
 export async function lockDelivery(tx: Context, id: string): Promise<DeliveryRow> {
   const [row] = isId(id) ? await lockDeliveries(tx, [id]) : [];
-  if (!row) throw noSuch("message");
+  if (!row || !maySee(tx, row)) throw noSuch("message");
   return row;
 }

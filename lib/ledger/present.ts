@@ -28,7 +28,9 @@ export function presentMessage(
     id: message.id,
     version: delivery.version,
     idempotencyKey: callersText(ctx, envelope.idempotencyKey),
+    app: delivery.app,
     stream: delivery.stream,
+    secret: delivery.secret,
     state: delivery.state,
     reason: delivery.reason,
     statusClass: delivery.statusClass,
@@ -132,6 +134,7 @@ export function presentVerification(
   return {
     id: verification.id,
     version: verification.version,
+    app: verification.app,
     accountId: callersText(ctx, accountId),
     reference: reference ? callersText(ctx, reference) : null,
     emailMasked: maskAddress(email),

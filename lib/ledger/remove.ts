@@ -1,7 +1,8 @@
+import { and, eq, inArray, lte } from "drizzle-orm";
 import { anyId } from "@/db/database";
 import { attempts } from "@/db/schema/attempts";
 import { events, receipts, searches } from "@/db/schema/evidence";
-import { contents, deliveries, keyRepeats, messages } from "@/db/schema/messages";
+import { contents, deliveries, HOLDS_SECRET, keyRepeats, messages } from "@/db/schema/messages";
 import { answers } from "@/db/schema/requests";
 import { links, verificationKeys, verifications } from "@/db/schema/verifications";
 import { webhooks } from "@/db/schema/webhooks";
@@ -43,4 +44,16 @@ export async function removeVerifications(tx: Context, ids: readonly string[]): 
   );
   for (const column of OF_A_VERIFICATION) await tx.db.delete(column.table).where(anyId(column, ids));
   return owned.length;
+}
+
+export async function removeContents({ db }: Context, ids: readonly string[]): Promise<void> {
+  if (ids.length > 0) await db.delete(contents).where(anyId(contents.id, ids));
+}
+
+/** Secret mail that was suppressed is kept for a retry until it expires. Its state stays, to say why it was not sent. */
+export async function removeExpiredSecrets({ db, clock }: Context): Promise<void> {
+  const expired = and(HOLDS_SECRET, lte(deliveries.expiresAt, clock.now()), eq(deliveries.state, "undeliverable"));
+  await db
+    .delete(contents)
+    .where(inArray(contents.id, db.select({ id: deliveries.id }).from(deliveries).where(expired)));
 }

@@ -1,4 +1,5 @@
 import { HOUR, MINUTE } from "@/lib/base/clock";
+import { within } from "@/lib/policy/apps";
 import type { Delivery, Rules, Step } from "@/lib/policy/delivery";
 import { failoverOrder, lanesOf, providerSkippedBy } from "@/lib/policy/routing";
 import { type Fact, transition } from "@/lib/policy/transition";
@@ -21,10 +22,10 @@ export const retryOf = (stream: Stream, canary: boolean): StreamRetry =>
   (canary && stream.canary?.retry) || stream.retry;
 
 /** Every lane that a process with these settings serves. */
-export const lanesIn = ({ streams, providers }: Settings): string[] =>
-  Object.entries(streams).flatMap(([name, stream]) =>
-    lanesOf(name, stream, Object.keys(providers)).map((lane) => lane.name),
-  );
+export const lanesIn = ({ apps, streams, providers }: Settings): string[] =>
+  Object.entries(streams)
+    .flatMap(([name, stream]) => lanesOf(name, stream, Object.keys(providers)))
+    .flatMap((lane) => Object.keys(apps).map((app) => within(app, lane.name)));
 
 /** Those of the named providers that can carry this mail. */
 export const carriersOf = ({ providers }: Pick<Context, "providers">, mail: Mail, names: readonly string[]): string[] =>

@@ -33,7 +33,9 @@ export const messageView = z
     id: z.uuid(),
     version,
     idempotencyKey: z.string(),
+    app: z.string(),
     stream: z.string(),
+    secret: z.boolean().describe("It has no preview, and its content is not kept once it is accepted or expires."),
     state,
     reason,
     statusClass: z.enum(STATUS_CLASSES).nullable().describe("How the latest failure came."),
@@ -96,6 +98,7 @@ export const verificationView = z
   .object({
     id: z.uuid(),
     version,
+    app: z.string(),
     accountId: z.string(),
     reference: z.string().nullable(),
     emailMasked: z.string(),

@@ -13,10 +13,10 @@ export async function insertEvents(ctx: Context, reported: readonly EventRow[]):
     .length;
 }
 
-/** Also stores the message and round that each was matched to. One whose message is gone is left to retention. */
+/** Also stores what each was matched to, and its diagnostic as that left it. One whose message is gone is left to retention. */
 export async function markEventsApplied({ db }: Context, applied: readonly EventRow[]): Promise<void> {
-  const { source } = rowSet(events, ["keyHash", "messageId", "round"], applied, "next");
-  await db.execute(sql`update events set pending = false, round = next.round,
+  const { source } = rowSet(events, ["keyHash", "messageId", "round", "diagnostic"], applied, "next");
+  await db.execute(sql`update events set pending = false, round = next.round, diagnostic = next.diagnostic,
       message_id = (select id from messages where id = next.message_id)
     from ${source} where events.key_hash = next.key_hash`);
 }

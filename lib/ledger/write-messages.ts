@@ -5,7 +5,7 @@ import { assignments, insertRows, rowSet } from "@/db/rows";
 import { contents, type DeliveryRow, deliveries, keyRepeats, type MessageRow, messages } from "@/db/schema/messages";
 import { newId } from "@/lib/base/ids";
 import type { Context } from "./context";
-import { isSuppressed } from "./suppressed";
+import { DELIVERY, isSuppressed, mailingIn } from "./suppressed";
 
 export interface NewCopy {
   message: MessageRow;
@@ -41,9 +41,9 @@ function insertNew({ db }: Context, batch: readonly NewMessage[]): Promise<Inser
           ${insertRows(
             deliveries,
             batch.map(({ delivery }) => delivery),
-          )} ${isNew} returning id, address_hash, stream
+          )} ${isNew} returning id, address_hash, app, stream, secret
         )
-        select id, ${isSuppressed(sql`queued.address_hash`, sql`queued.stream`)} as suppressed from queued`,
+        select id, ${isSuppressed(mailingIn("queued"))} as suppressed from queued`,
   );
 }
 
@@ -84,7 +84,7 @@ export async function insertCopies({ db }: Context, copies: readonly NewCopy[]):
           deliveries,
           copies.map(({ delivery }) => delivery),
         )}
-        returning id, ${isSuppressed(sql`deliveries.address_hash`, sql`deliveries.stream`)} as suppressed`,
+        returning id, ${isSuppressed(DELIVERY)} as suppressed`,
   );
 }
 

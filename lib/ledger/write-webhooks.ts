@@ -6,6 +6,7 @@ import type { VerificationRow } from "@/db/schema/verifications";
 import { webhooks } from "@/db/schema/webhooks";
 import { iso } from "@/lib/base/clock";
 import { newId } from "@/lib/base/ids";
+import { partsOf } from "@/lib/policy/apps";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import { matchesType, type WebhookSettings } from "@/lib/settings/webhooks";
 import { SYSTEM } from "./actor";
@@ -19,21 +20,28 @@ export interface VerificationNotice {
   verification: VerificationRow;
 }
 
-interface Notice {
+interface Topic {
   type: string;
+  /** Null concerns what all apps share, which no app's own endpoint hears of. */
+  app: string | null;
   /** Null concerns every stream. */
   stream: string | null;
+}
+
+interface Notice extends Topic {
   data: { id: string };
 }
 
-export const endpointId = ({ vault }: Context, { url }: WebhookSettings): string => vault.hash("reference", url);
+export const endpointId = ({ vault }: Context, { url, app }: WebhookSettings): string =>
+  vault.hash("reference", app ? `${app} ${url}` : url);
 
 /** Suppressions carry full addresses, so `*` does not ask for them: an endpoint must name them. */
-export function subscribersOf({ settings }: Context, type: string, stream: string | null): WebhookSettings[] {
+export function subscribersOf({ settings }: Context, { type, app, stream }: Topic): WebhookSettings[] {
   const matches = (pattern: string): boolean =>
     matchesType(pattern, type) && !(pattern === "*" && type.startsWith("suppression."));
   return settings.webhooks.filter(
-    ({ events, streams }) => events.some(matches) && (stream === null || (streams?.includes(stream) ?? true)),
+    ({ events, streams, app: own = app }) =>
+      own === app && events.some(matches) && (stream === null || (streams?.includes(stream) ?? true)),
   );
 }
 
@@ -47,7 +55,8 @@ async function messageNotices(ctx: Context, moved: readonly DeliveryRow[]): Prom
   const wanted = new Map<string, { type: string; id: string }>();
   for (const delivery of moved) {
     const [type, id] = [eventFor(delivery), messageIdOf(delivery)];
-    if (type && subscribersOf(ctx, type, delivery.stream).length > 0) wanted.set(type + id, { type, id });
+    if (type && subscribersOf(ctx, { type, app: delivery.app, stream: delivery.stream }).length > 0)
+      wanted.set(type + id, { type, id });
   }
   const views = await readMessages(
     ctx,
@@ -55,12 +64,14 @@ async function messageNotices(ctx: Context, moved: readonly DeliveryRow[]): Prom
   );
   return [...wanted.values()].flatMap(({ type, id }) => {
     const data = views.get(id);
-    return data ? { type, stream: data.stream, data } : [];
+    return data ? { type, app: data.app, stream: data.stream, data } : [];
   });
 }
 
 async function verificationNotices(ctx: Context, notices: readonly VerificationNotice[]): Promise<Notice[]> {
-  const wanted = notices.filter(({ type }) => subscribersOf(ctx, type, VERIFICATION_STREAM).length > 0);
+  const wanted = notices.filter(
+    ({ type, verification: { app } }) => subscribersOf(ctx, { type, app, stream: VERIFICATION_STREAM }).length > 0,
+  );
   if (wanted.length === 0) return [];
   const rows = await ctx.db
     .select()
@@ -76,18 +87,26 @@ async function verificationNotices(ctx: Context, notices: readonly VerificationN
     const newest = byId.get(verification.messageId);
     const proved = type === "verification.verified" && { email: ctx.vault.open(verification.envelope).email };
     return newest
-      ? [{ type, stream: VERIFICATION_STREAM, data: { ...presentVerification(ctx, verification, newest), ...proved } }]
+      ? [
+          {
+            type,
+            app: verification.app,
+            stream: VERIFICATION_STREAM,
+            data: { ...presentVerification(ctx, verification, newest), ...proved },
+          },
+        ]
       : [];
   });
 }
 
 function suppressionNotices(ctx: Context, entries: readonly SuppressionRow[]): Notice[] {
   return entries.flatMap((entry) => {
-    const { address, observed, stream, liftedAt } = entry;
+    const { address, observed, liftedAt } = entry;
+    const { app = null, name: stream = null } = entry.stream ? partsOf(entry.stream) : {};
     const type = liftedAt === null ? "suppression.added" : "suppression.lifted";
-    if (!address || observed || subscribersOf(ctx, type, stream).length === 0) return [];
+    if (!address || observed || subscribersOf(ctx, { type, app, stream }).length === 0) return [];
     const { liftingAtProviders, providerLifts, ...shown } = presentSuppression(ctx, entry);
-    return { type, stream, data: { ...shown, email: ctx.vault.open(address) } };
+    return { type, app, stream, data: { ...shown, email: ctx.vault.open(address) } };
   });
 }
 
@@ -106,9 +125,10 @@ export async function writeWebhooks(
     ...(await verificationNotices(ctx, told)),
     ...suppressionNotices(ctx, entries),
   ];
-  const rows = notices.flatMap(({ type, stream, data }) => {
+  const rows = notices.flatMap(({ data, ...topic }) => {
+    const { type } = topic;
     const payload = ctx.vault.seal({ type, timestamp: iso(now), data });
-    return subscribersOf(ctx, type, stream).map((subscriber) => ({
+    return subscribersOf(ctx, topic).map((subscriber) => ({
       id: newId(now),
       createdAt: now,
       endpoint: endpointId(ctx, subscriber),

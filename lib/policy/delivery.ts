@@ -18,6 +18,8 @@ export interface Delivery {
   id: string;
   version: number;
   stream: string;
+  /** For good, whatever its stream's settings become. */
+  secret: boolean;
   canary: boolean;
   verificationId: string | null;
   /** Null until a failure tells it, in mail that 0.1.0 took in or that was rendered again. */

@@ -15,8 +15,12 @@ export const lanes = {
 };
 
 /** The same queue, under a name that 0.1.0 never claims from. It is for mail that 0.1.0 could not send whole. */
-export const hiddenFromOldWorkers = (lane: string): string => (isHidden(lane) ? lane : `+${lane}`);
-export const isHidden = (lane: string): boolean => lane.startsWith("+");
+export const hiddenFromOldWorkers = (lane: string): string => `+${lane}`;
+
+/** That mark, and the app. A message keeps them from lane to lane. */
+const PREFIX = /^\+?(?:[\w-]+\/)?/;
+export const withoutPrefix = (lane: string): string => lane.replace(PREFIX, "");
+export const withPrefixOf = (earlier: string, lane: string): string => PREFIX.exec(earlier)?.[0] + withoutPrefix(lane);
 
 export const isFixedLane = (lane: string): boolean => lane.includes("|only:");
 

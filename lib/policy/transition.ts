@@ -11,8 +11,8 @@ import {
   toQueue,
   toReview,
 } from "./delivery";
-import { hiddenFromOldWorkers, isFixedLane, isHidden, lanes } from "./routing";
-import type { CloseReason, ReviewReason } from "./vocabulary";
+import { isFixedLane, lanes, withPrefixOf } from "./routing";
+import { type CloseReason, OPEN_STATES, type ReviewReason } from "./vocabulary";
 
 interface EvidenceFact {
   kind: "evidence";
@@ -29,7 +29,7 @@ export type Fact =
   /** Any other end of attempt `number`, an expired lease included. */
   | ({ kind: "failure"; number: number } & FailedAttempt)
   /** The checks that come before every attempt. */
-  | { kind: "check"; suppressed: boolean }
+  | { kind: "check"; suppressed: boolean; notAllowed?: boolean }
   | { kind: "no_evidence" }
   /** No running process serves its lane, or one does again. */
   | { kind: "unroutable"; streamServed: boolean }
@@ -71,8 +71,23 @@ function afterEvidence(delivery: Delivery, { round, evidence, overrules, source 
   return { set: settledBy(evidence), others: delivery.kind ? settledBy("accepted") : undefined };
 }
 
-function afterCheck(delivery: Delivery, suppressed: boolean, rules: Rules): Effect {
-  if (delivery.state !== "pending_delivery") return {};
+function afterCheck(
+  delivery: Delivery,
+  { suppressed, notAllowed }: Extract<Fact, { kind: "check" }>,
+  rules: Rules,
+): Effect {
+  const { state, secret, evidence } = delivery;
+  // Its link is dead by now, so there is nothing for a person to decide.
+  if (
+    secret &&
+    rules.now >= delivery.expiresAt &&
+    evidence === null &&
+    state !== "sending" &&
+    OPEN_STATES.includes(state)
+  )
+    return { set: { state: "closed", reason: "expired", dueAt: null } };
+  if (state !== "pending_delivery") return {};
+  if (notAllowed) return { set: { state: "closed", reason: "not_allowed", dueAt: null }, others: {} };
   if (suppressed)
     return { set: { state: "undeliverable", reason: "suppressed", dueAt: null, statusClass: null }, others: {} };
   if (rules.now >= delivery.expiresAt) return { set: toReview("expired") };
@@ -117,7 +132,7 @@ function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
       return inFlight ? afterFailure(delivery, fact, rules) : {};
     }
     case "check":
-      return afterCheck(delivery, fact.suppressed, rules);
+      return afterCheck(delivery, fact, rules);
     case "no_evidence":
       return afterSilence(delivery, rules);
     case "unroutable":
@@ -149,6 +164,6 @@ export function transition<D extends Delivery>(before: D, fact: Fact, rules: Rul
   if (!set || (before.leadId && !others)) return { before, after: before, refusal };
   const after = { ...before, ...set, version: before.version + 1 };
   if (after.state !== before.state || after.reason !== before.reason) after.changedAt = rules.now;
-  if (set.lane && isHidden(before.lane)) after.lane = hiddenFromOldWorkers(set.lane);
+  if (set.lane) after.lane = withPrefixOf(before.lane, set.lane);
   return { before, after, delay, suppress, others };
 }

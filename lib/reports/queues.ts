@@ -1,8 +1,9 @@
-import { countDistinct, desc, eq, sql } from "drizzle-orm";
+import { and, countDistinct, desc, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { deliveries } from "@/db/schema/messages";
 import { iso } from "@/lib/base/clock";
 import { FAILURE_CLASS } from "@/lib/intake/messages/filter";
+import { ofApp } from "@/lib/ledger/apps";
 import { type Context, report } from "@/lib/ledger/context";
 import { MESSAGE_ID } from "@/lib/ledger/copies";
 import { REVIEW_REASONS, type ReviewReason } from "@/lib/policy/vocabulary";
@@ -21,7 +22,7 @@ export const queuesView = z.object({
 export type Queues = z.output<typeof queuesView>;
 
 /** The review queues that hold something, the longest first. */
-export function readQueues(ctx: Context): Promise<Queues> {
+export function readQueues(ctx: Context, app?: string): Promise<Queues> {
   return report(ctx, async ({ db }) => {
     const rows = await db
       .select({
@@ -31,7 +32,7 @@ export function readQueues(ctx: Context): Promise<Queues> {
         since: epochMs(sql`min(changed_at)`),
       })
       .from(deliveries)
-      .where(eq(deliveries.state, "needs_review"))
+      .where(and(eq(deliveries.state, "needs_review"), ofApp(deliveries.app, app)))
       // The rollup adds a row with no class for the whole queue.
       .groupBy(deliveries.reason, sql`rollup(${FAILURE_CLASS})`)
       .orderBy(desc(countDistinct(MESSAGE_ID)), deliveries.reason);

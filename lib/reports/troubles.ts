@@ -12,6 +12,7 @@ import { isStrandedBy } from "./failing";
 import { readWaiting } from "./pending-age";
 import { listProviders, type ProviderView } from "./providers";
 import { readQueues } from "./queues";
+import { lateStreams } from "./waiting-mail";
 import { epochMs, madeSince } from "./window";
 
 /** In the order in which they are shown: a cause comes before its symptoms. */
@@ -27,6 +28,7 @@ export const TROUBLE_KINDS = [
   "throttled",
   "domain",
   "links_late",
+  "stream_late",
   "bounces",
   "lost_replies",
   "review",
@@ -177,6 +179,12 @@ async function stalledEngine(ctx: Context): Promise<Trouble[]> {
   return overdue.people > 0 ? [trouble("engine_stalled", overdue)] : [];
 }
 
+async function lateMail(ctx: Context): Promise<Trouble[]> {
+  return (await lateStreams(ctx)).map((late) =>
+    trouble("stream_late", late, { subject: late.stream, inReview: late.inReview }),
+  );
+}
+
 async function lateLinks(ctx: Context): Promise<Trouble[]> {
   const late = (await readWaiting(ctx)).filter(
     ({ seconds, state }) => state !== "closed" && seconds * SECOND >= ctx.settings.alerts.pendingVerificationAge,
@@ -234,7 +242,7 @@ export function listTroubles(ctx: Context): Promise<Trouble[]> {
       ...providers.map((provider) => providerTroubles(read, holdsAndPauses, provider)),
       ...providers.map((provider) => heldSenders(read, holdsAndPauses, provider)),
       pauseTroubles(read, holdsAndPauses),
-      ...[stalledEngine, lateLinks, domainWave, bounceWave, undecided].map((find) => find(read)),
+      ...[stalledEngine, lateLinks, lateMail, domainWave, bounceWave, undecided].map((find) => find(read)),
     ]);
     return found.flat().sort((a, b) => TROUBLE_KINDS.indexOf(a.kind) - TROUBLE_KINDS.indexOf(b.kind));
   });

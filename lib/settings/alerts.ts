@@ -5,6 +5,7 @@ import { amount, count, httpUrl, section } from "./fields";
 /** A rule comes before those that it covers. Each is also the name of a section of docs/runbook.md. */
 export const ALERT_RULES = [
   "pending_verification_age",
+  "stream_waiting",
   "suppression_surge",
   "terminal_failures",
   "duplicate_keys",

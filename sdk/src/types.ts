@@ -58,7 +58,10 @@ export interface Message {
   /** Rises with every change. */
   version: number;
   idempotencyKey: string;
+  app: string;
   stream: string;
+  /** It has no preview, and its content is not kept once it is accepted or expires. */
+  secret: boolean;
   state: MessageState;
   reason: MessageReason | null;
   statusClass: StatusClass | null;
@@ -160,6 +163,7 @@ export interface NewVerification extends Partial<TemplateContent> {
 }
 
 export interface Verification {
+  app: string;
   id: string;
   /** Rises with every change. */
   version: number;
@@ -220,6 +224,7 @@ export type MessageQuery = PageQuery & {
   fate?: "delivered" | "deferred" | "bounced" | "refused" | "complaints";
   /** Waiting mail that should have gone by now. */
   due?: boolean;
+  app?: string;
   /** `name:value`. */
   tag?: string;
 } & Partial<

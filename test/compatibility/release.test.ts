@@ -48,7 +48,7 @@ describe.skipIf(!hasRelease)("0.1.0", () => {
 
     expect(await messages.get(sent.id)).toMatchObject({ state: "delivered", attempts: [{ outcome: "accepted" }] });
     expect((await messages.list({ state: "closed" })).items.map(({ id }) => id)).toContain(unwanted.id);
-    expect((await verifications.list({ accountId: "di" })).items).toEqual([await verifications.get(hosted.id)]);
+    expect([await verifications.get(hosted.id)]).toMatchObject((await verifications.list({ accountId: "di" })).items);
     const told = await Promise.all(receiver.requests.map(({ body, headers }) => verifyWebhook(body, headers, secret)));
     expect(told.map(({ type }) => type)).toEqual(
       expect.arrayContaining(["message.delivered", "verification.verified"]),

@@ -4,6 +4,7 @@ import type { Tone } from "@/components/ui/badge";
 import { OUTCOMES, REASONS } from "@/components/words";
 import type { Pausable } from "@/lib/operations/review/pause";
 import type { Outcome, ReviewReason } from "@/lib/policy/vocabulary";
+import { OPEN_STATES } from "@/lib/policy/vocabulary";
 import type { Trouble, TroubleKind } from "@/lib/reports/troubles";
 
 export interface Told {
@@ -88,6 +89,15 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
     sentence: waiting(trouble, `${trouble.subject} asked us to slow down`),
     advice: "Sendledger has lowered its rate, and sign-ups go first. If it lasts, ask the provider for a higher limit.",
     action: PROVIDERS,
+  }),
+  stream_late: (trouble) => ({
+    tone: "bad",
+    sentence: `Mail for ${people(trouble)} on the stream ${trouble.subject} has not gone out ${since(trouble)}.`,
+    advice: "Mend the cause, then retry any that is in review. Secret mail that expires first must be asked for again.",
+    action: {
+      label: "See what waits",
+      href: withParams("/messages", { stream: trouble.subject, state: OPEN_STATES.join() }),
+    },
   }),
   links_late: (trouble) => {
     const action = { label: "See who waits", href: "/verifications" };

@@ -7,6 +7,7 @@ export const RULE_LABELS: Record<AlertRule, string> = {
   duplicate_keys: "Duplicate keys",
   review_share: "Mail in review",
   provider_held: "Provider held",
+  stream_waiting: "Urgent mail waiting",
   sender_held: "Sender held",
   unroutable: "Mail with no route",
   verification_deliveries: "Links not arriving",

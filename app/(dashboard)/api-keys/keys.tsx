@@ -2,6 +2,7 @@
 
 import { KeyRound, Plus } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { AppSelect, useHasApps } from "@/components/app-filter";
 import { api } from "@/components/data/api";
 import { useAction, useList } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
@@ -44,11 +45,13 @@ function Expiry({ expiresAt }: KeyView): ReactNode {
 }
 
 function CreateKey({ onClose }: { onClose(): void }): ReactNode {
+  const hasApps = useHasApps();
   const create = useAction(
     (form: FormData) =>
       api.post<{ key: string }>("/api-keys", {
         name: form.get("name"),
         scopes: form.getAll("scopes"),
+        app: form.get("app") || undefined,
         expiresAt: daysFromNow(Number(form.get("days"))),
       }),
     { inline: true },
@@ -83,6 +86,13 @@ function CreateKey({ onClose }: { onClose(): void }): ReactNode {
           </Checkbox>
         ))}
       </fieldset>
+      {hasApps && (
+        <Field label="App" hint="A key that is bound to an app sends as that app, and sees only its records.">
+          <AppSelect name="app">
+            <option value="">None: it sees every app</option>
+          </AppSelect>
+        </Field>
+      )}
       <Field label="Expires">
         <Select name="days">
           {Object.entries(LIFETIMES).map(([label, days]) => (
@@ -132,11 +142,12 @@ export function KeysPage(): ReactNode {
     { header: "Key", from: "md", cell: ({ ending }) => <code className="text-muted text-xs">slk_…{ending}</code> },
     {
       header: "Scopes",
-      cell: ({ scopes, sandboxOnly }) => (
+      cell: ({ scopes, app, sandboxOnly }) => (
         <span className="flex flex-wrap gap-1">
           {scopes.map((scope) => (
             <Badge key={scope}>{scope}</Badge>
           ))}
+          {app && <Badge tone="accent">{app} only</Badge>}
           {sandboxOnly && <Badge tone="warn">sandbox only</Badge>}
         </span>
       ),

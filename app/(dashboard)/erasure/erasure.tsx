@@ -2,6 +2,7 @@
 
 import { Eraser } from "lucide-react";
 import { type ReactNode, useState } from "react";
+import { AppSelect, useHasApps } from "@/components/app-filter";
 import { api } from "@/components/data/api";
 import { useAction, useList } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
@@ -16,6 +17,7 @@ import type { Column } from "@/components/ui/table";
 import { Ago } from "@/components/ui/time";
 import type { AuditView } from "@/lib/access/audit-log";
 import type { ErasureView } from "@/lib/operations/maintenance/erase";
+import { DEFAULT_APP } from "@/lib/policy/apps";
 
 const WAYS = {
   address: { label: "Address", takes: "All mail to this address goes, whatever its account." },
@@ -31,11 +33,12 @@ type Way = keyof typeof WAYS;
 interface Previewed {
   way: Way;
   who: string;
+  app: string | undefined;
   counts: ErasureView;
 }
 
 function Confirm({
-  previewed: { way, who, counts },
+  previewed: { way, who, app, counts },
   onErased,
   onClose,
 }: {
@@ -43,7 +46,10 @@ function Confirm({
   onErased(counts: ErasureView): void;
   onClose(): void;
 }): ReactNode {
-  const erase = useAction(() => api.post<ErasureView>("/erasures", { [way]: who }), { inline: true, onDone: onErased });
+  const erase = useAction(() => api.post<ErasureView>("/erasures", { [way]: who, app }), {
+    inline: true,
+    onDone: onErased,
+  });
   const isEmpty = Object.values(counts).every((count) => count === 0);
   return (
     <FormDialog
@@ -58,6 +64,7 @@ function Confirm({
       <Facts
         facts={{
           [WAYS[way].label]: <code>{who}</code>,
+          App: app,
           Messages: formatCount(counts.messages),
           Verifications: formatCount(counts.verifications),
           Suppressions: counts.suppressions > 0 ? `${formatCount(counts.suppressions)}, kept as a hash alone` : "0",
@@ -72,11 +79,13 @@ function Confirm({
 function EraseForm(): ReactNode {
   const [way, setWay] = useState<Way>("address");
   const [who, setWho] = useState("");
+  const [app, setApp] = useState(DEFAULT_APP);
+  const asksApp = useHasApps() && way === "accountId";
   const [erased, setErased] = useState<ErasureView>();
   const preview = useAction(
     async (asked: Omit<Previewed, "counts">): Promise<Previewed> => ({
       ...asked,
-      counts: await api.post<ErasureView>("/erasures", { [asked.way]: asked.who, dryRun: true }),
+      counts: await api.post<ErasureView>("/erasures", { [asked.way]: asked.who, app: asked.app, dryRun: true }),
     }),
     { inline: true, onDone: () => setErased(undefined) },
   );
@@ -91,7 +100,7 @@ function EraseForm(): ReactNode {
         className="grid items-start gap-3 sm:grid-cols-[10rem_1fr]"
         onSubmit={(event) => {
           event.preventDefault();
-          preview.mutate({ way, who: who.trim() });
+          preview.mutate({ way, who: who.trim(), app: asksApp ? app : undefined });
         }}
       >
         <Field label="Find by">
@@ -106,6 +115,11 @@ function EraseForm(): ReactNode {
         <Field label={WAYS[way].label} hint={WAYS[way].takes} error={preview.error?.message}>
           <Input required autoComplete="off" value={who} onChange={({ target }) => setWho(target.value)} />
         </Field>
+        {asksApp && (
+          <Field label="App">
+            <AppSelect value={app} onChange={({ target }) => setApp(target.value)} />
+          </Field>
+        )}
         <Button type="submit" variant="primary" busy={preview.isPending} className="justify-self-start sm:col-start-2">
           Preview
         </Button>

@@ -3,6 +3,7 @@
 import { X } from "lucide-react";
 import { parseAsString, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
+import { AppFilter } from "@/components/app-filter";
 import { useApi } from "@/components/data/hooks";
 import { formatMoment } from "@/components/format";
 import { useInstallation } from "@/components/shell/installation";
@@ -28,11 +29,11 @@ const CHIPS = {
 
 const TYPED = { reference: "Exact reference", tag: "Tag, as name:value" };
 
-type Name = keyof typeof CHIPS | keyof typeof TYPED | "state" | "stream" | "template" | "provider" | "since";
+type Name = keyof typeof CHIPS | keyof typeof TYPED | "app" | "state" | "stream" | "template" | "provider" | "since";
 export type Filter = Partial<Record<Name, string>>;
 type SetFilter = (change: Partial<Record<Name, string | null>>) => void;
 
-const NAMES = [...Object.keys(CHIPS), ...Object.keys(TYPED), "state", "stream", "template", "provider", "since"];
+const NAMES = [...Object.keys(CHIPS), ...Object.keys(TYPED), "app", "state", "stream", "template", "provider", "since"];
 const PARSERS = Object.fromEntries(NAMES.map((name) => [name, parseAsString]));
 
 export function useFilter(): [Filter, SetFilter] {
@@ -68,6 +69,7 @@ export function Filters({ filter, onChange }: { filter: Filter; onChange: SetFil
           }
         />
       ))}
+      <AppFilter />
       {entriesOf(choices).map(([name, options]) => (
         <Select
           key={name}

@@ -3,6 +3,7 @@
 import { CircleCheck } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import { AppFilter, useAppFilter } from "@/components/app-filter";
 import { useApi } from "@/components/data/hooks";
 import { plural } from "@/components/format";
 import { COLUMNS } from "@/components/messages/columns";
@@ -25,7 +26,8 @@ export function Review(): ReactNode {
     "statusClass",
     parseAsStringLiteral(entriesOf(CLASSES).map(([name]) => name)),
   );
-  const queues = useApi<Queues>("/review-queues").data?.items;
+  const ofApp = useAppFilter();
+  const queues = useApi<Queues>("/review-queues", ofApp).data?.items;
   const countOf = (wanted: string | null): number =>
     (queues ?? []).reduce((sum, queue) => sum + (wanted === null || queue.reason === wanted ? queue.messages : 0), 0);
   // In a fixed order, so that a queue does not move from under the pointer as the counts change.
@@ -43,6 +45,7 @@ export function Review(): ReactNode {
     <Page
       title="Review"
       description="Messages that Sendledger will not send again until a person decides. Each reason is a queue."
+      actions={<AppFilter />}
     >
       {shown.length > 0 && (
         <Tabs
@@ -75,7 +78,7 @@ export function Review(): ReactNode {
         </Card>
       )}
       <MessageList
-        filter={{ state: "needs_review", ...(reason && { reason }), ...(statusClass && { statusClass }) }}
+        filter={{ ...ofApp, state: "needs_review", ...(reason && { reason }), ...(statusClass && { statusClass }) }}
         total={queues && plural(statusClass ? countIn(statusClass) : countOf(reason), "message")}
         columns={[recipient, why, failure, mail, reference, attempts, created]}
         empty={

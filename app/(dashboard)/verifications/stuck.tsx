@@ -3,6 +3,7 @@
 import { CircleCheck } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import { AppFilter, useAppFilter } from "@/components/app-filter";
 import { useApi, useList } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
 import { StateBadge } from "@/components/messages/state-badge";
@@ -14,6 +15,7 @@ import { Ago } from "@/components/ui/time";
 import { entriesOf, OUTCOMES, REASONS } from "@/components/words";
 import type { CaseView, StageCounts } from "@/lib/operations/support/stuck";
 import type { Stage } from "@/lib/reports/pending-age";
+import { StuckSignIns } from "./stuck-sign-ins";
 import { TakeButton } from "./take-button";
 
 const STAGES: Record<Stage, { label: string; meaning: string; none: string }> = {
@@ -62,14 +64,17 @@ export function StuckVerifications(): ReactNode {
     "stage",
     parseAsStringLiteral(entriesOf(STAGES).map(([name]) => name)).withDefault("unsent"),
   );
-  const counts = useApi<StageCounts>("/stuck-verifications/counts").data;
-  const list = useList<CaseView>("/stuck-verifications", { stage });
+  const ofApp = useAppFilter();
+  const counts = useApi<StageCounts>("/stuck-verifications/counts", ofApp).data;
+  const list = useList<CaseView>("/stuck-verifications", { ...ofApp, stage });
   const { label, meaning, none } = STAGES[stage];
   return (
     <Page
       title="Stuck verifications"
       description="People who cannot finish signing up, oldest first. Take one so that nobody else works on it."
+      actions={<AppFilter />}
     >
+      <StuckSignIns />
       <Tabs
         label="Stages, with their counts of verifications"
         value={stage}

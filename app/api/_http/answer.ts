@@ -10,7 +10,7 @@ import type { Route } from "./definition";
 import { once } from "./once";
 import { problemResponse } from "./problem";
 
-async function admit(ctx: Context, { allow }: Route, request: Request): Promise<Actor> {
+async function admit(ctx: Context, { allow, perApp }: Route, request: Request): Promise<Actor> {
   if (allow === "anyone") return RECIPIENT;
   if (allow === "cron") {
     const { cronSecret } = ctx.settings.environment;
@@ -20,6 +20,8 @@ async function admit(ctx: Context, { allow }: Route, request: Request): Promise<
   }
   const actor = await authenticate(ctx, request);
   if (!actor) throw new Problem("unauthenticated", "Sign in, or send an API key as `Authorization: Bearer <key>`.");
+  if (actor.app && !perApp)
+    throw new Problem("forbidden", "This key is bound to one app, and this route is about what all apps share.");
   if (allow.some((permission) => actor.permissions.includes(permission))) return actor;
   throw new Problem("forbidden", `${actor.kind === "user" ? "Your role" : "This key's scopes"} cannot do this.`);
 }

@@ -38,6 +38,8 @@ export interface Definition<
   refuses?: readonly ProblemCode[];
   /** Any one of these lets a caller in. `anyone` is for a route that is public or checks a secret of its own. */
   allow: readonly Permission[] | "anyone" | "cron";
+  /** A key that is bound to an app may call it, because its verb keeps to that app's records. */
+  perApp?: boolean;
   /** A JSON body. Without one the handler may read `request` itself. */
   body?: Body;
   /** For the reference: the shape of a body that the verb parses itself. */

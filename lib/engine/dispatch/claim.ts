@@ -1,10 +1,9 @@
-import { advance } from "@/lib/ledger/advance";
+import { checkAddresses } from "@/lib/ledger/advance";
 import { type Claim, type ClaimRequest, claimDue, type Room } from "@/lib/ledger/claim";
 import { type Context, transact } from "@/lib/ledger/context";
 import { followersOf } from "@/lib/ledger/copies";
 import { type HoldsAndPauses, lockPace, readHoldsAndPauses, savePace } from "@/lib/ledger/holds-and-pauses";
 import { probeSendersAt } from "@/lib/ledger/sender-holds";
-import { suppressedAmong } from "@/lib/ledger/suppressed";
 import { type Allowance, allowance, type Pace, spend } from "@/lib/policy/pacing";
 import { probeSources, usualSources } from "./plan";
 
@@ -102,10 +101,9 @@ export async function claimSenderProbe(
   });
 }
 
-/** Takes out of the queue those of these messages that are suppressed, expired, or no longer safe to repeat. */
+/** Takes out of the queue those of these messages that are suppressed, not allowed, expired, or no longer safe to repeat. */
 export async function withhold(ctx: Context, leadIds: readonly string[]): Promise<void> {
   if (leadIds.length === 0) return;
   const ids = [...leadIds, ...(await followersOf(ctx, leadIds))];
-  const suppressed = await suppressedAmong(ctx, ids);
-  await advance(ctx, ids, ({ id }) => ({ kind: "check", suppressed: suppressed.has(id) }));
+  await checkAddresses(ctx, ids);
 }

@@ -3,6 +3,7 @@ import type { Source } from "@/lib/ledger/claim";
 import type { Context } from "@/lib/ledger/context";
 import type { HoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { retryOf } from "@/lib/ledger/rules";
+import { within } from "@/lib/policy/apps";
 import { type Lane, lanesOf } from "@/lib/policy/routing";
 import type { Settings } from "@/lib/settings/settings";
 
@@ -23,8 +24,9 @@ function sourcesFor(
   const first = firstPriority(settings);
   const ranked = Object.entries(settings.streams)
     .filter(([name]) => !holds.isPaused("stream", name))
-    .flatMap(([name, stream]) => {
-      // Streams of one priority take turns at going first, so that a backlog in one does not starve the others.
+    .flatMap(([name, stream]) => Object.keys(settings.apps).map((app) => ({ app, name, stream })))
+    .flatMap(({ app, name, stream }) => {
+      // Streams and apps of one priority take turns at going first, so that a backlog in one does not starve the others.
       const turn = random();
       const shared = {
         urgent: stream.priority === first,
@@ -38,7 +40,7 @@ function sourcesFor(
         const reason = lane.providers[0] === provider ? lane.reason : "failover";
         return [false, true].map((untried) => ({
           order: stream.priority + (Number(untried) + turn) / 2,
-          source: { lane: lane.name, untried, senders, reason, ...shared },
+          source: { lane: within(app, lane.name), untried, senders, reason, ...shared },
         }));
       });
     });

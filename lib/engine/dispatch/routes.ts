@@ -6,6 +6,7 @@ import { SECOND } from "@/lib/base/clock";
 import { advanceWhere } from "@/lib/ledger/advance";
 import type { Context } from "@/lib/ledger/context";
 import { lanesIn } from "@/lib/ledger/rules";
+import { within } from "@/lib/policy/apps";
 import { hiddenFromOldWorkers, lanes } from "@/lib/policy/routing";
 import type { Settings } from "@/lib/settings/settings";
 
@@ -54,9 +55,9 @@ export async function reviewRoutes(ctx: Context): Promise<void> {
   await advanceWhere(
     ctx,
     and(anyText(QUEUED_LANE, unserved), lte(deliveries.dueAt, longAgo)),
-    ({ stream, canary }) => ({
+    ({ app, stream, canary }) => ({
       kind: "unroutable",
-      streamServed: [...own, ...served].includes(lanes.usual(stream, canary)),
+      streamServed: [...own, ...served].includes(within(app, lanes.usual(stream, canary))),
     }),
   );
 }

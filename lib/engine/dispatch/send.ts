@@ -1,5 +1,5 @@
 import { rootCause } from "@/lib/base/errors";
-import { storableBody, storableText } from "@/lib/base/redact";
+import { storableBody, storableText, withoutCodes } from "@/lib/base/redact";
 import type { Claimed } from "@/lib/ledger/claim";
 import { renewLease } from "@/lib/ledger/claim";
 import { type Content, readSealedContent } from "@/lib/ledger/content";
@@ -60,9 +60,10 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
   const content = await contentOf(ctx, claimed).catch(() => undefined);
   const storable = (reply: Reply): Reply => {
     const secrets = [...provider.secrets, ...(content?.secrets ?? [])];
+    const body = storableBody(reply.body, secrets);
     return {
       ...reply,
-      body: storableBody(reply.body, secrets),
+      body: delivery.secret ? withoutCodes(body) : body,
       requestId: reply.requestId && storableText(storableBody(reply.requestId, secrets), 200),
     };
   };

@@ -10,6 +10,7 @@ import { writeReceipts } from "@/lib/ledger/receipts";
 import { decide } from "@/lib/ledger/rules";
 import { markEventsApplied } from "@/lib/ledger/write-events";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
+import { within } from "@/lib/policy/apps";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { streamOf } from "@/lib/settings/settings";
 import { suppressionsOfErased } from "./erased-mail";
@@ -57,7 +58,7 @@ async function suppressionsFrom(
       {
         address,
         reason,
-        stream: reason === "invalid_recipient" ? null : (delivery?.stream ?? null),
+        stream: delivery && reason !== "invalid_recipient" ? within(delivery.app, delivery.stream) : null,
         source: "event",
         messageId: delivery?.id,
         diagnostic: event.diagnostic ?? event.label,

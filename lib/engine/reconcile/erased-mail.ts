@@ -5,6 +5,7 @@ import type { Context } from "@/lib/ledger/context";
 import { erasedAmong } from "@/lib/ledger/erased";
 import { hasTime, type PassLimits } from "@/lib/ledger/pass";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
+import { partsOf } from "@/lib/policy/apps";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import type { ListedSuppression } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
@@ -23,7 +24,7 @@ export async function suppressionsOfErased(
     const [erasure, reason] = [erased.get(event.addressHash ?? ""), reasonIn(event)];
     if (!erasure || !reason) return [];
     const mailedOn = erasure.streams.length > 0 ? erasure.streams : Object.keys(tx.settings.streams);
-    const observed = mailedOn.every((name) => streamOf(tx.settings, name).suppression === "observe");
+    const observed = mailedOn.every((name) => streamOf(tx.settings, partsOf(name).name).suppression === "observe");
     // Which of their messages it is about is not known any more.
     return (reason === "invalid_recipient" ? [null] : mailedOn).map(
       (stream): NewSuppression => ({

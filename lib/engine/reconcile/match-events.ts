@@ -2,6 +2,7 @@ import { and, between, desc, eq, inArray, isNotNull, isNull, lte, or, sql } from
 import { type EventRow, events, receipts } from "@/db/schema/evidence";
 import { type DeliveryRow, deliveries, messages } from "@/db/schema/messages";
 import { MINUTE } from "@/lib/base/clock";
+import { withoutCodes } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
 import { hasCopies, messageIdOf, withTheirCopies } from "@/lib/ledger/copies";
 import { erasedAmong } from "@/lib/ledger/erased";
@@ -72,14 +73,18 @@ export async function takePending(tx: Context, limit: number): Promise<EventRow[
 /** Locks the events' messages. An event about mail with copies goes to the delivery of the address that it names. */
 export async function lockAddressees(
   tx: Context,
-  matched: readonly EventRow[],
+  pending: readonly EventRow[],
 ): Promise<{ taken: EventRow[]; locked: DeliveryRow[] }> {
   const carriers = await lockDeliveries(
     tx,
-    matched.flatMap(({ messageId }) => messageId ?? []),
+    pending.flatMap(({ messageId }) => messageId ?? []),
+  );
+  const secret = new Set<string | null>(carriers.filter((one) => one.secret).map(({ id }) => id));
+  const matched = pending.map((event) =>
+    event.diagnostic && secret.has(event.messageId) ? { ...event, diagnostic: withoutCodes(event.diagnostic) } : event,
   );
   const everyone = await withTheirCopies(tx, carriers);
-  if (everyone.length === 0) return { taken: [...matched], locked: carriers };
+  if (everyone.length === 0) return { taken: matched, locked: carriers };
   const erased = await erasedAmong(
     tx,
     matched.flatMap(({ addressHash }) => addressHash ?? []),

@@ -1,11 +1,12 @@
 import { and, eq, gt, inArray, lt, lte, not, or, type SQL } from "drizzle-orm";
-import { deliveries } from "@/db/schema/messages";
+import { deliveries, HOLDS_SECRET } from "@/db/schema/messages";
 import { MINUTE } from "@/lib/base/clock";
 import { expireVerifications } from "@/lib/intake/verifications/expire";
 import { advanceWhere } from "@/lib/ledger/advance";
 import type { Context } from "@/lib/ledger/context";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { type Counts, inBatches, type PassLimits } from "@/lib/ledger/pass";
+import { removeExpiredSecrets } from "@/lib/ledger/remove";
 import { refuseUnchecked } from "@/lib/ledger/write-events";
 import type { Fact } from "@/lib/policy/transition";
 import { applyEvents } from "./apply-events";
@@ -53,9 +54,14 @@ export async function sweep(ctx: Context, limits: PassLimits): Promise<Counts> {
       { kind: "check", suppressed: false },
       and(eq(deliveries.state, "pending_delivery"), lte(deliveries.expiresAt, now)),
     ),
+    expiredSecrets: await put(
+      { kind: "check", suppressed: false },
+      and(HOLDS_SECRET, inArray(deliveries.state, ["unconfirmed", "needs_review"]), lte(deliveries.expiresAt, now)),
+    ),
     recovered: await put({ kind: "recover" }, await recoverable(ctx)),
     expiredVerifications: await inBatches(ctx, limits, BATCH, (size) => expireVerifications(ctx, size)),
   };
+  await removeExpiredSecrets(ctx);
   if (counts.withoutEvidence + counts.recovered > 0) ctx.wake();
   return counts;
 }

@@ -9,7 +9,7 @@ import { OPEN_STATES } from "@/lib/policy/vocabulary";
 type Member = Pick<MessageRow, "id" | "collapseHash" | "sequence">;
 
 /** Two intakes of one group must see each other. Groups share 64 locks, so a large batch cannot exhaust the lock table. */
-export async function lockCollapseGroups({ db }: Context, groups: readonly string[]): Promise<void> {
+export async function lockGroups({ db }: Context, groups: readonly string[]): Promise<void> {
   await db.execute(sql`select pg_advisory_xact_lock(hashtext('collapse'), slot)
     from (select distinct hashtext(name) & 63 as slot from unnest(${array(groups, "text")}) as name order by slot) as slots`);
 }

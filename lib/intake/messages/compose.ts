@@ -2,8 +2,10 @@ import { oneLine } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
 import { templateLibrary } from "@/lib/intake/templates/library";
 import { renderTemplate } from "@/lib/intake/templates/render";
+import { appOf } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
 import { carriersOf } from "@/lib/ledger/rules";
+import { within } from "@/lib/policy/apps";
 import { failoverOrder, laneThrough } from "@/lib/policy/routing";
 import type { Mail } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
@@ -50,11 +52,11 @@ export function compose(ctx: Context, draft: Draft, canary: boolean): Composed {
   const { template, locale, timeZone, to, attachments } = draft;
   const stream = streamOf(ctx.settings, draft.stream);
   const copy = draft.recipients?.[1];
-  if (copy && stream.unsubscribe) {
-    const why = `Mail on the stream ${draft.stream} holds a link for one person, so it takes one address. Send each their own.`;
+  if (copy && (stream.unsubscribe || stream.secret)) {
+    const why = `Mail on the stream ${draft.stream} is for one person, so it takes one address. Send each their own.`;
     throw new Problem("invalid_field", why, { field: copy.kind });
   }
-  const leave = stream.unsubscribe ? unsubscribeUrl(ctx, to, draft.stream) : undefined;
+  const leave = stream.unsubscribe ? unsubscribeUrl(ctx, to, within(appOf(ctx), draft.stream)) : undefined;
   const data = leave ? { ...draft.data, unsubscribeUrl: leave } : draft.data;
   const rendered = template
     ? renderTemplate(templateLibrary(ctx.settings), { template, data, locale, timeZone })

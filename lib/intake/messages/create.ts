@@ -5,13 +5,17 @@ import { type Digests, deliveries, messages } from "@/db/schema/messages";
 import { SECOND } from "@/lib/base/clock";
 import { isProblem, Problem } from "@/lib/base/errors";
 import { parseInput } from "@/lib/base/parse";
+import { forCaller } from "@/lib/intake/caller";
 import { apply } from "@/lib/ledger/apply";
+import { appOf, ownHash } from "@/lib/ledger/apps";
 import { type Context, transact } from "@/lib/ledger/context";
 import { hasCopies } from "@/lib/ledger/copies";
 import { presentMessage, presentMessages, readMessages } from "@/lib/ledger/present";
 import { suppressedAddresses } from "@/lib/ledger/suppressed";
 import type { MessageView } from "@/lib/ledger/views";
 import { countRepeats } from "@/lib/ledger/write-messages";
+import { within } from "@/lib/policy/apps";
+import { pastTheirCaps } from "./caps";
 import { differingFields, digestsOf, keyConflict } from "./digests";
 import { checkKey, messageInput, withoutNulls } from "./input";
 import { type Prepared, prepareMessage } from "./prepare";
@@ -49,7 +53,7 @@ async function read(
     const idempotencyKey = checkKey(key, keyField);
     const given = withoutNulls(request);
     const digests = digestsOf(typeof given === "object" && !Array.isArray(given) ? given : {});
-    reading.identity = { keyHash: ctx.vault.hash("key", idempotencyKey), digests };
+    reading.identity = { keyHash: ownHash(ctx, "key", idempotencyKey), digests };
     if (isOverLimit)
       throw new Problem(
         "too_large",
@@ -57,7 +61,8 @@ async function read(
       );
     const input = parseInput(messageInput, given);
     const everyone = addresseesOf(input).map(({ folded }) => folded);
-    const suppressed = everyone.length > 1 ? await suppressedAddresses(ctx, everyone, input.stream) : undefined;
+    const suppressed =
+      everyone.length > 1 ? await suppressedAddresses(ctx, everyone, within(appOf(ctx), input.stream)) : undefined;
     reading.prepared = prepareMessage(ctx, input, { idempotencyKey, digests, suppressed });
   } catch (error) {
     if (!isProblem(error)) throw error;
@@ -124,27 +129,34 @@ async function answerUnstored(ctx: Context, readings: readonly Reading[]): Promi
   return answers;
 }
 
-/** An app's mail is its own record. Mail that a person sends from the dashboard is audited like their other changes. */
-function storeAudited(ctx: Context, batch: readonly Prepared[]): ReturnType<typeof storeMessages> {
-  if (ctx.actor.kind !== "user") return storeMessages(ctx, batch);
+/** Stores what is new and within its cap. A reading that is past its cap gets the problem. */
+function store(ctx: Context, readings: readonly Reading[]): ReturnType<typeof storeMessages> {
+  const batch = readings.flatMap(({ prepared }) => prepared ?? []);
+  const byPerson = ctx.actor.kind === "user";
+  if (!byPerson && batch.every(({ message }) => message.capHash === null)) return storeMessages(ctx, batch);
   return transact(ctx, async (tx) => {
-    const stored = await storeMessages(tx, batch);
-    await apply(tx, { audit: [...stored.keys()].map((subjectId) => ({ action: "message.create", subjectId })) });
+    const refused = await pastTheirCaps(tx, batch);
+    for (const reading of readings) if (reading.prepared) reading.problem = refused.get(reading.prepared);
+    const stored = await storeMessages(
+      tx,
+      batch.filter((prepared) => !refused.has(prepared)),
+    );
+    // An app's mail is its own record. Mail that a person sends from the dashboard is audited like their other changes.
+    if (byPerson)
+      await apply(tx, { audit: [...stored.keys()].map((subjectId) => ({ action: "message.create", subjectId })) });
     return stored;
   });
 }
 
 /** Takes in messages and answers for each, in order. A bad one fails alone. */
 export async function createMessages(
-  ctx: Context,
+  caller: Context,
   submissions: readonly Submission[],
   keyField = "idempotencyKey",
 ): Promise<Intake[]> {
+  const ctx = forCaller(caller);
   const readings = await readAll(ctx, submissions, keyField);
-  const stored = await storeAudited(
-    ctx,
-    readings.flatMap(({ prepared }) => prepared ?? []),
-  );
+  const stored = await store(ctx, readings);
   if (stored.size > 0) ctx.wake();
   const answers = await answerUnstored(
     ctx,

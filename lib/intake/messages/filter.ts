@@ -1,11 +1,12 @@
 import { and, arrayContains, eq, gte, inArray, lt, not, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { anyId, at } from "@/db/database";
+import { anyId, anyText, at } from "@/db/database";
 import { deliveries, messages } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
 import { firstIdAt } from "@/lib/base/ids";
 import { addressInput, textInput, timeInput } from "@/lib/base/parse";
 import type { HashKind } from "@/lib/base/vault";
+import { ownHashes, visibleIn } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
 import { ofMessages } from "@/lib/ledger/copies";
 import { MESSAGE_REASONS, MESSAGE_STATES, STATUS_CLASSES } from "@/lib/policy/vocabulary";
@@ -37,6 +38,7 @@ export const filterFields = section({
   statusClass: someOf([...STATUS_CLASSES, "other"]).describe(
     "Messages that ended in review or as undeliverable, by how the last failure came. `other` had none, as with expired or suppressed mail.",
   ),
+  app: text,
   stream: text,
   template: text,
   provider: text,
@@ -62,7 +64,8 @@ const given = <T>(value: T | undefined, condition: (value: T) => SQL | undefined
   value === undefined ? undefined : condition(value);
 
 /** The filter as a condition on `deliveries` alone, so that counting needs no join. */
-export function filterCondition({ db, vault, clock }: Context, filter: MessageFilter): SQL | undefined {
+export function filterCondition(ctx: Context, filter: MessageFilter): SQL | undefined {
+  const { db, vault, clock } = ctx;
   const hashed = (
     column: keyof typeof messages.$inferSelect & `${string}Hash`,
     kind: HashKind,
@@ -74,7 +77,9 @@ export function filterCondition({ db, vault, clock }: Context, filter: MessageFi
         db
           .select({ id: messages.id })
           .from(messages)
-          .where(eq(messages[column], vault.hash(kind, known))),
+          .where(
+            anyText(messages[column], kind === "address" ? [vault.hash(kind, known)] : ownHashes(ctx, kind, known)),
+          ),
       ),
     );
   return and(
@@ -88,6 +93,8 @@ export function filterCondition({ db, vault, clock }: Context, filter: MessageFi
     given(filter.statusClass, (classes) =>
       and(inArray(FAILURE_CLASS, classes), inArray(deliveries.state, ["needs_review", "undeliverable"])),
     ),
+    visibleIn(ctx, deliveries.app),
+    given(filter.app, (app) => eq(deliveries.app, app)),
     given(filter.stream, (stream) => eq(deliveries.stream, stream)),
     given(filter.template, (template) => eq(deliveries.template, template)),
     given(filter.provider, (provider) => eq(deliveries.provider, provider)),

@@ -1,6 +1,7 @@
 import { and, desc, eq, isNotNull, isNull, lt, type SQL, sql } from "drizzle-orm";
 import type { z } from "zod";
 import { deliveries, messages } from "@/db/schema/messages";
+import { visibleIn } from "@/lib/ledger/apps";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
 import { presentMessages, readMessages } from "@/lib/ledger/present";
@@ -16,7 +17,7 @@ export async function findMessages(ctx: Context, condition: SQL | undefined, lim
     .select()
     .from(deliveries)
     .innerJoin(messages, eq(messages.id, deliveries.id))
-    .where(condition)
+    .where(and(condition, visibleIn(ctx, deliveries.app)))
     .orderBy(desc(deliveries.id))
     .limit(limit);
   return presentMessages(ctx, rows);

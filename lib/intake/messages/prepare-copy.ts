@@ -19,6 +19,7 @@ export function prepareCopy(
     foldedAccountHash: null,
     foldedReferenceHash: null,
     collapseHash: null,
+    capHash: null,
   };
   return {
     message: {

@@ -1,15 +1,18 @@
 import { hash } from "node:crypto";
 import type { DeliveryRow, Digests, Envelope, MessageRow } from "@/db/schema/messages";
-import { DAY } from "@/lib/base/clock";
+import { mailboxOf } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
 import { newId } from "@/lib/base/ids";
 import { didYouMean } from "@/lib/base/nearest";
+import { checkAllowed } from "@/lib/intake/caller";
+import { appOf, ownHash } from "@/lib/ledger/apps";
 import { derivedFrom } from "@/lib/ledger/backfill";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
+import { isAllowed } from "@/lib/ledger/guard";
 import { senderOf } from "@/lib/ledger/sender-holds";
 import type { NewCopy } from "@/lib/ledger/write-messages";
-import { DEFAULT_APP } from "@/lib/policy/apps";
+import { DEFAULT_APP, within } from "@/lib/policy/apps";
 import { hiddenFromOldWorkers } from "@/lib/policy/routing";
 import type { Stream } from "@/lib/settings/streams";
 import { compose } from "./compose";
@@ -85,21 +88,24 @@ export function prepareMessage(
   const { vault } = ctx;
   const { stream, tags, template, data, locale, timeZone, from, replyTo, accountId = null, reference = null } = input;
   const now = ctx.clock.now();
+  const policy = findStream(ctx, stream);
+  checkAllowed(ctx, stream, from);
+  const [app, { secret }] = [appOf(ctx), policy];
   const dueAt = Math.max(input.sendAt ?? now, now);
-  const expiresAt = input.expiresAt ?? dueAt + DAY;
+  const expiresAt = input.expiresAt ?? dueAt + policy.lifetime;
   if (expiresAt <= dueAt)
     throw new Problem("invalid_field", "expiresAt must be later than now, and than sendAt.", { field: "expiresAt" });
   if (expiresAt > Date.UTC(9999, 0))
     throw new Problem("invalid_field", "sendAt and expiresAt must be before the year 9999.", { field: "sendAt" });
 
-  const canary = inCanary(findStream(ctx, stream), template, idempotencyKey);
+  const canary = inCanary(policy, template, idempotencyKey);
   const everyone = addresseesOf(input);
   const [first] = everyone;
   const hasCopies = everyone.length > 1;
   const recipients =
     hasCopies || first.name ? everyone.map(({ kind, name, address }) => ({ kind, name, address })) : undefined;
   const composed = compose(ctx, { ...input, to: first.address, recipients }, canary);
-  const to = (suppressed && everyone.find(({ folded }) => !suppressed.has(folded))) ?? first;
+  const to = (suppressed && everyone.find(({ folded }) => !suppressed.has(folded) && isAllowed(ctx, folded))) ?? first;
   const id = newId(now);
   const deliveryIds = everyone.map((addressee) => (addressee === to ? id : newId(now)));
   const addressHash = vault.hash("address", to.folded);
@@ -112,27 +118,30 @@ export function prepareMessage(
   const { sealed, compressed } = vault.sealCompressed<Content>({
     mail: composed.mail,
     deliveryIds: hasCopies ? deliveryIds : undefined,
-    idempotencyKey,
+    // Two apps may use one key, and a provider that they share would take the second mail for the first.
+    idempotencyKey: app === DEFAULT_APP ? idempotencyKey : `sl:${id}:1`,
     accountId,
     source,
-    secrets: verification?.secrets ?? [],
+    secrets: verification?.secrets ?? (secret ? Object.values(data ?? {}).map(String) : []),
   });
-  const isNewKind = compressed || recipients !== undefined || input.attachments?.some(({ contentId }) => contentId);
+  const lane = within(app, composed.lane);
+  const isNewKind =
+    secret || compressed || recipients !== undefined || input.attachments?.some(({ contentId }) => contentId);
   const prepared = {
     envelope,
     sealedContent: sealed,
     message: {
       id,
       createdAt: now,
-      keyHash: vault.hash("key", idempotencyKey),
+      keyHash: ownHash(ctx, "key", idempotencyKey),
       addressHash,
       localPartHash: vault.hash("local-part", to.localPart),
-      accountHash: accountId && vault.hash("account", accountId),
-      referenceHash: reference && vault.hash("reference", reference),
-      contentHash: vault.hash("content", `${addressHash} ${asked}`),
-      collapseHash: input.collapseKey ? vault.hash("key", `${addressHash} ${input.collapseKey}`) : null,
+      accountHash: accountId && ownHash(ctx, "account", accountId),
+      referenceHash: reference && ownHash(ctx, "reference", reference),
+      contentHash: ownHash(ctx, "content", `${addressHash} ${asked}`),
+      collapseHash: input.collapseKey ? ownHash(ctx, "key", `${addressHash} ${input.collapseKey}`) : null,
       sequence: input.sequence ?? null,
-      capHash: null,
+      capHash: policy.perRecipient ? ownHash(ctx, "mailbox", `${stream} ${mailboxOf(to)}`) : null,
       tagHashes: tags ? Object.entries(tags).map((tag) => vault.hash("tag", tag.join(":"))) : null,
       templateVersion: composed.templateVersion,
       locale: composed.locale,
@@ -146,15 +155,15 @@ export function prepareMessage(
       template: template ?? null,
       addressHash,
       senderHash: senderOf(ctx, composed.mail).hash,
-      app: DEFAULT_APP,
-      secret: false,
+      app,
+      secret,
       copyOf: null,
       kind: hasCopies ? to.kind : null,
       canary,
       verificationId: verification?.id ?? null,
       expiresAt,
       changedAt: now,
-      lane: isNewKind ? hiddenFromOldWorkers(composed.lane) : composed.lane,
+      lane: isNewKind ? hiddenFromOldWorkers(lane) : lane,
       dueAt,
       ...derived.delivery,
     },

@@ -1,4 +1,5 @@
 import type { DeliveryRow } from "@/db/schema/messages";
+import { forApp } from "@/lib/ledger/apps";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { messageIdOf } from "@/lib/ledger/copies";
@@ -10,6 +11,10 @@ export function rerender(ctx: Context, delivery: DeliveryRow, content: Content):
   const { stream, canary } = delivery;
   const { from, replyTo, subject, html, text, ...kept } = content.mail;
   const readyMade = content.source.template ? {} : { subject, html, text };
-  const { mail, templateVersion, locale } = compose(ctx, { ...content.source, ...readyMade, ...kept, stream }, canary);
+  const { mail, templateVersion, locale } = compose(
+    forApp(ctx, delivery.app),
+    { ...content.source, ...readyMade, ...kept, stream },
+    canary,
+  );
   return { id: messageIdOf(delivery), sealed: ctx.vault.seal<Content>({ ...content, mail }), templateVersion, locale };
 }

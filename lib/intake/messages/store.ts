@@ -1,8 +1,8 @@
 import type { DeliveryRow } from "@/db/schema/messages";
-import { advance } from "@/lib/ledger/advance";
+import { checkAddresses } from "@/lib/ledger/advance";
 import { type Context, transact } from "@/lib/ledger/context";
 import { insertCopies, insertMessages } from "@/lib/ledger/write-messages";
-import { collapse, lockCollapseGroups } from "./collapse";
+import { collapse, lockGroups } from "./collapse";
 import type { Prepared } from "./prepare";
 
 async function store(ctx: Context, batch: readonly Prepared[]): Promise<Map<string, DeliveryRow>> {
@@ -14,9 +14,11 @@ async function store(ctx: Context, batch: readonly Prepared[]): Promise<Map<stri
     stored.flatMap((prepared) => prepared.copies),
   );
   // Only so that the answer can say so. The claim checks again, and stops the mail if this never runs.
-  const suppressed = [...inserted, ...copies].filter((row) => row.suppressed).map(({ id }) => id);
+  const suspect = [...inserted, ...copies]
+    .filter((row) => row.suppressed || ctx.settings.recipients)
+    .map(({ id }) => id);
   const steps = [
-    ...(await advance(ctx, suppressed, () => ({ kind: "check", suppressed: true }))),
+    ...(await checkAddresses(ctx, suspect)),
     ...(await collapse(
       ctx,
       stored.map(({ message }) => message),
@@ -35,7 +37,7 @@ export async function storeMessages(ctx: Context, batch: readonly Prepared[]): P
   const groups = batch.flatMap(({ message }) => message.collapseHash ?? []);
   if (groups.length === 0 && batch.every(({ copies }) => copies.length === 0)) return store(ctx, batch);
   return transact(ctx, async (tx) => {
-    await lockCollapseGroups(tx, groups);
+    await lockGroups(tx, groups);
     return store(tx, batch);
   });
 }

@@ -1,6 +1,7 @@
 import { eq } from "drizzle-orm";
 import { type LinkRow, links, type VerificationRow, verifications } from "@/db/schema/verifications";
 import { Problem } from "@/lib/base/errors";
+import { maySee } from "@/lib/ledger/apps";
 import { type Context, transact } from "@/lib/ledger/context";
 import { lockVerification } from "@/lib/ledger/lock";
 import type { VerificationView } from "@/lib/ledger/views";
@@ -51,7 +52,8 @@ async function markVerified(
 export function confirmToken(ctx: Context, token: string): Promise<VerificationView & { email: string }> {
   return transact(ctx, async (tx) => {
     const found = await findLink(tx, token);
-    if (!found) throw new Problem("not_found", "No link has this token.", { field: "token" });
+    if (!found || !maySee(tx, found.verification))
+      throw new Problem("not_found", "No link has this token.", { field: "token" });
     const verification = await lockVerification(tx, found.verification.id);
     const state = linkState({ ...found, verification }, tx.clock.now());
     if (state === "expired") throw new Problem("link_expired", "This link has expired. Ask for a new one.");

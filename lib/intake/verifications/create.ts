@@ -4,11 +4,14 @@ import { type VerificationRow, verifications } from "@/db/schema/verifications";
 import { Problem } from "@/lib/base/errors";
 import { newId } from "@/lib/base/ids";
 import { addressInput, parseInput, timeInput } from "@/lib/base/parse";
+import { checkAllowed, forCaller } from "@/lib/intake/caller";
 import { contentFields, idInput, withoutNulls } from "@/lib/intake/messages/input";
 import { apply } from "@/lib/ledger/apply";
+import { ownHash } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
 import { statusAt } from "@/lib/policy/verification";
 import { httpUrl, section } from "@/lib/settings/fields";
+import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import { issueLink } from "./issue-link";
 import { type Answered, keyed, onceForKey } from "./keyed";
 import { moveVerification } from "./move";
@@ -63,14 +66,15 @@ async function latestOf({ db }: Context, accountHash: string): Promise<Verificat
   return row;
 }
 
-function startOf({ vault, clock }: Context, input: Input): Start {
+function startOf(ctx: Context, input: Input): Start {
+  const { vault, clock } = ctx;
   const { accountId, email, reference, redirectUrl, link, expiresAt, ...content } = input;
   return {
     verificationId: newId(clock.now()),
     number: 1,
     envelope: { accountId, email: email.address, reference, redirectUrl, link, content },
     ownExpiresAt: expiresAt,
-    accountHash: vault.hash("account", accountId),
+    accountHash: ownHash(ctx, "account", accountId),
     addressHash: vault.hash("address", email.folded),
   };
 }
@@ -105,9 +109,15 @@ async function create(tx: Context, start: Start): Promise<string> {
 }
 
 /** Starts an account's verification, or gives back the live one for the same address. */
-export async function createVerification(ctx: Context, request: unknown, key: string | null = null): Promise<Answered> {
+export async function createVerification(
+  caller: Context,
+  request: unknown,
+  key: string | null = null,
+): Promise<Answered> {
+  const ctx = forCaller(caller);
   const given = withoutNulls(request);
   const input = parseInput(verificationInput, given);
+  checkAllowed(ctx, VERIFICATION_STREAM);
   checkInput(ctx, input);
   const signUp = { ...startOf(ctx, input), ...keyed(ctx, key, given) };
   const verification = ctx.actor.kind === "user" ? undefined : await startAsNewcomer(ctx, signUp);

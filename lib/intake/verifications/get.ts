@@ -1,9 +1,11 @@
 import { and, desc, eq, gt, lt, lte, or, type SQL } from "drizzle-orm";
 import { z } from "zod";
+import { anyText } from "@/db/database";
 import { deliveries } from "@/db/schema/messages";
 import { verifications } from "@/db/schema/verifications";
 import { isId } from "@/lib/base/ids";
 import { idInput } from "@/lib/intake/messages/input";
+import { ownHashes, visibleIn } from "@/lib/ledger/apps";
 import { type Context, report } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
@@ -22,7 +24,7 @@ export async function findVerifications(
     .select({ verification: verifications, state: deliveries.state, reason: deliveries.reason })
     .from(verifications)
     .innerJoin(deliveries, eq(deliveries.id, verifications.messageId))
-    .where(condition)
+    .where(and(condition, visibleIn(ctx, verifications.app)))
     .orderBy(desc(verifications.id))
     .limit(limit);
   return rows.map(({ verification, ...newest }) => presentVerification(ctx, verification, newest));
@@ -44,6 +46,7 @@ export function hasStatus(status: VerificationStatus, now: number): SQL | undefi
 }
 
 export const verificationQuery = section({
+  app: idInput.optional(),
   accountId: idInput.optional(),
   status: z.enum(VERIFICATION_STATUSES).optional(),
   ...pageQuery.shape,
@@ -51,10 +54,11 @@ export const verificationQuery = section({
 
 export function listVerifications(
   ctx: Context,
-  { accountId, status, limit, cursor }: z.output<typeof verificationQuery>,
+  { app, accountId, status, limit, cursor }: z.output<typeof verificationQuery>,
 ): Promise<Page<VerificationView>> {
   const condition = and(
-    accountId ? eq(verifications.accountHash, ctx.vault.hash("account", accountId)) : undefined,
+    app ? eq(verifications.app, app) : undefined,
+    accountId ? anyText(verifications.accountHash, ownHashes(ctx, "account", accountId)) : undefined,
     status && hasStatus(status, ctx.clock.now()),
     cursor ? lt(verifications.id, cursor) : undefined,
   );

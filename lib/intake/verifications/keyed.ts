@@ -3,6 +3,7 @@ import type { Digests } from "@/db/schema/messages";
 import { verificationKeys } from "@/db/schema/verifications";
 import { differingFields, digestsOf, keyConflict } from "@/lib/intake/messages/digests";
 import { checkKey } from "@/lib/intake/messages/input";
+import { ownHash } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
 import type { VerificationView } from "@/lib/ledger/views";
 import { countRepeats } from "@/lib/ledger/write-messages";
@@ -21,8 +22,8 @@ export interface Keyed {
   digests: Digests;
 }
 
-export const keyed = ({ vault }: Context, key: string | null, request: unknown): Keyed => ({
-  keyHash: key === null ? null : vault.hash("key", checkKey(key, "Idempotency-Key")),
+export const keyed = (ctx: Context, key: string | null, request: unknown): Keyed => ({
+  keyHash: key === null ? null : ownHash(ctx, "key", checkKey(key, "Idempotency-Key"), ctx.actor.app),
   digests: digestsOf(request),
 });
 

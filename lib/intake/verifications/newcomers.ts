@@ -1,6 +1,7 @@
 import { anyId, anyText, type Db } from "@/db/database";
 import { verificationKeys, verifications } from "@/db/schema/verifications";
 import { isProblem } from "@/lib/base/errors";
+import { appOf } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
 import type { VerificationView } from "@/lib/ledger/views";
 import { linksLately, timesWithinOverallCap } from "./caps";
@@ -60,25 +61,34 @@ async function startNewcomers(tx: Context, signUps: readonly SignUp[]): Promise<
   return findVerifications(tx, anyId(verifications.id, ids), ids.length);
 }
 
-const gathering = new WeakMap<Db, { members: SignUp[]; started: Promise<VerificationView[]> }>();
+interface Group {
+  members: SignUp[];
+  started: Promise<VerificationView[]>;
+}
+
+/** The groups that can still be joined, by app: a group's mail is made with one app's settings. */
+const gathering = new WeakMap<Db, Map<string, Group>>();
 
 /**
  * Starts a new account's verification together with the others that are waiting for the lock, in one transaction.
  * Undefined if there is more to decide: a known account or key, a mailbox at its cap, or mail that cannot be made.
  */
 export async function startAsNewcomer(ctx: Context, signUp: SignUp): Promise<VerificationView | undefined> {
-  let group = gathering.get(ctx.db);
+  const open = gathering.get(ctx.db) ?? new Map<string, Group>();
+  gathering.set(ctx.db, open);
+  const app = appOf(ctx);
+  let group = open.get(app);
   if (!group || group.members.length === LARGEST_GROUP) {
     const members: SignUp[] = [];
     const close = (): void => {
-      if (gathering.get(ctx.db)?.members === members) gathering.delete(ctx.db);
+      if (open.get(app)?.members === members) open.delete(app);
     };
     const started = withLinksLock(ctx, (tx) => {
       close();
       return startNewcomers(tx, members);
     }).finally(close);
     group = { members, started };
-    gathering.set(ctx.db, group);
+    open.set(app, group);
   }
   group.members.push(signUp);
   return (await group.started).find(({ id }) => id === signUp.verificationId);

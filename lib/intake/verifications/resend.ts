@@ -3,6 +3,7 @@ import { z } from "zod";
 import { links, type VerificationEnvelope, type VerificationRow } from "@/db/schema/verifications";
 import { Problem } from "@/lib/base/errors";
 import { apply } from "@/lib/ledger/apply";
+import { forApp } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
 import { lockVerification } from "@/lib/ledger/lock";
 import { updateVerification } from "@/lib/ledger/write-verifications";
@@ -19,11 +20,12 @@ export const resendInput = z.object({ version: versionInput }).nullable();
 
 /** Makes a verification's next link, within the cooldown and the caps, and stores nothing. */
 async function nextLink(
-  ctx: Context,
-  { id }: VerificationRow,
+  caller: Context,
+  { id, app }: VerificationRow,
   envelope: VerificationEnvelope,
   ownExpiresAt?: number,
 ): Promise<IssuedLink> {
+  const ctx = forApp(caller, app);
   await checkCooldown(ctx, id);
   const number = (await ctx.db.$count(links, eq(links.verificationId, id))) + 1;
   return issueLink(ctx, { verificationId: id, envelope, number, ownExpiresAt });
@@ -53,8 +55,8 @@ export async function sendNewLink(
 
 const ASK_THE_APP = "verification.resend_requested";
 
-export const asksTheApp = (ctx: Context, { ownLink }: VerificationRow): boolean =>
-  ownLink && subscribersOf(ctx, ASK_THE_APP, VERIFICATION_STREAM).length > 0;
+export const asksTheApp = (ctx: Context, { app, ownLink }: VerificationRow): boolean =>
+  ownLink && subscribersOf(ctx, { type: ASK_THE_APP, app, stream: VERIFICATION_STREAM }).length > 0;
 
 /** The link that a resend would send, or null if it would ask the app. It writes nothing, and throws the refusal. */
 export async function planResend(ctx: Context, verification: VerificationRow): Promise<IssuedLink | null> {

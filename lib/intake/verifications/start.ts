@@ -1,7 +1,7 @@
 import type { VerificationEnvelope } from "@/db/schema/verifications";
+import { appOf } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
 import { insertVerifications } from "@/lib/ledger/write-verifications";
-import { DEFAULT_APP } from "@/lib/policy/apps";
 import { type IssuedLink, type LinkOrder, storeLinks } from "./issue-link";
 
 /** A verification that is about to start, with the order for its first link. */
@@ -17,7 +17,7 @@ export async function storeStarts(
   const rows = started.map(({ start: { verificationId, accountHash, addressHash, envelope }, issued: { link } }) => ({
     id: verificationId,
     createdAt: link.createdAt,
-    app: DEFAULT_APP,
+    app: appOf(tx),
     accountHash,
     addressHash,
     ownLink: envelope.link !== undefined,

@@ -4,14 +4,17 @@ import { bulkActions, bulkItems } from "@/db/schema/bulk";
 import { addressInput } from "@/lib/base/parse";
 import { idInput } from "@/lib/intake/messages/input";
 import { apply } from "@/lib/ledger/apply";
+import { ownHash } from "@/lib/ledger/apps";
 import { type Context, report, transact } from "@/lib/ledger/context";
 import { blocks, carryOutErasure, type Erasure, planErasure } from "@/lib/ledger/erase";
 import type { BulkOrder } from "@/lib/operations/review/bulk";
-import { section } from "@/lib/settings/fields";
+import { DEFAULT_APP } from "@/lib/policy/apps";
+import { name, section } from "@/lib/settings/fields";
 
 export const erasureInput = section({
   address: addressInput.optional(),
   accountId: idInput.optional(),
+  app: name.optional().describe("The app whose account it is. Default: `default`."),
   dryRun: z.boolean().optional().describe("Count what would go, and change nothing."),
 }).refine(
   ({ address, accountId }) => (address === undefined) !== (accountId === undefined),
@@ -47,9 +50,11 @@ const countsOf = ({ mail, verificationIds, entries }: Erasure): ErasureView => (
 
 /** Removes one person's mail, sent or not, their verifications, and the notes about them. */
 export async function erase(ctx: Context, input: Input): Promise<ErasureView> {
-  const { address, accountId = "", dryRun } = input;
+  const { address, accountId = "", app = DEFAULT_APP, dryRun } = input;
   const { hash } = ctx.vault;
-  const whom = address ? { addressHash: hash("address", address.folded) } : { accountHash: hash("account", accountId) };
+  const whom = address
+    ? { addressHash: hash("address", address.folded) }
+    : { accountHash: ownHash(ctx, "account", accountId, app), app };
   if (dryRun) return countsOf(await report(ctx, (reader) => planErasure(reader, whom)));
   return transact(ctx, async (tx) => {
     const erasure = await planErasure(tx, whom);

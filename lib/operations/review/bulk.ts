@@ -130,7 +130,8 @@ async function listItems(tx: Context, id: string, { filter, selection }: BulkInp
 const isNewKind = ({ action, selection, stream, expiresAt, filter }: BulkInput): boolean =>
   action === "reopen" ||
   action === "mark_sent" ||
-  (selection ?? stream ?? expiresAt ?? filter.domain ?? filter.fate ?? filter.due ?? filter.tag) !== undefined ||
+  (selection ?? stream ?? expiresAt ?? filter.domain ?? filter.fate ?? filter.due ?? filter.tag ?? filter.app) !==
+    undefined ||
   Boolean(filter.statusClass?.includes("other"));
 
 async function store(

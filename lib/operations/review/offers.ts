@@ -32,7 +32,7 @@ function standIns({ clock, settings, providers }: Context): Record<string, unkno
   return {
     acceptDuplicateRisk: true,
     expiresAt: clock.now() + DAY,
-    stream: Object.keys(settings.streams).find((name) => name !== VERIFICATION_STREAM),
+    stream: Object.entries(settings.streams).find(([name, { secret }]) => name !== VERIFICATION_STREAM && !secret)?.[0],
     provider: [...providers.keys()][0],
   };
 }

@@ -2,9 +2,11 @@ import { anyId } from "@/db/database";
 import { contents, type DeliveryRow } from "@/db/schema/messages";
 import { Problem } from "@/lib/base/errors";
 import { didYouMean } from "@/lib/base/nearest";
+import { checkAllowed } from "@/lib/intake/caller";
 import { checkCarried } from "@/lib/intake/messages/compose";
 import { rerender } from "@/lib/intake/messages/rerender";
 import { templateLibrary } from "@/lib/intake/templates/library";
+import { forApp } from "@/lib/ledger/apps";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { messageIdOf } from "@/lib/ledger/copies";
@@ -38,8 +40,15 @@ export function checkChoices(
 
 /** A retry that no dispatcher would pick up must not be answered as done. */
 function checkRoute(ctx: Context, before: DeliveryRow, after: DeliveryRow): void {
-  if (after.stream !== before.stream && (carriesLink(before) || after.stream === VERIFICATION_STREAM))
-    throw invalid("stream", `cannot move mail into or out of ${VERIFICATION_STREAM}.`);
+  const isGuarded = after.stream === VERIFICATION_STREAM || streamOf(ctx.settings, after.stream).secret;
+  if (after.stream !== before.stream && (carriesLink(before) || isGuarded))
+    throw invalid("stream", `cannot move mail into or out of ${VERIFICATION_STREAM}, or a secret stream.`);
+  if (!Object.hasOwn(ctx.settings.apps, after.app))
+    throw new Problem(
+      "wrong_state",
+      `Its app, ${after.app}, has left the settings. Put it back, or close the message.`,
+    );
+  if (after.stream !== before.stream) checkAllowed(forApp(ctx, after.app), after.stream);
   if (!Object.hasOwn(ctx.settings.streams, after.stream))
     throw needs(
       ctx,
@@ -72,12 +81,18 @@ export async function retryPlanner(ctx: Context, rows: readonly DeliveryRow[], a
     .from(contents)
     .where(anyId(contents.id, rows.map(messageIdOf)));
   const sealedById = new Map(stored.map(({ id, sealed }) => [id, sealed]));
-  if (renews) templateLibrary(ctx.settings, { fresh: true });
+  for (const app of renews ? new Set(rows.map((row) => row.app)) : [])
+    templateLibrary(forApp(ctx, app).settings, { fresh: true });
 
   // Copies share their content, so one in doubt keeps it as it is for all.
   const fixed = new Set(rows.filter(({ inDoubt, state }) => inDoubt || state === "sending").map(messageIdOf));
 
   return (row) => {
+    if (row.secret && row.evidence !== null)
+      throw new Problem(
+        "content_removed",
+        "Secret mail is not kept once it is accepted. Only the app can send a new one.",
+      );
     const step = decide(ctx, row, {
       kind: "retry",
       suppressed: suppressed.has(row.id),

@@ -20,8 +20,8 @@ const STANDING: Record<MessageState, string> = {
 export const standingOf = ({ state }: DeliveryRow): string => `The message ${STANDING[state]}`;
 
 /** Its link has an expiry of its own, and its stream has the caps. */
-export const carriesLink = ({ stream, verificationId }: DeliveryRow): boolean =>
-  verificationId !== null || stream === VERIFICATION_STREAM;
+export const carriesLink = ({ stream, verificationId, secret }: DeliveryRow): boolean =>
+  secret || verificationId !== null || stream === VERIFICATION_STREAM;
 
 /** A refusal that one more field would lift. A page has a control for it, so only a program is told its name. */
 export function needs({ actor }: Context, field: string, code: Refusal, why: string): Problem {
@@ -52,7 +52,10 @@ export function explainRefusal(ctx: Context, refusal: Refusal, row: DeliveryRow,
       return new Problem(refusal, "The recipient is suppressed. Lift the suppression first.");
     case "expired":
       return carriesLink(row)
-        ? new Problem(refusal, "The link has expired. Send a new one.")
+        ? new Problem(
+            refusal,
+            `The link has expired. ${row.secret ? "Only the app can send a new one." : "Send a new one."}`,
+          )
         : needs(ctx, "expiresAt", refusal, "The message has expired. It can be sent with a new expiry.");
     case "duplicate_risk": {
       const known = row.inDoubt ? "The provider may already have sent this message" : standingOf(row);

@@ -10,6 +10,7 @@ import { foldId } from "@/lib/base/fold";
 import { isId } from "@/lib/base/ids";
 import { textInput } from "@/lib/base/parse";
 import { findMessages } from "@/lib/intake/messages/list";
+import { ownHashes } from "@/lib/ledger/apps";
 import { type Context, report } from "@/lib/ledger/context";
 import { messageView } from "@/lib/ledger/views";
 import { epochMs } from "@/lib/reports/window";
@@ -81,16 +82,16 @@ const matchedBy =
   ({ person }: { person: Omit<PersonFound, "match"> }): PersonFound => ({ ...person, match });
 
 /** Matches an account id or a reference in any case, and with or without `#`, dashes and spaces. */
-function isFolded({ vault }: Context, kind: "account" | "reference", text: string): SQL {
-  const folded = vault.hash(kind, foldId(text));
+function isFolded(ctx: Context, kind: "account" | "reference", text: string): SQL {
   const [exact, stored] = [sql.raw(`${kind}_hash`), sql.raw(`folded_${kind}_hash`)];
-  return sql`(${exact} in (${vault.hash(kind, text)}, ${folded}) or ${stored} = ${folded})`;
+  const hashes = [text, foldId(text)].flatMap((one) => ownHashes(ctx, kind, one));
+  return sql`(${anyText(exact, hashes)} or ${stored} = ${ctx.vault.hash(kind, foldId(text))})`;
 }
 
 async function messageIds(ctx: Context, text: string): Promise<{ ids: string[]; total: number }> {
   const bare = text.replace(/^[<#"'“]+|[>"'”.,]+$/g, "");
   const id = isId(bare) ? bare : null;
-  const keys = [text, bare, bare.toLowerCase(), bare.toUpperCase()].map((key) => ctx.vault.hash("key", key));
+  const keys = [text, bare, bare.toLowerCase(), bare.toUpperCase()].flatMap((key) => ownHashes(ctx, "key", key));
   const rows = await query<{ id: string; total: number }>(
     ctx.db,
     sql`select id, count(*) over ()::int as total from (

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { deliveries } from "@/db/schema/messages";
 import { verifications } from "@/db/schema/verifications";
 import { iso } from "@/lib/base/clock";
+import { appQuery, ofApp } from "@/lib/ledger/apps";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
 import { presentVerification } from "@/lib/ledger/present";
@@ -12,7 +13,7 @@ import { isAtStage, LAST_OUTCOME, STAGES, type Stage, WAITING_SINCE } from "@/li
 import { countWhere, epochMs } from "@/lib/reports/window";
 import { holderOf } from "./take";
 
-export const stuckQuery = pageQuery.extend({ stage: z.enum(STAGES).default("unsent") });
+export const stuckQuery = pageQuery.extend({ ...appQuery.shape, stage: z.enum(STAGES).default("unsent") });
 
 export const caseView = verificationView
   .extend({
@@ -65,13 +66,17 @@ export async function readCases(ctx: Context, where: SQL | undefined, order: SQL
 /** The oldest sign-up first. */
 export function listStuck(
   ctx: Context,
-  { stage, cursor, limit }: z.output<typeof stuckQuery>,
+  { app, stage, cursor, limit }: z.output<typeof stuckQuery>,
 ): Promise<Page<CaseView>> {
-  const where = and(isStuckAt(stage, ctx.clock.now()), cursor ? gt(verifications.id, cursor) : undefined);
+  const where = and(
+    isStuckAt(stage, ctx.clock.now()),
+    ofApp(verifications.app, app),
+    cursor ? gt(verifications.id, cursor) : undefined,
+  );
   return report(ctx, async (read) => toPage(await readCases(read, where, asc(verifications.id), limit + 1), limit));
 }
 
-export function countStuck(ctx: Context): Promise<StageCounts> {
+export function countStuck(ctx: Context, app?: string): Promise<StageCounts> {
   const now = ctx.clock.now();
   return report(ctx, async ({ db }) => {
     const [counts] = await db
@@ -82,7 +87,7 @@ export function countStuck(ctx: Context): Promise<StageCounts> {
       })
       .from(verifications)
       .innerJoin(deliveries, NEWEST_MESSAGE)
-      .where(sql`not ${verifications.final}`);
+      .where(and(sql`not ${verifications.final}`, ofApp(verifications.app, app)));
     return counts ?? { unsent: 0, unclicked: 0, rejected: 0 };
   });
 }

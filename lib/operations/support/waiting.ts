@@ -3,7 +3,7 @@ import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import { MINUTE } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
 import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
-import { lanesOf } from "@/lib/policy/routing";
+import { lanesOf, withoutPrefix } from "@/lib/policy/routing";
 import { streamOf } from "@/lib/settings/settings";
 
 export const OBSTACLES = [
@@ -22,7 +22,7 @@ export function obstacleTo(ctx: Context, holds: HoldsAndPauses, delivery: Delive
   if (holds.isPaused("stream", stream)) return "stream_paused";
   if (template && holds.isPaused("template", template)) return "template_paused";
   const lanes = lanesOf(stream, streamOf(ctx.settings, stream), [...ctx.providers.keys()]);
-  const providers = lanes.find(({ name }) => name === lane)?.providers;
+  const providers = lanes.find(({ name }) => name === withoutPrefix(lane))?.providers;
   if (!providers) return null;
   const healthy = providers.filter(holds.isHealthy);
   if (healthy.length > 0) return healthy.every((name) => holds.isHeld(name, senderHash ?? "")) ? "sender_held" : null;
@@ -34,7 +34,7 @@ export type Outlook = "soon" | "delayed" | "never";
 /** Whether a message that was just taken in is about to go. */
 export async function outlookOf(ctx: Context, id: string): Promise<Outlook> {
   const [delivery] = await ctx.db.select().from(deliveries).where(eq(deliveries.id, id));
-  if (!delivery || delivery.state === "undeliverable") return "never";
+  if (!delivery || delivery.state === "undeliverable" || delivery.reason === "not_allowed") return "never";
   const isLate = delivery.state === "pending_delivery" && (delivery.dueAt ?? 0) > ctx.clock.now() + MINUTE;
   return isLate || obstacleTo(ctx, await readHoldsAndPauses(ctx), delivery) ? "delayed" : "soon";
 }

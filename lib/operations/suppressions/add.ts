@@ -10,21 +10,27 @@ import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
 import { presentSuppression, type SuppressionView, suppressionReason } from "@/lib/ledger/suppression-view";
+import { within } from "@/lib/policy/apps";
 import { matching, STATES } from "./filter";
 
 export const newSuppressionInput = z.strictObject({
   address: addressInput.optional(),
   messageId: z.guid().optional().describe("In place of `address`: suppress this message's recipient."),
   reason: suppressionReason.default("manual"),
-  stream: textInput(64).nullish(),
+  stream: textInput(129)
+    .nullish()
+    .describe("Another app's is written `app/stream`. Default: every stream of every app."),
   note: noteInput,
 });
 type Input = z.output<typeof newSuppressionInput>;
 
 /** Why an entry cannot have this stream, if it cannot. One for a mistyped stream would block nothing. */
 export function streamFault({ settings }: Context, stream: string | null): string | null {
-  if (stream === null || Object.hasOwn(settings.streams, stream)) return null;
-  return `There is no stream of that name. ${didYouMean(stream, Object.keys(settings.streams))}`;
+  if (stream === null) return null;
+  const known = Object.keys(settings.apps).flatMap((app) =>
+    Object.keys(settings.streams).map((name) => within(app, name)),
+  );
+  return known.includes(stream) ? null : `There is no stream of that name. ${didYouMean(stream, known)}`;
 }
 
 async function addressOf({ db, vault }: Context, { address, messageId }: Input): Promise<Address> {

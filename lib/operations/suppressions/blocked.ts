@@ -2,7 +2,7 @@ import { and, eq, inArray, isNull, not, or, type SQL, sql } from "drizzle-orm";
 import { deliveries, messages } from "@/db/schema/messages";
 import { suppressions } from "@/db/schema/suppressions";
 import type { Context } from "@/lib/ledger/context";
-import { isSuppressed } from "@/lib/ledger/suppressed";
+import { DELIVERY, isSuppressed } from "@/lib/ledger/suppressed";
 
 /** Of a verification's messages only the newest is still wanted, and none once it has ended. */
 export const IS_WANTED = sql`(deliveries.verification_id is null or exists (select from verifications
@@ -11,7 +11,7 @@ export const IS_WANTED = sql`(deliveries.verification_id is null or exists (sele
 /** The address was free for a while after the message was stopped, and nobody chose to send it then. */
 const WAS_LEFT = sql`exists (select from suppressions earlier
   where earlier.address_hash = suppressions.address_hash and earlier.id < suppressions.id
-    and (earlier.stream is null or earlier.stream = deliveries.stream)
+    and (earlier.stream is null or earlier.stream = ${DELIVERY.stream})
     and earlier.lifted_at > deliveries.changed_at
     and (earlier.lifted_at < suppressions.created_at or earlier.stream is not distinct from suppressions.stream))`;
 
@@ -26,7 +26,7 @@ export function blockedBy({ db }: Context, entries: SQL | undefined) {
       and(
         entries,
         inArray(deliveries.reason, ["suppressed", "invalid_recipient", "provider_suppressed"]),
-        or(isNull(suppressions.stream), eq(suppressions.stream, deliveries.stream)),
+        or(isNull(suppressions.stream), eq(suppressions.stream, DELIVERY.stream)),
         IS_WANTED,
         not(WAS_LEFT),
       ),
@@ -35,6 +35,6 @@ export function blockedBy({ db }: Context, entries: SQL | undefined) {
 
 /** The messages that these entries blocked, and that no entry blocks now. */
 export async function freedBy(ctx: Context, entries: SQL): Promise<string[]> {
-  const rows = await blockedBy(ctx, and(entries, not(isSuppressed(deliveries.addressHash, deliveries.stream))));
+  const rows = await blockedBy(ctx, and(entries, not(isSuppressed(DELIVERY))));
   return [...new Set(rows.map(({ id }) => id))];
 }

@@ -4,7 +4,7 @@ import { suppressions } from "@/db/schema/suppressions";
 import type { Subscription } from "@/lib/intake/messages/unsubscribe";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { isSuppressed } from "@/lib/ledger/suppressed";
+import { isSuppressed, mailingOn } from "@/lib/ledger/suppressed";
 import { causesOf } from "@/lib/policy/suppression";
 import { matching, STATES } from "./filter";
 import { queueProviderLifts } from "./lift";
@@ -20,7 +20,10 @@ const theirUnsubscribe = (ctx: Context, { address, stream }: Subscription) =>
 export async function subscriptionState(ctx: Context, subscription: Subscription): Promise<SubscriptionState> {
   if ((await ctx.db.$count(suppressions, theirUnsubscribe(ctx, subscription))) > 0) return "unsubscribed";
   const hash = ctx.vault.hash("address", subscription.address.folded);
-  const [row] = await query(ctx.db, sql`select ${isSuppressed(sql`${hash}`, sql`${subscription.stream}`)} as blocked`);
+  const [row] = await query(
+    ctx.db,
+    sql`select ${isSuppressed(mailingOn(ctx, sql`${hash}`, subscription.stream))} as blocked`,
+  );
   return row?.blocked ? "blocked" : "subscribed";
 }
 

@@ -61,7 +61,7 @@ export async function openDemo(variables: Variables, onProgress: (share: number)
   if (!sandbox) throw new Error("The demo's settings name no sandbox.");
   const shop = new SampleShop(ctx, sandbox);
   const incidents = stageIncidents(sandbox, clock, ctx.random);
-  // The feed tells all that the sandbox knows. PollContext about each message as well would double the wait at the start.
+  // The feed tells all that the sandbox knows. Asking about each message as well would double the wait at the start.
   for (const provider of ctx.providers.values()) provider.eventsOf = undefined;
   await liveThroughHistory({ runtime, clock, shop, incidents, onProgress });
 

@@ -76,6 +76,7 @@ function untried({ id, stream, canary }: RecordedMessage): Delivery {
     lane,
     verificationId: null,
     senderHash: null,
+    secret: false,
     kind: null,
     expiresAt: Infinity,
     changedAt: 0,

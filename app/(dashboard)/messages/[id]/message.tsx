@@ -4,6 +4,7 @@ import { UserRound } from "lucide-react";
 import Link from "next/link";
 import { useParams } from "next/navigation";
 import type { ReactNode } from "react";
+import { useHasApps } from "@/components/app-filter";
 import { withParams } from "@/components/data/api";
 import { useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
@@ -44,11 +45,13 @@ function Record({ timeline: { message, repeats } }: { timeline: Timeline }): Rea
       {name}: {value}
     </Link>
   ));
+  const hasApps = useHasApps();
   const repeated = repeats.replays + repeats.conflicts > 0;
   return (
     <Card title="Record">
       <Facts
         facts={{
+          App: hasApps ? message.app : null,
           Stream: `${message.stream}${message.canary ? " (canary)" : ""}`,
           Template: message.template && `${message.template} (${message.locale})`,
           "Template version": code(message.templateVersion),

@@ -8,6 +8,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/me", {
   GET: route({
     summary: "Who is calling, and what they may do",
     allow: PERMISSIONS,
+    perApp: true,
     answer: z.object({
       name: z.string(),
       role: roleInput.nullable().describe("Null for a key."),

@@ -6,6 +6,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/message-c
   GET: route({
     summary: "Count the messages that match a filter, by state",
     allow: ["read"],
+    perApp: true,
     query: countsQuery,
     answer: countsView,
     handle: ({ ctx, query }) => countMessages(ctx, query),

@@ -27,6 +27,7 @@ Make the Idempotency-Key from what the mail is about, such as an order and its e
     },
     refuses: ["missing_idempotency_key", "invalid_address", "invalid_template", "missing_variable"],
     allow: ["send"],
+    perApp: true,
     idempotencyKey: "required",
     body: z.unknown(),
     accepts: messageInput,
@@ -44,6 +45,7 @@ Make the Idempotency-Key from what the mail is about, such as an order and its e
   GET: route({
     summary: "List messages, newest first",
     allow: ["read"],
+    perApp: true,
     example: { query: { state: "needs_review", limit: "20" } },
     query: messageQuery.extend({ actions: flagInput.describe("Adds to each what this caller can do to it.") }),
     answer: pageOf(messageView.extend({ actions: z.array(offerView).optional() })),

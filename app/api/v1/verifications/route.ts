@@ -15,6 +15,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verificat
     example: { body: { accountId: "account-1", email: "ann@example.com" } },
     refuses: ["invalid_address", "mailbox_cap", "resend_cooldown"],
     allow: ["send"],
+    perApp: true,
     idempotencyKey: "optional",
     body: z.unknown(),
     accepts: verificationInput,
@@ -26,6 +27,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verificat
   GET: route({
     summary: "List verifications, newest first",
     allow: ["read"],
+    perApp: true,
     query: verificationQuery,
     answer: pageOf(verificationView),
     handle: ({ ctx, query }) => listVerifications(ctx, query),

@@ -9,6 +9,7 @@ import { reconcilerLag } from "./reconciler-lag";
 import { reviewShare } from "./review-share";
 import type { Rule } from "./rule";
 import { senderHeld } from "./sender-held";
+import { streamWaiting } from "./stream-waiting";
 import { suppressionSurge } from "./suppression-surge";
 import { terminalFailures } from "./terminal-failures";
 import { unroutable } from "./unroutable";
@@ -17,6 +18,7 @@ import { webhookBacklog } from "./webhook-backlog";
 
 export const RULES: Record<AlertRule, Rule> = {
   pending_verification_age: pendingVerificationAge,
+  stream_waiting: streamWaiting,
   suppression_surge: suppressionSurge,
   terminal_failures: terminalFailures,
   duplicate_keys: duplicateKeys,

@@ -12,7 +12,7 @@ import type { Context } from "@/lib/ledger/context";
 import { MESSAGE_ID } from "@/lib/ledger/copies";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { presentMessage } from "@/lib/ledger/present";
-import { covers } from "@/lib/ledger/suppressed";
+import { covers, DELIVERY } from "@/lib/ledger/suppressed";
 import { messageOffers, type Offer } from "@/lib/operations/review/offers";
 import { blockedBy, IS_WANTED } from "@/lib/operations/suppressions/blocked";
 import { STATES } from "@/lib/operations/suppressions/filter";
@@ -81,7 +81,7 @@ export async function readMailFacts(ctx: Context, personId: string, ids: readonl
       message: messages,
       verification: verifications,
       coveredBy: sql<string[]>`array(select id::text from ${suppressions}
-        where ${and(isTheirs, STATES.standing, covers(sql`suppressions`, sql`deliveries.stream`))})`,
+        where ${and(isTheirs, STATES.standing, covers(sql`suppressions`, DELIVERY))})`,
     })
     .from(deliveries)
     .innerJoin(messages, eq(messages.id, deliveries.id))

@@ -9,11 +9,15 @@ import { readWaiting } from "./read-waiting";
 import { LOOK_IN_SPAM, theirMail, whenSent, yourMail } from "./telling";
 
 const CLOSED: Record<CloseReason, string> = {
+  not_allowed: "This installation mails only the addresses that its settings allow",
   cancelled: "It was cancelled",
   dismissed: "Someone closed it",
   superseded: "A newer one took its place",
   verified: "They were verified through another",
 };
+
+const ONLY_THE_APP = "Have them ask for a new one in the app: secret mail is not kept.";
+const ASK_AGAIN = "Please ask for a new one.";
 
 function readEnded(verification: VerificationRow): Reading {
   const { reason, verifiedAt } = verification;
@@ -62,7 +66,9 @@ function readSent(facts: MailFacts): Reading {
   return {
     tone: delivered ? "good" : "accent",
     headline: `${theirMail(facts)} ${delivered ? "was delivered to their mail server" : "was sent, and no delivery has been reported"}.`,
-    advice: `${first} ${facts.lastRepair ? "Then ask them to look in spam." : "If it is not there, send it again."}`,
+    advice: facts.delivery.secret
+      ? `${first} ${ONLY_THE_APP}`
+      : `${first} ${facts.lastRepair ? "Then ask them to look in spam." : "If it is not there, send it again."}`,
     reply: `We sent your ${yourMail(facts)}${whenSent(facts)}${delivered ? ", and your mail provider accepted it" : ""}. ${LOOK_IN_SPAM}`,
     repairs: ["retry", "resend"],
   };
@@ -71,6 +77,16 @@ function readSent(facts: MailFacts): Reading {
 function readClosed(facts: MailFacts): Reading {
   const { reason, inDoubt, evidence } = facts.delivery;
   const fate = inDoubt ? "may have been sent, and is not tried again" : evidence ? "did not arrive" : "was not sent";
+  if (reason === "expired") {
+    const reply = `Your ${yourMail(facts)} ${fate}, and has expired since. ${ASK_AGAIN}`;
+    return {
+      tone: "warn",
+      headline: `${theirMail(facts)} ${fate}, and has expired.`,
+      advice: ONLY_THE_APP,
+      reply,
+      repairs: [],
+    };
+  }
   return {
     tone: facts.verification?.messageId === facts.delivery.id ? "warn" : "plain",
     headline: `${theirMail(facts)} ${fate}. ${CLOSED[reason as CloseReason] ?? "It was closed"}.`,

@@ -9,6 +9,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/
       "`pending_delivery`, `sending` and `unconfirmed` are on their way. `accepted` means that the provider has it, and `delivered` that the recipient's server has. `undeliverable`, `needs_review` and `closed` have a `reason`.",
     example: {},
     allow: ["send", "read"],
+    perApp: true,
     answer: messageWithActionsView,
     handle: ({ ctx, param }) => getMessageWithActions(ctx, param("id")),
   }),

@@ -35,6 +35,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/
       },
     },
     allow: ["send"],
+    perApp: true,
     body: batchOf(z.unknown()),
     accepts: batchOf(messageInput.extend({ idempotencyKey: z.string() })),
     bodyLimit: 20 * MEGABYTE,

@@ -9,6 +9,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verificat
       "`pending`: the link is on its way or unclicked. `verified`: it was confirmed. `rejected`: the mail cannot arrive, so ask for another address. `expired`: offer to start again. `revoked`: the account gave another address.",
     example: {},
     allow: ["send", "read"],
+    perApp: true,
     answer: verificationWithActionsView,
     handle: ({ ctx, param }) => getVerificationWithActions(ctx, param("id")),
   }),

@@ -13,6 +13,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verificat
     example: { body: { token: "$TOKEN" } },
     refuses: ["not_found", "link_expired", "link_revoked"],
     allow: ["send"],
+    perApp: true,
     body: section({ token: z.string().min(1).max(2000) }),
     answer: verificationView.extend({ email: z.string().describe("The address that was proved.") }),
     handle: ({ ctx, body }) => confirmToken(ctx, body.token),

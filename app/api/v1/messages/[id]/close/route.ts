@@ -11,6 +11,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/
     example: { body: { note: "The order was cancelled." } },
     refuses: ["wrong_state"],
     allow: MESSAGE_ACTIONS.close,
+    perApp: true,
     once: true,
     body: actionInput,
     answer: messageView,

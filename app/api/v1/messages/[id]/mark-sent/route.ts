@@ -10,6 +10,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/
     description: "For an unknown outcome that you have found in the provider's own log. It becomes `accepted`.",
     refuses: ["wrong_state"],
     allow: MESSAGE_ACTIONS.mark_sent,
+    perApp: true,
     once: true,
     body: actionInput,
     answer: messageView,

@@ -7,6 +7,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/
   GET: route({
     summary: "Read a message's content, with links and codes hidden",
     allow: ["read"],
+    perApp: true,
     answer: mailView,
     handle: ({ ctx, param }) => previewMessage(ctx, param("id")),
   }),

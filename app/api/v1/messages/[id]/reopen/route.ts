@@ -10,6 +10,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/
     description: "It returns to review. Nothing is sent until it is retried.",
     refuses: ["wrong_state"],
     allow: MESSAGE_ACTIONS.reopen,
+    perApp: true,
     once: true,
     body: actionInput,
     answer: messageView,

@@ -12,6 +12,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/
     example: { key: "ticket-7-retry", body: { note: "The sender is verified now." } },
     refuses: ["wrong_state", "duplicate_risk", "suppressed", "expired", "content_removed"],
     allow: MESSAGE_ACTIONS.retry,
+    perApp: true,
     once: true,
     body: retryInput,
     answer: messageView,

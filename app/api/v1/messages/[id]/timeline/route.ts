@@ -6,6 +6,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages/
   GET: route({
     summary: "Read a message with its budget and what people did about it",
     allow: ["read"],
+    perApp: true,
     answer: timelineView,
     handle: ({ ctx, param }) => getTimeline(ctx, param("id")),
   }),

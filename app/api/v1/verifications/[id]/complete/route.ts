@@ -10,6 +10,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verificat
     example: {},
     refuses: ["wrong_state"],
     allow: ["send"],
+    perApp: true,
     answer: verificationView,
     handle: ({ ctx, param }) => completeVerification(ctx, param("id")),
   }),

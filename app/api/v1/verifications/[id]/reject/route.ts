@@ -11,6 +11,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verificat
     example: { body: { reason: "The account was deleted" } },
     refuses: ["wrong_state"],
     allow: ACTS_ON_VERIFICATIONS,
+    perApp: true,
     once: true,
     body: rejectInput,
     answer: verificationView,

@@ -7,6 +7,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verificat
   POST: route({
     summary: "Give back a verification that you took",
     allow: ["support"],
+    perApp: true,
     once: true,
     answer: z.object({ takenBy: z.string().nullable() }),
     handle: ({ ctx, param }) => takeVerification(ctx, param("id"), "release"),

@@ -12,6 +12,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verificat
     example: {},
     refuses: ["wrong_state", "resend_cooldown", "mailbox_cap"],
     allow: ACTS_ON_VERIFICATIONS,
+    perApp: true,
     body: resendInput,
     idempotencyKey: "optional",
     status: 202,

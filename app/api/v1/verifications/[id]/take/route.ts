@@ -7,6 +7,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verificat
   POST: route({
     summary: "Take a verification, so that nobody else works on it",
     allow: ["support"],
+    perApp: true,
     once: true,
     answer: z.object({ takenBy: z.string().nullable() }),
     handle: ({ ctx, param }) => takeVerification(ctx, param("id"), "take"),

@@ -1,0 +1,38 @@
+"use client";
+
+import { useQueryState } from "nuqs";
+import type { ComponentProps, ReactNode } from "react";
+import { useInstallation } from "@/components/shell/installation";
+import { Select } from "@/components/ui/field";
+
+export const useHasApps = (): boolean => useInstallation().apps.length > 1;
+
+/** The app that the URL names, as a filter to spread into others. */
+export function useAppFilter(): { app?: string } {
+  const [app] = useQueryState("app");
+  return app ? { app } : {};
+}
+
+export function AppSelect({ children, ...props }: ComponentProps<typeof Select>): ReactNode {
+  const { apps } = useInstallation();
+  return (
+    <Select {...props}>
+      {children}
+      {apps.map((app) => (
+        <option key={app}>{app}</option>
+      ))}
+    </Select>
+  );
+}
+
+/** With one app there is nothing to choose, and no page shows the word. */
+export function AppFilter(): ReactNode {
+  const [app, setApp] = useQueryState("app");
+  const hasApps = useHasApps();
+  if (!hasApps && !app) return null;
+  return (
+    <AppSelect aria-label="Filter by app" value={app ?? ""} onChange={({ target }) => setApp(target.value || null)}>
+      <option value="">Any app</option>
+    </AppSelect>
+  );
+}
