@@ -9,6 +9,7 @@ import { memory } from "./work/memory";
 import { million } from "./work/million";
 import { outage } from "./work/outage";
 import { configured, learned } from "./work/paced";
+import { smtp } from "./work/smtp";
 import { suppressions } from "./work/suppressions";
 
 const WORK: Record<string, (rig: Rig) => Promise<void>> = {
@@ -20,6 +21,7 @@ const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   attachments,
   outage,
   intake,
+  smtp,
   burst,
   suppressions,
   million,

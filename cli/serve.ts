@@ -9,6 +9,7 @@ import { openRuntime, type Runtime } from "@/lib/runtime/runtime";
 import { welcome } from "@/lib/runtime/welcome";
 import { loadSettings } from "@/lib/settings/load";
 import { withHotRoutes } from "./hot-routes";
+import { listenForSmtp } from "./smtp/server";
 
 const LONGEST_DRAIN_MS = 20_000;
 
@@ -55,12 +56,14 @@ async function drain(server: Server): Promise<void> {
 export async function serveRuntime(runtime: Runtime, { worker }: { worker: boolean }): Promise<void> {
   const stopped = untilStopSignal();
   try {
+    const { smtp } = runtime.ctx.settings;
+    const smtpListener = smtp && (await listenForSmtp(runtime, smtp));
     const server = await listen(runtime);
     if (worker && !runtime.ctx.settings.environment.cronDriven) runtime.startEngine();
     else runtime.startAlerts();
     await welcome(runtime);
     await stopped;
-    await Promise.all([drain(server), runtime.stopEngine()]);
+    await Promise.all([drain(server), smtpListener?.drain(LONGEST_DRAIN_MS), runtime.stopEngine()]);
   } finally {
     await runtime.close();
   }

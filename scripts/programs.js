@@ -27,6 +27,8 @@ const PROGRAMS = {
   promtool: { names: ["promtool"], folders: () => [], apt: "prometheus", brew: "prometheus" },
   postfix: { names: ["postfix"], folders: () => ["/usr/sbin"], apt: "postfix", brew: "postfix" },
   pgbouncer: { names: ["pgbouncer"], folders: () => ["/usr/sbin"], apt: "pgbouncer", brew: "pgbouncer" },
+  swaks: { names: ["swaks"], folders: () => [], apt: "swaks", brew: "swaks" },
+  django: { names: ["django-admin"], folders: () => ["/usr/bin"], apt: "python3-django" },
 };
 
 function find(names, extraFolders = []) {
@@ -34,17 +36,19 @@ function find(names, extraFolders = []) {
   return folders.flatMap((folder) => names.map((name) => path.join(folder, name))).find((file) => existsSync(file));
 }
 
+export const findProgram = (program) => find(PROGRAMS[program].names, PROGRAMS[program].folders());
+
 /** The path of a program that the tests need. As root on Debian it is installed; otherwise the command is named. */
 export function ensureProgram(program) {
-  const { names, folders, apt, brew } = PROGRAMS[program];
-  if (!find(names, folders()) && isRoot && find(["apt-get"])) {
+  const { apt, brew } = PROGRAMS[program];
+  if (!findProgram(program) && isRoot && find(["apt-get"])) {
     const options = { stdio: "inherit", env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
     spawnSync("apt-get", ["update", "-qq"], options);
     spawnSync("apt-get", ["install", "-y", "-qq", "--no-install-recommends", apt], options);
   }
-  const found = find(names, folders());
+  const found = findProgram(program);
   if (found) return found;
-  const command = process.platform === "darwin" ? `brew install ${brew}` : `sudo apt-get install ${apt}`;
+  const command = process.platform === "darwin" && brew ? `brew install ${brew}` : `sudo apt-get install ${apt}`;
   console.error(`This needs ${program}, and may not install it here. Run: ${command}`);
   process.exit(1);
 }

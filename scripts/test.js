@@ -6,8 +6,8 @@ import { run } from "./run.js";
 ensurePackages();
 const CHROMIUM_PATH = process.env.CHROMIUM_PATH ?? ensureProgram("chromium");
 for (const program of ["promtool", "pgbouncer"]) ensureProgram(program);
-// Only root can start Postfix. For anyone else its test is reported as skipped.
-if (isRoot) ensureProgram("postfix");
+// Only root can start Postfix, or install the mail clients. A test that lacks its program is reported as skipped.
+if (isRoot) for (const program of ["postfix", "swaks", "django"]) ensureProgram(program);
 run(process.execPath, ["scripts/build.js"]);
 
 const postgres = await startPostgres({ fsync: "off", full_page_writes: "off" });

@@ -27,10 +27,14 @@ async function changesIn(world) {
   const [{ personId }, webhook] = [await first("/stuck-verifications"), await first("/webhooks")];
   await world.rows(`update webhooks set endpoint = 'gone' where id = (select id from webhooks order by id limit 1)`);
   const notice = { stream: "shipment", to: "eve@example.com", subject: "Shipped", text: "Soon." };
+  const email = { from: "shop@example.com", to: "eve@example.com", subject: "Shipped", text: "Soon." };
   const pauses = Object.entries({ providers: "main", streams: "shipment", templates: "verification" });
   return [
     ["POST /messages", "", notice],
     ["POST /messages/batch", "", { messages: [{ ...notice, idempotencyKey: "batch" }] }],
+    ["POST /api/resend/emails", "", email],
+    ["POST /api/resend/emails/batch", "", [email]],
+    ["POST /api/resend/emails/{id}/cancel", (await world.send("eve@example.com")).id],
     ["POST /verifications", "", { accountId: "test", email: "eve@example.com" }],
     ["POST /messages/{id}/retry", failed.id],
     ["POST /messages/{id}/close", failed.id],

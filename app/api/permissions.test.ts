@@ -17,6 +17,9 @@ const EXPECTED = [
   [/ \/api\/(auth|hooks|health)|openapi\.json/, ANYONE],
   [/ \/api\/cron/, ["cron"]],
   [/ \/(users|api-keys|erasures|sandbox\/inbox|suppressions\/export)/, []],
+  [/^POST \/api\/resend\/emails(\/batch)?$/, APP],
+  [/^GET \/api\/resend/, [...APP, ...READERS]],
+  [/^POST \/api\/resend/, [...APP, ...SUPPORT]],
   [/^GET \/me$/, SIGNED_IN],
   [/^POST \/me\/password$/, SIGNED_IN],
   [/^POST \/(messages|messages\/batch|verifications|verifications\/confirm|verifications\/\{id\}\/complete)$/, APP],
@@ -53,7 +56,8 @@ test("every route admits exactly the roles and scopes that it should", async () 
     for (const [who, { call }] of Object.entries(callers)) {
       const { status, body } = await call(route.method, path);
       expect(status, `${name} as ${who}`).toBeLessThan(500);
-      if (!/^(Sign in, or|Send CRON_SECRET|Your role|This key's scopes)/.test(body.detail)) admitted.push(who);
+      if (!/^(Sign in, or|Send CRON_SECRET|Your role|This key's scopes)/.test(body.detail ?? body.message))
+        admitted.push(who);
       else expect(status, `${name} as ${who}`).toBeOneOf([401, 403]);
     }
     const [, expected] = EXPECTED.find(([pattern]) => pattern.test(name));

@@ -31,10 +31,13 @@ export async function signedInUser(ctx: Context, headers: Headers): Promise<Call
   return session && userCaller(session.user);
 }
 
+export const callerWithKey = async (ctx: Context, key: string): Promise<Caller | null> =>
+  isSecret(key, ctx.settings.environment.apiKey) ? ENVIRONMENT_KEY : findKey(ctx, key);
+
 /** Who is asking, or null if the request proves nobody. */
 export async function authenticate(ctx: Context, request: Request): Promise<Caller | null> {
   const token = bearerToken(request.headers);
-  if (token) return isSecret(token, ctx.settings.environment.apiKey) ? ENVIRONMENT_KEY : findKey(ctx, token);
+  if (token) return callerWithKey(ctx, token);
   const user = await signedInUser(ctx, request.headers);
   if (user) refuseCrossOrigin(ctx.settings.environment, request);
   return user;

@@ -34,6 +34,8 @@ export interface ProblemDetails {
   /** The values that `field` could take. */
   candidates?: string[];
   retryAfterMs?: number;
+  /** In a batch that fails as a whole, the item at fault. */
+  index?: number;
 }
 
 /** A refusal meant for the caller: its message is safe to show. */

@@ -19,6 +19,8 @@ export interface Content {
   mail: Mail;
   /** For mail with copies, the id of the delivery to each of `mail.recipients`. */
   deliveryIds?: string[];
+  /** Headers that a client adds by itself, such as `Date`. Each goes only to a provider that can carry it. */
+  incidentalHeaders?: Record<string, string>;
   idempotencyKey: string;
   accountId: string | null;
   source: ContentSource;

@@ -6,6 +6,7 @@ import { contents, deliveries } from "@/db/schema/messages";
 import { answers, selections } from "@/db/schema/requests";
 import { links, verifications } from "@/db/schema/verifications";
 import { webhooks } from "@/db/schema/webhooks";
+import { DAY } from "@/lib/base/clock";
 import { firstIdAt } from "@/lib/base/ids";
 import { OPEN_STATES } from "@/lib/policy/vocabulary";
 import { type Context, transact } from "./context";
@@ -130,7 +131,8 @@ export async function enforceRetention(ctx: Context, limits: PassLimits): Promis
       bulkActions.id,
       and(lt(bulkActions.id, firstIdAt(contentBefore)), eq(bulkActions.state, "done")),
     ),
-    answers: await prune(answers.keyHash, lt(answers.createdAt, contentBefore)),
+    // Resend's rules promise that a key is remembered for a day.
+    answers: await prune(answers.keyHash, lt(answers.createdAt, Math.min(contentBefore, ctx.clock.now() - DAY))),
     selections: await prune(selections.id, lt(selections.id, firstIdAt(clock.now() - SELECTION_LIFETIME_MS))),
   };
 }

@@ -2,7 +2,7 @@ import path from "node:path";
 import { z } from "zod";
 import { parseOrExplain } from "@/lib/base/explain";
 import { readConnection } from "./database";
-import { count, httpUrl, rank, sender } from "./fields";
+import { count, httpUrl, port, sender } from "./fields";
 
 export type Variables = Record<string, string | undefined>;
 
@@ -10,7 +10,8 @@ const longSecret = z.string().min(32, "must be 32 characters or more. Make one w
 
 const variables = z
   .object({
-    PORT: rank.pipe(z.number().max(65_535, "must be a port, 65535 at most")).default(3000),
+    PORT: port.default(3000),
+    SENDLEDGER_SMTP_PORT: port.optional(),
     SENDLEDGER_HOST: z.string().default("127.0.0.1"),
     SENDLEDGER_URL: httpUrl
       .refine(
@@ -50,6 +51,7 @@ const variables = z
 
 export interface Environment {
   port: number;
+  smtpPort: number | undefined;
   host: string;
   /** The dashboard's address, without a final slash. */
   url: string;
@@ -86,6 +88,7 @@ export function readEnvironment(given: Variables): Environment {
   const { SENDLEDGER_ADMIN_EMAIL: email, SENDLEDGER_ADMIN_PASSWORD: password } = found;
   return {
     port: found.PORT,
+    smtpPort: found.SENDLEDGER_SMTP_PORT,
     host: found.SENDLEDGER_HOST,
     url: url.replace(/\/+$/, ""),
     publicUrl: (found.SENDLEDGER_PUBLIC_URL ?? url).replace(/\/+$/, ""),

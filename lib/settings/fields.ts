@@ -22,6 +22,7 @@ export const httpUrl = z.url({ protocol: /^https?$/, error: "must be a full http
 const fromText = (value: unknown): unknown => (typeof value === "string" && value.trim() ? Number(value) : value);
 export const count = z.preprocess(fromText, z.int("must be a whole number").min(1, "must be 1 or more"));
 export const rank = z.preprocess(fromText, z.int("must be a whole number").min(0, "must be 0 or more"));
+export const port = rank.pipe(z.number().max(65_535, "must be a port, 65535 at most"));
 export const amount = z.preprocess(fromText, z.number("must be a number").positive("must be above zero"));
 export const flag = z.union([z.boolean(), z.stringbool()], "must be true or false");
 

@@ -6,6 +6,7 @@ import { doctorSettings } from "./doctor";
 import { addressPatterns, amount, name, section, sender } from "./fields";
 import { oidcSettings } from "./oidc";
 import { providerSettings } from "./providers";
+import { smtpIntakeSettings } from "./smtp-intake";
 import { streamSettings } from "./streams";
 import { verificationSettings } from "./verification";
 import { webhookList } from "./webhooks";
@@ -20,6 +21,7 @@ export const settingsFile = section({
   brand: brandSettings.default({}),
   recipients: section({ allow: addressPatterns }).optional(),
   apps: z.record(name, appSettings.nullable()).default({}),
+  smtp: smtpIntakeSettings.nullish(),
   reconciler: section({ every: duration.prefault("15s"), requestsPerSecond: amount.default(2) }).prefault({}),
   alerts: alertSettings.prefault({}),
   webhooks: webhookList.default([]),

@@ -9,10 +9,11 @@ import type { Environment } from "./environment";
 import { type SettingsFile, settingsFile } from "./file";
 import { type ProviderSettings, providerSettings } from "./providers";
 import { relayOf } from "./smtp";
+import { resolveSmtpIntake, type SmtpIntake } from "./smtp-intake";
 import { resolveStream, SIGN_IN_STREAM, type Stream, streamFaults, VERIFICATION_STREAM } from "./streams";
 import type { WebhookSettings } from "./webhooks";
 
-export interface Settings extends Omit<SettingsFile, "from" | "templates" | "streams" | "apps" | "webhooks"> {
+export interface Settings extends Omit<SettingsFile, "from" | "templates" | "streams" | "apps" | "webhooks" | "smtp"> {
   from: string;
   /** The user's folder of templates. The built-in ones fill in for names that it lacks. */
   templates: string;
@@ -23,6 +24,8 @@ export interface Settings extends Omit<SettingsFile, "from" | "templates" | "str
   apps: Record<string, App>;
   /** The top level's, and every app's. */
   webhooks: WebhookSettings[];
+  /** Undefined while SMTP intake is off. */
+  smtp: SmtpIntake | undefined;
   environment: Environment;
   /** What to call the settings in an error: the file's name. */
   source: string;
@@ -75,6 +78,7 @@ export function resolveSettings(written: unknown, environment: Environment, file
       ...parsed.webhooks,
       ...writtenApps.flatMap(([app, own]) => own?.webhooks?.map((endpoint) => ({ ...endpoint, app })) ?? []),
     ],
+    smtp: resolveSmtpIntake(parsed.smtp, environment, folder),
     providers,
     streams: Object.fromEntries(streams),
     environment,

@@ -8,6 +8,7 @@ export function settingsWarnings({
   environment: { databaseUrl, poolSize },
   providers,
   streams,
+  smtp,
   source,
 }: Settings): string[] {
   const relays = Object.entries(providers).flatMap(([name, provider]) => {
@@ -18,7 +19,11 @@ export function settingsWarnings({
     streams[SIGN_IN_STREAM]?.secret === false
       ? `${source}: streams.${SIGN_IN_STREAM} is an ordinary stream, so its mail is kept and shown. Add secret: true to make it the built-in one.`
       : [];
-  return [(databaseUrl && readConnection(databaseUrl, poolSize).warning) || [], relays, signIn].flat();
+  const locked =
+    smtp && !smtp.tls && !smtp.allowPlain
+      ? `${source}: smtp listens on ${smtp.host}, where signing in needs TLS, so nobody can. Set smtp.tls, or smtp.allowPlain on a private network.`
+      : [];
+  return [(databaseUrl && readConnection(databaseUrl, poolSize).warning) || [], relays, signIn, locked].flat();
 }
 
 /** Where the ledger is and where mail goes, so that a variable that was lost shows at once. It holds no secret. */

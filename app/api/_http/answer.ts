@@ -62,6 +62,6 @@ export async function answer(
     if (!route) throw new Problem("not_found", "No route has this method and path. See /api/v1/openapi.json.");
     return await runtime.unlessSilent(call(runtime, route, request, params));
   } catch (error) {
-    return problemResponse(error, runtime.ctx.log);
+    return problemResponse(error, runtime.ctx.log, request);
   }
 }

@@ -9,10 +9,52 @@ import type { Call } from "./definition";
 
 const field = (value: unknown, name: string): unknown => (value as Record<string, unknown> | undefined)?.[name];
 
+interface Asked {
+  keyHash: string;
+  requestHash: string;
+  /** Default: for as long as retention keeps the answer. */
+  forgetAfterMs?: number;
+}
+
 /**
- * Runs a verb once for each Idempotency-Key, and gives a repeat the first answer. The answer is stored in the verb's
- * own transaction, so a refusal or a crash leaves the key unused. A dry run changes nothing, and so uses no key.
+ * Runs a verb once for a key, and gives a repeat the first answer. The answer is stored in the verb's own transaction,
+ * so a refusal or a crash leaves the key unused.
  */
+export async function answerOnce<Answer>(
+  ctx: Context,
+  { keyHash, requestHash, forgetAfterMs = Number.POSITIVE_INFINITY }: Asked,
+  headers: Headers,
+  verb: (ctx: Context) => Promise<Answer>,
+): Promise<Answer> {
+  const answer = await transact({ ...ctx, wake: () => undefined }, async (tx) => {
+    await lockName(tx.db, keyHash);
+    const [first] = await tx.db.select().from(answers).where(eq(answers.keyHash, keyHash));
+    if (first && tx.clock.now() - first.createdAt < forgetAfterMs) {
+      if (first.requestHash !== requestHash)
+        throw new Problem(
+          "idempotency_conflict",
+          "This Idempotency-Key was used for a different request. Use a new one.",
+        );
+      headers.set("idempotent-replayed", "true");
+      return tx.vault.open<Answer>(first.sealed);
+    }
+    if (first) await tx.db.delete(answers).where(eq(answers.keyHash, keyHash));
+    const fresh = await verb(tx);
+    const id = String(field(fresh, "id"));
+    await tx.db.insert(answers).values({
+      keyHash,
+      createdAt: tx.clock.now(),
+      requestHash,
+      subjectId: isId(id) ? id : null,
+      sealed: tx.vault.seal(fresh ?? null),
+    });
+    return fresh;
+  });
+  ctx.wake();
+  return answer;
+}
+
+/** `answerOnce`, for a route with `once`. A dry run changes nothing, and so uses no key. */
 export async function once(
   { ctx, request, body, query, headers }: Call<unknown, unknown>,
   verb: (ctx: Context) => Promise<unknown>,
@@ -24,30 +66,5 @@ export async function once(
   const keyHash = vault.hash("key", `${actor.id} ${target} ${checkKey(key, "Idempotency-Key")}`);
   // As parsed, so that the order of fields and the spelling of a time do not matter.
   const requestHash = vault.hash("content", JSON.stringify([body, query]));
-
-  const answer = await transact({ ...ctx, wake: () => undefined }, async (tx) => {
-    await lockName(tx.db, keyHash);
-    const [first] = await tx.db.select().from(answers).where(eq(answers.keyHash, keyHash));
-    if (first && first.requestHash !== requestHash)
-      throw new Problem(
-        "idempotency_conflict",
-        "This Idempotency-Key was used for a different request. Use a new one.",
-      );
-    if (first) {
-      headers.set("idempotent-replayed", "true");
-      return vault.open(first.sealed);
-    }
-    const fresh = (await verb(tx)) ?? null;
-    const id = String(field(fresh, "id"));
-    await tx.db.insert(answers).values({
-      keyHash,
-      createdAt: tx.clock.now(),
-      requestHash,
-      subjectId: isId(id) ? id : null,
-      sealed: vault.seal(fresh),
-    });
-    return fresh;
-  });
-  ctx.wake();
-  return answer;
+  return answerOnce(ctx, { keyHash, requestHash }, headers, verb);
 }

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
+import { isResendPath, resendErrorView } from "@/app/api/resend/errors";
 import { scopeAllows } from "@/lib/access/permissions";
 import { PROBLEM_STATUS, type ProblemCode } from "@/lib/base/errors";
 import { SCOPES } from "@/lib/base/roles";
@@ -142,7 +143,10 @@ function refusalsOf(
 }
 
 function operationOf(route: Route, describe: Describe, url: string): Operation {
-  const problem = { "application/problem+json": { schema: describe(problemView, "output") } };
+  const isResend = isResendPath(route.path);
+  const problem: Content = isResend
+    ? { "application/json": { schema: describe(resendErrorView, "output") } }
+    : { "application/problem+json": { schema: describe(problemView, "output") } };
   const { method, path, summary, status = 200, answer, answerType } = route;
   const words = path
     .replace(/^\/api\//, "")
@@ -163,8 +167,11 @@ function operationOf(route: Route, describe: Describe, url: string): Operation {
         description: STATUS_CODES[status] ?? "",
         content: schema && { [answerType ?? "application/json"]: { schema } },
       },
-      ...refusalsOf(route, problem),
-      default: { description: "Any other refusal or failure (RFC 9457)", content: problem },
+      ...(isResend ? {} : refusalsOf(route, problem)),
+      default: {
+        description: isResend ? "A refusal or failure, in Resend's shape" : "Any other refusal or failure (RFC 9457)",
+        content: problem,
+      },
     },
   };
 }

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from "node:http";
 import { z } from "zod";
+import { isResendPath, presentResendError } from "@/app/api/resend/errors";
 import { isDatabaseUnavailable } from "@/db/database";
 import { isProblem, PROBLEM_STATUS, Problem } from "@/lib/base/errors";
 import type { Log } from "@/lib/base/log";
@@ -30,7 +31,7 @@ export function presentProblem({ code, message, details }: Problem): z.output<ty
   };
 }
 
-function asProblem(error: unknown, log: Log): Problem {
+export function asProblem(error: unknown, log: Log): Problem {
   if (isProblem(error)) return error;
   log.error({ error }, "request failed");
   if (isDatabaseUnavailable(error)) {
@@ -46,13 +47,17 @@ function asProblem(error: unknown, log: Log): Problem {
   );
 }
 
-/** The one place where an error becomes HTTP (RFC 9457). */
-export function problemResponse(error: unknown, log: Log): Response {
+/** The one place where an error becomes HTTP: RFC 9457, or Resend's shape for a request under its routes. */
+export function problemResponse(error: unknown, log: Log, request: Request): Response {
   const problem = asProblem(error, log);
-  const document = presentProblem(problem);
-  const headers = new Headers({ "content-type": "application/problem+json", "cache-control": "no-store" });
+  const headers = new Headers({ "cache-control": "no-store" });
   const { retryAfterMs } = problem.details;
   if (retryAfterMs !== undefined) headers.set("retry-after", String(Math.max(1, Math.ceil(retryAfterMs / 1000))));
   if (problem.code === "unauthenticated") headers.set("www-authenticate", "Bearer");
-  return new Response(JSON.stringify(document), { status: document.status, headers });
+  if (isResendPath(new URL(request.url).pathname)) {
+    const body = presentResendError(problem, Boolean(request.headers.get("authorization")));
+    return Response.json(body, { status: body.statusCode, headers });
+  }
+  headers.set("content-type", "application/problem+json");
+  return Response.json(presentProblem(problem), { status: PROBLEM_STATUS[problem.code], headers });
 }

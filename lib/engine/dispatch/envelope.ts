@@ -1,7 +1,7 @@
 import type { DeliveryRow } from "@/db/schema/messages";
 import type { Content } from "@/lib/ledger/content";
 import { scopeOf } from "@/lib/policy/scope";
-import type { Reply } from "@/lib/providers/provider";
+import type { Mail, Provider, Reply } from "@/lib/providers/provider";
 
 /** One address's own answer, where a request had several. */
 export interface Refusal {
@@ -30,6 +30,16 @@ export function addressedTo(content: Content, lead: DeliveryRow, followerIds: re
     // The caller's key went with the first envelope.
     idempotencyKey: lead.copyOf ? `sl:${lead.id}:1` : content.idempotencyKey,
   };
+}
+
+/** The mail, with those of its incidental headers that this provider can carry. */
+export function mailFor(provider: Provider, { mail, incidentalHeaders = {} }: Content): Mail {
+  let carried = mail;
+  for (const [name, value] of Object.entries(incidentalHeaders)) {
+    const more = { ...carried, headers: { ...carried.headers, [name]: value } };
+    if (!provider.refuses(more)) carried = more;
+  }
+  return carried;
 }
 
 export interface Answers {

@@ -11,7 +11,7 @@ import { providerKey, tagOf } from "@/lib/policy/delivery";
 import { failoverOrder, laneThrough } from "@/lib/policy/routing";
 import type { Provider, Reply } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
-import { addressedTo, answersIn, type Refusal } from "./envelope";
+import { addressedTo, answersIn, mailFor, type Refusal } from "./envelope";
 import { LEASE_MARGIN_MS } from "./plan";
 
 /** An attempt that has ended. Its reply is redacted, and its content is let go. */
@@ -97,7 +97,7 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
 
   const reply = await provider
     .send({
-      mail: content.mail,
+      mail: mailFor(provider, content),
       key: providerKey(content.idempotencyKey, id, round),
       tag: tagOf(id, round),
       timeoutMs,

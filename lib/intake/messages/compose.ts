@@ -33,7 +33,7 @@ function checkContent({ template, data, subject, html, text }: Draft): void {
   if (template && (subject || html || text))
     refuse("template", "Give either template, or subject with html or text, but not both.");
   if (template) return;
-  if (!subject) refuse("subject", "Content is required: a template, or a subject with html or text.");
+  if (subject === undefined) refuse("subject", "Content is required: a template, or a subject with html or text.");
   if (!html && !text) refuse("text", "A subject needs html, text or both.");
   if (data) refuse("data", "data is used only with a template.");
 }

@@ -17,8 +17,8 @@ import { countRepeats } from "@/lib/ledger/write-messages";
 import { within } from "@/lib/policy/apps";
 import { pastTheirCaps } from "./caps";
 import { differingFields, digestsOf, keyConflict } from "./digests";
-import { checkKey, messageInput, withoutNulls } from "./input";
-import { type Prepared, prepareMessage } from "./prepare";
+import { checkKey, messageInput, relayedInput, withoutNulls } from "./input";
+import { type Prepared, prepareMessage, type Relayed } from "./prepare";
 import { addresseesOf } from "./recipients";
 import { storeMessages } from "./store";
 
@@ -26,6 +26,8 @@ export interface Submission {
   key: unknown;
   /** As the caller sent it. */
   request: unknown;
+  /** For a mail that came whole, by SMTP. It has no part in telling a repeat from another request. */
+  relayed?: Relayed;
 }
 
 export type Intake = { message: MessageView; replayed: boolean } | { problem: Problem };
@@ -44,7 +46,7 @@ const REQUEST_LIMITS = { ms: 10 * SECOND, bytes: 64_000_000 };
 
 async function read(
   ctx: Context,
-  { key, request }: Submission,
+  { key, request, relayed }: Submission,
   keyField: string,
   isOverLimit: boolean,
 ): Promise<Reading> {
@@ -59,11 +61,11 @@ async function read(
         "too_large",
         "The items before this one took all that one request may render. Send it in another batch.",
       );
-    const input = parseInput(messageInput, given);
+    const input = parseInput(relayed ? relayedInput : messageInput, given);
     const everyone = addresseesOf(input).map(({ folded }) => folded);
     const suppressed =
       everyone.length > 1 ? await suppressedAddresses(ctx, everyone, within(appOf(ctx), input.stream)) : undefined;
-    reading.prepared = prepareMessage(ctx, input, { idempotencyKey, digests, suppressed });
+    reading.prepared = prepareMessage(ctx, input, { idempotencyKey, digests, suppressed, relayed });
   } catch (error) {
     if (!isProblem(error)) throw error;
     reading.problem = error;

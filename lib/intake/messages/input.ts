@@ -48,10 +48,13 @@ export type ContentInput = z.output<z.ZodObject<typeof contentFields>>;
 const RESERVED_HEADER =
   /^(from|sender|to|cc|bcc|reply-to|subject|return-path|received|dkim-signature|mime-version|(content|resent)-.*|x-smtpapi|x-mailgun-.*|x-ses-.*|x-pm-.*)$/i;
 
+const isFreeHeader = (name: string): boolean => !RESERVED_HEADER.test(name);
+const RESERVED = "is a header that Sendledger or the provider sets";
+
 const headerName = z
   .string()
   .regex(/^[A-Za-z0-9-]{1,76}$/, "must be a header name: letters, digits and dashes")
-  .refine((name) => !RESERVED_HEADER.test(name), "is a header that Sendledger or the provider sets");
+  .refine(isFreeHeader, RESERVED);
 
 const attachment = section({
   filename: line(255),
@@ -100,7 +103,15 @@ export const messageInput = section({
   expiresAt: timeInput.optional().describe("Not after this time. Default: 24 hours after the send time."),
 });
 
-export type MessageInput = z.output<typeof messageInput>;
+/** A mail that came whole, by SMTP, is looser: it may lack a subject or a `to`, and a long thread has long headers. */
+export const relayedInput = messageInput.extend({
+  to: recipientsInput.optional(),
+  subject: line(998).default(""),
+  headers: z.record(z.string().refine(isFreeHeader, RESERVED), line(16_000)),
+  attachments: z.array(attachment.extend({ content: z.string() })).max(100),
+});
+
+export type MessageInput = z.output<typeof messageInput> | z.output<typeof relayedInput>;
 
 /** Many clients write null for a field that they leave out. */
 export function withoutNulls(request: unknown): unknown {

@@ -14,6 +14,7 @@ import { senderOf } from "@/lib/ledger/sender-holds";
 import type { NewCopy } from "@/lib/ledger/write-messages";
 import { DEFAULT_APP, within } from "@/lib/policy/apps";
 import { hiddenFromOldWorkers } from "@/lib/policy/routing";
+import type { Recipient } from "@/lib/providers/provider";
 import type { Stream } from "@/lib/settings/streams";
 import { compose } from "./compose";
 import type { MessageInput } from "./input";
@@ -29,7 +30,13 @@ export interface Prepared {
   copies: NewCopy[];
 }
 
+export interface Relayed {
+  onlyShown: Recipient[];
+  incidentalHeaders: Record<string, string>;
+}
+
 interface Origin {
+  relayed?: Relayed;
   idempotencyKey: string;
   digests: Digests;
   verification?: { id: string; secrets: string[] };
@@ -69,7 +76,7 @@ export const UNTRIED = {
   possibleDuplicate: false,
 } as const;
 
-function findStream({ settings }: Context, name: string): Stream {
+export function findStream({ settings }: Context, name: string): Stream {
   const stream = Object.hasOwn(settings.streams, name) ? settings.streams[name] : undefined;
   if (stream) return stream;
   throw new Problem(
@@ -83,7 +90,7 @@ function findStream({ settings }: Context, name: string): Stream {
 export function prepareMessage(
   ctx: Context,
   input: MessageInput,
-  { idempotencyKey, digests, verification, suppressed }: Origin,
+  { idempotencyKey, digests, verification, suppressed, relayed }: Origin,
 ): Prepared {
   const { vault } = ctx;
   const { stream, tags, template, data, locale, timeZone, from, replyTo, accountId = null, reference = null } = input;
@@ -103,8 +110,11 @@ export function prepareMessage(
   const [first] = everyone;
   const hasCopies = everyone.length > 1;
   const recipients =
-    hasCopies || first.name ? everyone.map(({ kind, name, address }) => ({ kind, name, address })) : undefined;
-  const composed = compose(ctx, { ...input, to: first.address, recipients }, canary);
+    hasCopies || first.name || first.kind !== "to"
+      ? everyone.map(({ kind, name, address }) => ({ kind, name, address }))
+      : undefined;
+  const onlyShown = relayed?.onlyShown.length ? relayed.onlyShown : undefined;
+  const composed = compose(ctx, { ...input, to: first.address, recipients, onlyShown }, canary);
   const to = (suppressed && everyone.find(({ folded }) => !suppressed.has(folded) && isAllowed(ctx, folded))) ?? first;
   const id = newId(now);
   const deliveryIds = everyone.map((addressee) => (addressee === to ? id : newId(now)));
@@ -117,6 +127,7 @@ export function prepareMessage(
     : [digests.template, digests.data, digests.subject, digests.html, digests.text, digests.attachments];
   const { sealed, compressed } = vault.sealCompressed<Content>({
     mail: composed.mail,
+    incidentalHeaders: relayed?.incidentalHeaders,
     deliveryIds: hasCopies ? deliveryIds : undefined,
     // Two apps may use one key, and a provider that they share would take the second mail for the first.
     idempotencyKey: app === DEFAULT_APP ? idempotencyKey : `sl:${id}:1`,
@@ -126,7 +137,11 @@ export function prepareMessage(
   });
   const lane = within(app, composed.lane);
   const isNewKind =
-    secret || compressed || recipients !== undefined || input.attachments?.some(({ contentId }) => contentId);
+    secret ||
+    compressed ||
+    relayed ||
+    recipients !== undefined ||
+    input.attachments?.some(({ contentId }) => contentId);
   const prepared = {
     envelope,
     sealedContent: sealed,

@@ -3,7 +3,7 @@ import { type Address, parseAddress, parseSender } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
 import { RECIPIENT_KINDS, type RecipientKind } from "@/lib/policy/vocabulary";
 
-const MOST_RECIPIENTS = 50;
+export const MOST_RECIPIENTS = 50;
 
 export interface Named extends Address {
   name: string | null;
@@ -45,7 +45,8 @@ export function addresseesOf(lists: Partial<Record<RecipientKind, Named[]>>): [A
   const [first, ...others] = RECIPIENT_KINDS.flatMap((kind) =>
     (lists[kind] ?? []).map((named) => ({ ...named, kind })),
   ).filter(({ folded }, index, all) => all.findIndex((other) => other.folded === folded) === index);
-  if (first?.kind !== "to") throw new Problem("invalid_field", "to must name at least one address.", { field: "to" });
+  if (!first || lists.to?.length === 0)
+    throw new Problem("invalid_field", "to must name at least one address.", { field: "to" });
   if (others.length >= MOST_RECIPIENTS)
     throw new Problem("invalid_field", `to, cc and bcc may name ${MOST_RECIPIENTS} addresses in all.`, {
       field: others.at(-1)?.kind,
