@@ -51,6 +51,8 @@ providers:
 #   perMailbox: { max: 5, per: 1h }
 #   overall: { max: 10000, per: 1h }
 
+# smtp: { port: 2587, host: 127.0.0.1 }   # example; takes mail by SMTP, which is off unless given
+
 # reconciler: { every: 15s, requestsPerSecond: 2 }
 
 # alerts:

@@ -19,6 +19,6 @@ RUN ln -s /app/bin/sendledger.js /usr/local/bin/sendledger \
 WORKDIR /srv/sendledger
 USER 1000:1000
 ENV SENDLEDGER_HOST=0.0.0.0
-EXPOSE 3000
+EXPOSE 3000 2587
 ENTRYPOINT ["sendledger"]
 CMD ["serve"]

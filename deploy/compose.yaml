@@ -26,6 +26,7 @@ services:
     command: [serve, --no-worker]
     ports:
       - 127.0.0.1:3000:3000
+      - 127.0.0.1:2587:2587
     healthcheck:
       test:
         [CMD, node, -e, "fetch('http://127.0.0.1:3000/api/health').then((answer) => process.exit(answer.ok ? 0 : 1))"]

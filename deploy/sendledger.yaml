@@ -4,3 +4,7 @@ providers:
   main:
     type: infrai
     apiKey: ${INFRAI_API_KEY}
+# Mail from apps that send by SMTP. Beyond a private network, give tls: { cert, key } in place of allowPlain.
+smtp:
+  port: 2587
+  allowPlain: true

@@ -19,6 +19,8 @@ spec:
           ports:
             - name: http
               containerPort: 3000
+            - name: smtp
+              containerPort: 2587
           # Not /api/health: while the database is away, a pod should stay in service to answer 503 with Retry-After.
           readinessProbe:
             tcpSocket:
@@ -45,6 +47,9 @@ spec:
     - name: http
       port: 80
       targetPort: http
+    - name: smtp
+      port: 2587
+      targetPort: smtp
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
