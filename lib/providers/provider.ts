@@ -92,9 +92,11 @@ export interface Abilities {
   customHeaders: boolean;
   replyTo: boolean;
   attachments: boolean;
-  /** Several addresses in one request, and their names. */
-  copies?: boolean;
-  inlineParts?: boolean;
+  /** Several addresses in one request. */
+  copies: boolean;
+  /** The recipients' names. */
+  displayNames: boolean;
+  inlineParts: boolean;
   /** Null where no limit is known. */
   maxMessageBytes: number | null;
   trackingSwitch: "per_message" | "per_domain" | "unknown" | "no_tracking";

@@ -1,13 +1,15 @@
 import { z } from "zod";
 import { anyText } from "@/db/database";
 import { receipts } from "@/db/schema/evidence";
-import { maskAddress } from "@/lib/base/address";
+import { formatSender, maskAddress } from "@/lib/base/address";
 import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import type { Context } from "@/lib/ledger/context";
 import { erasedAmong } from "@/lib/ledger/erased";
 import { hideSecrets, mailView } from "@/lib/operations/support/hide-secrets";
+import { byKind, recipientsOf } from "@/lib/providers/common/adapter";
 import { type Fake, type FakeMail, SCENARIOS } from "@/lib/providers/fake/server";
+import type { Recipient } from "@/lib/providers/provider";
 
 const MOST_SHOWN = 100;
 
@@ -22,7 +24,11 @@ export const inboxView = z.object({
 export const inboxMailView = inboxEntry.extend({
   ...mailView.shape,
   linksHidden: z.boolean(),
-  headers: z.record(z.string(), z.string()).describe("Its own headers and its Reply-To. Empty while links are hidden."),
+  headers: z
+    .record(z.string(), z.string())
+    .describe(
+      "Its own headers, its Reply-To, and its To, Cc and Bcc where it has copies or names. Empty while links are hidden.",
+    ),
 });
 export type Inbox = z.output<typeof inboxView>;
 export type InboxMail = z.output<typeof inboxMailView>;
@@ -30,15 +36,20 @@ export type InboxMail = z.output<typeof inboxMailView>;
 /** Beside a real provider the sandbox may hold real people's links: a retry through it must not show them. */
 const isTrial = ({ providers }: Context): boolean => [...providers.values()].every(({ type }) => type === "sandbox");
 
+const everyoneIn = (mail: FakeMail): Recipient[] => [...recipientsOf(mail), ...(mail.onlyShown ?? [])];
+
 /** The sandbox is in one process's memory, and any process may erase. So it is cleared before each reading too. */
 export async function forgetErased(ctx: Context, sandbox: Fake | undefined): Promise<void> {
   if (!sandbox) return;
-  const hashOf = ({ to }: FakeMail): string => ctx.vault.hash("address", to.toLowerCase());
-  const erased = await erasedAmong(ctx, [...new Set(sandbox.mailbox.map(hashOf))]);
+  const hashesOf = (mail: FakeMail): string[] =>
+    everyoneIn(mail).map(({ address }) => ctx.vault.hash("address", address.toLowerCase()));
+  const erased = await erasedAmong(ctx, [...new Set(sandbox.mailbox.flatMap(hashesOf))]);
   if (erased.size === 0) return;
-  const older = sandbox.mailbox.filter((mail) => mail.at <= (erased.get(hashOf(mail))?.erasedAt ?? -1));
-  const ids = older.map(({ id }) => id);
-  // Another account at that address keeps its mail.
+  const older = sandbox.mailbox.filter((mail) =>
+    hashesOf(mail).some((hash) => mail.at <= (erased.get(hash)?.erasedAt ?? -1)),
+  );
+  const ids = older.filter((mail) => everyoneIn(mail).length === 1).map(({ id }) => id);
+  // Another account at that address keeps its mail. The receipt of a mail with copies stays for the others.
   const kept = await ctx.db.select().from(receipts).where(anyText(receipts.providerMessageId, ids));
   const gone = new Set(older.filter(({ id }) => !kept.some(({ providerMessageId }) => providerMessageId === id)));
   sandbox.mailbox.splice(0, Number.POSITIVE_INFINITY, ...sandbox.mailbox.filter((mail) => !gone.has(mail)));
@@ -50,11 +61,24 @@ async function mailboxOf(ctx: Context, sandbox: Fake | undefined): Promise<FakeM
   return sandbox.mailbox;
 }
 
-function present(ctx: Context, { id, at, ...mail }: FakeMail): InboxMail {
-  const { to, from, subject, html = null, text = null, replyTo } = mail;
-  const headers = isTrial(ctx) ? { ...(replyTo && { "Reply-To": replyTo }), ...mail.headers } : {};
+const entryIdOf = ({ id, place }: FakeMail): string => (place === 0 ? id : `${id}_${place}`);
+
+function headersOf(mail: FakeMail): Record<string, string> {
+  const { to, cc, bcc } = byKind(mail.recipients || mail.onlyShown ? everyoneIn(mail) : [], formatSender);
+  return {
+    ...(to && { To: to.join(", ") }),
+    ...(cc && { Cc: cc.join(", ") }),
+    ...(bcc && { Bcc: bcc.join(", ") }),
+    ...(mail.replyTo && { "Reply-To": mail.replyTo }),
+    ...mail.headers,
+  };
+}
+
+function present(ctx: Context, mail: FakeMail): InboxMail {
+  const { to, from, subject, html = null, text = null } = mail;
+  const headers = isTrial(ctx) ? headersOf(mail) : {};
   const shown = isTrial(ctx) ? { to, from, subject, html, text } : { ...hideSecrets(mail), to: maskAddress(to) };
-  return { id, receivedAt: iso(at), linksHidden: !isTrial(ctx), ...shown, headers };
+  return { id: entryIdOf(mail), receivedAt: iso(mail.at), linksHidden: !isTrial(ctx), ...shown, headers };
 }
 
 export async function readInbox(ctx: Context, sandbox: Fake | undefined): Promise<Inbox> {
@@ -66,7 +90,7 @@ export async function readInbox(ctx: Context, sandbox: Fake | undefined): Promis
 }
 
 export async function readInboxMail(ctx: Context, sandbox: Fake | undefined, id: string): Promise<InboxMail> {
-  const mail = (await mailboxOf(ctx, sandbox)).find((held) => held.id === id);
+  const mail = (await mailboxOf(ctx, sandbox)).find((held) => entryIdOf(held) === id);
   if (!mail)
     throw new Problem("not_found", "The sandbox no longer holds this mail. It keeps only the newest, in memory.");
   return present(ctx, mail);

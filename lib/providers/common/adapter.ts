@@ -1,4 +1,5 @@
 import { parseSender, type Sender } from "@/lib/base/address";
+import type { RecipientKind } from "@/lib/policy/vocabulary";
 import type { Mail, Provider, Recipient } from "../provider";
 
 /** A provider's own part. The registry adds its name, its abilities and the refusals that follow from them. */
@@ -15,3 +16,16 @@ export const domainOf = (sender: string): string => senderOf(sender).address.spl
 
 export const recipientsOf = ({ to, recipients }: Mail): Recipient[] =>
   recipients ?? [{ kind: "to", name: null, address: to }];
+
+/** Each kind's recipients as a provider writes them. A kind with nobody is left out. */
+export function byKind<Written>(
+  recipients: readonly Recipient[],
+  write: (recipient: Recipient) => Written,
+): Partial<Record<RecipientKind, Written[]>> {
+  const kinds = new Set(recipients.map(({ kind }) => kind));
+  return Object.fromEntries([...kinds].map((kind) => [kind, recipients.filter((one) => one.kind === kind).map(write)]));
+}
+
+/** For a provider that needs a `to`. Where none is left the first takes its place, and is blind only if it is alone. */
+export const withOneTo = (mail: Mail): Recipient[] =>
+  recipientsOf(mail).map((recipient, index) => (index === 0 ? { ...recipient, kind: "to" } : recipient));

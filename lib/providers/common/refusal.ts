@@ -11,17 +11,18 @@ function sizeOf({ html = "", text = "", attachments = [] }: Mail): number {
 
 /** What the declared abilities rule out. Dropping a field in silence would send another mail than was asked for. */
 export function refusalOf(name: string, abilities: Abilities, mail: Mail): Refusal {
-  const cannot = (field: string, what: string): Refusal => ({
+  const cannot = (field: string, what: string, part = field): Refusal => ({
     field,
-    message: `The provider "${name}" cannot carry ${what}. Leave ${field} out, or use a stream with another provider.`,
+    message: `The provider "${name}" cannot carry ${what}. Leave ${part} out, or use a stream with another provider.`,
   });
   if (mail.replyTo && !abilities.replyTo) return cannot("replyTo", "a reply address");
   if (Object.keys(mail.headers ?? {}).length > 0 && !abilities.customHeaders) return cannot("headers", "headers");
   if (mail.attachments?.length && !abilities.attachments) return cannot("attachments", "attachments");
   if (mail.attachments?.some(({ contentId }) => contentId) && !abilities.inlineParts)
-    return cannot("attachments", "inline parts");
-  if (mail.recipients && !abilities.copies)
-    return cannot(mail.recipients.at(-1)?.kind ?? "to", "copies or display names");
+    return cannot("attachments", "inline parts", "contentId");
+  const [copy, named] = [mail.recipients?.[1], mail.recipients?.find(({ name }) => name)];
+  if (copy && !abilities.copies) return cannot(copy.kind, "copies");
+  if (named && !abilities.displayNames) return cannot(named.kind, "display names", "the names");
   if (abilities.maxMessageBytes !== null && sizeOf(mail) > abilities.maxMessageBytes) {
     return {
       field: mail.attachments?.length ? "attachments" : "html",

@@ -1,10 +1,15 @@
 import type { Clock } from "@/lib/base/clock";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
-import type { Mail } from "../provider";
+import { recipientsOf } from "../common/adapter";
+import type { Mail, Recipient } from "../provider";
 import type { Fate } from "./scenarios";
 
+/** A mail as it reached one address, `to`. Its `recipients` hold nobody else's blind copy. */
 export interface FakeMail extends Mail {
+  /** The provider's id, which its copies share. */
   id: string;
+  /** This address's place in the request. */
+  place: number;
   at: number;
 }
 
@@ -14,6 +19,7 @@ export interface Acceptance {
   at: number;
   from: string;
   to: string;
+  recipients: Recipient[];
   subject: string;
   tag: string | null;
   events: FakeEvent[];
@@ -96,6 +102,11 @@ export class FakeSuppressions {
     return this.get(address) !== undefined;
   }
 
+  /** A complaint is listed, but left to Sendledger to enforce, because it covers one stream only. */
+  drops(address: string): boolean {
+    return this.has(address) && this.get(address)?.reason !== "complaint";
+  }
+
   list(): FakeSuppression[] {
     return [...this.#entries.values()].filter(({ at }) => at <= this.#clock.now());
   }
@@ -125,8 +136,9 @@ export class Account {
     this.#limit = limit;
   }
 
-  accept(id: string, { from, to, subject }: Mail, tag: string | null): Acceptance {
-    const mail = { id, at: this.clock.now(), from, to, subject, tag, events: [] };
+  accept(id: string, content: Mail, tag: string | null): Acceptance {
+    const { from, to, subject } = content;
+    const mail = { id, at: this.clock.now(), from, to, recipients: recipientsOf(content), subject, tag, events: [] };
     this.accepted.set(id, mail);
     trimMap(this.accepted, this.#limit);
     return mail;

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { recipientsOf } from "../common/adapter";
 import type { Mail } from "../provider";
 import {
   type Acceptance,
@@ -23,6 +24,8 @@ export interface FakeRequest {
   at: number;
   from: string;
   to: string;
+  /** Everyone whom it mails, `to` first. */
+  addresses: string[];
   key: string | null;
   tag: string | null;
   /** The raw body. */
@@ -56,7 +59,7 @@ export type Refusal =
   | "key_conflict";
 
 export type Verdict =
-  | { kind: "accepted"; mail: Acceptance }
+  | { kind: "accepted"; mail: Acceptance; dropped?: string[] }
   | { kind: "refused"; why: Refusal; retryAfter?: string }
   | { kind: "lose_reply" | "hang" }
   | Extract<Step, { kind: "raw" }>;
@@ -105,6 +108,7 @@ export class SendHandler {
       at: this.#account.clock.now(),
       from: mail.from,
       to: mail.to,
+      addresses: recipientsOf(mail).map(({ address }) => address),
       key,
       tag,
       bytes,
@@ -155,7 +159,7 @@ export class SendHandler {
   #stepByAddress({ to, key, tag }: FakeRequest): Step {
     const scenario = scenarioFor(to.toLowerCase());
     if (!scenario || this.#account.suppressions.wasLifted(to)) return ACCEPT;
-    const message = key ?? tag ?? to;
+    const message = `${key ?? tag} ${to}`;
     const tries = this.#tries.get(message) ?? 0;
     this.#tries.set(message, tries + 1);
     trimMap(this.#tries, this.#options.memoryLimit);
@@ -173,10 +177,9 @@ export class SendHandler {
   async #take(request: FakeRequest, content: Mail, fate: Fate = "delivered", delayMs = 0): Promise<Verdict> {
     const replay = this.#replay(request);
     if (replay) return replay;
-    // A complaint is listed, but left to Sendledger to enforce, because it covers one stream only.
-    const listed = this.#account.suppressions.get(content.to);
-    const dropped = listed !== undefined && listed.reason !== "complaint";
-    if (dropped && this.#behavior.refusesAtOnce.includes("suppressed")) return { kind: "refused", why: "suppressed" };
+    const isDropped = (address: string): boolean => this.#account.suppressions.drops(address);
+    if (this.#behavior.refusesAtOnce.includes("suppressed") && request.addresses.every(isDropped))
+      return { kind: "refused", why: "suppressed" };
 
     const mail = this.#account.accept(this.#behavior.newId(), content, request.tag);
     Object.assign(request, { accepted: true, id: mail.id });
@@ -184,20 +187,37 @@ export class SendHandler {
       this.#keys.set(request.key, { digest: digestOf(request), mail });
       trimMap(this.#keys, this.#options.memoryLimit);
     }
-    const outcome = dropped ? "dropped" : fate;
+    const dropped = request.addresses.filter(isDropped);
+    for (const [place, to] of request.addresses.entries()) {
+      const own = place === 0 ? { fate, delayMs } : this.#fateOfCopy({ ...request, to });
+      const recipients = content.recipients?.filter(({ kind, address }) => kind !== "bcc" || address === to);
+      const copy = { ...content, to, recipients, id: mail.id, place, at: mail.at };
+      this.#deliver(mail, copy, dropped.includes(to) ? "dropped" : own.fate, own.delayMs);
+    }
+    await this.acceptListener?.(request);
+    return { kind: "accepted", mail, dropped };
+  }
+
+  /** The first address decides the reply. Of a copy's own step, only what becomes of the mail counts. */
+  #fateOfCopy(request: FakeRequest): { fate: Fate; delayMs: number } {
+    const step = this.scripts.get(request.to.toLowerCase())?.shift() ?? this.#stepByAddress(request);
+    if (step.kind === "accept") return { fate: step.then ?? "delivered", delayMs: step.eventDelayMs ?? 0 };
+    return { fate: step.kind === "invalid_recipient" ? "bounced" : "delivered", delayMs: 0 };
+  }
+
+  #deliver(mail: Acceptance, copy: FakeMail, outcome: Fate | "dropped", delayMs: number): void {
     if (outcome !== "nothing") {
       const kinds: FakeEventKind[] = outcome === "complained" ? ["delivered", outcome] : [outcome];
-      this.#account.publish(mail, { kind: "accepted", delayMs });
+      const about = { recipient: copy.to, delayMs };
+      this.#account.publish(mail, { ...about, kind: "accepted" });
       for (const kind of kinds) {
-        this.#account.publish(mail, { kind, delayMs, diagnostic: DIAGNOSTICS[kind] + this.echoOf(content) });
+        this.#account.publish(mail, { ...about, kind, diagnostic: DIAGNOSTICS[kind] + this.echoOf(copy) });
       }
     }
     if (outcome === "delivered" || outcome === "complained" || outcome === "nothing") {
-      this.mailbox.push({ ...content, id: mail.id, at: mail.at });
+      this.mailbox.push(copy);
       trim(this.mailbox, this.#options.logLimit);
     }
-    await this.acceptListener?.(request);
-    return { kind: "accepted", mail };
   }
 }
 

@@ -3,7 +3,7 @@ import type { ProviderType, RawProviderSettings } from "@/lib/settings/providers
 import { infraiWire } from "../infrai/fake";
 import { mailgunWire } from "../mailgun/fake";
 import { postmarkWire } from "../postmark/fake";
-import type { IncomingWebhook } from "../provider";
+import type { IncomingWebhook, Recipient } from "../provider";
 import { resendWire } from "../resend/fake";
 import { sendgridWire } from "../sendgrid/fake";
 import { sesWire } from "../ses/fake";
@@ -41,7 +41,7 @@ export interface Fake {
   requests: FakeRequest[];
   /** Every request that is not a send. */
   reads: FakeRead[];
-  /** One entry for each mail that arrived. A mail that bounced is only in `requests`. */
+  /** One entry for each address that a mail reached. A mail that bounced is only in `requests`. */
   mailbox: FakeMail[];
   suppressions: FakeSuppressions;
   /** The next answers for this address. After them it behaves as usual. */
@@ -125,11 +125,12 @@ export async function startFake(options: FakeOptions = {}): Promise<Fake> {
       handler.acceptListener = listener;
     },
     publish(idOrAddress, event) {
+      const isNamed = ({ address }: Recipient): boolean => address.toLowerCase() === idOrAddress.toLowerCase();
       const mail =
         account.accepted.get(idOrAddress) ??
-        [...account.accepted.values()].findLast(({ to }) => to.toLowerCase() === idOrAddress.toLowerCase());
+        [...account.accepted.values()].findLast(({ recipients }) => recipients.some(isNamed));
       if (!mail) throw new Error("The fake has accepted no mail with that id or address.");
-      return account.publish(mail, event);
+      return account.publish(mail, { recipient: mail.recipients.find(isNamed)?.address, ...event });
     },
     events: () => account.events(),
     webhook(event, edit = (record) => record) {

@@ -1,7 +1,9 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Hono } from "hono";
+import { RECIPIENT_KINDS, type RecipientKind } from "@/lib/policy/vocabulary";
 import type { RawProviderSettings } from "@/lib/settings/providers";
-import type { IncomingWebhook } from "../provider";
+import { senderOf } from "../common/adapter";
+import type { IncomingWebhook, Mail } from "../provider";
 import type { Acceptance, Account, FakeEvent } from "./account";
 import type { Behavior, Refusal, Submission } from "./send-handler";
 
@@ -72,4 +74,13 @@ export function pageAfter<Item>(
   const items = all.slice(start, start + limit);
   const last = items.at(-1);
   return { items, next: last !== undefined && start + limit < all.length ? idOf(last) : null };
+}
+
+/** Whom a request mails, from its lists of `Name <address>`. Throws if it is nobody. */
+export function addressing(lists: Partial<Record<RecipientKind, string[]>>): Pick<Mail, "to" | "recipients"> {
+  const recipients = RECIPIENT_KINDS.flatMap((kind) => lists[kind]?.map((text) => ({ kind, ...senderOf(text) })) ?? []);
+  const [first] = recipients;
+  if (!first) throw new Error("There is no recipient.");
+  const isPlain = recipients.length === 1 && first.kind === "to" && !first.name;
+  return { to: first.address, ...(!isPlain && { recipients }) };
 }

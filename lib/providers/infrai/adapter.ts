@@ -1,7 +1,8 @@
+import { formatSender } from "@/lib/base/address";
 import { DAY, MINUTE } from "@/lib/base/clock";
 import { SettingsError } from "@/lib/base/errors";
 import type { SettingsOf } from "@/lib/settings/providers";
-import type { Adapter } from "../common/adapter";
+import { type Adapter, byKind, recipientsOf, withOneTo } from "../common/adapter";
 import { Api } from "../http/api";
 import type { Abilities, Mail, ProviderTools } from "../provider";
 import { diagnoseInfrai, TRACKING_UNKNOWN } from "./diagnose";
@@ -15,6 +16,9 @@ export const INFRAI_ABILITIES: Abilities = {
   customHeaders: false,
   replyTo: false,
   attachments: true,
+  copies: true,
+  displayNames: false,
+  inlineParts: false,
   maxMessageBytes: null,
   trackingSwitch: "unknown",
   events: ["feed", "per_message"],
@@ -26,12 +30,18 @@ export const INFRAI_ABILITIES: Abilities = {
   suppressionList: true,
 };
 
-export const SANDBOX_ABILITIES: Abilities = { ...INFRAI_ABILITIES, customHeaders: true, replyTo: true };
+export const SANDBOX_ABILITIES: Abilities = {
+  ...INFRAI_ABILITIES,
+  customHeaders: true,
+  replyTo: true,
+  displayNames: true,
+  inlineParts: true,
+};
 
 /** Not a secret: the sandbox listens on the loopback address and sends nothing. */
 export const SANDBOX_KEY = "ifr_pk_proj_sandbox";
 
-type Connection = Pick<SettingsOf<"infrai">, "apiKey" | "baseUrl" | "textField">;
+type Connection = Pick<SettingsOf<"infrai">, "apiKey" | "baseUrl" | "textField"> & { isSandbox?: boolean };
 
 function asHtml(text: string): string {
   const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -40,29 +50,35 @@ function asHtml(text: string): string {
 
 /**
  * Infrai asks for canonical JSON, so the keys are written in sorted order. `html` is always sent, because it is the
- * one content field on which all of Infrai's sources agree. Only the sandbox is ever given headers or a reply address.
+ * one content field on which all of Infrai's sources agree. Only the sandbox is given what Infrai has no field for.
  */
-function bodyOf(mail: Mail, textField: Connection["textField"]): string {
-  const attachments = mail.attachments?.map(({ content, filename, contentType }) => ({
+function bodyOf(mail: Mail, { textField, isSandbox }: Connection): string {
+  const { to = [], cc, bcc } = byKind(isSandbox ? recipientsOf(mail) : withOneTo(mail), formatSender);
+  const attachments = mail.attachments?.map(({ content, filename, contentType, contentId }) => ({
     content,
+    content_id: contentId,
     filename,
     mime: contentType,
   }));
   const body = {
     attachments: attachments?.length ? attachments : undefined,
+    bcc,
     body: textField === "body" ? mail.text : undefined,
+    cc,
     from: mail.from,
     headers: mail.headers,
     html: mail.html ?? asHtml(mail.text ?? ""),
+    only_shown: isSandbox && mail.onlyShown?.length ? mail.onlyShown : undefined,
     reply_to: mail.replyTo,
     subject: mail.subject,
     text: textField === "text" ? mail.text : undefined,
-    to: mail.to,
+    to: to.length === 1 ? to[0] : to,
   };
   return `${JSON.stringify(body)}\n`;
 }
 
-function connect({ apiKey, baseUrl, textField }: Connection, { clock }: ProviderTools): Adapter {
+function connect(connection: Connection, { clock }: ProviderTools): Adapter {
+  const { apiKey, baseUrl, textField } = connection;
   const secrets = [apiKey];
   const headers = { authorization: `Bearer ${apiKey}` };
   const api = new Api({ baseUrl, headers, secrets, clock, read: readInfraiReply });
@@ -72,7 +88,7 @@ function connect({ apiKey, baseUrl, textField }: Connection, { clock }: Provider
       api.send({
         path: "/v1/email/send",
         headers: { "idempotency-key": key },
-        body: bodyOf(mail, textField),
+        body: bodyOf(mail, connection),
         timeoutMs,
       }),
     ...infraiEvents(api, clock),
@@ -89,5 +105,5 @@ export function infraiAdapter(settings: SettingsOf<"infrai">, tools: ProviderToo
 
 export function sandboxAdapter({ baseUrl }: SettingsOf<"sandbox">, tools: ProviderTools): Adapter {
   if (!baseUrl) throw new SettingsError("The sandbox has no baseUrl. Start its server before making the provider.");
-  return connect({ apiKey: SANDBOX_KEY, baseUrl, textField: "text" }, tools);
+  return connect({ apiKey: SANDBOX_KEY, baseUrl, textField: "text", isSandbox: true }, tools);
 }

@@ -2,21 +2,30 @@ import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { DAY, iso } from "@/lib/base/clock";
+import { RECIPIENT_KINDS } from "@/lib/policy/vocabulary";
+import { byKind } from "../common/adapter";
 import type { Acceptance, Account, FakeEvent, FakeEventKind } from "../fake/account";
 import type { Refusal } from "../fake/send-handler";
-import { pageAfter, retryAfterHeader, type WireFactory } from "../fake/wire";
+import { addressing, pageAfter, retryAfterHeader, type WireFactory } from "../fake/wire";
 import { SANDBOX_KEY } from "./adapter";
 
+const file = z.object({ filename: z.string(), content: z.string(), mime: z.string().optional() });
 const send = z.object({
   from: z.string(),
-  to: z.string(),
+  to: z.union([z.string(), z.array(z.string())]),
+  cc: z.array(z.string()).optional(),
+  bcc: z.array(z.string()).optional(),
   subject: z.string(),
   html: z.string().optional(),
   text: z.string().optional(),
-  attachments: z.array(z.object({ filename: z.string(), content: z.string(), mime: z.string().optional() })).optional(),
+  attachments: z.array(file).optional(),
 });
 /** What the sandbox takes beyond Infrai's own fields. */
 const sandboxSend = send.extend({
+  attachments: z.array(file.extend({ content_id: z.string().optional() })).optional(),
+  only_shown: z
+    .array(z.object({ kind: z.enum(RECIPIENT_KINDS), name: z.string().nullable(), address: z.string() }))
+    .optional(),
   reply_to: z.string().optional(),
   headers: z.record(z.string(), z.string()).optional(),
 });
@@ -55,8 +64,16 @@ function showEvent({ kind, mail, recipient, at, diagnostic }: FakeEvent): object
   return { type: EVENT_TYPES[kind], recipient, created_at: iso(at), message_id: mail.id, reason };
 }
 
-function showMail({ id, to, subject, at }: Acceptance): object {
-  return { message_id: id, state: "queued", to, subject, vendor: "resend", created_at: iso(at) };
+function showMail({ id, recipients, subject, at }: Acceptance): object {
+  const to = byKind(recipients, ({ address }) => address).to;
+  return {
+    message_id: id,
+    state: "queued",
+    to: to?.length === 1 ? to[0] : to,
+    subject,
+    vendor: "resend",
+    created_at: iso(at),
+  };
 }
 
 function routesOf(account: Account): Hono {
@@ -96,10 +113,20 @@ export const infraiWire: WireFactory = (account, url) => ({
   isAuthorized: ({ authorization }, path) =>
     authorization === `Bearer ${SANDBOX_KEY}` || path.startsWith("/v1/discovery/"),
   readSend(body, headers) {
-    const { attachments, reply_to, ...mail } = sandboxSend.parse(JSON.parse(body.toString()));
-    const files = attachments?.map(({ mime, ...file }) => ({ ...file, contentType: mime }));
+    const { to, cc, bcc, only_shown, attachments, reply_to, ...mail } = sandboxSend.parse(JSON.parse(body.toString()));
+    const files = attachments?.map(({ mime, content_id, ...one }) => ({
+      ...one,
+      contentType: mime,
+      contentId: content_id,
+    }));
     return {
-      mail: { ...mail, replyTo: reply_to, attachments: files },
+      mail: {
+        ...mail,
+        ...addressing({ to: [to].flat(), cc, bcc }),
+        onlyShown: only_shown,
+        replyTo: reply_to,
+        attachments: files,
+      },
       key: headers["idempotency-key"]?.toString() ?? null,
       tag: null,
     };

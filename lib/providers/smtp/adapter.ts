@@ -19,6 +19,7 @@ export const SMTP_ABILITIES: Abilities = {
   replyTo: true,
   attachments: true,
   copies: true,
+  displayNames: true,
   inlineParts: true,
   maxMessageBytes: null,
   trackingSwitch: "unknown",
