@@ -1,5 +1,6 @@
 import { oneLine } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
+import { brandOf } from "@/lib/intake/templates/brand";
 import { templateLibrary } from "@/lib/intake/templates/library";
 import { renderTemplate } from "@/lib/intake/templates/render";
 import { appOf } from "@/lib/ledger/apps";
@@ -59,7 +60,7 @@ export function compose(ctx: Context, draft: Draft, canary: boolean): Composed {
   const leave = stream.unsubscribe ? unsubscribeUrl(ctx, to, within(appOf(ctx), draft.stream)) : undefined;
   const data = leave ? { ...draft.data, unsubscribeUrl: leave } : draft.data;
   const rendered = template
-    ? renderTemplate(templateLibrary(ctx.settings), { template, data, locale, timeZone })
+    ? renderTemplate(templateLibrary(ctx.settings), { template, data, locale, timeZone, brand: brandOf(ctx.settings) })
     : undefined;
   const { subject = "", html, text } = rendered ?? draft;
   const own = Object.entries(draft.headers ?? {}).filter(([name]) => !leave || !/^list-unsubscribe/i.test(name));

@@ -45,6 +45,15 @@ test.each([
     "data.nmae is required by template verification/de.subject.liquid",
   ],
   ["receipt", { "en.html.liquid": '<a href="">Open</a>' }, "has a link that is empty"],
+  [
+    "verification-code",
+    {
+      "sample.json": '{"name": "Ann", "code": "042917"}',
+      "en.html.liquid": "{{ code }}",
+      "en.text.liquid": "Enter it",
+    },
+    "en.text.liquid does not show {{ code }}",
+  ],
   ["receipt", { "en.subject.liquid": null }, "needs a subject"],
   ["receipt", { "en.text.liquid": "{% if %}" }, "cannot be rendered"],
   [

@@ -2,10 +2,11 @@ import { z } from "zod";
 import { isProblem } from "@/lib/base/errors";
 import { NOT_UTF8 } from "@/lib/base/read-text";
 import type { Settings } from "@/lib/settings/settings";
+import { brandOf } from "./brand";
 import { htmlToText } from "./html-to-text";
 import { type Library, type Template, templateLibrary, type Variant } from "./library";
 import { hasPicture, type Rendered, renderTemplate } from "./render";
-import { readSample, SAMPLE_LINK, sampleLink, sampleShape, verifies } from "./sample";
+import { readSample, SAMPLE_LINK, sampleLink, sampleShape, verifies, verifiesByCode } from "./sample";
 
 export const checkedTemplateView = z
   .object({
@@ -31,11 +32,15 @@ function* faultsOf(
   name: string,
   { stem, sources }: Variant,
   { subject, html, text }: Rendered,
-  link: string | null,
+  { link, code }: { link: string | null; code: string | null },
 ): Generator<string> {
   const file = (part: string): string => `${name}/${stem}.${part}.liquid`;
   for (const [part, shown] of Object.entries({ subject, html, text })) {
     if (shown?.includes(NOT_UTF8)) yield `${file(part)}, or a file that it uses, is not UTF-8. Save it as UTF-8.`;
+  }
+  for (const [part, shown] of Object.entries({ html, text })) {
+    if (code && shown && !shown.includes(code) && !shown.includes(SAMPLE_LINK))
+      yield `${file(part)} does not show {{ code }}, so its reader cannot verify.`;
   }
   if (sources.text === undefined)
     yield `${file("text")} is missing. Some readers and most spam filters want a text part.`;
@@ -53,21 +58,23 @@ function* faultsOf(
     yield `${file("html")} has a link that is empty or not a full address.`;
 }
 
-function checkTemplate(library: Library, template: Template, linkLifetime: number, now: number): CheckedTemplate {
+function checkTemplate(library: Library, template: Template, settings: Settings, now: number): CheckedTemplate {
+  const { linkLifetime } = settings.verification;
   const { name } = template;
   const sample = readSample(template);
   const problems = typeof sample === "string" ? [sample] : [];
   const given = typeof sample === "string" ? {} : sample;
-  const hasLink = verifies(name, given);
-  const data = hasLink ? { ...given, ...sampleLink(now + linkLifetime) } : given;
+  const code = verifiesByCode(name, given) ? String(given.code) : null;
+  const hasLink = verifies(name, given) && code === null;
+  const data = verifies(name, given) ? { ...given, ...sampleLink(now + linkLifetime) } : given;
   if (template.variants.size === 0)
     problems.push(`${name} has no files named <locale>.<subject, html or text>.liquid.`);
 
   const variants = [...template.variants.values()].map((variant) => {
     const { locale, version } = variant;
     try {
-      const rendered = renderTemplate(library, { template: name, locale, data });
-      problems.push(...faultsOf(name, variant, rendered, hasLink ? SAMPLE_LINK : null));
+      const rendered = renderTemplate(library, { template: name, locale, data, brand: brandOf(settings) });
+      problems.push(...faultsOf(name, variant, rendered, { link: hasLink ? SAMPLE_LINK : null, code }));
       return {
         locale,
         version,
@@ -89,7 +96,5 @@ function checkTemplate(library: Library, template: Template, linkLifetime: numbe
 /** Renders every template in every locale with its sample data, as it is on disk now. */
 export function checkTemplates(settings: Settings, now: number): CheckedTemplate[] {
   const library = templateLibrary(settings, { fresh: true });
-  return [...library.templates.values()].map((template) =>
-    checkTemplate(library, template, settings.verification.linkLifetime, now),
-  );
+  return [...library.templates.values()].map((template) => checkTemplate(library, template, settings, now));
 }

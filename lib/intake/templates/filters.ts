@@ -1,4 +1,5 @@
 import { filters, type Liquid, toValue } from "liquidjs";
+import type { Brand } from "./brand";
 import { when } from "./when";
 
 export type FilterHandler = Extract<Parameters<Liquid["registerFilter"]>[1], (...given: never[]) => unknown>;
@@ -8,6 +9,7 @@ export type FilterScope = ThisParameterType<FilterHandler>;
 export interface Reader {
   locale: string;
   timeZone: string;
+  brand?: Brand;
 }
 
 const readerOf = ({ context }: FilterScope): Reader => context.globals as Reader;

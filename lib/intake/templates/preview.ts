@@ -4,6 +4,7 @@ import { Problem } from "@/lib/base/errors";
 import { contentFields } from "@/lib/intake/messages/input";
 import type { Context } from "@/lib/ledger/context";
 import { section } from "@/lib/settings/fields";
+import { brandOf } from "./brand";
 import { templateLibrary } from "./library";
 import { noSuchTemplate, renderTemplate } from "./render";
 import { sampleLink, verifies } from "./sample";
@@ -25,6 +26,7 @@ export function previewTemplate(
   const library = templateLibrary(settings, { fresh: true });
   if (!library.templates.has(name)) throw new Problem("not_found", noSuchTemplate(library, name));
   const link = verifies(name, asked.data ?? {}) && sampleLink(clock.now() + settings.verification.linkLifetime);
-  const rendered = renderTemplate(library, { ...asked, template: name, data: { ...link, ...asked.data } });
+  const data = { ...link, ...asked.data };
+  const rendered = renderTemplate(library, { ...asked, template: name, data, brand: brandOf(settings) });
   return { subject: oneLine(rendered.subject), html: rendered.html ?? null, text: rendered.text ?? null };
 }

@@ -1,6 +1,7 @@
 import { type Template as Compiled, Liquid } from "liquidjs";
 import { Problem } from "@/lib/base/errors";
 import { didYouMean } from "@/lib/base/nearest";
+import type { Brand } from "./brand";
 import { escapeOnce, markSuperBlocks, toHtml } from "./escaping";
 import { addFilters, type Reader } from "./filters";
 import { htmlToText } from "./html-to-text";
@@ -12,6 +13,7 @@ export interface RenderRequest {
   data?: Record<string, unknown>;
   locale?: string;
   timeZone?: string;
+  brand?: Brand;
 }
 
 export interface Rendered {
@@ -108,13 +110,13 @@ export const noSuchTemplate = ({ templates }: Library, name: string): string =>
 
 export function renderTemplate(library: Library, request: RenderRequest): Rendered {
   const refuse = (message: string): Problem => new Problem("invalid_template", message, { field: "template" });
-  const { template: name, data = {}, locale, timeZone = "UTC" } = request;
+  const { template: name, data = {}, locale, timeZone = "UTC", brand } = request;
   const template = library.templates.get(name);
   if (!template) throw refuse(noSuchTemplate(library, name));
   const match = pickVariant(template, locale);
   if (!match) throw refuse(`Template ${name} has no files named <locale>.<subject, html or text>.liquid.`);
   const { variant } = match;
-  const reader = { locale: match.formatsIn, timeZone };
+  const reader = { locale: match.formatsIn, timeZone, brand };
   const job = { template: name, data, dataBytes: JSON.stringify(data).length, reader };
   const subject = renderPart(library, variant, "subject", job);
   const html = renderPart(library, variant, "html", job);

@@ -15,6 +15,10 @@ export const SAMPLE_LINK = "https://app.example.com/verify/sample-token";
 export const verifies = (name: string, data: Data): boolean =>
   name.startsWith("verification") || "linkExpiresAt" in data;
 
+/** A verification whose sample has a code in place of a link. */
+export const verifiesByCode = (name: string, data: Data): boolean =>
+  verifies(name, data) && "code" in data && !("link" in data);
+
 /** To the minute, so that a page which reads the sample again and again does not see it change each time. */
 export const sampleLink = (expiresAt: number): Data => ({
   link: SAMPLE_LINK,
