@@ -10,6 +10,8 @@ export interface VerificationEnvelope {
   accountId: string;
   email: string;
   reference?: string;
+  /** Absent for a link. */
+  method?: "code";
   redirectUrl?: string;
   /** What a resend renders from. */
   content: {
@@ -68,6 +70,9 @@ export const links = pgTable(
     verificationId: uuid("verification_id").notNull(),
     /** Null for the app's own link, which we cannot confirm. */
     tokenHash: text("token_hash"),
+    /** Where it is a code and no link: of the code and the verification's id together. */
+    codeHash: text("code_hash"),
+    wrongTries: integer("wrong_tries").notNull().default(0),
     mailboxHash: text("mailbox_hash").notNull(),
     createdAt: instant("created_at").notNull(),
     /** Later than `createdAt` when the overall cap holds it. */
@@ -80,6 +85,13 @@ export const links = pgTable(
     index("links_mailbox").on(table.mailboxHash, table.createdAt),
     index("links_send_at").on(table.sendAt),
   ],
+);
+
+/** The last day's wrong codes, which count against a mailbox whatever the account or the app. */
+export const wrongCodes = pgTable(
+  "wrong_codes",
+  { mailboxHash: text("mailbox_hash").notNull(), createdAt: instant("created_at").notNull() },
+  (table) => [index("wrong_codes_mailbox").on(table.mailboxHash), index("wrong_codes_created").on(table.createdAt)],
 );
 
 /** The Idempotency-Key of a create or a resend. */

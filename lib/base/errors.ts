@@ -14,6 +14,8 @@ export const PROBLEM_STATUS = {
   content_removed: 409,
   link_expired: 410,
   link_revoked: 410,
+  code_locked: 410,
+  wrong_code: 422,
   too_large: 413,
   invalid_field: 422,
   invalid_address: 422,

@@ -20,7 +20,17 @@ export type Sealed<T> = Buffer & { readonly opensTo?: T };
 
 /** Each kind of value hashes apart, so equal text in two columns cannot be linked. */
 export type HashKind =
-  "address" | "local-part" | "mailbox" | "sender" | "tag" | "account" | "reference" | "key" | "token" | "content";
+  | "address"
+  | "local-part"
+  | "mailbox"
+  | "sender"
+  | "tag"
+  | "code"
+  | "account"
+  | "reference"
+  | "key"
+  | "token"
+  | "content";
 
 export interface Vault {
   seal<T>(value: T): Sealed<T>;

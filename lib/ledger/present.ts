@@ -130,7 +130,7 @@ export function presentVerification(
   verification: VerificationRow,
   newest: Pick<DeliveryRow, "state" | "reason">,
 ): VerificationView {
-  const { accountId, email, reference } = ctx.vault.open(verification.envelope);
+  const { accountId, email, method = "link", reference } = ctx.vault.open(verification.envelope);
   return {
     id: verification.id,
     version: verification.version,
@@ -140,6 +140,7 @@ export function presentVerification(
     emailMasked: maskAddress(email),
     status: statusAt(verification, ctx.clock.now()),
     reason: verification.reason,
+    method,
     ownLink: verification.ownLink,
     expiresAt: iso(verification.expiresAt),
     verifiedAt: iso(verification.verifiedAt),

@@ -104,6 +104,7 @@ export const verificationView = z
     emailMasked: z.string(),
     status: z.enum(VERIFICATION_STATUSES),
     reason: z.string().nullable(),
+    method: z.enum(["link", "code"]),
     ownLink: z.boolean(),
     expiresAt: time,
     verifiedAt: time.nullable(),

@@ -1,6 +1,13 @@
-import { eq } from "drizzle-orm";
+import { eq, lte } from "drizzle-orm";
 import { insertRows } from "@/db/rows";
-import { type LinkRow, links, type VerificationRow, verificationKeys, verifications } from "@/db/schema/verifications";
+import {
+  type LinkRow,
+  links,
+  type VerificationRow,
+  verificationKeys,
+  verifications,
+  wrongCodes,
+} from "@/db/schema/verifications";
 import type { Context } from "./context";
 
 // A verification's status changes only through `apply`.
@@ -26,4 +33,18 @@ export async function insertVerificationKeys(
   rows: (typeof verificationKeys.$inferInsert)[],
 ): Promise<void> {
   if (rows.length > 0) await db.execute(insertRows(verificationKeys, rows));
+}
+
+/** Also forgets the wrong codes that no longer count. */
+export async function countWrongCode(
+  { db, clock }: Context,
+  { messageId, mailboxHash, wrongTries }: LinkRow,
+  since: number,
+): Promise<void> {
+  await db
+    .update(links)
+    .set({ wrongTries: wrongTries + 1 })
+    .where(eq(links.messageId, messageId));
+  await db.insert(wrongCodes).values({ mailboxHash, createdAt: clock.now() });
+  await db.delete(wrongCodes).where(lte(wrongCodes.createdAt, since));
 }

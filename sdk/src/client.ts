@@ -100,6 +100,11 @@ class Verifications {
     return this.#call("POST", "/verifications/confirm", { ...options, body: { token } });
   }
 
+  /** Not repeated by itself, since a wrong code whose answer was lost would spend two tries. */
+  async confirmCode(id: string, code: string, options?: CallOptions): Promise<ConfirmedVerification> {
+    return this.#call("POST", `/verifications/${segment(id)}/confirm`, { ...options, body: { code }, once: true });
+  }
+
   /** Reports that the app's own link was confirmed. */
   async complete(id: string, options?: CallOptions): Promise<Verification> {
     return this.#call("POST", `/verifications/${segment(id)}/complete`, { ...options });

@@ -152,6 +152,8 @@ export interface NewVerification extends Partial<TemplateContent> {
   accountId: string;
   email: string;
   reference?: string;
+  /** `code` mails six digits in place of a link. Pass what the person types to `confirmCode`. */
+  method?: "link" | "code";
   /** Where the hosted page sends the person once they confirm. */
   redirectUrl?: string;
   /** The app's own link. Call `complete` when it is confirmed. The fields below go only with it. */
@@ -172,6 +174,7 @@ export interface Verification {
   emailMasked: string;
   status: VerificationStatus;
   reason: string | null;
+  method: "link" | "code";
   ownLink: boolean;
   expiresAt: string;
   verifiedAt: string | null;

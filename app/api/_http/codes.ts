@@ -15,6 +15,8 @@ export const CODE_MEANINGS: Record<ProblemCode, string> = {
   expired: "The message has expired. A notice can be given a new `expiresAt`.",
   content_removed: "Retention or erasure has removed what this needs.",
   link_expired: "The link has expired. Offer a new one.",
+  code_locked: "Too many wrong codes were tried. Resend, or verify by link.",
+  wrong_code: "It is not the code in the newest mail.",
   link_revoked: "The link was replaced or rejected.",
   too_large: "The body is over the route's limit, which is 10 MB for most.",
   invalid_field: "A field is missing or wrong. `field` says which.",

@@ -32,7 +32,7 @@ export function linkState({ link, verification: { status, final, verifiedAt } }:
 }
 
 /** A confirmed link proves that its own message arrived. The others are no longer needed. */
-async function markVerified(
+export async function markVerified(
   tx: Context,
   verification: VerificationRow,
   provedBy: string | undefined,

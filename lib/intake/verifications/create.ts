@@ -23,6 +23,10 @@ export const verificationInput = section({
   accountId: idInput.describe("The account in your app."),
   email: addressInput.describe("The address to prove."),
   reference: idInput.optional().describe("As for a message: each of its links' messages can be found by it."),
+  method: z
+    .enum(["link", "code"])
+    .optional()
+    .describe("`code` mails six digits, good for ten minutes, in place of a link."),
   redirectUrl: httpUrl
     .max(2000)
     .optional()
@@ -46,6 +50,8 @@ function checkInput({ settings }: Context, input: Input): void {
       `${field} is used only with the app's own link. Send link too, or leave it out.`,
       { field },
     );
+  if (input.method === "code" && input.link)
+    throw new Problem("invalid_field", "link cannot go with method code. Leave one of them out.", { field: "link" });
   if (input.redirectUrl && !settings.verification.redirectOrigins.includes(new URL(input.redirectUrl).origin)) {
     throw new Problem(
       "invalid_field",
@@ -68,11 +74,19 @@ async function latestOf({ db }: Context, accountHash: string): Promise<Verificat
 
 function startOf(ctx: Context, input: Input): Start {
   const { vault, clock } = ctx;
-  const { accountId, email, reference, redirectUrl, link, expiresAt, ...content } = input;
+  const { accountId, email, method, reference, redirectUrl, link, expiresAt, ...content } = input;
   return {
     verificationId: newId(clock.now()),
     number: 1,
-    envelope: { accountId, email: email.address, reference, redirectUrl, link, content },
+    envelope: {
+      accountId,
+      email: email.address,
+      method: method === "code" ? method : undefined,
+      reference,
+      redirectUrl,
+      link,
+      content,
+    },
     ownExpiresAt: expiresAt,
     accountHash: ownHash(ctx, "account", accountId),
     addressHash: vault.hash("address", email.folded),
@@ -92,9 +106,11 @@ async function create(tx: Context, start: Start): Promise<string> {
   }
   if (latest?.addressHash === addressHash) {
     const status = statusAt(latest, tx.clock.now());
-    const newLink = link !== undefined && link !== tx.vault.open(latest.envelope).link;
-    if (!newLink && (status === "pending" || status === "verified")) return latest.id;
-    if (status === "pending" && latest.ownLink) {
+    const earlier = tx.vault.open(latest.envelope);
+    const newLink = link !== undefined && link !== earlier.link;
+    const stillServes = status === "pending" && earlier.method === envelope.method;
+    if (!newLink && (stillServes || status === "verified")) return latest.id;
+    if (stillServes && latest.ownLink) {
       await sendNewLink(tx, latest, envelope, ownExpiresAt);
       return latest.id;
     }

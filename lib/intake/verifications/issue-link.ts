@@ -1,6 +1,7 @@
+import { randomInt } from "node:crypto";
 import type { LinkRow, VerificationEnvelope } from "@/db/schema/verifications";
 import { mailboxOf } from "@/lib/base/address";
-import { iso } from "@/lib/base/clock";
+import { iso, MINUTE } from "@/lib/base/clock";
 import { newToken } from "@/lib/base/ids";
 import { addressInput } from "@/lib/base/parse";
 import { type Prepared, prepareMessage } from "@/lib/intake/messages/prepare";
@@ -33,6 +34,37 @@ function secretsIn(link: string, { data = {}, subject = "" }: VerificationEnvelo
   return [link, ...pieces, ...codes, ...(subject.match(/\d{4,}/g) ?? [])];
 }
 
+const CODE_LIFETIME_MS = 10 * MINUTE;
+
+export const codeHash = ({ vault }: Context, verificationId: string, code: string): string =>
+  vault.hash("code", `${verificationId} ${code}`);
+
+/** What a person must show to prove the address: how it goes in the mail, and how it is known again. */
+interface Proof extends Pick<LinkRow, "tokenHash" | "codeHash"> {
+  template: string;
+  data: { link: string } | { code: string };
+  secrets: string[];
+  lifetime: number;
+}
+
+function newProof(ctx: Context, verificationId: string, envelope: VerificationEnvelope): Proof {
+  if (envelope.method === "code") {
+    const code = String(randomInt(1_000_000)).padStart(6, "0");
+    const hashes = { tokenHash: null, codeHash: codeHash(ctx, verificationId, code) };
+    return { ...hashes, template: "verification-code", data: { code }, secrets: [code], lifetime: CODE_LIFETIME_MS };
+  }
+  const token = newToken("slv");
+  const link = envelope.link ?? linkFor(ctx, token);
+  return {
+    tokenHash: envelope.link ? null : ctx.vault.hash("token", token),
+    codeHash: null,
+    template: "verification",
+    data: { link },
+    secrets: secretsIn(link, envelope.content),
+    lifetime: ctx.settings.verification.linkLifetime,
+  };
+}
+
 export const mailboxHashOf = ({ vault }: Context, email: string): string =>
   vault.hash("mailbox", mailboxOf(addressInput.parse(email)));
 
@@ -44,24 +76,21 @@ export interface LinkOrder {
   ownExpiresAt: number | undefined;
 }
 
-/** Makes a link and the message that carries it, and touches no database. Only this makes a token. */
+/** Makes a link or a code and the message that carries it, and touches no database. Only this makes a token. */
 export function makeLink(
   tx: Context,
   { verificationId, envelope, number, ownExpiresAt }: LinkOrder,
   heldUntil: number,
 ): IssuedLink {
-  const { vault, settings } = tx;
+  const proof = newProof(tx, verificationId, envelope);
   const to = addressInput.parse(envelope.email);
   const now = tx.clock.now();
-  const expiresAt = ownExpiresAt ?? (envelope.link ? now : heldUntil) + settings.verification.linkLifetime;
-
-  const token = newToken("slv");
-  const link = envelope.link ?? linkFor(tx, token);
+  const expiresAt = ownExpiresAt ?? (envelope.link ? now : heldUntil) + proof.lifetime;
   const { content, accountId, reference } = envelope;
   const templated = {
-    template: "verification",
+    template: proof.template,
     ...content,
-    data: { ...content.data, link, linkExpiresAt: iso(expiresAt) },
+    data: { ...content.data, ...proof.data, linkExpiresAt: iso(expiresAt) },
   };
   const prepared = prepareMessage(
     tx,
@@ -76,16 +105,17 @@ export function makeLink(
     {
       idempotencyKey: `sl:verification:${verificationId}:${number}`,
       digests: {},
-      verification: { id: verificationId, secrets: secretsIn(link, content) },
+      verification: { id: verificationId, secrets: proof.secrets },
     },
   );
   // Set here, because an app's own link may expire while it is held. It then goes to review like any expired mail.
   prepared.delivery.dueAt = heldUntil;
-  const tokenHash = envelope.link ? null : vault.hash("token", token);
   const row = {
     messageId: prepared.message.id,
     verificationId,
-    tokenHash,
+    tokenHash: proof.tokenHash,
+    codeHash: proof.codeHash,
+    wrongTries: 0,
     mailboxHash: mailboxHashOf(tx, envelope.email),
     createdAt: now,
     sendAt: heldUntil,
