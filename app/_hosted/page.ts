@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
 import { html, raw } from "hono/html";
+import type { Brand } from "@/lib/intake/templates/brand";
+import type { Recipient } from "./recipient";
 
 /** A page for a mail's recipient. It has no script, so a scanner that runs scripts has nothing to set off. */
 export interface HostedPage {
@@ -20,6 +22,9 @@ body{margin:0;min-height:100vh;display:grid;place-items:center;padding:20px;back
 main{width:100%;max-width:420px;padding:36px 32px;background:var(--card);border:1px solid var(--line);border-radius:14px}
 svg{width:44px;height:44px;padding:10px;border-radius:12px;background:color-mix(in srgb,currentColor 12%,transparent);fill:none;stroke:currentColor;stroke-width:2;stroke-linecap:round;stroke-linejoin:round}
 .ask{color:var(--ask)}.done{color:var(--done)}.stop{color:var(--stop)}
+header{margin:-8px 0 24px;padding-bottom:20px;border-bottom:1px solid var(--line);font-size:18px;font-weight:700;overflow-wrap:anywhere}
+img{display:block;box-sizing:content-box;height:32px;max-width:100%;margin:-6px;padding:6px;object-fit:contain;border-radius:8px;background:#fff;color:#18181b}
+h1,p,button,a{unicode-bidi:plaintext}
 h1{margin:14px 0 8px;font-size:22px;line-height:1.3;letter-spacing:-.01em}
 p{margin:0;color:var(--soft);overflow-wrap:anywhere}
 button,a{display:block;width:100%;margin-top:24px;padding:12px;border:0;border-radius:9px;background:var(--ink);color:var(--card);font:inherit;font-weight:600;text-align:center;text-decoration:none;cursor:pointer}
@@ -33,14 +38,33 @@ export const HOSTED_HEADERS = {
   "referrer-policy": "no-referrer",
   "x-robots-tag": "noindex",
   "x-content-type-options": "nosniff",
-  "content-security-policy": `default-src 'none'; style-src 'sha256-${createHash("sha256").update(STYLE).digest("base64")}'; img-src data:; frame-ancestors 'none'; base-uri 'none'`,
 };
 
-export async function hostedPage({ status = 200, tone, title, text, button, link }: HostedPage): Promise<Response> {
+/** The colour fills shapes only. As text it might not be readable on a light page or on a dark one. */
+function styleFor({ color, textColor }: Brand): string {
+  if (!color) return STYLE;
+  return `${STYLE}
+button,a,svg.ask{background:${color};color:${textColor};box-shadow:inset 0 0 0 1px #8884}`;
+}
+
+function policyFor(style: string, { logoUrl }: Brand): string {
+  // The scheme and not the host, since a logo's address may redirect.
+  const images = logoUrl ? `data: ${new URL(logoUrl).protocol}` : "data:";
+  const hash = createHash("sha256").update(style).digest("base64");
+  return `default-src 'none'; style-src 'sha256-${hash}'; img-src ${images}; frame-ancestors 'none'; base-uri 'none'`;
+}
+
+export async function hostedPage(
+  { status = 200, tone, title, text, button, link }: HostedPage,
+  { locale, brand = {} }: Recipient,
+): Promise<Response> {
+  const style = styleFor(brand);
+  const mark = brand.logoUrl ? html`<img src="${brand.logoUrl}" alt="${brand.name}">` : brand.name;
   const page = await html`<!doctype html>
-<html lang="en">
-<head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,"><title>${title}</title><style>${raw(STYLE)}</style></head>
+<html lang="${locale}">
+<head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,"><title>${title}${brand.name && ` · ${brand.name}`}</title><style>${raw(style)}</style></head>
 <body><main>
+${mark && html`<header>${mark}</header>`}
 <svg class="${tone}" viewBox="0 0 24 24" aria-hidden="true"><path d="${ICONS[tone]}"/></svg>
 <h1>${title}</h1>
 <p>${text}</p>
@@ -50,6 +74,10 @@ ${link && html`<a href="${link.href}">${link.label}</a>`}
 </html>`;
   return new Response(String(page), {
     status,
-    headers: { ...HOSTED_HEADERS, "content-type": "text/html; charset=utf-8" },
+    headers: {
+      ...HOSTED_HEADERS,
+      "content-security-policy": policyFor(style, brand),
+      "content-type": "text/html; charset=utf-8",
+    },
   });
 }

@@ -1,123 +1,105 @@
 import { maskAddress } from "@/lib/base/address";
 import { isProblem, PROBLEM_STATUS } from "@/lib/base/errors";
+import { readersLocale } from "@/lib/intake/templates/library";
 import { confirmToken, type FoundLink, findLink, linkState } from "@/lib/intake/verifications/confirm";
 import { resendVerification } from "@/lib/intake/verifications/resend";
+import { forApp } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
 import { suppressedAmong } from "@/lib/ledger/suppressed";
-import { type Outlook, outlookOf } from "@/lib/operations/support/waiting";
+import { outlookOf } from "@/lib/operations/support/waiting";
 import { wasRejectedByHand } from "@/lib/policy/verification";
-import type { HostedAnswer } from "./handler";
-import { HOSTED_HEADERS, type HostedPage, hostedPage } from "./page";
+import { answerTo, type HostedAnswer, invalidLink } from "./handler";
+import { HOSTED_HEADERS, type HostedPage } from "./page";
+import { recipientOf } from "./recipient";
 
-const UNKNOWN: HostedPage = {
-  status: 404,
-  tone: "stop",
-  title: "This link is not valid",
-  text: "It may have been cut short. Copy the whole link from the email, or ask for a new one where you signed up.",
-};
+interface Visit extends FoundLink {
+  redirectUrl: string | undefined;
+  say(key: string): string;
+}
 
-const CANNOT_MAIL: HostedPage = {
+const page = ({ say }: Visit, tone: HostedPage["tone"], key: string): HostedPage => ({
+  tone,
+  title: say(`${key}.title`),
+  text: say(`${key}.text`),
+});
+
+const gone = ({ say }: Visit, state: "expired" | "revoked", textKey: string): HostedPage => ({
   status: 410,
   tone: "stop",
-  title: "This link has expired",
-  text: "We cannot send a new one to this address. Contact our support, or sign up with another address.",
-};
+  title: say(`${state}.title`),
+  text: say(textKey),
+});
+
+const cannotMail = (visit: Visit): HostedPage => gone(visit, "expired", "expired.cannotMail");
 
 const isBlocked = async (ctx: Context, { link }: FoundLink): Promise<boolean> =>
   (await suppressedAmong(ctx, [link.messageId])).size > 0;
 
 /** What to do in place of a link whose verification has ended. Only one that was replaced has a newer email. */
 function wayOn({ verification }: FoundLink): string {
-  if (verification.status === "verified") return "Your address is already confirmed, so you need no new one.";
-  if (wasRejectedByHand(verification)) return "This sign-up was cancelled. Sign up again, or contact our support.";
-  return "A newer one was asked for. Use that email, or ask for a new one where you signed up.";
+  if (verification.status === "verified") return "ended.verified";
+  return wasRejectedByHand(verification) ? "ended.cancelled" : "ended.replaced";
 }
 
-async function pageFor(ctx: Context, found: FoundLink | undefined): Promise<HostedPage> {
-  if (!found) return UNKNOWN;
-  const { email, redirectUrl } = ctx.vault.open(found.verification.envelope);
-  const address = maskAddress(email);
-  switch (linkState(found, ctx.clock.now())) {
+async function pageFor(ctx: Context, visit: Visit): Promise<HostedPage> {
+  const { say, redirectUrl } = visit;
+  switch (linkState(visit, ctx.clock.now())) {
     case "live":
-      return {
-        tone: "ask",
-        title: "Confirm your email address",
-        text: `Press the button to confirm that ${address} is yours.`,
-        button: { label: "Confirm address", action: "confirm" },
-      };
+      return { ...page(visit, "ask", "confirm"), button: { label: say("confirm.button"), action: "confirm" } };
     case "confirmed":
+      if (!redirectUrl) return page(visit, "done", "confirmed");
       return {
-        tone: "done",
-        title: "Your address is verified",
-        text: `Thank you. ${address} is confirmed${redirectUrl ? "" : ", and you can close this page"}.`,
-        link: redirectUrl ? { label: "Continue", href: redirectUrl } : undefined,
+        ...page(visit, "done", "confirmed"),
+        text: say("confirmed.textWithButton"),
+        link: { label: say("confirmed.button"), href: redirectUrl },
       };
-    case "expired": {
-      const expired = { status: 410, tone: "stop", title: "This link has expired" } as const;
-      if (found.verification.final) return { ...expired, text: wayOn(found) };
-      if (await isBlocked(ctx, found)) return CANNOT_MAIL;
-      return {
-        ...expired,
-        text: `We can send a new one to ${address}.`,
-        button: { label: "Send a new link", action: "resend" },
-      };
-    }
+    case "expired":
+      if (visit.verification.final) return gone(visit, "expired", wayOn(visit));
+      if (await isBlocked(ctx, visit)) return cannotMail(visit);
+      return { ...gone(visit, "expired", "expired.text"), button: { label: say("expired.button"), action: "resend" } };
     case "revoked":
-      return {
-        status: 410,
-        tone: "stop",
-        title: "This link no longer works",
-        text: wayOn(found),
-      };
+      return gone(visit, "revoked", wayOn(visit));
   }
+}
+
+async function sendAnother(ctx: Context, visit: Visit): Promise<HostedPage> {
+  if (linkState(visit, ctx.clock.now()) !== "expired") return pageFor(ctx, visit);
+  if (await isBlocked(ctx, visit)) return cannotMail(visit);
+  const { verification } = await resendVerification(ctx, visit.verification.id);
+  const outlook = await outlookOf(ctx, verification.delivery.messageId);
+  if (outlook === "never") return cannotMail(visit);
+  return outlook === "soon" ? page(visit, "done", "resent") : page(visit, "ask", "delayed");
+}
+
+async function act(ctx: Context, visit: Visit, token: string, request: Request): Promise<HostedPage | Response> {
+  try {
+    if (new URL(request.url).searchParams.get("action") === "resend") return await sendAnother(ctx, visit);
+    await confirmToken(ctx, token);
+    if (visit.redirectUrl) {
+      const location = new URL(visit.redirectUrl).href;
+      return new Response(null, { status: 303, headers: { ...HOSTED_HEADERS, location } });
+    }
+  } catch (error) {
+    if (!isProblem(error)) throw error;
+    if (PROBLEM_STATUS[error.code] === 429) return { ...page(visit, "stop", "tooSoon"), status: 429 };
+  }
+  return showLink(ctx, token, request);
+}
+
+function onVisit(answer: typeof act): HostedAnswer {
+  return async (ctx, token, request) => {
+    const found = await findLink(ctx, token);
+    if (!found) return invalidLink(ctx, request, "verify");
+    const { app, envelope } = found.verification;
+    const { email, redirectUrl, content } = ctx.vault.open(envelope);
+    const locale = readersLocale(forApp(ctx, app).settings, content.template ?? "verification", content.locale);
+    const recipient = recipientOf(ctx, app, locale);
+    const say = (key: string): string => recipient.say(key, { address: maskAddress(email) });
+    return answerTo(ctx, recipient, () => answer(ctx, { ...found, redirectUrl, say }, token, request));
+  };
 }
 
 /** Mail scanners open links, so looking changes nothing. */
-export const showLink: HostedAnswer = async (ctx, token) => hostedPage(await pageFor(ctx, await findLink(ctx, token)));
+export const showLink: HostedAnswer = onVisit(pageFor);
 
-const SENT: Record<Outlook, HostedPage> = {
-  soon: {
-    tone: "done",
-    title: "A new link is on its way",
-    text: "It should reach your inbox within a minute. If it does not, look in your spam folder.",
-  },
-  delayed: {
-    tone: "ask",
-    title: "Your new link is delayed",
-    text: "We have made it, but our email is held up at the moment. If it does not come, contact our support.",
-  },
-  never: CANNOT_MAIL,
-};
-
-async function sendAnother(ctx: Context, found: FoundLink): Promise<Response> {
-  if (await isBlocked(ctx, found)) return hostedPage(CANNOT_MAIL);
-  const { verification } = await resendVerification(ctx, found.verification.id);
-  return hostedPage(SENT[await outlookOf(ctx, verification.delivery.messageId)]);
-}
-
-export const actOnLink: HostedAnswer = async (ctx, token, request) => {
-  const found = await findLink(ctx, token);
-  if (!found) return hostedPage(UNKNOWN);
-  const wantsAnother = new URL(request.url).searchParams.get("action") === "resend";
-  try {
-    if (wantsAnother)
-      return linkState(found, ctx.clock.now()) === "expired"
-        ? await sendAnother(ctx, found)
-        : hostedPage(await pageFor(ctx, found));
-    await confirmToken(ctx, token);
-    const { redirectUrl } = ctx.vault.open(found.verification.envelope);
-    if (redirectUrl)
-      return new Response(null, { status: 303, headers: { ...HOSTED_HEADERS, location: new URL(redirectUrl).href } });
-  } catch (error) {
-    if (!isProblem(error)) throw error;
-    if (PROBLEM_STATUS[error.code] === 429) {
-      return hostedPage({
-        status: 429,
-        tone: "stop",
-        title: "A link was asked for not long ago",
-        text: "We cannot make another just yet. Look in your inbox and your spam folder, or try again later.",
-      });
-    }
-  }
-  return showLink(ctx, token, request);
-};
+export const actOnLink: HostedAnswer = onVisit(act);

@@ -1,7 +1,7 @@
 import { oneLine } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
 import { brandOf } from "@/lib/intake/templates/brand";
-import { templateLibrary } from "@/lib/intake/templates/library";
+import { readersLocale, templateLibrary } from "@/lib/intake/templates/library";
 import { renderTemplate } from "@/lib/intake/templates/render";
 import { appOf } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
@@ -57,7 +57,9 @@ export function compose(ctx: Context, draft: Draft, canary: boolean): Composed {
     const why = `Mail on the stream ${draft.stream} is for one person, so it takes one address. Send each their own.`;
     throw new Problem("invalid_field", why, { field: copy.kind });
   }
-  const leave = stream.unsubscribe ? unsubscribeUrl(ctx, to, within(appOf(ctx), draft.stream)) : undefined;
+  const leave = stream.unsubscribe
+    ? unsubscribeUrl(ctx, to, within(appOf(ctx), draft.stream), readersLocale(ctx.settings, template, locale))
+    : undefined;
   const data = leave ? { ...draft.data, unsubscribeUrl: leave } : draft.data;
   const rendered = template
     ? renderTemplate(templateLibrary(ctx.settings), { template, data, locale, timeZone, brand: brandOf(ctx.settings) })

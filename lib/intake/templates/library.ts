@@ -39,10 +39,19 @@ export interface Template {
   matches: Map<string | undefined, Match | undefined>;
 }
 
+/** The words of the recipient's pages in one locale: `pages.<locale>.yaml`. */
+export interface PageFile {
+  file: string;
+  locale: string;
+  source: Source;
+}
+
 export interface Library {
   templates: Map<string, Template>;
   /** Layouts and partials: the Liquid files at the top of the folder, by name without `.liquid`. */
   shared: Record<string, Source>;
+  /** The built-in ones first. */
+  pageFiles: PageFile[];
   version: string;
 }
 
@@ -81,6 +90,7 @@ function readTemplate(name: string, folder: string, shared: Library["shared"]): 
 
 function readLibrary(userFolders: readonly string[]): Library {
   const shared: Library["shared"] = {};
+  const pageFiles: PageFile[] = [];
   const folders = new Map<string, string>();
   for (const root of [path.join(packageRoot(), "templates"), ...userFolders]) {
     if (!existsSync(/* turbopackIgnore: true */ root)) continue;
@@ -89,13 +99,15 @@ function readLibrary(userFolders: readonly string[]): Library {
       const file = path.join(root, entry);
       // Editors keep their locks and backups under such names.
       if (entry.startsWith(".")) continue;
-      if (entry.endsWith(".liquid")) shared[entry.slice(0, -".liquid".length)] = readSource(file);
+      const locale = /^pages\.(.+)\.ya?ml$/i.exec(entry)?.[1]?.replaceAll("_", "-");
+      if (locale) pageFiles.push({ file, locale, source: readSource(file) });
+      else if (entry.endsWith(".liquid")) shared[entry.slice(0, -".liquid".length)] = readSource(file);
       else if (existsSync(`${file}${path.sep}`)) folders.set(entry, file);
     }
   }
   const templates = [...folders].map(([name, folder]) => readTemplate(name, folder, shared));
-  const version = versionOf(templates.map(({ name, variants }) => [name, [...variants.values()]]));
-  return { templates: new Map(templates.map((template) => [template.name, template])), shared, version };
+  const version = versionOf([templates.map(({ name, variants }) => [name, [...variants.values()]]), pageFiles]);
+  return { templates: new Map(templates.map((template) => [template.name, template])), shared, pageFiles, version };
 }
 
 const REREAD_AFTER_MS = 1000;
@@ -127,4 +139,10 @@ export function pickVariant({ variants, matches }: Template, locale?: string): M
     matches.set(locale, variant && { variant, formatsIn: formattingLocale(locale, variant.locale) });
   }
   return matches.get(locale);
+}
+
+/** The locale that was asked for, or else the one that the template is sent in, which need not be English. */
+export function readersLocale(settings: Settings, name: string | undefined, asked?: string): string | undefined {
+  const template = name && !asked ? templateLibrary(settings).templates.get(name) : undefined;
+  return template ? pickVariant(template)?.variant.locale : asked;
 }
