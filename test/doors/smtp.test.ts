@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { listenForSmtp } from "@/cli/smtp/server";
 import { HOUR } from "@/lib/base/clock";
 import { readEnvironment } from "@/lib/settings/environment";
@@ -176,6 +176,17 @@ test("size, recipients, connections and idle time have limits", async () => {
 
   const idle = await dial((await withSmtp(world, { idleTimeout: 300 })).port);
   expect([idle.greeting, await idle.hear()]).toContainEqual(expect.stringMatching(/^421 Timeout/));
+});
+
+test("a connection that does not sign in within 30 seconds is closed, however much it talks", async () => {
+  const { port } = await smtpWorld();
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const [stranger, known] = [await dial(port), await signedIn(port)];
+  expect(await stranger.say("NOOP")).toMatch(/^250 /);
+  vi.advanceTimersByTime(30_000);
+  expect(await stranger.hear()).toMatch(/^421 4\.7\.0 No sign-in/);
+  expect(await known.say("NOOP")).toMatch(/^250 /);
 });
 
 test("small mail passes many large ones, and one that is cut off is not stored", async () => {

@@ -1,7 +1,6 @@
 import { escapeUTF8 } from "entities";
 import libmime from "libmime";
 import { extension } from "mime-types";
-import { htmlToText } from "@/lib/intake/templates/html-to-text";
 import type { Attachment, Mail } from "@/lib/providers/provider";
 import { bytesOf, type Part } from "./parts";
 import { cannotKeep, checkCharsets, checkDecoded, decodeText, unfold } from "./text";
@@ -28,14 +27,13 @@ async function sectionOf(part: Part): Promise<Section> {
   return { text: node.flowed ? libmime.decodeFlowed(text, node.delSp) : text };
 }
 
-/** Parts that a reader would show one after another become one text and one HTML that show the same. */
+/** Parts that a reader would show one after another become one. If any is HTML, the HTML shows them all. */
 function inSequence(all: readonly Section[]): Section {
   const sections = all.filter(({ text, html }) => text || html);
-  const asText = ({ text, html = "" }: Section): string => text ?? htmlToText(html);
   const asHtml = ({ text = "", html }: Section): string =>
-    html ?? `<div style="white-space: pre-wrap">${escapeUTF8(text)}</div>`;
+    html || `<div style="white-space: pre-wrap">${escapeUTF8(text)}</div>`;
   return {
-    text: sections.some(({ text }) => text) ? sections.map(asText).join("\n") : undefined,
+    text: sections.flatMap(({ text }) => text || []).join("\n") || undefined,
     html: sections.some(({ html }) => html) ? sections.map(asHtml).join("\n") : undefined,
   };
 }

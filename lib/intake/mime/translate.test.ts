@@ -80,20 +80,22 @@ test("however parts are nested, no text and no file is lost, and they keep their
     ),
   }));
   const property = fc.asyncProperty(tree, async (root) => {
-    const [words, files] = [[], []];
+    const leaves = [];
     let count = 0;
     function write(node) {
       const word = `word${++count}x`;
       if (Array.isArray(node)) return multipart(node[0], node[1].map(write), word);
-      (node === "file" ? files : words).push(word);
+      leaves.push({ node, word });
       if (node === "file") return `Content-Type: application/pdf\n\n${word}`;
       const [plain, html] = [`Content-Type: text/plain\n\n${word}`, `Content-Type: text/html\n\n<p>${word}</p>`];
       return { plain, html, both: multipart("alternative", [plain, html], `b${word}`) }[node];
     }
     const { text, html, attachments } = await requestOf(write(root));
-    for (const form of [text, html].filter((one) => one !== undefined))
-      expect(form.match(/word\d+x/g) ?? []).toEqual(words);
-    expect(attachments.map(({ content }) => atob(content))).toEqual(files);
+    const wordsOf = (...kinds) => leaves.filter(({ node }) => kinds.includes(node)).map(({ word }) => word);
+    const [inText, inHtml] = [text, html].map((form) => form?.match(/word\d+x/g) ?? []);
+    expect(inText).toEqual(wordsOf("plain", "both"));
+    expect(inHtml).toEqual(wordsOf("html", "both").length > 0 ? wordsOf("plain", "html", "both") : []);
+    expect(attachments.map(({ content }) => atob(content))).toEqual(wordsOf("file"));
   });
   await fc.assert(property, SEEDED);
 });
@@ -155,7 +157,7 @@ test.each([
   ["Content-Type: text/html; charset=ISO-8859-1\n\n\x80 \xE9", { html: "€ é", text: undefined }],
   [
     multipart("mixed", ["\na < b", "Content-Type: text/html\n\n<b>c</b>"]),
-    { text: "a < b\nc", html: expect.stringMatching(/a &lt; b<\/div>\n<b>c/) },
+    { text: "a < b", html: expect.stringMatching(/a &lt; b<\/div>\n<b>c/) },
   ],
   [
     "Content-Type: text/csv; charset=latin1; name=a.csv\nContent-Disposition: attachment\nContent-ID: <f_1>\n\n\xE9",
