@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { MINUTE, SECOND } from "@/lib/base/clock";
+import { listenForTest } from "./support/listen";
 import { canRunPostfix, postfixForTest } from "./support/postfix";
 import { EVENTUALLY } from "./support/processes";
 import { worldForTest } from "./support/world";
@@ -59,5 +61,51 @@ test.skipIf(!canRunPostfix)(
     const recipients = () => postfix.delivered().map((mail) => /^Delivered-To: (.*)$/m.exec(mail)[1]);
     await expect.poll(() => recipients().length, EVENTUALLY).toBe(46);
     expect(new Set(recipients()).size).toBe(46);
+  },
+);
+
+test.skipIf(!canRunPostfix)(
+  "Postfix's own reports reach the ledger by the documented alias, though it is away at first",
+  async () => {
+    const webhookSecret = "a-token-for-the-relay";
+    let requests = 0;
+    const answer = (request) => (requests++ === 0 ? new Response(null, { status: 503 }) : world.fetch(request));
+    const ledger = await listenForTest(answer);
+    const [recipe] = /^bounces: .*$/m.exec(readFileSync("docs/providers/smtp.md", "utf8"));
+    const postfix = await postfixForTest({
+      aliases: recipe.replace("SECRET", webhookSecret).replace("https://ledger.example.com", ledger),
+      settings: {
+        smtpd_reject_unlisted_recipient: "no",
+        virtual_mailbox_maps: "inline:{ ann@example.com=all/ }",
+        transport_maps:
+          "inline:{ {full@example.com = error:5.2.2 Mailbox full}, {slow@example.com = retry:4.4.1 No answer} }",
+        delay_warning_time: "1s",
+        queue_run_delay: "1s",
+        minimal_backoff_time: "1s",
+        maximal_backoff_time: "1s",
+      },
+    });
+    const world = await worldForTest({
+      fakes: { relay: { type: "smtp" } },
+      settings: { providers: { relay: { url: postfix.url, returnPath: "bounces@relay.example.com", webhookSecret } } },
+    });
+    const { id } = await world.send("ann@example.com", {
+      cc: ["gone@example.com", "slow@example.com"],
+      bcc: "full@example.com",
+    });
+    await world.dispatch();
+
+    const labels = async () =>
+      (await world.rows("select label from events where not pending order by 1")).map(({ label }) => label);
+    await expect.poll(labels, EVENTUALLY).toEqual(["delayed", "failed", "failed"]);
+    const message = await world.message(id);
+    expect([message, ...message.copies].map(({ state, reason }) => reason ?? state)).toEqual([
+      "accepted",
+      "invalid_recipient",
+      "accepted",
+      "refused",
+    ]);
+    expect((await world.get("/suppressions")).body.items).toMatchObject([{ addressMasked: "g***@example.com" }]);
+    expect(postfix.delivered()).toEqual([expect.stringContaining("Return-Path: <bounces@relay.example.com>")]);
   },
 );

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { DAY, SECOND } from "@/lib/base/clock";
 import { scopeOf } from "@/lib/policy/scope";
 import { REAL_PROVIDER_TYPES } from "@/lib/settings/providers";
-import { ANN, FULL_MAIL, httpServerForTest, providerForTest } from "@/test/support/provider";
+import { ANN, FULL_MAIL, httpServerForTest, providerForTest, WHOLE_MAIL } from "@/test/support/provider";
 import { receiverForTest } from "@/test/support/receiver";
 import { atOnce } from "./common/findings";
 
@@ -52,6 +52,46 @@ describe.each(REAL_PROVIDER_TYPES)("%s", (type) => {
     const { key, tag } = fake.requests[0];
     expect(key).toBe(provider.abilities.deduplicationWindowMs ? "key-1" : null);
     expect(tag).toBe(type === "infrai" ? null : "tag-1");
+  });
+
+  test("carries copies, names and inline parts or refuses them by name, and passes on the tags that fit", async () => {
+    const { provider, fake, send } = await providerForTest(type);
+    const { replyTo: _, headers: __, ...whole } = WHOLE_MAIL;
+    const nameless = whole.recipients.map((one) => ({ ...one, name: null }));
+    const refusals = [{ attachments: [] }, { recipients: nameless }].map((less) =>
+      provider.refuses({ ...whole, ...less }),
+    );
+    const cannot = (field, what) => (type === "infrai" ? { field, message: expect.stringContaining(what) } : null);
+    expect(refusals).toEqual([cannot("to", "display names"), cannot("attachments", "inline parts")]);
+
+    const mail = type === "infrai" ? { ...whole, recipients: nameless, attachments: [] } : whole;
+    expect((await send(mail)).outcome).toBe("accepted");
+    expect(fake.requests).toMatchObject([{ tag: type === "infrai" ? null : "tag-1" }]);
+    expect(fake.mailbox.map(({ to }) => to)).toEqual(mail.recipients.map(({ address }) => address));
+    const [first, blind] = [fake.mailbox[0], fake.mailbox.at(-1)];
+    expect([first.recipients, blind.recipients]).toEqual([mail.recipients.slice(0, -1), mail.recipients]);
+    const inline = { ...whole.attachments[1], filename: type === "mailgun" ? "logo@shop" : "logo.png" };
+    expect(first.attachments?.filter(({ contentId }) => contentId)).toEqual(type === "infrai" ? undefined : [inline]);
+    const [words, text] = [{ type: "receipt" }, { type: "receipt", order: "A 17" }];
+    expect(first.tags).toEqual({ ses: words, resend: words, sendgrid: text, mailgun: text, postmark: text }[type]);
+  });
+
+  test.each([[["cc"]], [["cc", "cc", "bcc"]], [["bcc"]]])("mails %j with no `to` left", async (kinds) => {
+    const { fake, send } = await providerForTest(type);
+    const recipients = kinds.map((kind, place) => ({ kind, name: null, address: `p${place}@example.com` }));
+    const onlyShown = [{ kind: "to", name: null, address: ANN }];
+    expect((await send({ to: recipients[0].address, recipients, onlyShown })).outcome).toBe("accepted");
+    expect(fake.mailbox.map(({ to }) => to)).toEqual(recipients.map(({ address }) => address));
+    expect(JSON.stringify(fake.mailbox[0])).not.toContain("p2@");
+  });
+
+  test("passes on a caller's Message-ID, or refuses it", async () => {
+    const { provider, fake, send } = await providerForTest(type);
+    const mail = { ...FULL_MAIL, replyTo: undefined, headers: { "message-id": "<post-7@forum.example>" } };
+    if (type === "infrai" || type === "ses") return expect(provider.refuses(mail)).toMatchObject({ field: "headers" });
+    await send(mail);
+    const ids = Object.entries(fake.mailbox[0].headers).filter(([name]) => /^(message-id|x-pm-keepid)$/i.test(name));
+    expect(ids.map(([, value]) => value)).toEqual(["<post-7@forum.example>", ...(type === "postmark" ? ["true"] : [])]);
   });
 
   test.each([
@@ -258,6 +298,22 @@ describe.each(HTTP_TYPES)("%s over HTTP", (type) => {
     const refusal = { lifted: false, why: expect.stringContaining("complaint") };
     expect(await lift("cross@example.com", atOnce)).toEqual(type === "postmark" ? refusal : { lifted: true });
   });
+});
+
+// A request that 0.1.0 began may be repeated by this version, under the same key.
+test.each([
+  [
+    "infrai",
+    '{"attachments":[{"content":"YQ==","filename":"a.txt","mime":"text/plain"}],"from":"no-reply@example.com","html":"<div style=\\"white-space:pre-wrap\\">On its way.</div>","subject":"Shipped","text":"On its way.","to":"ann@example.com"}\n',
+  ],
+  [
+    "resend",
+    '{"from":"no-reply@example.com","to":["ann@example.com"],"subject":"Shipped","text":"On its way.","attachments":[{"filename":"a.txt","content":"YQ==","content_type":"text/plain"}],"tags":[{"name":"sendledger_id","value":"tag-1"}]}',
+  ],
+])("%s is sent a plain mail in the bytes that 0.1.0 sent", async (type, bytes) => {
+  const { fake, send } = await providerForTest(type);
+  await send({ attachments: [{ filename: "a.txt", content: "YQ==", contentType: "text/plain" }] });
+  expect(fake.requests[0].bytes).toBe(bytes);
 });
 
 test.each(FEED_TYPES)("%s gives many pages of events with one timestamp, and loses none", async (type) => {

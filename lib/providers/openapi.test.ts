@@ -5,7 +5,7 @@ import Ajv from "ajv/dist/2020";
 import addFormats from "ajv-formats";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { adapterForTest, FULL_MAIL, httpServerForTest, providerForTest } from "@/test/support/provider";
+import { adapterForTest, FULL_MAIL, httpServerForTest, providerForTest, WHOLE_MAIL } from "@/test/support/provider";
 import { hasSharedData, sharedPath } from "@/test/support/shared-data";
 import { atOnce } from "./common/findings";
 
@@ -28,9 +28,9 @@ function readDocument(file) {
 async function readBody(bytes, type) {
   if (!type?.startsWith("multipart/")) return bytes.length > 0 ? JSON.parse(bytes.toString()) : undefined;
   const form = await new Response(bytes, { headers: { "content-type": type } }).formData();
-  const { attachment, ...fields } = Object.fromEntries(form);
   // A form does not say which of its fields are lists.
-  return { ...fields, to: [fields.to], attachment: [await attachment.text()] };
+  const lists = ["to", "cc", "bcc", "attachment", "inline"].map((name) => [name, form.getAll(name).map(String)]);
+  return Object.fromEntries([...form, ...lists]);
 }
 
 /** Makes every kind of request that the adapter has, through a proxy that keeps them. */
@@ -52,7 +52,7 @@ async function everyRequestOf(type) {
   });
   const { provider, send } = adapterForTest({ ...fake.settings, baseUrl }, clock);
   const { to, from } = FULL_MAIL;
-  const { providerMessageId } = await send(FULL_MAIL);
+  const { providerMessageId } = await send(WHOLE_MAIL);
   const sent = { tag: "tag-1", to, since: clock.now() };
   await provider.readFeed?.({ checkpoint: null, since: sent.since }, atOnce);
   await provider.eventsOf?.(providerMessageId, atOnce, sent);

@@ -78,7 +78,10 @@ export interface ProviderEvent {
   /** In the form that `Reply.providerMessageId` has. */
   providerMessageId: string | null;
   tag: string | null;
+  /** Null if it does not say whose it is. */
   recipient: string | null;
+  /** `recipient` is only what the mail's `To` says. Where there are copies, the event may be anyone's. */
+  presumed?: boolean;
   occurredAt: number | null;
   diagnostic: string | null;
 }
@@ -119,6 +122,8 @@ export type RateLimiter = () => Promise<void>;
 export interface SentMail {
   tag: string;
   to: string;
+  /** More of its addresses to ask about, for a provider that keeps a record for each. */
+  copies?: string[];
   /** When its first request left. */
   since: number;
 }
@@ -144,6 +149,8 @@ export interface WebhookContent {
   events: ProviderEvent[];
   /** For a signature that does not cover the body: the caller refuses this value on any other events. */
   nonce?: string;
+  /** Anyone could have written these, so each counts only if its tag and its address are those of a mail that we sent. */
+  hearsay?: boolean;
 }
 
 export interface ListedSuppression {

@@ -8,7 +8,7 @@ import type { Abilities, Provider, ProviderTools } from "./provider";
 import { resendAbilities, resendAdapter } from "./resend/adapter";
 import { sendgridAbilities, sendgridAdapter } from "./sendgrid/adapter";
 import { sesAbilities, sesAdapter } from "./ses/adapter";
-import { SMTP_ABILITIES, smtpAdapter } from "./smtp/adapter";
+import { smtpAbilities, smtpAdapter } from "./smtp/adapter";
 
 function declaredAbilities(settings: ProviderSettings): Abilities {
   switch (settings.type) {
@@ -27,7 +27,7 @@ function declaredAbilities(settings: ProviderSettings): Abilities {
     case "resend":
       return resendAbilities(settings);
     case "smtp":
-      return SMTP_ABILITIES;
+      return smtpAbilities(settings);
   }
 }
 

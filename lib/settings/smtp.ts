@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseAddress } from "@/lib/base/address";
 import { duration } from "@/lib/base/duration";
 import { count, flag, httpUrl, section } from "./fields";
 
@@ -62,6 +63,15 @@ export const smtpFields = {
   ca: z.string().includes("BEGIN CERTIFICATE", "must be a certificate in PEM form").optional(),
   servername: hostName.optional(),
   helloName: hostName.optional(),
+  returnPath: z
+    .string()
+    .refine(parseAddress, "must be an address alone, such as bounces@example.com")
+    .overwrite((text) => parseAddress(text)?.address ?? text)
+    .optional(),
+  webhookSecret: secret
+    .trim()
+    .regex(/^[!-~]{16,}$/, "must be one word of 16 or more visible ASCII characters")
+    .optional(),
   finalReplyTimeout: duration.prefault("2m"),
 };
 type Written = z.output<z.ZodObject<typeof smtpFields>>;

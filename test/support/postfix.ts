@@ -24,6 +24,7 @@ defer unix - - n - 0 bounce
 trace unix - - n - 0 bounce
 error unix - - n - - error
 retry unix - - n - - error
+local unix - n n - - local
 virtual unix - n n - - virtual
 anvil unix - - n - 1 anvil
 proxymap unix - - n - - proxymap
@@ -50,15 +51,17 @@ async function servePolicy(policy) {
 
 /**
  * A Postfix of its own on the loopback address, until the running test ends. It delivers mail for example.com to a
- * folder, and asks no DNS. `policy` is asked at each RCPT, as a greylisting service is. `settings` go into main.cf.
+ * folder, and asks no DNS. `policy` is asked at each RCPT, as a greylisting service is. `settings` go into main.cf, and `aliases` is
+ * the aliases file of relay.example.com.
  */
-export async function postfixForTest({ policy = (_request) => undefined, settings = {} } = {}) {
+export async function postfixForTest({ policy = (_request) => undefined, settings = {}, aliases = "" } = {}) {
   const folder = folderForTest();
   chmodSync(folder, 0o755);
   const [config, queue, mail, log] = ["config", "queue", "mail", "log"].map((name) => path.join(folder, name));
   for (const made of [config, queue, mail]) mkdirSync(made);
   chownSync(mail, NOBODY, NOBODY);
   const port = await freePort();
+  const aliasFile = path.join(config, "aliases");
   const main = {
     compatibility_level: "3.6",
     queue_directory: queue,
@@ -68,8 +71,9 @@ export async function postfixForTest({ policy = (_request) => undefined, setting
     myhostname: "relay.example.com",
     inet_interfaces: "127.0.0.1",
     inet_protocols: "ipv4",
-    mydestination: "",
-    alias_maps: "",
+    mydestination: "$myhostname",
+    alias_maps: `hash:${aliasFile}`,
+    alias_database: "$alias_maps",
     default_transport: "error:nothing leaves this machine",
     relay_transport: "$default_transport",
     smtpd_peername_lookup: "no",
@@ -87,6 +91,8 @@ export async function postfixForTest({ policy = (_request) => undefined, setting
   const lines = Object.entries(main).map(([name, value]) => `${name} = ${value}\n`);
   writeFileSync(path.join(config, "main.cf"), lines.join(""));
   writeFileSync(path.join(config, "master.cf"), `127.0.0.1:${port} inet n - n - - smtpd${SERVICES}`);
+  writeFileSync(aliasFile, `${aliases}\n`);
+  execFileSync(path.join(path.dirname(ensureProgram("postfix")), "postalias"), ["-c", config, `hash:${aliasFile}`]);
 
   const readLog = () => (existsSync(log) ? readFileSync(log, "utf8") : "");
   const control = (command) => execFileSync(ensureProgram("postfix"), ["-c", config, command], { stdio: "ignore" });

@@ -21,6 +21,23 @@ export const FULL_MAIL = {
   attachments: [{ filename: "label.pdf", content: btoa("%PDF\0\xff\n"), contentType: "application/pdf" }],
 };
 
+/** The same with copies, names, an inline part and tags. */
+export const WHOLE_MAIL = {
+  ...FULL_MAIL,
+  recipients: [
+    { kind: "to", name: "Siobhán O'Neil", address: FULL_MAIL.to },
+    { kind: "to", name: null, address: ANN },
+    { kind: "cc", name: 'Lee, "Bob"', address: "Bob@example.com" },
+    { kind: "cc", name: "Müller, Cyd", address: "cyd@example.com" },
+    { kind: "bcc", name: null, address: "dia@example.com" },
+  ],
+  attachments: [
+    ...FULL_MAIL.attachments,
+    { filename: "logo.png", content: btoa("png"), contentType: "image/png", contentId: "logo@shop" },
+  ],
+  tags: { type: "receipt", Type: "twice", order: "A 17", größe: "XL", empty: "", sendledger_id: "mine" },
+};
+
 /** An adapter that is closed when the running test ends, and a short way to send through it. */
 export function adapterForTest(settings, clock = new FakeClock()) {
   const provider = createProvider("main", providerSettings.parse(settings), { clock });

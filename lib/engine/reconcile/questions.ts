@@ -1,12 +1,13 @@
 import { and, desc, eq, gt, inArray, isNull, lte, or, sql } from "drizzle-orm";
-import { events, receipts, searches } from "@/db/schema/evidence";
+import { events, type ReceiptRow, receipts, searches } from "@/db/schema/evidence";
 import { deliveries, messages } from "@/db/schema/messages";
 import { HOUR, iso, SECOND } from "@/lib/base/clock";
 import { type Context, transact } from "@/lib/ledger/context";
+import { MESSAGE_ID, ofMessages } from "@/lib/ledger/copies";
 import { hasTime, type PassLimits } from "@/lib/ledger/pass";
 import { rescheduleReceipt } from "@/lib/ledger/receipts";
 import { classifyEvent, scheduleSearch } from "@/lib/ledger/write-events";
-import { tagOf } from "@/lib/policy/delivery";
+import { type Evidence, tagOf } from "@/lib/policy/delivery";
 import { GIVE_UP_AFTER_MS, nextCheckAt, scheduleCheck, URGENCY } from "@/lib/policy/polling";
 import { isReadError, type Provider, type RateLimiter } from "@/lib/providers/provider";
 import { isAboutErased, listedByHash } from "./erased-mail";
@@ -69,6 +70,32 @@ export function readFeed(from: { checkpoint: string | null; since: number }): Qu
   };
 }
 
+/** A provider may need a request for each address, and one question must not take a whole pass. */
+const MOST_ADDRESSES_ASKED = 5;
+
+const hasResult = (evidence: Evidence | null): boolean => evidence !== null && evidence !== "accepted";
+
+/** Of the addresses in one request, some that have no result yet, or else some to follow up. Each gets its turn. */
+async function addressesToAsk(
+  ctx: Context,
+  receipt: ReceiptRow,
+  messageId: string,
+): Promise<{ known: boolean; addresses: string[] }> {
+  const mailed = await ctx.db
+    .select({ evidence: deliveries.evidence, envelope: messages.envelope })
+    .from(deliveries)
+    .innerJoin(messages, eq(messages.id, deliveries.id))
+    .where(and(ofMessages([messageId]), eq(deliveries.providerMessageId, receipt.providerMessageId)))
+    .orderBy(deliveries.id);
+  const open = mailed.filter(({ evidence }) => !hasResult(evidence));
+  const all = (open.length > 0 ? open : mailed).map(({ envelope }) => ctx.vault.open(envelope).to);
+  const start = Math.floor(ctx.random() * all.length);
+  return {
+    known: open.length === 0,
+    addresses: [...all.slice(start), ...all.slice(0, start)].slice(0, MOST_ADDRESSES_ASKED),
+  };
+}
+
 export function askAboutMessage(urgency: number): Question {
   return async ({ ctx, provider, limits, limiter }) => {
     if (!provider.eventsOf) return null;
@@ -81,6 +108,8 @@ export function askAboutMessage(urgency: number): Question {
           receipt: receipts,
           evidence: deliveries.evidence,
           round: deliveries.round,
+          kind: deliveries.kind,
+          messageId: MESSAGE_ID,
           envelope: messages.envelope,
         })
         .from(receipts)
@@ -93,7 +122,12 @@ export function askAboutMessage(urgency: number): Question {
         .limit(1);
       if (!due) return null;
       const { receipt } = due;
-      const known = due.round !== receipt.round || (due.evidence !== null && due.evidence !== "accepted");
+      const { known, addresses } = due.kind
+        ? await addressesToAsk(ctx, receipt, due.messageId)
+        : {
+            known: due.round !== receipt.round || hasResult(due.evidence),
+            addresses: due.envelope ? [vault.open(due.envelope).to] : [],
+          };
       const schedule = (settled: boolean): Promise<unknown> =>
         rescheduleReceipt(ctx, receipt, scheduleCheck(receipt, settled, clock.now(), settings.reconciler.every));
       // A feed or a webhook got there first, so this one costs no request.
@@ -102,12 +136,14 @@ export function askAboutMessage(urgency: number): Question {
         continue;
       }
       const tag = tagOf(receipt.messageId, receipt.round);
-      const send = due.envelope ? { tag, to: vault.open(due.envelope).to, since: receipt.acceptedAt } : undefined;
+      const [to, ...copies] = addresses;
+      const send = to ? { tag, to, copies, since: receipt.acceptedAt } : undefined;
       const reported = await orPutOff(provider.eventsOf(receipt.providerMessageId, limiter, send), limits, () =>
         schedule(known),
       );
       const stored = await recordEvents(ctx, provider, reported);
-      await schedule(known || reported.some(({ type }) => type === "delivered" || type === "failed"));
+      // Whether every copy has its result shows at the next turn, when these are applied.
+      await schedule(known || (!due.kind && reported.some(({ type }) => type === "delivered" || type === "failed")));
       return stored;
     }
     return null;
@@ -168,6 +204,8 @@ export const searchForDoubted: Question = async ({ ctx, provider, limits, limite
     .where(
       and(
         sql`${deliveries.inDoubt}`,
+        // The request had its lead's tag.
+        isNull(deliveries.leadId),
         eq(deliveries.provider, provider.name),
         inArray(deliveries.state, ["unconfirmed", "needs_review"]),
         gt(deliveries.changedAt, clock.now() - GIVE_UP_AFTER_MS),

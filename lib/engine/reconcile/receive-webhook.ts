@@ -3,6 +3,7 @@ import { type Context, transact } from "@/lib/ledger/context";
 import { firstSeenWith } from "@/lib/ledger/write-events";
 import type { IncomingWebhook, WebhookContent } from "@/lib/providers/provider";
 import { applyEvents } from "./apply-events";
+import { borneOut } from "./attribute-events";
 import { recordEvents } from "./record-events";
 
 const failedCheck = (): Problem => new Problem("unauthenticated", "The webhook failed its provider's check.");
@@ -28,7 +29,7 @@ export async function receiveWebhook(
   if (!content) throw failedCheck();
   const stored = await transact(ctx, async (tx) => {
     await bindNonce(tx, name, content);
-    return recordEvents(tx, provider, content.events);
+    return recordEvents(tx, provider, content.hearsay ? await borneOut(tx, name, content.events) : content.events);
   });
   // Whatever this leaves, the next sweep applies.
   if (stored > 0) await applyEvents(ctx, 500);

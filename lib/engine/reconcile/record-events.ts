@@ -5,6 +5,7 @@ import type { Context } from "@/lib/ledger/context";
 import { insertEvents } from "@/lib/ledger/write-events";
 import { readTag } from "@/lib/policy/delivery";
 import type { Provider, ProviderEvent } from "@/lib/providers/provider";
+import { withoutGuesses } from "./attribute-events";
 
 /** An event does not come with its mail, so a token of the app's own is known only by its look. */
 const OPAQUE = /(?=[\w-]{0,200}\d)[\w-]{20,}/g;
@@ -37,9 +38,14 @@ function toRow({ vault, clock }: Context, provider: Provider, event: ProviderEve
 }
 
 /** Stores the events that are new, from polling or a webhook alike, and gives their number. */
-export function recordEvents(ctx: Context, provider: Provider, reported: readonly ProviderEvent[]): Promise<number> {
+export async function recordEvents(
+  ctx: Context,
+  provider: Provider,
+  reported: readonly ProviderEvent[],
+): Promise<number> {
+  const attributed = await withoutGuesses(ctx, provider.name, reported);
   return insertEvents(
     ctx,
-    reported.map((event) => toRow(ctx, provider, event)),
+    attributed.map((event) => toRow(ctx, provider, event)),
   );
 }

@@ -21,10 +21,22 @@ export interface Verdict {
 export const isAbout = ({ addressHash }: EventRow, delivery: DeliveryRow): boolean =>
   addressHash === null ? !hasCopies(delivery) : addressHash === delivery.addressHash;
 
+/** It is filed under the lead, for want of an address. */
+const isAnyones = ({ addressHash }: EventRow, delivery: DeliveryRow): boolean =>
+  addressHash === null && hasCopies(delivery);
+
+function caveatOf(event: EventRow, delivery: DeliveryRow): Testimony["caveat"] {
+  // A failure that may be anyone's yields to word that this address has its mail.
+  if (event.type === "failed" && isAnyones(event, delivery)) return "temporary_bare";
+  // 0.1.0 stored no caveat, but gave each bare bounce a time for its check.
+  return event.caveat ?? (event.checkAt === null ? null : "bare");
+}
+
 /** Every event proves at least that the provider took the mail. */
 function evidenceIn(event: EventRow, delivery: DeliveryRow): Evidence {
   const { type, failure } = event;
-  if (type === "delivered" || type === "complained" || type === "unsubscribed") return "delivered";
+  if (type === "delivered" || type === "complained" || type === "unsubscribed")
+    return isAnyones(event, delivery) ? "accepted" : "delivered";
   if (type !== "failed" || failure === null) return "accepted";
   return failure === "invalid_recipient" && !isAbout(event, delivery) ? "refused" : failure;
 }
@@ -48,8 +60,7 @@ export async function weighEvents(
           .map((event) => ({
             event,
             evidence: evidenceIn(event, delivery),
-            // 0.1.0 stored no caveat, but gave each bare bounce a time for its check.
-            caveat: event.caveat ?? (event.checkAt === null ? null : ("bare" as const)),
+            caveat: caveatOf(event, delivery),
             hasDiagnostic: event.diagnostic !== null,
             at: event.occurredAt ?? event.receivedAt,
           })),

@@ -140,6 +140,8 @@ export function prepareMessage(
     secret ||
     compressed ||
     relayed ||
+    // 0.1.0 would send it without them, and a repeat with them under the same key would be refused.
+    tags ||
     recipients !== undefined ||
     input.attachments?.some(({ contentId }) => contentId);
   const prepared = {

@@ -29,3 +29,6 @@ export function byKind<Written>(
 /** For a provider that needs a `to`. Where none is left the first takes its place, and is blind only if it is alone. */
 export const withOneTo = (mail: Mail): Recipient[] =>
   recipientsOf(mail).map((recipient, index) => (index === 0 ? { ...recipient, kind: "to" } : recipient));
+
+export const headerOf = ({ headers = {} }: Mail, name: string): string | undefined =>
+  Object.entries(headers).find(([own]) => own.toLowerCase() === name.toLowerCase())?.[1];

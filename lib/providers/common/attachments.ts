@@ -20,3 +20,13 @@ export function refusalOfPrograms(
     ? { field: "attachments", message: `${vendor} does not send .${extension} files. Send a link to it.` }
     : null;
 }
+
+export function refusalOfLongIds(
+  vendor: string,
+  { attachments = [] }: Mail,
+  most: number,
+): ReturnType<Provider["refuses"]> {
+  return attachments.some(({ contentId = "" }) => contentId.length > most)
+    ? { field: "attachments", message: `${vendor} takes a contentId of at most ${most} characters.` }
+    : null;
+}

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { otherAddressBlamed } from "@/lib/policy/blame";
 import type { EventType, Failure } from "@/lib/policy/vocabulary";
 import type { ProviderEvent } from "../provider";
+import { senderOf } from "./adapter";
 import { maybe } from "./json";
 
 /** The name of our id in a provider's metadata. Postmark allows 20 characters; SES and Resend, no punctuation. */
@@ -35,17 +36,20 @@ export const temporary = (diagnostic: string | undefined): "temporary" | "tempor
 
 /** `identity` is whatever makes the event itself and no other. It is hashed, because it may hold an address. */
 export function eventOf(identity: readonly (string | number | null | undefined)[], fields: EventFields): ProviderEvent {
+  // A provider may give an address back with its name.
+  const recipient = fields.recipient ? senderOf(fields.recipient).address : null;
   const type = fields.type ?? "other";
   const failed = type === "failed";
   return {
     key: createHash("sha256").update(JSON.stringify(identity)).digest("base64url").slice(0, 32),
     type,
     label: fields.label,
-    failure: failed ? failureOf(fields) : null,
+    failure: failed ? failureOf({ ...fields, recipient }) : null,
     ...(failed && fields.caveat && { caveat: fields.caveat }),
     providerMessageId: fields.providerMessageId ?? null,
     tag: fields.tag ?? null,
-    recipient: fields.recipient ?? null,
+    recipient,
+    ...(fields.presumed && { presumed: true }),
     occurredAt: fields.occurredAt ?? null,
     diagnostic: fields.diagnostic?.trim() || null,
   };

@@ -49,7 +49,7 @@ async function answerSend(
     request.reply = textOf(answer.body);
     write(response, answer);
   };
-  if (verdict.kind === "accepted") reply(wire.accepted(verdict.mail));
+  if (verdict.kind === "accepted") reply(wire.accepted(verdict.mail, verdict.dropped ?? []));
   if (verdict.kind === "raw") reply(verdict);
   if (verdict.kind === "lose_reply") response.destroy();
   if (verdict.kind === "refused") {

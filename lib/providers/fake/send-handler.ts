@@ -43,6 +43,7 @@ export interface FakeRequest {
 }
 
 export type Responder = (request: FakeRequest) => Step | undefined | Promise<Step | undefined>;
+export type RecipientResponder = (address: string) => "invalid_recipient" | "defer" | undefined;
 export type AcceptListener = (request: FakeRequest) => unknown;
 
 export type Refusal =
@@ -87,6 +88,7 @@ export class SendHandler {
   readonly mailbox: FakeMail[] = [];
   readonly scripts = new Map<string, Step[]>();
   responder: Responder | null = null;
+  recipientResponder: RecipientResponder | null = null;
   acceptListener: AcceptListener | null = null;
 
   readonly #keys = new Map<string, { digest: string; mail: Acceptance }>();
@@ -116,9 +118,17 @@ export class SendHandler {
     };
     this.requests.push(request);
     trim(this.requests, this.#options.logLimit);
-    const scripted = forced ?? this.scripts.get(mail.to.toLowerCase())?.shift();
-    request.step = scripted ?? (await this.responder?.(request)) ?? this.#stepByAddress(request);
+    request.step = forced ?? (await this.#stepFor(request));
     return request;
+  }
+
+  /** A relay's answer to one address, before it sees the mail. A copy that is scripted to be refused is refused here. */
+  refusalOfRecipient(address: string, isCopy: boolean): ReturnType<RecipientResponder> {
+    const script = isCopy ? this.scripts.get(address.toLowerCase()) : undefined;
+    const kind = script?.[0]?.kind;
+    if (kind !== "invalid_recipient" && kind !== "defer") return this.recipientResponder?.(address);
+    script?.shift();
+    return kind;
   }
 
   async decide(request: FakeRequest, mail: Mail): Promise<Verdict> {
@@ -156,6 +166,11 @@ export class SendHandler {
     return this.#options.echo ? ` <${to}> Original message: ${text ?? html}` : "";
   }
 
+  async #stepFor(request: FakeRequest): Promise<Step> {
+    const scripted = this.scripts.get(request.to.toLowerCase())?.shift();
+    return scripted ?? (await this.responder?.(request)) ?? this.#stepByAddress(request);
+  }
+
   #stepByAddress({ to, key, tag }: FakeRequest): Step {
     const scenario = scenarioFor(to.toLowerCase());
     if (!scenario || this.#account.suppressions.wasLifted(to)) return ACCEPT;
@@ -189,7 +204,7 @@ export class SendHandler {
     }
     const dropped = request.addresses.filter(isDropped);
     for (const [place, to] of request.addresses.entries()) {
-      const own = place === 0 ? { fate, delayMs } : this.#fateOfCopy({ ...request, to });
+      const own = place === 0 ? { fate, delayMs } : await this.#fateOfCopy({ ...request, to });
       const recipients = content.recipients?.filter(({ kind, address }) => kind !== "bcc" || address === to);
       const copy = { ...content, to, recipients, id: mail.id, place, at: mail.at };
       this.#deliver(mail, copy, dropped.includes(to) ? "dropped" : own.fate, own.delayMs);
@@ -199,8 +214,8 @@ export class SendHandler {
   }
 
   /** The first address decides the reply. Of a copy's own step, only what becomes of the mail counts. */
-  #fateOfCopy(request: FakeRequest): { fate: Fate; delayMs: number } {
-    const step = this.scripts.get(request.to.toLowerCase())?.shift() ?? this.#stepByAddress(request);
+  async #fateOfCopy(request: FakeRequest): Promise<{ fate: Fate; delayMs: number }> {
+    const step = await this.#stepFor(request);
     if (step.kind === "accept") return { fate: step.then ?? "delivered", delayMs: step.eventDelayMs ?? 0 };
     return { fate: step.kind === "invalid_recipient" ? "bounced" : "delivered", delayMs: 0 };
   }

@@ -11,7 +11,13 @@ import { Account, type FakeEvent, type FakeMail, type FakeSuppressions, type Pub
 import { listenHttp } from "./http";
 import type { FakeRead, Listener, ListenerOptions, ReadResponder } from "./listener";
 import type { Step } from "./scenarios";
-import { type AcceptListener, type FakeRequest, type Responder, SendHandler } from "./send-handler";
+import {
+  type AcceptListener,
+  type FakeRequest,
+  type RecipientResponder,
+  type Responder,
+  SendHandler,
+} from "./send-handler";
 import type { RecordEdit } from "./wire";
 
 export type { FakeEvent, FakeMail } from "./account";
@@ -46,8 +52,10 @@ export interface Fake {
   suppressions: FakeSuppressions;
   /** The next answers for this address. After them it behaves as usual. */
   script(address: string, steps: readonly Step[]): void;
-  /** Asked about every send that has no script. */
+  /** Asked about every send that has no script, and again about each of its copies once it is taken. */
   respond(responder: Responder | null): void;
+  /** Asked by a relay at each RCPT. */
+  respondToRecipients(responder: RecipientResponder | null): void;
   /** Asked about every request that is not a send. */
   respondToReads(responder: ReadResponder | null): void;
   /** Awaited once a new mail is taken, before its reply is written. */
@@ -117,6 +125,9 @@ export async function startFake(options: FakeOptions = {}): Promise<Fake> {
     },
     respond(responder) {
       handler.responder = responder;
+    },
+    respondToRecipients(responder) {
+      handler.recipientResponder = responder;
     },
     respondToReads(responder) {
       readResponder = responder;

@@ -35,7 +35,8 @@ export interface Wire extends Behavior {
   isAuthorized(headers: IncomingHttpHeaders, path: string): boolean;
   /** Throws if the request is malformed. */
   readSend(body: Buffer, headers: IncomingHttpHeaders): Submission | Promise<Submission>;
-  accepted(mail: Acceptance): WireReply;
+  /** `dropped` are those of its addresses that are on the provider's own list. */
+  accepted(mail: Acceptance, dropped: string[]): WireReply;
   refused(why: Refusal, details: RefusalDetails): WireReply;
   /** Every route but the send. */
   routes: Hono;

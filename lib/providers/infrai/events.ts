@@ -54,6 +54,7 @@ function toEvent(found: Item, label: string, id: string | undefined): ProviderEv
     caveat: label === "soft_bounce" ? temporary(found.reason) : undefined,
     providerMessageId: id,
     recipient,
+    presumed: !found.recipient,
     occurredAt: found.updated_at ?? found.created_at,
     diagnostic: found.reason,
   });

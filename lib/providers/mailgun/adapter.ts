@@ -1,10 +1,13 @@
+import { lookup } from "mime-types";
 import { z } from "zod";
+import { formatSender } from "@/lib/base/address";
 import { MINUTE } from "@/lib/base/clock";
 import type { SettingsOf } from "@/lib/settings/providers";
-import { type Adapter, secretsAmong } from "../common/adapter";
+import { type Adapter, byKind, secretsAmong, withOneTo } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { atOnce, checking, ok, problem } from "../common/findings";
 import { MEGABYTE } from "../common/refusal";
+import { tagsThatFit } from "../common/tags";
 import { Api } from "../http/api";
 import type { Abilities, Finding, Mail, ProviderTools } from "../provider";
 import { mailgunEvents, mailgunWebhook } from "./events";
@@ -17,9 +20,9 @@ export const mailgunAbilities = ({ webhookSecret }: SettingsOf<"mailgun">): Abil
   customHeaders: true,
   replyTo: true,
   attachments: true,
-  copies: false,
-  displayNames: false,
-  inlineParts: false,
+  copies: true,
+  displayNames: true,
+  inlineParts: true,
   maxMessageBytes: 25 * MEGABYTE,
   trackingSwitch: "per_message",
   events: webhookSecret ? ["feed", "webhook"] : ["feed"],
@@ -34,28 +37,37 @@ export const mailgunAbilities = ({ webhookSecret }: SettingsOf<"mailgun">): Abil
 /** Headers and options share 16 KB. This leaves room for our own. */
 const MOST_HEADER_BYTES = 15_000;
 
-function formOf(
-  { from, to, subject, text, html, replyTo, headers = {}, attachments = [] }: Mail,
-  tag: string,
-): FormData {
-  const fields = {
+/** Events cut all variables off at 4 KB, and ours must come back whole. Ten such tags, escaped, are less. */
+const TAG_RULE = { name: /^[\w-]{1,64}$/, value: /^[ -~]{1,128}$/ };
+
+const bytesOf = (value: object): number => Buffer.byteLength(JSON.stringify(value));
+
+function formOf(mail: Mail, tag: string): FormData {
+  const { from, subject, text, html, replyTo, headers = {}, attachments = [] } = mail;
+  const tags = tagsThatFit(mail, TAG_RULE).map(([name, value]) => [`v:${name}`, value]);
+  const fields: Record<string, string | string[] | undefined> = {
     from,
-    to,
+    ...byKind(withOneTo(mail), formatSender),
     subject,
     text,
     html,
     "h:Reply-To": replyTo,
     ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [`h:${name}`, value])),
     [`v:${TAG_NAME}`]: tag,
+    ...(bytesOf(headers) + bytesOf(tags) <= MOST_HEADER_BYTES && Object.fromEntries(tags)),
     "o:suppress-headers": "X-Mailgun-Variables",
     "o:tracking": "no",
     "o:tracking-clicks": "no",
     "o:tracking-opens": "no",
   };
   const form = new FormData();
-  for (const [name, value] of Object.entries(fields)) if (value !== undefined) form.append(name, value);
-  for (const { filename, content, contentType } of attachments) {
-    form.append("attachment", new Blob([Buffer.from(content, "base64")], { type: contentType }), filename);
+  for (const [name, values = []] of Object.entries(fields))
+    for (const value of [values].flat()) form.append(name, value);
+  for (const { filename, content, contentType, contentId } of attachments) {
+    // Mailgun makes an inline part's Content-ID from its file name, so the real name can no longer tell its type.
+    const type = contentType ?? (contentId && (lookup(filename) || undefined));
+    const file = new Blob([Buffer.from(content, "base64")], { type });
+    form.append(contentId ? "inline" : "attachment", file, contentId ?? filename);
   }
   return form;
 }
@@ -97,7 +109,7 @@ export function mailgunAdapter(settings: SettingsOf<"mailgun">, { clock }: Provi
       return api.send({ path: `/v3/${domain}/messages`, headers, body, timeoutMs });
     },
     refuses: ({ headers = {} }) =>
-      Buffer.byteLength(JSON.stringify(headers)) > MOST_HEADER_BYTES
+      bytesOf(headers) > MOST_HEADER_BYTES
         ? { field: "headers", message: "Mailgun takes at most 15 KB of headers." }
         : null,
     ...mailgunEvents(api, domain, clock),

@@ -6,7 +6,7 @@ import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { TAG_NAME } from "../common/events";
 import type { Account, FakeEvent, FakeEventKind } from "../fake/account";
 import type { Refusal, Submission } from "../fake/send-handler";
-import { codesOf, pageAfter, pushed, unixSeconds, type WireFactory } from "../fake/wire";
+import { addressing, codesOf, pageAfter, pushed, unixSeconds, type WireFactory } from "../fake/wire";
 import { mailgunSignature } from "./events";
 
 const API_KEY = "fake-mailgun-key";
@@ -51,16 +51,33 @@ const fields = z.object({
 });
 
 async function readForm(form: FormData): Promise<Submission> {
-  const custom = [...form].flatMap(([name, value]) => (name.startsWith("h:") ? [[name.slice(2), String(value)]] : []));
-  const { "Reply-To": replyTo, ...headers } = Object.fromEntries(custom);
+  const under = (prefix: string): Record<string, string> =>
+    Object.fromEntries(
+      [...form].flatMap(([name, value]) => (name.startsWith(prefix) ? [[name.slice(2), String(value)]] : [])),
+    );
+  const { "Reply-To": replyTo, ...headers } = under("h:");
+  const { [TAG_NAME]: tag = null, ...tags } = under("v:");
+  const [to, cc, bcc] = ["to", "cc", "bcc"].map((kind) => form.getAll(kind).map(String));
   const attachments = [];
-  for (const file of form.getAll("attachment")) {
+  for (const [field, file] of form) {
     if (typeof file === "string") continue;
     const content = Buffer.from(await file.arrayBuffer()).toString("base64");
-    attachments.push({ filename: file.name, content, contentType: file.type });
+    attachments.push({
+      filename: file.name,
+      content,
+      contentType: file.type,
+      contentId: field === "inline" ? file.name : undefined,
+    });
   }
-  const mail = { ...fields.parse(Object.fromEntries(form)), replyTo, headers, attachments };
-  return { mail, key: null, tag: form.get(`v:${TAG_NAME}`)?.toString() ?? null };
+  const mail = {
+    ...fields.parse(Object.fromEntries(form)),
+    ...addressing({ to, cc, bcc }),
+    replyTo,
+    headers,
+    attachments,
+    tags,
+  };
+  return { mail, key: null, tag };
 }
 
 function showEvent({ serial, kind, mail, recipient, diagnostic }: FakeEvent): object {

@@ -1,15 +1,17 @@
 import { z } from "zod";
+import { formatSender } from "@/lib/base/address";
 import { MINUTE } from "@/lib/base/clock";
 import type { SettingsOf } from "@/lib/settings/providers";
-import { type Adapter, secretsAmong } from "../common/adapter";
+import { type Adapter, byKind, headerOf, secretsAmong, withOneTo } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { atOnce, checking, ok, warning } from "../common/findings";
 import { maybe } from "../common/json";
 import { MEGABYTE } from "../common/refusal";
+import { tagsThatFit } from "../common/tags";
 import { Api } from "../http/api";
 import type { Abilities, Finding, Mail, ProviderTools } from "../provider";
 import { postmarkEvents, postmarkWebhook } from "./events";
-import { readPostmarkReply } from "./reply";
+import { readPostmarkReply, withInactive } from "./reply";
 import { postmarkSuppressions } from "./suppressions";
 
 export const postmarkAbilities = ({ webhookSecret }: SettingsOf<"postmark">): Abilities => ({
@@ -18,9 +20,9 @@ export const postmarkAbilities = ({ webhookSecret }: SettingsOf<"postmark">): Ab
   customHeaders: true,
   replyTo: true,
   attachments: true,
-  copies: false,
-  displayNames: false,
-  inlineParts: false,
+  copies: true,
+  displayNames: true,
+  inlineParts: true,
   maxMessageBytes: 10 * MEGABYTE,
   trackingSwitch: "per_message",
   events: webhookSecret ? ["feed", "per_message", "webhook"] : ["feed", "per_message"],
@@ -32,23 +34,33 @@ export const postmarkAbilities = ({ webhookSecret }: SettingsOf<"postmark">): Ab
 });
 
 const MOST_PART_BYTES = 5 * MEGABYTE;
+const TAG_RULE = { name: /^[\w-]{1,20}$/, value: /^[ -~]{1,80}$/ };
+/** Metadata has ten places, and one is ours. */
+const MOST_TAGS = 9;
 
 function bodyOf(mail: Mail, tag: string, stream: string): string {
+  const { to, cc, bcc } = byKind(withOneTo(mail), formatSender);
+  const headers = headerOf(mail, "Message-ID") ? { ...mail.headers, "X-PM-KeepID": "true" } : mail.headers;
   return JSON.stringify({
     From: mail.from,
-    To: mail.to,
+    To: to?.join(", "),
+    Cc: cc?.join(", "),
+    Bcc: bcc?.join(", "),
     ReplyTo: mail.replyTo,
     Subject: mail.subject,
     HtmlBody: mail.html,
     TextBody: mail.text,
-    Headers: mail.headers && Object.entries(mail.headers).map(([Name, Value]) => ({ Name, Value })),
-    Attachments: mail.attachments?.map(({ filename, content, contentType = "application/octet-stream" }) => ({
-      Name: filename,
-      Content: content,
-      ContentType: contentType,
-    })),
+    Headers: headers && Object.entries(headers).map(([Name, Value]) => ({ Name, Value })),
+    Attachments: mail.attachments?.map(
+      ({ filename, content, contentId, contentType = "application/octet-stream" }) => ({
+        Name: filename,
+        Content: content,
+        ContentType: contentType,
+        ContentID: contentId && `cid:${contentId}`,
+      }),
+    ),
     MessageStream: stream,
-    Metadata: { [TAG_NAME]: tag },
+    Metadata: { [TAG_NAME]: tag, ...Object.fromEntries(tagsThatFit(mail, TAG_RULE).slice(0, MOST_TAGS)) },
     TrackLinks: "None",
     TrackOpens: false,
   });
@@ -74,7 +86,8 @@ export function postmarkAdapter(settings: SettingsOf<"postmark">, { clock }: Pro
   const api = new Api({ baseUrl, headers, secrets, clock, read: readPostmarkReply });
   return {
     secrets,
-    send: ({ mail, tag, timeoutMs }) => api.send({ path: "/email", body: bodyOf(mail, tag, messageStream), timeoutMs }),
+    send: async ({ mail, tag, timeoutMs }) =>
+      withInactive(await api.send({ path: "/email", body: bodyOf(mail, tag, messageStream), timeoutMs }), mail),
     refuses(mail) {
       const field = (["html", "text"] as const).find((part) => Buffer.byteLength(mail[part] ?? "") > MOST_PART_BYTES);
       return field ? { field, message: `Postmark takes at most 5 MB of ${field}.` } : null;

@@ -1,33 +1,51 @@
 import { randomUUID } from "node:crypto";
 import { Hono } from "hono";
+import { addressParser } from "postal-mime";
 import { z } from "zod";
+import { formatSender } from "@/lib/base/address";
 import { iso } from "@/lib/base/clock";
 import { TAG_NAME } from "../common/events";
 import type { Acceptance, Account, FakeEvent, FakeEventKind, FakeSuppression } from "../fake/account";
 import type { Refusal, Submission } from "../fake/send-handler";
-import { pushed, type WireFactory } from "../fake/wire";
+import { addressing, pushed, type WireFactory } from "../fake/wire";
 import { eastern } from "./events";
 
 const TOKEN = "fake-postmark-token";
 const WEBHOOK_SECRET = "fake-postmark-password";
 
+const list = z
+  .string()
+  .transform((text) => addressParser(text).map(({ name, address = "" }) => formatSender({ name, address })));
 const send = z.object({
   From: z.string(),
-  To: z.string(),
+  To: list,
+  Cc: list.optional(),
+  Bcc: list.optional(),
   ReplyTo: z.string().optional(),
   Subject: z.string(),
   HtmlBody: z.string().optional(),
   TextBody: z.string().optional(),
   Headers: z.array(z.object({ Name: z.string(), Value: z.string() })).default([]),
-  Attachments: z.array(z.object({ Name: z.string(), Content: z.string(), ContentType: z.string() })).default([]),
-  Metadata: z.record(z.string().max(20), z.string().max(80)),
+  Attachments: z
+    .array(
+      z.object({
+        Name: z.string(),
+        Content: z.string(),
+        ContentType: z.string(),
+        ContentID: z.string().startsWith("cid:").optional(),
+      }),
+    )
+    .default([]),
+  Metadata: z.record(z.string().max(20), z.string().max(80)).refine((all) => Object.keys(all).length <= 10),
 });
 
 function readSend(body: Buffer): Submission {
   const sent = send.parse(JSON.parse(body.toString()));
+  const { [TAG_NAME]: tag = null, ...tags } = sent.Metadata;
   const mail = {
     from: sent.From,
-    to: sent.To,
+    ...addressing({ to: sent.To, cc: sent.Cc, bcc: sent.Bcc }),
+    tags,
     replyTo: sent.ReplyTo,
     subject: sent.Subject,
     html: sent.HtmlBody,
@@ -37,9 +55,10 @@ function readSend(body: Buffer): Submission {
       filename: file.Name,
       content: file.Content,
       contentType: file.ContentType,
+      contentId: file.ContentID?.slice("cid:".length),
     })),
   };
-  return { mail, key: null, tag: sent.Metadata[TAG_NAME] ?? null };
+  return { mail, key: null, tag };
 }
 
 const ERRORS: Partial<Record<Refusal, [status: number, code: number, message: string]>> = {
@@ -67,6 +86,9 @@ const MESSAGE_EVENTS: Partial<Record<FakeEventKind, string>> = {
   deferred: "Transient",
   novel: "Pondered",
 };
+
+const partlySent = (inactive: string[]): string =>
+  `Message OK, but will not deliver to these inactive addresses: ${inactive.join(", ").toLowerCase()}. Inactive recipients are ones that have generated a hard bounce or a spam complaint.`;
 
 const showMail = ({ id, tag, at }: Acceptance): object => ({
   MessageID: id,
@@ -145,9 +167,15 @@ export const postmarkWire: WireFactory = (account, url) => ({
   sendPath: "/email",
   isAuthorized: (headers) => headers["x-postmark-server-token"] === TOKEN,
   readSend,
-  accepted: ({ id, to, at }) => ({
+  accepted: ({ id, to, at }, dropped) => ({
     status: 200,
-    body: { To: to, SubmittedAt: iso(at), MessageID: id, ErrorCode: 0, Message: "OK" },
+    body: {
+      To: to,
+      SubmittedAt: iso(at),
+      MessageID: id,
+      ErrorCode: 0,
+      Message: dropped.length > 0 ? partlySent(dropped) : "OK",
+    },
   }),
   refused(why, { echo }) {
     const [status, ErrorCode, message] = ERRORS[why] ?? [422, 300, "Invalid email request."];

@@ -1,11 +1,13 @@
 import { z } from "zod";
+import { formatSender } from "@/lib/base/address";
 import { DAY, MINUTE } from "@/lib/base/clock";
 import type { SettingsOf } from "@/lib/settings/providers";
-import { type Adapter, domainOf, secretsAmong } from "../common/adapter";
+import { type Adapter, byKind, domainOf, secretsAmong, withOneTo } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { atOnce, checking, ok, problem, warning } from "../common/findings";
 import { maybe, text } from "../common/json";
 import { MEGABYTE } from "../common/refusal";
+import { PLAIN_WORDS, tagsThatFit } from "../common/tags";
 import { Api } from "../http/api";
 import type { Abilities, Finding, Mail, ProviderTools } from "../provider";
 import { refusalOfAttachments, statedType } from "./attachments";
@@ -20,9 +22,9 @@ export const resendAbilities = ({ webhookSecret }: SettingsOf<"resend">): Abilit
   customHeaders: true,
   replyTo: true,
   attachments: true,
-  copies: false,
-  displayNames: false,
-  inlineParts: false,
+  copies: true,
+  displayNames: true,
+  inlineParts: true,
   maxMessageBytes: 40 * MEGABYTE,
   trackingSwitch: "per_domain",
   events: webhookSecret ? ["feed", "per_message", "webhook"] : ["feed", "per_message"],
@@ -34,10 +36,11 @@ export const resendAbilities = ({ webhookSecret }: SettingsOf<"resend">): Abilit
   suppressionList: true,
 });
 
-function bodyOf({ from, to, replyTo, subject, html, text, headers, attachments }: Mail, tag: string): string {
+function bodyOf(mail: Mail, tag: string): string {
+  const { from, replyTo, subject, html, text, headers, attachments } = mail;
   return JSON.stringify({
     from,
-    to: [to],
+    ...byKind(withOneTo(mail), formatSender),
     reply_to: replyTo,
     subject,
     html,
@@ -47,8 +50,9 @@ function bodyOf({ from, to, replyTo, subject, html, text, headers, attachments }
       filename: file.filename,
       content: file.content,
       content_type: statedType(file),
+      content_id: file.contentId,
     })),
-    tags: [{ name: TAG_NAME, value: tag }],
+    tags: [[TAG_NAME, tag], ...tagsThatFit(mail, PLAIN_WORDS)].map(([name, value]) => ({ name, value })),
   });
 }
 

@@ -1,15 +1,18 @@
 import { z } from "zod";
 import { type Clock, MINUTE } from "@/lib/base/clock";
+import { senderOf } from "../common/adapter";
 import { eventOf, TAG_NAME, time } from "../common/events";
 import { maybe, text } from "../common/json";
 import { sweepFeed } from "../common/sweep";
 import type { Api } from "../http/api";
 import type { Provider, ProviderEvent, RateLimiter } from "../provider";
-import { failureOf, typeOf } from "./webhook";
+import { addressesMeant, failureOf, plainIdentity, typeOf } from "./webhook";
 
 const email = z.object({
   id: z.string(),
   to: maybe(z.array(z.string())),
+  cc: maybe(z.array(z.string())),
+  bcc: maybe(z.array(z.string())),
   created_at: time,
   last_event: text,
   tags: maybe(z.array(z.object({ name: z.string(), value: z.string() }))),
@@ -19,18 +22,23 @@ const page = z.object({ has_more: z.boolean(), data: z.array(email) });
 
 const MOST_SEARCH_PAGES = 10;
 
-/** Polling shows only a mail's last event, with no time. Some of those can only follow a delivery. */
-function eventsIn({ id, to, last_event = "sent", tags }: Email): ProviderEvent[] {
+const everyoneIn = ({ to = [], cc = [], bcc = [] }: Email): string[] => [...to, ...cc, ...bcc];
+
+/** Polling shows only a mail's last event, with no time or address. Some of those can only follow a delivery. */
+function eventsIn(mail: Email): ProviderEvent[] {
+  const { id, last_event = "sent", tags } = mail;
   const labels = ["opened", "clicked", "complained"].includes(last_event) ? ["delivered", last_event] : [last_event];
-  return labels.map((label) =>
-    eventOf([id, label], {
-      type: typeOf(label),
-      label,
-      failure: failureOf(label),
-      providerMessageId: id,
-      tag: tags?.find(({ name }) => name === TAG_NAME)?.value,
-      recipient: to?.[0],
-    }),
+  return labels.flatMap((label) =>
+    addressesMeant(label, everyoneIn(mail)).map((recipient, place) =>
+      eventOf(plainIdentity(id, label, recipient) ?? (place === 0 ? [id, label] : [id, label, place]), {
+        type: typeOf(label),
+        label,
+        failure: failureOf(label),
+        providerMessageId: id,
+        tag: tags?.find(({ name }) => name === TAG_NAME)?.value,
+        recipient,
+      }),
+    ),
   );
 }
 
@@ -61,10 +69,11 @@ export function resendEvents(api: Api, clock: Clock): Required<Pick<Provider, "r
       }),
 
     async search({ tag, to, since }, limiter) {
+      const isAsked = (one: string): boolean => senderOf(one).address.toLowerCase() === to.toLowerCase();
       let after: string | null = null;
       for (let pages = 0; pages < MOST_SEARCH_PAGES; pages++) {
         const { recent, next } = await mailSince(since - 5 * MINUTE, after, limiter);
-        for (const { id } of recent.filter((one) => one.to?.[0]?.toLowerCase() === to.toLowerCase())) {
+        for (const { id } of recent.filter((one) => everyoneIn(one).some(isAsked))) {
           const events = await eventsOf(id, limiter);
           if (events[0]?.tag === tag) return events;
         }

@@ -2,11 +2,13 @@ import { randomUUID } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { Webhook } from "standardwebhooks";
 import { z } from "zod";
+import { formatSender } from "@/lib/base/address";
 import { DAY, iso } from "@/lib/base/clock";
+import { byKind } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import type { Acceptance, Account, FakeEvent, FakeEventKind, FakeSuppression } from "../fake/account";
 import type { Refusal } from "../fake/send-handler";
-import { pageAfter, pushed, retryAfterHeader, unixSeconds, type WireFactory } from "../fake/wire";
+import { addressing, pageAfter, pushed, retryAfterHeader, unixSeconds, type WireFactory } from "../fake/wire";
 
 const API_KEY = "re_fake_key";
 const WEBHOOK_SECRET = `whsec_${Buffer.from("a fake resend signing key").toString("base64")}`;
@@ -14,14 +16,23 @@ const WEBHOOK_SECRET = `whsec_${Buffer.from("a fake resend signing key").toStrin
 const tagText = z.string().regex(/^[\w-]{1,256}$/);
 const send = z.object({
   from: z.string(),
-  to: z.tuple([z.string()]),
+  to: z.array(z.string()).min(1),
+  cc: z.array(z.string()).optional(),
+  bcc: z.array(z.string()).optional(),
   reply_to: z.string().optional(),
   subject: z.string(),
   html: z.string().optional(),
   text: z.string().optional(),
   headers: z.record(z.string(), z.string()).optional(),
   attachments: z
-    .array(z.object({ filename: z.string(), content: z.string(), content_type: z.string().optional() }))
+    .array(
+      z.object({
+        filename: z.string(),
+        content: z.string(),
+        content_type: z.string().optional(),
+        content_id: z.string().max(127).optional(),
+      }),
+    )
     .optional(),
   tags: z.array(z.object({ name: tagText, value: tagText })),
 });
@@ -65,7 +76,9 @@ function routesOf(account: Account): Hono {
   const domain = { id: "domain-1", name: "example.com", status: "verified" };
   const showMail = (mail: Acceptance): { id: string; [field: string]: unknown } => ({
     id: mail.id,
-    to: [mail.to],
+    cc: null,
+    bcc: null,
+    ...byKind(mail.recipients, formatSender),
     subject: mail.subject,
     created_at: iso(mail.at).replace("T", " ").replace("Z", "+00"),
     last_event: LABELS[account.events(mail).at(-1)?.kind ?? "accepted"],
@@ -107,12 +120,17 @@ export const resendWire: WireFactory = (account, url) => ({
   sendPath: "/emails",
   isAuthorized: (headers) => headers.authorization === `Bearer ${API_KEY}` && Boolean(headers["user-agent"]),
   readSend(body, headers) {
-    const { to, reply_to, attachments, tags, ...rest } = send.parse(JSON.parse(body.toString()));
-    const files = attachments?.map(({ content_type, ...file }) => ({ ...file, contentType: content_type }));
+    const { to, cc, bcc, reply_to, attachments, tags, ...rest } = send.parse(JSON.parse(body.toString()));
+    const files = attachments?.map(({ content_type, content_id, ...file }) => ({
+      ...file,
+      contentType: content_type,
+      contentId: content_id,
+    }));
+    const { [TAG_NAME]: tag = null, ...own } = Object.fromEntries(tags.map(({ name, value }) => [name, value]));
     return {
-      mail: { ...rest, to: to[0], replyTo: reply_to, attachments: files },
+      mail: { ...rest, ...addressing({ to, cc, bcc }), replyTo: reply_to, attachments: files, tags: own },
       key: headers["idempotency-key"]?.toString() ?? null,
-      tag: tags.find(({ name }) => name === TAG_NAME)?.value ?? null,
+      tag,
     };
   },
   accepted: ({ id }) => ({ status: 200, body: { id } }),

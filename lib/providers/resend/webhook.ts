@@ -2,6 +2,7 @@ import { Webhook } from "standardwebhooks";
 import { z } from "zod";
 import { readBounce } from "@/lib/policy/bounce";
 import type { EventType, Failure } from "@/lib/policy/vocabulary";
+import { senderOf } from "../common/adapter";
 import { eventOf, readEach, TAG_NAME, table, temporary, time } from "../common/events";
 import { maybe, parseJson, text } from "../common/json";
 import { isSameSecret } from "../common/signatures";
@@ -49,23 +50,38 @@ export function failureOf(label: string, { bounce, failed }: Partial<z.output<ty
   return verdict ?? (bounce.subType === "NoEmail" ? "invalid_recipient" : null);
 }
 
-function toEvent(webhookId: string, { type, created_at, data }: z.output<typeof push>): ProviderEvent {
+/** Whom an event is about, of the addresses that come with it. Only a mail that never left fails for all of them. */
+export function addressesMeant(label: string, given: readonly string[]): (string | undefined)[] {
+  const addresses = given.map((one) => senderOf(one).address);
+  const isEveryones = addresses.length === 1 || label === "failed" || label === "canceled";
+  return isEveryones && addresses.length > 0 ? addresses : [undefined];
+}
+
+/** Polling and the webhook give one key for what happens to an address only once and has no details to add. */
+export const plainIdentity = (
+  id: string | undefined,
+  label: string,
+  recipient?: string,
+): (string | undefined)[] | null =>
+  ["sent", "delivered", "complained"].includes(label) ? [id, label, recipient?.toLowerCase()] : null;
+
+function toEvents(webhookId: string, { type, created_at, data }: z.output<typeof push>): ProviderEvent[] {
   const label = type.replace(/^email\./, "");
   const { bounce, failed, suppressed } = data;
   const serverSaid = bounce?.diagnosticCode?.join(" ");
-  // Polling gives the same key for what happens to a mail only once and has no details to add.
-  const isPlain = ["sent", "delivered", "complained"].includes(label);
-  return eventOf(isPlain ? [data.email_id, label] : [webhookId], {
-    type: typeOf(label),
-    label,
-    failure: failureOf(label, data),
-    caveat: bounce && bounce.type !== "Permanent" ? temporary(serverSaid) : undefined,
-    providerMessageId: data.email_id,
-    tag: data.tags?.[TAG_NAME],
-    recipient: data.to?.[0],
-    occurredAt: created_at,
-    diagnostic: serverSaid || (bounce?.message ?? failed?.reason ?? suppressed?.message),
-  });
+  return addressesMeant(label, data.to ?? []).map((recipient, place) =>
+    eventOf(plainIdentity(data.email_id, label, recipient) ?? (place === 0 ? [webhookId] : [webhookId, place]), {
+      type: typeOf(label),
+      label,
+      failure: failureOf(label, data),
+      caveat: bounce && bounce.type !== "Permanent" ? temporary(serverSaid) : undefined,
+      providerMessageId: data.email_id,
+      tag: data.tags?.[TAG_NAME],
+      recipient,
+      occurredAt: created_at,
+      diagnostic: serverSaid || (bounce?.message ?? failed?.reason ?? suppressed?.message),
+    }),
+  );
 }
 
 /** The library's `verify` refuses an old timestamp. A repeat is harmless here, so we compare the signature alone. */
@@ -78,6 +94,6 @@ export function resendWebhook(secret: string): Provider["readWebhook"] {
     const expected = signer.sign(id, signedAt, body);
     const given = headers.get("svix-signature")?.split(" ") ?? [];
     if (!given.some((signature) => isSameSecret(signature, expected))) return null;
-    return { events: readEach(parseJson(body.toString()), push).map((one) => toEvent(id, one)) };
+    return { events: readEach(parseJson(body.toString()), push).flatMap((one) => toEvents(id, one)) };
   };
 }

@@ -1,10 +1,12 @@
 import { z } from "zod";
+import type { Sender } from "@/lib/base/address";
 import { MINUTE } from "@/lib/base/clock";
 import type { SettingsOf } from "@/lib/settings/providers";
-import { type Adapter, senderOf } from "../common/adapter";
+import { type Adapter, byKind, senderOf, withOneTo } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { atOnce, checking, ok, problem } from "../common/findings";
 import { MEGABYTE } from "../common/refusal";
+import { tagsThatFit } from "../common/tags";
 import { Api } from "../http/api";
 import type { Abilities, Finding, Mail, ProviderTools } from "../provider";
 import { sendgridLogs, sendgridWebhook } from "./events";
@@ -17,9 +19,9 @@ export const sendgridAbilities = ({ webhookPublicKey }: SettingsOf<"sendgrid">):
   customHeaders: true,
   replyTo: true,
   attachments: true,
-  copies: false,
-  displayNames: false,
-  inlineParts: false,
+  copies: true,
+  displayNames: true,
+  inlineParts: true,
   maxMessageBytes: 30 * MEGABYTE,
   trackingSwitch: "per_message",
   events: webhookPublicKey ? ["per_message", "webhook"] : ["per_message"],
@@ -41,25 +43,33 @@ const NO_TRACKING = {
 const RESERVED_HEADER =
   /^(x-sg-e?id|received|dkim-signature|content-(type|transfer-encoding)|to|from|subject|reply-to|b?cc)$/i;
 
-function party(text: string): { email: string; name?: string } {
-  const { name, address } = senderOf(text);
-  return { email: address, name: name ?? undefined };
-}
+const party = ({ name, address }: Sender): { email: string; name?: string } => ({
+  email: address,
+  name: name ?? undefined,
+});
+
+/** An event has these beside its own fields, so a prefix keeps a tag named `type` from passing for one. */
+export const TAG_PREFIX = "tag_";
+const TAG_RULE = { name: /^[\w-]+$/, value: /^[ -~]+$/ };
 
 function bodyOf(mail: Mail, tag: string): string {
   const parts = [
     { type: "text/plain", value: mail.text },
     { type: "text/html", value: mail.html },
   ];
-  const files = mail.attachments?.map(({ filename, content, contentType }) => ({
+  const files = mail.attachments?.map(({ filename, content, contentType, contentId }) => ({
     filename,
     content,
     type: contentType,
+    ...(contentId && { disposition: "inline", content_id: contentId }),
   }));
+  const tags = tagsThatFit(mail, TAG_RULE).map(([name, value]) => [TAG_PREFIX + name, value]);
   return JSON.stringify({
-    personalizations: [{ to: [{ email: mail.to }], custom_args: { [TAG_NAME]: tag } }],
-    from: party(mail.from),
-    reply_to: mail.replyTo ? party(mail.replyTo) : undefined,
+    personalizations: [
+      { ...byKind(withOneTo(mail), party), custom_args: { [TAG_NAME]: tag, ...Object.fromEntries(tags) } },
+    ],
+    from: party(senderOf(mail.from)),
+    reply_to: mail.replyTo ? party(senderOf(mail.replyTo)) : undefined,
     subject: mail.subject,
     content: parts.filter(({ value }) => value),
     headers: mail.headers,
@@ -88,6 +98,7 @@ export function sendgridAdapter(settings: SettingsOf<"sendgrid">, { clock }: Pro
     secrets,
     send: ({ mail, tag, timeoutMs }) => api.send({ path: "/v3/mail/send", body: bodyOf(mail, tag), timeoutMs }),
     refuses(mail) {
+      if (!mail.subject) return { field: "subject", message: "SendGrid takes no mail without a subject." };
       const reserved = Object.keys(mail.headers ?? {}).find((name) => RESERVED_HEADER.test(name));
       return reserved ? { field: "headers", message: `SendGrid does not let a sender set "${reserved}".` } : null;
     },

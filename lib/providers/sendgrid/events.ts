@@ -82,9 +82,14 @@ export function sendgridLogs(api: Api): Required<Pick<Provider, "eventsOf" | "se
 
   return {
     async eventsOf(providerMessageId, limiter, send) {
-      const ids = send ? await idsOfMailTo(send, limiter) : [providerMessageId];
-      const id = ids.find((full) => `${full}.`.startsWith(`${providerMessageId}.`));
-      return id ? (await eventsUnder(id, limiter)).map((one) => ({ ...one, providerMessageId })) : [];
+      const events: ProviderEvent[] = [];
+      // Each address has an entry of its own, whose id starts with the mail's.
+      for (const to of send ? [send.to, ...(send.copies ?? [])] : [""]) {
+        const ids = send ? await idsOfMailTo({ ...send, to }, limiter) : [providerMessageId];
+        const id = ids.find((full) => `${full}.`.startsWith(`${providerMessageId}.`));
+        if (id) events.push(...(await eventsUnder(id, limiter)));
+      }
+      return events.map((one) => ({ ...one, providerMessageId }));
     },
 
     async search(send, limiter) {

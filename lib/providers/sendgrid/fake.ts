@@ -7,7 +7,8 @@ import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { TAG_NAME } from "../common/events";
 import type { Acceptance, Account, FakeEvent, FakeEventKind } from "../fake/account";
 import type { Refusal } from "../fake/send-handler";
-import { codesOf, pushed, unixSeconds, type WireFactory } from "../fake/wire";
+import { addressing, codesOf, pushed, unixSeconds, type WireFactory } from "../fake/wire";
+import { TAG_PREFIX } from "./adapter";
 
 const API_KEY = "SG.fake-key";
 
@@ -15,13 +16,30 @@ const party = z
   .object({ email: z.string(), name: z.string().optional() })
   .transform(({ email, name = null }) => formatSender({ name, address: email }));
 const send = z.object({
-  personalizations: z.tuple([z.object({ to: z.tuple([party]), custom_args: z.record(z.string(), z.string()) })]),
+  personalizations: z.tuple([
+    z.object({
+      to: z.array(party).min(1),
+      cc: z.array(party).min(1).optional(),
+      bcc: z.array(party).min(1).optional(),
+      custom_args: z.record(z.string(), z.string()),
+    }),
+  ]),
   from: party,
   reply_to: party.optional(),
   subject: z.string(),
   content: z.array(z.object({ type: z.string(), value: z.string() })),
   headers: z.record(z.string(), z.string()).optional(),
-  attachments: z.array(z.object({ filename: z.string(), content: z.string(), type: z.string().optional() })).optional(),
+  attachments: z
+    .array(
+      z.object({
+        filename: z.string(),
+        content: z.string(),
+        type: z.string().optional(),
+        disposition: z.string().optional(),
+        content_id: z.string().optional(),
+      }),
+    )
+    .optional(),
 });
 
 const ERRORS: Partial<Record<Refusal, [status: number, message: string]>> = {
@@ -51,7 +69,8 @@ const LISTS: Record<string, SuppressionReason> = {
   global: "unsubscribe",
 };
 
-const fullId = ({ id }: Acceptance): string => `${id}.recvd-5f54b5d587-1`;
+const fullId = ({ id, recipients }: Acceptance, to: string): string =>
+  `${id}.recvd-5f54b5d587-1.${recipients.findIndex(({ address }) => address === to)}`;
 const errors = (message: string): object => ({ errors: [{ message, field: null }] });
 
 function showEvent({ serial, kind, mail, recipient, at, diagnostic }: FakeEvent): object {
@@ -62,7 +81,7 @@ function showEvent({ serial, kind, mail, recipient, at, diagnostic }: FakeEvent)
     email: recipient,
     timestamp: unixSeconds(at),
     sg_event_id: `${mail.id}-${serial}`,
-    sg_message_id: fullId(mail),
+    sg_message_id: fullId(mail, recipient),
     ...(event === "bounce" ? { ...bounce, reason: diagnostic } : { response: diagnostic }),
     ...(kind === "dropped" && { reason: "Bounced Address" }),
   };
@@ -82,14 +101,21 @@ function routesOf(account: Account): Hono {
     .post("/v3/logs", async (c) => {
       const { query, limit } = await c.req.json<{ query: string; limit: number }>();
       const [, , to = "", from = ""] = /^to_email = (['"])(.*)\1 AND .* >= TIMESTAMP "(.*)"$/.exec(query) ?? [];
-      const found = account.indexed().filter((mail) => mail.to === to && mail.at >= Date.parse(from));
-      const rows = found.map((mail) => ({ sg_message_id: fullId(mail), sg_message_id_created_at: iso(mail.at) }));
+      const found = account
+        .indexed()
+        .filter((mail) => mail.recipients.some(({ address }) => address === to) && mail.at >= Date.parse(from));
+      const rows = found.map((mail) => ({ sg_message_id: fullId(mail, to), sg_message_id_created_at: iso(mail.at) }));
       return c.json({ messages: rows.slice(0, limit) });
     })
     .get("/v3/logs/:id", (c) => {
-      const mail = account.indexed().find((one) => fullId(one) === c.req.param("id"));
+      const id = c.req.param("id");
+      const mail = account.indexed().find((one) => one.recipients.some(({ address }) => fullId(one, address) === id));
       if (!mail) return c.json(errors("not found"), 404);
-      return c.json({ custom_args: { [TAG_NAME]: mail.tag }, events: account.events(mail).map(showEvent) });
+      // An event about an address that the mail was forwarded to goes with the first.
+      const entryOf = (to: string): string =>
+        fullId(mail, mail.recipients.some(({ address }) => address === to) ? to : mail.to);
+      const events = account.events(mail).filter(({ recipient }) => entryOf(recipient) === id);
+      return c.json({ custom_args: { [TAG_NAME]: mail.tag }, events: events.map(showEvent) });
     })
     .get("/v3/suppression/:list/:email?", (c) =>
       c.json(
@@ -118,14 +144,22 @@ export const sendgridWire: WireFactory = (account, url) => {
     isAuthorized: ({ authorization }) => authorization === `Bearer ${API_KEY}`,
     readSend(body) {
       const { personalizations, reply_to, content, attachments, ...rest } = send.parse(JSON.parse(body.toString()));
-      const [{ to, custom_args }] = personalizations;
+      const [{ custom_args, ...lists }] = personalizations;
+      const { [TAG_NAME]: tag = null, ...own } = custom_args;
+      const tags = Object.fromEntries(
+        Object.entries(own).map(([name, value]) => [name.slice(TAG_PREFIX.length), value]),
+      );
       const part = (wanted: string): string | undefined => content.find(({ type }) => type === wanted)?.value;
-      const files = attachments?.map(({ type, ...file }) => ({ ...file, contentType: type }));
+      const files = attachments?.map(({ type, disposition, content_id, ...file }) => ({
+        ...file,
+        contentType: type,
+        contentId: disposition === "inline" ? content_id : undefined,
+      }));
       const parts = { text: part("text/plain"), html: part("text/html"), attachments: files };
       return {
-        mail: { ...rest, ...parts, to: to[0], replyTo: reply_to },
+        mail: { ...rest, ...parts, ...addressing(lists), replyTo: reply_to, tags },
         key: null,
-        tag: custom_args[TAG_NAME] ?? null,
+        tag,
       };
     },
     accepted: ({ id }) => ({ status: 202, body: "", headers: { "x-message-id": id } }),

@@ -1,9 +1,11 @@
 import type { SendEmailCommandInput } from "@aws-sdk/client-sesv2";
+import { formatSender } from "@/lib/base/address";
 import { MINUTE } from "@/lib/base/clock";
 import type { SettingsOf } from "@/lib/settings/providers";
-import { type Adapter, senderOf } from "../common/adapter";
+import { type Adapter, byKind, recipientsOf, senderOf } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { MEGABYTE } from "../common/refusal";
+import { PLAIN_WORDS, tagsThatFit } from "../common/tags";
 import type { Abilities, ProviderTools, SendRequest } from "../provider";
 import { diagnoseSes } from "./diagnose";
 import { sqsFeed } from "./queue";
@@ -18,9 +20,9 @@ export const sesAbilities = ({ queueUrl, topicArn }: SettingsOf<"ses">): Abiliti
   customHeaders: true,
   replyTo: true,
   attachments: true,
-  copies: false,
-  displayNames: false,
-  inlineParts: false,
+  copies: true,
+  displayNames: true,
+  inlineParts: true,
   maxMessageBytes: 40 * MEGABYTE,
   trackingSwitch: "per_message",
   events: [...(queueUrl ? (["feed"] as const) : []), ...(topicArn ? (["webhook"] as const) : [])],
@@ -46,23 +48,29 @@ async function inputOf(
   { mail, tag }: SendRequest,
   configurationSet: string | undefined,
 ): Promise<SendEmailCommandInput> {
+  const { to, cc, bcc } = byKind(recipientsOf(mail), (one) => inAscii(formatSender(one)));
   return {
     FromEmailAddress: await inAscii(mail.from),
-    Destination: { ToAddresses: [mail.to] },
+    Destination: {
+      ToAddresses: to && (await Promise.all(to)),
+      CcAddresses: cc && (await Promise.all(cc)),
+      BccAddresses: bcc && (await Promise.all(bcc)),
+    },
     ReplyToAddresses: mail.replyTo ? [await inAscii(mail.replyTo)] : undefined,
     ConfigurationSetName: configurationSet,
     ConfigurationOverrides: { Tracking: { OpenTrackingEnabled: "DISABLED", ClickTrackingEnabled: "DISABLED" } },
-    EmailTags: [{ Name: TAG_NAME, Value: tag }],
+    EmailTags: [[TAG_NAME, tag], ...tagsThatFit(mail, PLAIN_WORDS)].map(([Name, Value]) => ({ Name, Value })),
     Content: {
       Simple: {
         Subject: utf8(mail.subject),
         Body: { Text: mail.text ? utf8(mail.text) : undefined, Html: mail.html ? utf8(mail.html) : undefined },
         Headers: mail.headers && Object.entries(mail.headers).map(([Name, Value]) => ({ Name, Value })),
-        Attachments: mail.attachments?.map(({ filename, content, contentType }) => ({
+        Attachments: mail.attachments?.map(({ filename, content, contentType, contentId }) => ({
           FileName: filename,
           RawContent: Buffer.from(content, "base64"),
           ContentType: contentType,
           ContentTransferEncoding: "BASE64",
+          ...(contentId && { ContentDisposition: "INLINE", ContentId: contentId }),
         })),
       },
     },

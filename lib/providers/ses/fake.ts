@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { Hono } from "hono";
+import { decodeWords } from "postal-mime";
 import { z } from "zod";
 import { TAG_NAME } from "../common/events";
 import type { Account, FakeSuppression } from "../fake/account";
 import type { Refusal, Submission } from "../fake/send-handler";
-import { pageAfter, unixSeconds, type WireFactory } from "../fake/wire";
+import { addressing, pageAfter, unixSeconds, type WireFactory } from "../fake/wire";
 import { fakeTopic, TOPIC_ARN } from "./fake-events";
 
 const ACCESS_KEY_ID = "FAKEACCESSKEY";
@@ -14,10 +15,24 @@ const pairs = z
   .array(z.object({ Name: z.string(), Value: z.string() }))
   .default([])
   .transform((all) => Object.fromEntries(all.map(({ Name, Value }) => [Name, Value])));
-const file = z.object({ FileName: z.string(), RawContent: z.string(), ContentType: z.string().optional() });
+const file = z.object({
+  FileName: z.string(),
+  RawContent: z.string(),
+  ContentType: z.string().optional(),
+  ContentDisposition: z.string().optional(),
+  ContentId: z.string().max(78).optional(),
+});
+const list = z
+  .array(
+    z
+      .string()
+      .regex(/^[ -~]+$/)
+      .transform((one) => decodeWords(one)),
+  )
+  .optional();
 const send = z.object({
   FromEmailAddress: z.string().regex(/^[ -~]+$/),
-  Destination: z.object({ ToAddresses: z.tuple([z.string()]) }),
+  Destination: z.object({ ToAddresses: list, CcAddresses: list, BccAddresses: list }),
   ReplyToAddresses: z.array(z.string()).default([]),
   EmailTags: pairs,
   Content: z.object({
@@ -33,9 +48,12 @@ const send = z.object({
 function readSend(body: Buffer): Submission {
   const sent = send.parse(JSON.parse(body.toString()));
   const { Subject, Body, Headers, Attachments } = sent.Content.Simple;
+  const { ToAddresses: to, CcAddresses: cc, BccAddresses: bcc } = sent.Destination;
+  const { [TAG_NAME]: tag = null, ...tags } = sent.EmailTags;
   const mail = {
     from: sent.FromEmailAddress,
-    to: sent.Destination.ToAddresses[0],
+    ...addressing({ to, cc, bcc }),
+    tags,
     replyTo: sent.ReplyToAddresses[0],
     subject: Subject,
     html: Body.Html,
@@ -45,9 +63,10 @@ function readSend(body: Buffer): Submission {
       filename: one.FileName,
       content: one.RawContent,
       contentType: one.ContentType,
+      contentId: one.ContentDisposition === "INLINE" ? one.ContentId : undefined,
     })),
   };
-  return { mail, key: null, tag: sent.EmailTags[TAG_NAME] ?? null };
+  return { mail, key: null, tag };
 }
 
 const ERRORS: Partial<Record<Refusal, [status: number, name: string, message: string]>> = {

@@ -10,7 +10,12 @@ const bounce = z.object({ timestamp: time, bounceType: text, bounceSubType: text
 const record = z.object({
   eventType: text,
   notificationType: text,
-  mail: z.object({ messageId: z.string(), timestamp: time, tags: maybe(z.record(z.string(), z.array(z.string()))) }),
+  mail: z.object({
+    messageId: z.string(),
+    timestamp: time,
+    destination: maybe(z.array(z.string())),
+    tags: maybe(z.record(z.string(), z.array(z.string()))),
+  }),
   delivery: maybe(z.object({ timestamp: time, recipients: z.array(z.string()), smtpResponse: text })),
   deliveryDelay: maybe(z.object({ timestamp: time, delayedRecipients: recipients })),
   bounce: maybe(bounce),
@@ -65,15 +70,23 @@ function findingsOf(label: string, one: z.output<typeof record>): Omit<EventFiel
   if (complaint) {
     const wasNotSent = /suppress/i.test(complaint.complaintSubType ?? "");
     const report = complaint.complaintFeedbackType === "not-spam" ? "other" : "complained";
-    return complaint.complainedRecipients.map(({ emailAddress }) => ({
+    const named = complaint.complainedRecipients.map(({ emailAddress }) => emailAddress);
+    // Most mailbox providers do not say who complained, and SES then lists everyone whom the mail had there.
+    return (wasNotSent || named.length === 1 ? named : [undefined]).map((recipient) => ({
       type: wasNotSent ? "failed" : report,
       failure: "provider_suppressed",
-      recipient: emailAddress,
+      recipient,
       occurredAt: complaint.timestamp,
     }));
   }
   if (label === "Reject" || label === "Rendering Failure") {
-    return [{ type: "failed", failure: "invalid_request", diagnostic: one.reject?.reason }];
+    const { destination = [] } = one.mail;
+    return (destination.length > 1 ? destination : [undefined]).map((recipient) => ({
+      type: "failed",
+      failure: "invalid_request",
+      recipient,
+      diagnostic: one.reject?.reason,
+    }));
   }
   return label === "Send" ? [{ type: "accepted", occurredAt: one.mail.timestamp }] : [{ type: "other" }];
 }

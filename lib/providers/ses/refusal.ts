@@ -1,4 +1,4 @@
-import { refusalOfPrograms } from "../common/attachments";
+import { refusalOfLongIds, refusalOfPrograms } from "../common/attachments";
 import type { Mail, Provider } from "../provider";
 
 export const PRINTABLE = /^[ -~]+$/;
@@ -20,5 +20,7 @@ function headerFault(headers: [name: string, value: string][]): string | null {
 
 export function sesRefusal(mail: Mail): ReturnType<Provider["refuses"]> {
   const message = headerFault(Object.entries(mail.headers ?? {}));
-  return message ? { field: "headers", message } : refusalOfPrograms("SES", mail);
+  return message
+    ? { field: "headers", message }
+    : (refusalOfPrograms("SES", mail) ?? refusalOfLongIds("SES", mail, 78));
 }

@@ -1,20 +1,21 @@
 import { Readable } from "node:stream";
 import type SMTPConnection from "nodemailer/lib/smtp-connection";
 import { SECOND } from "@/lib/base/clock";
-import { storableBody } from "@/lib/base/redact";
+import { storableBody, storableId } from "@/lib/base/redact";
 import type { RecipientKind } from "@/lib/policy/vocabulary";
 import type { SettingsOf } from "@/lib/settings/providers";
 import { relayOf } from "@/lib/settings/smtp";
-import { type Adapter, domainOf, recipientsOf, secretsAmong, senderOf } from "../common/adapter";
+import { type Adapter, domainOf, headerOf, recipientsOf, secretsAmong, senderOf } from "../common/adapter";
 import { CUT_SECRET, ok, problem, warning } from "../common/findings";
 import type { Abilities, Finding, Mail, ProviderTools, Reply, SendRequest } from "../provider";
 import { AccessTokens } from "./oauth2";
 import { during, type Session, SmtpPool } from "./pool";
 import { endsConnection, replyOfFailure } from "./reply";
+import { reportReader, TAG_HEADER } from "./reports";
 
-export const SMTP_ABILITIES: Abilities = {
+export const smtpAbilities = ({ webhookSecret }: SettingsOf<"smtp">): Abilities => ({
   deduplicationWindowMs: null,
-  carriesTag: false,
+  carriesTag: webhookSecret !== undefined,
   customHeaders: true,
   replyTo: true,
   attachments: true,
@@ -23,15 +24,15 @@ export const SMTP_ABILITIES: Abilities = {
   inlineParts: true,
   maxMessageBytes: null,
   trackingSwitch: "unknown",
-  events: [],
+  events: webhookSecret ? ["webhook"] : [],
+  // A mail that arrives brings no report, so there is none to wait for.
   eventLagMs: null,
   search: false,
   pollingLimit: null,
   mailsPerRead: null,
   suppressionList: false,
-};
+});
 
-export const TAG_HEADER = "X-Sendledger-Id";
 const LEASE_STEP_MS = 20 * SECOND;
 
 /** nodemailer writes the answers to RCPT into the envelope that it is given. */
@@ -61,13 +62,14 @@ async function compose(
   const everyone = [...recipientsOf(mail), ...(mail.onlyShown ?? [])];
   const shownAs = (wanted: RecipientKind) =>
     everyone.filter(({ kind }) => kind === wanted).map(({ name, address }) => ({ name: name ?? "", address }));
+  const given = Object.entries(mail.headers ?? {}).filter(([name]) => name.toLowerCase() !== TAG_HEADER.toLowerCase());
   const composer = new MailComposer({
     ...mail,
     to: shownAs("to"),
     cc: shownAs("cc"),
     messageId,
-    date: new Date(now),
-    headers: { ...mail.headers, ...ownHeaders },
+    date: headerOf(mail, "Date") ? undefined : new Date(now),
+    headers: { ...Object.fromEntries(given), ...ownHeaders },
     attachments: mail.attachments?.map(({ filename, content, contentType, contentId }) => ({
       filename,
       content,
@@ -116,13 +118,14 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
   const pool = new SmtpPool(relay, tokens);
   const secrets = secretsAmong(
     relay.password,
+    settings.webhookSecret,
     settings.url && new URL(settings.url).password,
     ...(tokens?.secrets ?? []),
   );
   const noTracking = trackingHeaders(relay.host);
   /** Tokens come and go, so they are taken out here and not by the engine. */
-  const readFailure = (...given: Parameters<typeof replyOfFailure>): Reply => {
-    const reply = replyOfFailure(...given);
+  const readFailure = (error: Error, hasLeft: boolean, mail?: Mail): Reply => {
+    const reply = replyOfFailure(error, hasLeft, mail && { ...mail, returnPath: settings.returnPath });
     const hide = (text: string, token: string): string => text.replaceAll(token, "[hidden]");
     return { ...reply, body: secretsAmong(...(tokens?.secrets ?? [])).reduce(hide, reply.body) };
   };
@@ -149,7 +152,10 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
     async function submit(session: Session, bytes: Buffer): Promise<SMTPConnection.SentMessageInfo | undefined> {
       const stream = Readable.from([bytes], { objectMode: false });
       content = stream;
-      envelope = { from: senderOf(mail.from).address, to: recipientsOf(mail).map(({ address }) => address) };
+      envelope = {
+        from: settings.returnPath ?? senderOf(mail.from).address,
+        to: recipientsOf(mail).map(({ address }) => address),
+      };
       try {
         const info = await during<SMTPConnection.SentMessageInfo>(session.connection, signal, (done) =>
           session.connection.send(envelope, stream, done),
@@ -165,11 +171,11 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
     }
 
     try {
-      const messageId = `${tag}@${domainOf(mail.from)}`;
+      const messageId = headerOf(mail, "Message-ID")?.replace(/^<|>$/g, "") || `${tag}@${domainOf(mail.from)}`;
       const bytes = await compose(mail, `<${messageId}>`, { ...noTracking, [TAG_HEADER]: tag }, clock.now());
       const info = await submit(await pool.take(signal), bytes);
       const body = info?.response ?? "";
-      const providerMessageId = info?.serverMessageId ?? messageId;
+      const providerMessageId = info?.serverMessageId ?? storableId(messageId);
       const accepted: Reply = {
         outcome: "accepted",
         status: Number.parseInt(body, 10),
@@ -216,5 +222,6 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
     await tokens?.close();
   }
 
-  return { secrets, send, diagnose, close };
+  const readWebhook = settings.webhookSecret ? reportReader(settings.webhookSecret) : undefined;
+  return { secrets, send, readWebhook, diagnose, close };
 }

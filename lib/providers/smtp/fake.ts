@@ -6,10 +6,12 @@ import { setTimeout as delay } from "node:timers/promises";
 import PostalMime, { type Address } from "postal-mime";
 import { SMTPServer, type SMTPServerSession } from "smtp-server";
 import { formatSender } from "@/lib/base/address";
+import { byKind, headerOf } from "../common/adapter";
 import type { Listener, ListenerOptions } from "../fake/listener";
 import type { FakeRequest, Refusal } from "../fake/send-handler";
-import type { Mail } from "../provider";
-import { TAG_HEADER } from "./adapter";
+import { addressing } from "../fake/wire";
+import type { Mail, Recipient } from "../provider";
+import { TAG_HEADER } from "./reports";
 
 const REPLIES: Partial<Record<Refusal, [code: number, text: string]>> = {
   throttle: [454, "4.7.0 Throttling failure: Maximum sending rate exceeded"],
@@ -24,9 +26,11 @@ const REPLIES: Partial<Record<Refusal, [code: number, text: string]>> = {
 const written = (party: Address | undefined): string | undefined =>
   party?.address ? formatSender({ name: party.name || null, address: party.address }) : undefined;
 
-async function readMail(bytes: Buffer, to: string): Promise<Mail> {
+async function readMail(bytes: Buffer, mailed: string[]): Promise<Mail> {
   const {
     from,
+    to = [],
+    cc = [],
     replyTo,
     subject = "",
     html,
@@ -34,26 +38,28 @@ async function readMail(bytes: Buffer, to: string): Promise<Mail> {
     headers,
     attachments,
   } = await PostalMime.parse(bytes, { attachmentEncoding: "base64" });
+  const recipients = mailed.map((address): Recipient => {
+    const [inTo, inCc] = [to, cc].map((shown) => shown.find((one) => one.address === address));
+    return { kind: inTo ? "to" : inCc ? "cc" : "bcc", name: (inTo ?? inCc)?.name || null, address };
+  });
   return {
     from: written(from) ?? "",
-    to,
+    ...addressing(byKind(recipients, formatSender)),
     replyTo: written(replyTo?.[0]),
     subject,
     html,
     text,
     headers: Object.fromEntries(headers.map(({ originalKey, value }) => [originalKey, value])),
-    attachments: attachments.map(({ filename, content, mimeType }) => ({
+    attachments: attachments.map(({ filename, content, mimeType, contentId }) => ({
       filename: filename ?? "",
       content: String(content),
       contentType: mimeType,
+      contentId: contentId?.slice(1, -1),
     })),
   };
 }
 
-const tagOf = ({ headers = {} }: Mail): string | null =>
-  Object.entries(headers).find(([name]) => name.toLowerCase() === TAG_HEADER.toLowerCase())?.[1] ?? null;
-
-/** A relay. It answers every step after the final dot, so that the log has each request's tag and bytes. */
+/** A relay. It answers the first address's step after the final dot, so that the log has each request's tag and bytes. */
 export async function listenSmtp({ port, latencyMs, handlerFor }: ListenerOptions): Promise<Listener> {
   const handler = handlerFor({
     deduplicationWindowMs: null,
@@ -70,8 +76,14 @@ export async function listenSmtp({ port, latencyMs, handlerFor }: ListenerOption
   }
 
   async function answer(bytes: Buffer, session: SMTPServerSession, done: Done): Promise<void> {
-    const mail = await readMail(bytes, session.envelope.rcptTo[0]?.address ?? "");
-    const request = await handler.receive({ mail, key: null, tag: tagOf(mail) }, bytes.toString());
+    const mail = await readMail(
+      bytes,
+      session.envelope.rcptTo.map(({ address }) => address),
+    );
+    const request = await handler.receive(
+      { mail, key: null, tag: headerOf(mail, TAG_HEADER) ?? null },
+      bytes.toString(),
+    );
     const verdict = await handler.decide(request, mail);
     if (latencyMs > 0) await delay(latencyMs);
     if (verdict.kind === "accepted") {
@@ -94,6 +106,11 @@ export async function listenSmtp({ port, latencyMs, handlerFor }: ListenerOption
     disabledCommands: ["STARTTLS", "AUTH"],
     disableReverseLookup: true,
     closeTimeout: 1,
+    onRcptTo({ address }, { envelope }, done) {
+      const why = handler.refusalOfRecipient(address, envelope.rcptTo.length > 0);
+      const [responseCode, text] = (why && REPLIES[why]) ?? [];
+      done(text ? Object.assign(new Error(text), { responseCode }) : undefined);
+    },
     onData(stream, session, done) {
       buffer(stream)
         .then((bytes) => answer(bytes, session, done))

@@ -17,7 +17,7 @@ export interface SmtpFailure {
   responseCode?: number;
 }
 
-type Parties = Pick<Mail, "from" | "to" | "replyTo">;
+type Parties = Pick<Mail, "from" | "to" | "replyTo"> & { returnPath?: string };
 type Reading = [outcome: Outcome, scope: Scope];
 
 interface Refusal {
@@ -35,7 +35,7 @@ function partyBlamed(response: string, mail: Parties | undefined): Refusal["blam
   const blamed = mail && otherAddressBlamed(response, mail.to);
   if (!blamed) return null;
   const is = (party = ""): boolean => senderOf(party).address.toLowerCase() === blamed;
-  if (is(mail.from)) return "sender";
+  if (is(mail.from) || is(mail.returnPath)) return "sender";
   return is(mail.replyTo) ? "replyTo" : "other";
 }
 
