@@ -9,8 +9,11 @@ import { API_KEY, worldForTest } from "@/test/support/world";
 
 const program = (url) => `
 import { decideRetry, type Message, parseRetryAfter, Sendledger, verifyWebhook } from "sendledger-sdk";
+import { authMail } from "sendledger-sdk/better-auth";
 
-const { messages } = new Sendledger({ url: "${url}", apiKey: "${API_KEY}" });
+const ledger = new Sendledger({ url: "${url}", apiKey: "${API_KEY}" });
+const { messages } = ledger;
+authMail(ledger).magicLink.sendMagicLink({ email: "ann@example.com", url: "https://app.example.com/in" });
 const notice = { idempotencyKey: "order-1", stream: "shipment", to: "ann@example.com", subject: "Shipped" };
 // @ts-expect-error a subject needs html or text
 const incomplete = () => messages.send(notice);
@@ -49,5 +52,6 @@ test("packed and installed in an empty project, it type-checks and runs from ESM
       next: { retry: true, delayMs: 7000, delayReason: "retry_after" },
     });
   }
-  expect(await world.states()).toEqual({ pending_delivery: 1 });
+  expect((await world.get("/messages?stream=shipment")).body.items).toMatchObject([{ state: "pending_delivery" }]);
+  expect((await world.get("/messages?template=magic-link")).body.items).toHaveLength(2);
 });

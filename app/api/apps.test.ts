@@ -43,6 +43,7 @@ test("no route shows or changes one app's records for another's key", async () =
   const ids = { messages: message.id, verifications: verification.id };
   const bodies = {
     confirm: { token: world.tokenSentTo("bob@private.example") },
+    complete: { accountId: theirs.accountId, email: "bob@private.example" },
     reject: { reason: "No." },
     search: { text: "private-reference" },
   };
@@ -54,7 +55,7 @@ test("no route shows or changes one app's records for another's key", async () =
       ? { code: "123456" }
       : (bodies[route.path.split("/").at(-1)] ?? {});
     const answer = await shop.call(route.method, path, route.method === "GET" ? undefined : body);
-    if (route.path.includes("{id}") || route.path.endsWith("/confirm"))
+    if (route.path.includes("{id}") || /\/(confirm|complete)$/.test(route.path))
       expect(answer.status, `${route.method} ${route.path}`).toBe(route.perApp ? 404 : 403);
     answers.push(answer.body);
   }

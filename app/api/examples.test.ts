@@ -22,8 +22,10 @@ test("every curl line in the reference works as it stands, in a shell", async ()
       await world.dispatch();
       return { ID: id };
     }
-    if (path.endsWith("/complete"))
-      return { ID: (await world.verify(email, { link: "https://app.example.com/v" })).id };
+    if (path.endsWith("/complete")) {
+      const own = { accountId: "account-8", link: "https://app.example.com/v" };
+      return { ID: (await world.verify("bob@example.com", own)).id };
+    }
     if (!path.includes("/verifications/")) return {};
     const { id } = await world.verify(email);
     await world.drain();

@@ -22,10 +22,7 @@ const EXPECTED = [
   [/^POST \/api\/resend/, [...APP, ...SUPPORT]],
   [/^GET \/me$/, SIGNED_IN],
   [/^POST \/me\/password$/, SIGNED_IN],
-  [
-    /^POST \/(messages|messages\/batch|verifications|verifications\/confirm|verifications\/\{id\}\/(complete|confirm))$/,
-    APP,
-  ],
+  [/^POST \/(messages|messages\/batch|verifications|verifications(\/\{id\})?\/(complete|confirm))$/, APP],
   [/^GET \/(messages|verifications)\/\{id\}$/, [...APP, ...READERS]],
   [/^POST \/(messages|verifications)\/\{id\}\/(close|resend|reject)$/, [...APP, ...SUPPORT]],
   [

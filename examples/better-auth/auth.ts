@@ -1,14 +1,19 @@
 import { betterAuth } from "better-auth";
 import { memoryAdapter } from "better-auth/adapters/memory";
+import { emailOTP, magicLink } from "better-auth/plugins";
 import type { Sendledger } from "sendledger-sdk";
-import { emailVerification } from "./email-verification";
+import { type AuthMailOptions, authMail } from "sendledger-sdk/better-auth";
 
-export const createAuth = (ledger: Sendledger, baseURL: string) =>
-  betterAuth({
+export function createAuth(ledger: Sendledger, baseURL: string, options?: AuthMailOptions) {
+  const mail = authMail(ledger, options);
+  return betterAuth({
     baseURL,
     // In place of your database, and of a secret that outlives the process.
     database: memoryAdapter({ user: [], session: [], account: [], verification: [] }),
     secret: crypto.randomUUID(),
-    emailAndPassword: { enabled: true, requireEmailVerification: true },
-    emailVerification: emailVerification(ledger),
+
+    emailVerification: { ...mail.emailVerification, autoSignInAfterVerification: true },
+    emailAndPassword: { ...mail.emailAndPassword, enabled: true, requireEmailVerification: true },
+    plugins: [magicLink(mail.magicLink), emailOTP(mail.emailOTP)],
   });
+}

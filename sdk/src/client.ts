@@ -110,6 +110,11 @@ class Verifications {
     return this.#call("POST", `/verifications/${segment(id)}/complete`, { ...options });
   }
 
+  /** The same with no id: for the account's latest verification, which must be for this address. */
+  async completeFor(body: { accountId: string; email: string }, options?: CallOptions): Promise<Verification> {
+    return this.#call("POST", "/verifications/complete", { ...options, body });
+  }
+
   /** Ends it for good, and revokes its links. */
   async reject(
     id: string,

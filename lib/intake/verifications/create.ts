@@ -61,7 +61,8 @@ function checkInput({ settings }: Context, input: Input): void {
   }
 }
 
-async function latestOf({ db }: Context, accountHash: string): Promise<VerificationRow | undefined> {
+/** Locks the verification that counts for an account: its live one, or else its newest. */
+export async function latestOf({ db }: Context, accountHash: string): Promise<VerificationRow | undefined> {
   const [row] = await db
     .select()
     .from(verifications)
