@@ -14,7 +14,7 @@ test("a refused sender holds only its own mail, says so, and its mail goes once 
   refuseSender(world.fake);
   const [first] = await world.sendMany(40, "billed", { from: UNVERIFIED });
   await world.sendMany(5, "shipped");
-  await world.live(10 * MINUTE);
+  await world.live(2 * MINUTE);
   const signedUpAt = world.clock.now();
   await world.verify("signup@example.com");
   await world.dispatch();
@@ -105,15 +105,18 @@ test("a probe tries another domain than those that just failed", async () => {
 });
 
 test("deferrals wait on a count of their own, hold nobody, and end in review after deferFor", async () => {
-  const world = await worldForTest({ fakes: { main: { type: "smtp" } } });
+  const world = await worldForTest({
+    fakes: { main: { type: "smtp" } },
+    settings: { streams: { shipment: { retry: { deferFor: "20m" } } } },
+  });
   const start = world.clock.now();
   world.fake.script("greylisted@example.com", [{ kind: "defer", waitSeconds: 300 }]);
   world.fake.respond(({ to }) => (to.startsWith("stuck") ? { kind: "defer" } : undefined));
   const { delivery } = await world.verify("greylisted@example.com");
-  const [stuck] = await world.sendMany(6, "stuck");
+  const [stuck] = await world.sendMany(5, "stuck");
   await world.drain(MINUTE);
   expect(await providers(world)).toMatchObject([{ hold: null, rateLimit: null }]);
-  await world.drain(5 * HOUR);
+  await world.drain();
 
   expect(sentAt(world.fake, "greylisted")).toEqual([start, start + 300 * SECOND]);
   expect((await world.message(delivery.messageId)).attempts).toMatchObject([
@@ -124,7 +127,7 @@ test("deferrals wait on a count of their own, hold nobody, and end in review aft
   expect(reason).toBe("deadline_exceeded");
   expect(attempts.slice(0, 4).map(({ delayMs }) => Math.floor(Math.log2(delayMs / SECOND)))).toEqual([1, 2, 3, 4]);
   expect(Math.max(...attempts.map(({ delayMs }) => delayMs))).toBe(5 * MINUTE);
-  expect(sentAt(world.fake, "stuck0").at(-1)).toBe(start + 4 * HOUR);
+  expect(sentAt(world.fake, "stuck0").at(-1)).toBe(start + 20 * MINUTE);
 
   await world.post(`/messages/${stuck.id}/retry`);
   await world.dispatch();

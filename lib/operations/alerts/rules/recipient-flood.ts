@@ -20,7 +20,8 @@ export const recipientFlood: Rule = {
   severity: "critical",
   async find({ db, clock, settings }, past) {
     const { minimum } = settings.alerts.recipientFlood;
-    const recent = madeSince(sql`id`, clock.now() - WINDOW_MS);
+    // An archive that is copied on every mail is no flood.
+    const recent = sql`copy_of is null and ${madeSince(sql`id`, clock.now() - WINDOW_MS)}`;
     // What was closed, by a person or by a newer message, never reaches the person.
     const floods = await query<Flood>(
       db,

@@ -230,7 +230,7 @@ test("recipient_flood names the stream and template, links to the pause, and ign
   const world = await watchedWorld();
   const notice = (n) => ({ template: "shipment-status", data: { trackingNumber: `SL-${n}`, status: "in_transit" } });
   await world.post("/templates/shipment-status/pause");
-  await world.sendMany(200, "person", notice(0));
+  await world.sendMany(200, "person", { ...notice(0), bcc: "archive@example.com" });
   await world.watch();
   expect(world.heard()).toEqual([]);
 
