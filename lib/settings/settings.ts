@@ -10,7 +10,7 @@ import { type SettingsFile, settingsFile } from "./file";
 import { type ProviderSettings, providerSettings } from "./providers";
 import { relayOf } from "./smtp";
 import { resolveSmtpIntake, type SmtpIntake } from "./smtp-intake";
-import { resolveStream, SIGN_IN_STREAM, type Stream, streamFaults, VERIFICATION_STREAM } from "./streams";
+import { resolveStream, resolveStreams, type Stream, streamFaults } from "./streams";
 import type { WebhookSettings } from "./webhooks";
 
 export interface Settings extends Omit<SettingsFile, "from" | "templates" | "streams" | "apps" | "webhooks" | "smtp"> {
@@ -61,12 +61,7 @@ export function resolveSettings(written: unknown, environment: Environment, file
   const parsed = parseOrExplain(settingsFile, written ?? {}, source);
   const providers = Object.keys(parsed.providers).length > 0 ? parsed.providers : impliedProviders(environment);
   const providerNames = Object.keys(providers);
-  const streams = Object.entries({
-    [VERIFICATION_STREAM]: null,
-    shipment: null,
-    [SIGN_IN_STREAM]: { secret: true },
-    ...parsed.streams,
-  }).map(([name, stream]) => [name, resolveStream(name, stream ?? {}, providerNames)] as const);
+  const streams = Object.entries(resolveStreams(parsed.streams, providerNames));
   const from = parsed.from ?? environment.from;
   const folder = path.dirname(file);
   const writtenApps = Object.entries<SettingsFile["apps"][string]>({ [DEFAULT_APP]: null, ...parsed.apps });

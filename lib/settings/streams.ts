@@ -151,6 +151,24 @@ export function resolveStream(
   };
 }
 
+/** The built-in streams and the written ones. Sign-in mail goes the way of verification unless it has its own. */
+export function resolveStreams(
+  written: Record<string, WrittenStream | null>,
+  providers: string[],
+): Record<string, Stream> {
+  const all: typeof written = {
+    [VERIFICATION_STREAM]: null,
+    shipment: null,
+    [SIGN_IN_STREAM]: { secret: true },
+    ...written,
+  };
+  const [signIn, route] = [all[SIGN_IN_STREAM], all[VERIFICATION_STREAM]?.providers];
+  if (signIn?.secret && route) all[SIGN_IN_STREAM] = { providers: route, ...signIn };
+  return Object.fromEntries(
+    Object.entries(all).map(([name, stream]) => [name, resolveStream(name, stream ?? {}, providers)]),
+  );
+}
+
 /** Rules that span keys, which can be checked only once the defaults are in. */
 export function* streamFaults(streamName: string, stream: Stream, providers: string[]): Generator<string> {
   const at = `streams.${streamName}`;

@@ -67,6 +67,14 @@ const CASES = {
     },
     /^1 person cannot finish signing up: no link has gone out since .+, as the provider was unavailable\.$/,
   ],
+  stream_late: [
+    async (world) => {
+      await world.send("malformed@example.com", { stream: "sign-in" });
+      await world.dispatch();
+      world.clock.advance(3 * MINUTE);
+    },
+    /^Mail for 1 person on the stream sign-in has not gone out since .+\.$/,
+  ],
   bounces: [
     async (world) => {
       await failWith({ kind: "invalid_recipient" }, 12)(world);

@@ -68,8 +68,8 @@ const FAULTS = [
     rule: 8,
     name: "queueing a message again after its retry succeeds",
     file: "lib/policy/transition.ts",
-    replace: "learned, stateShownBy(evidence))",
-    by: "learned, stateShownBy(evidence), delivery.attemptCount === 2 && { ...toQueue(0), evidence: null })",
+    replace: "set: settledBy(evidence)",
+    by: "set: { ...settledBy(evidence), ...(delivery.attemptCount === 2 && { ...toQueue(0), evidence: null }) }",
     // The extra request has no backoff before it either.
     also: [2],
   },
