@@ -57,8 +57,8 @@ export const REASONS: Record<MessageReason, { label: string; meaning: string; re
   },
   refused: {
     label: "Refused",
-    meaning: "A mail server turned it away, and nobody was suppressed. Its own page names the cause.",
-    remedy: "Read the reply, and retry when its cause is gone.",
+    meaning: "A mail server turned it away, and nobody was suppressed.",
+    remedy: "Each message's page names the cause. Retry when that is gone.",
   },
   expired: {
     label: "Expired",

@@ -1,5 +1,4 @@
 import type { ReactNode } from "react";
-import { plural } from "@/components/format";
 import type { MessageView } from "@/lib/ledger/views";
 import { Badge } from "../ui/badge";
 import { RowLink } from "../ui/links";
@@ -12,6 +11,18 @@ import { StateBadge } from "./state-badge";
 export const MessageLink = ({ message }: { message: MessageView }): ReactNode => (
   <RowLink href={`/messages/${message.id}`}>{message.toMasked}</RowLink>
 );
+
+/** Names who is waiting, since the row's own address is not the one that failed. */
+function CopiesInReview({ message }: { message: MessageView }): ReactNode {
+  const [first, ...rest] = copiesInReview(message);
+  if (!first) return null;
+  return (
+    <p className="text-warn text-xs">
+      In review: the copy to {first.addressMasked}
+      {rest.length > 0 && ` and ${rest.length} more`}
+    </p>
+  );
+}
 
 function Standing({
   message: { state, reason, nextAttemptAt, possibleDuplicate },
@@ -42,9 +53,7 @@ export const COLUMNS = {
         {message.copies.length > 0 && (
           <span className="whitespace-nowrap text-muted"> and {message.copies.length} more</span>
         )}
-        {copiesInReview(message).length > 0 && (
-          <p className="text-warn text-xs">{plural(copiesInReview(message).length, "copy", "copies")} in review</p>
-        )}
+        <CopiesInReview message={message} />
         {message.reason && (
           <p className="text-muted text-xs sm:hidden">
             {REASONS[message.reason].label}

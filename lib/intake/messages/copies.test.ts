@@ -27,6 +27,12 @@ async function relayed(settings = {}) {
       const message = await world.message(id);
       return [message, ...message.copies].map(({ state, reason }) => reason ?? state);
     },
+    /** What support reads first about this address. */
+    async finding(address) {
+      const { body } = await world.get(`/people/${world.ctx.vault.hash("address", address)}`);
+      return body.problems[0] ?? body.explained;
+    },
+    repair: ({ request: { method, path, body } }) => world.call(method, path, body),
     suppress: (address) => world.post("/suppressions", { address, reason: "manual" }),
     suppressed: async () =>
       (await world.get("/suppressions")).body.items.map(({ addressMasked }) => addressMasked[0]).sort(),
@@ -177,6 +183,36 @@ test("a bounce suppresses only the address that it names, and one that names non
   expect(await world.results(first)).toEqual(["delivered", "accepted", "invalid_recipient", "accepted"]);
   expect(await world.results(second)).toEqual(["refused", "accepted", "accepted", "accepted"]);
   expect(await world.suppressed()).toEqual(["c"]);
+});
+
+test("a repair on a person's page mails only them, and a copy's page says when it was sent", async () => {
+  const world = await relayed();
+  const entry = await world.suppress(BOB);
+  const message = await world.receipt();
+  await world.drain();
+  await world.call("DELETE", `/suppressions/${entry.body.id}`);
+  const copy = await world.finding(CY);
+  expect(copy).toMatchObject({
+    headline: expect.stringMatching(/^Their copy of the shipment email was sent/),
+    reply: expect.stringMatching(/ on \d+ January at /),
+    repairs: [{ label: "Send it again", confirm: null }],
+  });
+
+  for (const address of [ANN, CY]) {
+    await world.repair((await world.finding(address)).repairs[0]);
+    await world.drain();
+  }
+  expect(world.mailed()).toEqual([[ANN, CY, DI], [ANN], [CY]]);
+  expect(await world.results(message)).toEqual(["accepted", "suppressed", "accepted", "accepted"]);
+});
+
+test("a person's page asks before a repair that takes others along", async () => {
+  const world = await relayed();
+  await world.post(`/messages/${(await world.receipt()).id}/close`, {});
+  for (const address of [ANN, DI])
+    expect((await world.finding(address)).repairs).toMatchObject([
+      { action: "reopen", confirm: expect.stringContaining("also applies to 3 other addresses") },
+    ]);
 });
 
 test("closing a message stops all its addresses, and retention takes them together", async () => {

@@ -97,6 +97,10 @@ async function actOn(ctx: Context, id: string, asked: Action, version: number | 
 export const actionInput = section({
   note: noteInput,
   version: z.int().optional().describe("Act only if the message still has this version."),
+  withoutCopies: z
+    .boolean()
+    .optional()
+    .describe("Leave alone the copies that have a result of their own. Those still in one request with it go along."),
 });
 
 export const retryChoices = {
@@ -122,8 +126,8 @@ export function retryMessage(
 
 const verb =
   (action: Action["action"]) =>
-  (ctx: Context, id: string, { note, version }: z.output<typeof actionInput>): Promise<MessageView> =>
-    actOn(ctx, id, { action, note }, version);
+  (ctx: Context, id: string, { version, ...asked }: z.output<typeof actionInput>): Promise<MessageView> =>
+    actOn(ctx, id, { ...asked, action }, version);
 
 export const closeMessage = verb("close");
 export const reopenMessage = verb("reopen");

@@ -4,6 +4,7 @@ import { Eye } from "lucide-react";
 import { useParams } from "next/navigation";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import { useHasApps } from "@/components/app-filter";
 import { Causes } from "@/components/causes";
 import { api } from "@/components/data/api";
 import { useAction, useApi } from "@/components/data/hooks";
@@ -35,7 +36,9 @@ const STATUS_TONES: Record<VerificationStatus, Tone> = {
 };
 
 function Verification({ verification }: { verification: CaseView }): ReactNode {
-  const { status, accountId, reference, createdAt, expiresAt, ownLink, final } = verification;
+  const { status, app, accountId, reference, createdAt, expiresAt, method, ownLink, final } = verification;
+  const hasApps = useHasApps();
+  const proof = method === "code" ? "Code" : "Link";
   return (
     <Card title="Verification" actions={!final && <TakeButton verification={verification} />}>
       <Facts
@@ -47,11 +50,12 @@ function Verification({ verification }: { verification: CaseView }): ReactNode {
               </Badge>
             </span>
           ),
+          App: hasApps ? app : null,
           Account: <code>{accountId}</code>,
           Reference: reference && <code>{reference}</code>,
           "Signed up": <Moment time={createdAt} />,
-          [status === "expired" ? "Link expired" : "Link expires"]: final ? null : <Moment time={expiresAt} />,
-          "Link made by": ownLink ? "The app" : "Sendledger",
+          [`${proof} ${status === "expired" ? "expired" : "expires"}`]: final ? null : <Moment time={expiresAt} />,
+          [`${proof} made by`]: ownLink ? "The app" : "Sendledger",
         }}
       />
     </Card>
@@ -77,15 +81,18 @@ function Case({
 }): ReactNode {
   const { problems, explained, reply } = person;
   const repairing = useRepairing();
+  const hasApps = useHasApps();
   // Nothing green is shown beside an open problem, unless it was asked for.
   const shown = explained && (problems.length === 0 || explained.id === asked) ? explained : null;
   const above = [...problems, ...(shown ? [shown] : [])].flatMap(({ messageIds }) => messageIds);
   const columns: Column<MessageView>[] = [
     {
       header: "Mail",
-      cell: ({ id, template, stream, reference }) => (
+      cell: ({ id, app, template, stream, reference, copyOf }) => (
         <>
           <RowLink href={`/messages/${id}`}>{template ?? stream}</RowLink>
+          {hasApps && <span className="text-muted"> · {app}</span>}
+          {copyOf && <span className="text-muted"> · a copy</span>}
           {reference && <code className="wrap-anywhere block text-muted text-xs">{reference}</code>}
         </>
       ),

@@ -9,7 +9,7 @@ import { type SuppressionRow, suppressions } from "@/db/schema/suppressions";
 import { type VerificationRow, verifications } from "@/db/schema/verifications";
 import { DAY } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
-import { MESSAGE_ID } from "@/lib/ledger/copies";
+import { leadIdOf, MESSAGE_ID, messageIdOf, withTheirCopies } from "@/lib/ledger/copies";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { presentMessage } from "@/lib/ledger/present";
 import { covers, DELIVERY } from "@/lib/ledger/suppressed";
@@ -28,6 +28,10 @@ export interface MailFacts {
   delivery: DeliveryRow;
   reference: string | null;
   verification: VerificationRow | undefined;
+  /** What its verification's mail carries. */
+  proof: "link" | "code";
+  /** How many other addresses are still in one request with it, and so share whatever is done to it. */
+  companions: number;
   attempts: AttemptRow[];
   events: EventRow[];
   obstacle: Obstacle | null;
@@ -72,6 +76,17 @@ export async function troubledMail({ db, clock }: Context, personId: string): Pr
   return rows.map(({ id }) => id);
 }
 
+/** A request to several addresses is recorded once, under the one that led it. */
+function attemptsOf(delivery: DeliveryRow, others: readonly DeliveryRow[], tried: readonly AttemptRow[]): AttemptRow[] {
+  const own = tried.filter(({ messageId }) => messageId === delivery.id);
+  const ofRound = tried.filter(({ round }) => round === delivery.round);
+  if (ofRound.some(({ messageId }) => messageId === delivery.id)) return own;
+  const first = ofRound.find(
+    ({ messageId, startedAt }) => startedAt === delivery.roundStartedAt && others.some(({ id }) => id === messageId),
+  );
+  return [...own, ...ofRound.filter(({ messageId }) => messageId === first?.messageId)];
+}
+
 export async function readMailFacts(ctx: Context, personId: string, ids: readonly string[]): Promise<MailFacts[]> {
   const { db, clock } = ctx;
   const isTheirs = eq(suppressions.addressHash, personId);
@@ -88,7 +103,10 @@ export async function readMailFacts(ctx: Context, personId: string, ids: readonl
     .leftJoin(verifications, eq(verifications.id, deliveries.verificationId))
     .where(anyId(deliveries.id, ids))
     .orderBy(desc(deliveries.id));
-  const tried = await db.select().from(attempts).where(anyId(attempts.messageId, ids)).orderBy(attempts.number);
+  const theirs = rows.map(({ delivery }) => delivery);
+  const everyone = await withTheirCopies(ctx, theirs);
+  const allIds = [...ids, ...everyone.map(({ id }) => id)];
+  const tried = await db.select().from(attempts).where(anyId(attempts.messageId, allIds)).orderBy(attempts.number);
   const reported = await db.select().from(events).where(anyId(events.messageId, ids)).orderBy(events.receivedAt);
   const stops = await blockedBy(ctx, and(isTheirs, anyId(deliveries.id, ids)));
   const entries = await db
@@ -102,32 +120,32 @@ export async function readMailFacts(ctx: Context, personId: string, ids: readonl
     .from(audit)
     .where(
       and(
-        anyText(audit.subjectId, [...ids, ...rows.flatMap(({ verification }) => verification?.id ?? [])]),
+        anyText(audit.subjectId, [...allIds, ...rows.flatMap(({ verification }) => verification?.id ?? [])]),
         inArray(audit.action, ["message.retry", "message.rerender", "verification.resend"]),
         gt(audit.createdAt, clock.now() - DAY),
       ),
     )
     .orderBy(desc(audit.id));
   const holds = await readHoldsAndPauses(ctx);
-  const offers = await messageOffers(
-    ctx,
-    rows.map(({ delivery }) => delivery),
-    { withoutCopies: true },
-  );
+  const offers = await messageOffers(ctx, theirs, { withoutCopies: true });
 
   const facts: MailFacts[] = [];
   for (const { delivery, message, verification, coveredBy } of rows) {
     const { id } = delivery;
+    const others = everyone.filter((one) => one.id !== id && messageIdOf(one) === messageIdOf(delivery));
+    const repaired = [id, leadIdOf(delivery), verification?.id];
     facts.push({
       delivery,
       reference: presentMessage(ctx, message, delivery).reference,
       verification: verification ?? undefined,
-      attempts: tried.filter(({ messageId }) => messageId === id),
+      proof: (verification && ctx.vault.open(verification.envelope).method) ?? "link",
+      companions: others.filter((one) => leadIdOf(one) === leadIdOf(delivery)).length,
+      attempts: attemptsOf(delivery, others, tried),
       events: reported.filter(({ messageId }) => messageId === id),
       obstacle: obstacleTo(ctx, holds, delivery),
       coveredBy,
       stoppedBy: entries.filter(({ entry }) => stops.some((stop) => stop.id === id && stop.entryId === entry.id)),
-      lastRepair: repairs.find(({ subjectId }) => subjectId === id || subjectId === verification?.id),
+      lastRepair: repairs.find(({ subjectId }) => subjectId !== null && repaired.includes(subjectId)),
       offers: [...(offers.get(id) ?? []), ...(verification ? await verificationOffers(ctx, verification) : [])],
     });
   }

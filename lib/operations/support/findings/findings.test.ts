@@ -41,6 +41,18 @@ test.each([
   });
 });
 
+test("speaks of a code, and never of a link, to someone who was sent a code", async () => {
+  const world = await worldForTest();
+  await world.post("/verifications", { accountId: "ann", email: ANN, method: "code" });
+  await settle(world);
+  const labels = (await pageOf(world)).repairs.map(({ label }) => label);
+  expect(labels).toEqual(["Send the same code again", "Send a new code", "Reject…"]);
+  world.clock.advance(HOUR);
+  const { headline, advice, reply, repairs } = await pageOf(world);
+  expect(headline).toBe("Their code expired before they used it.");
+  expect(JSON.stringify([advice, reply, repairs])).not.toMatch(/link/);
+});
+
 test("follows one sign-up from queued to verified, and later notices hide nothing", async () => {
   const world = await worldForTest();
   const headline = async () => (await pageOf(world)).headline;

@@ -19,7 +19,7 @@ const CLOSED: Record<CloseReason, string> = {
 const ONLY_THE_APP = "Have them ask for a new one in the app: secret mail is not kept.";
 const ASK_AGAIN = "Please ask for a new one.";
 
-function readEnded(verification: VerificationRow): Reading {
+function readEnded(verification: VerificationRow, { proof }: MailFacts): Reading {
   const { reason, verifiedAt } = verification;
   if (verifiedAt !== null) {
     return {
@@ -35,42 +35,43 @@ function readEnded(verification: VerificationRow): Reading {
     tone: "plain",
     headline: rejected
       ? `This verification was rejected: ${reason}`
-      : "The account has started another verification, so these links no longer work.",
+      : `The account has started another verification, so these ${proof}s no longer work.`,
     advice: "Search for the account id to see whether there is a newer one. Only the app can start another.",
-    reply: `That confirmation link is no longer valid. Please ${rejected ? "sign up again" : "look for a newer email from us, or sign up again"}.`,
+    reply: `That confirmation ${proof} is no longer valid. Please ${rejected ? "sign up again" : "look for a newer email from us, or sign up again"}.`,
     repairs: [],
   };
 }
 
 function readExpiredLink(facts: MailFacts): Reading {
   const { evidence, inDoubt, state } = facts.delivery;
-  const advice = "They need a new link.";
+  const { proof } = facts;
+  const advice = `They need a new ${proof}.`;
   const repairs: Reading["repairs"] = ["resend"];
   if (state === "accepted" || state === "delivered") {
-    const reply = `We sent your confirmation email${whenSent(facts)}, and its link has expired since. You need a new one.`;
-    return { tone: "warn", headline: "Their link expired before they used it.", advice, reply, repairs };
+    const reply = `We sent your confirmation email${whenSent(facts)}, and its ${proof} has expired since. You need a new one.`;
+    return { tone: "warn", headline: `Their ${proof} expired before they used it.`, advice, reply, repairs };
   }
   const fate = inDoubt ? "may never have been sent" : evidence === null ? "was never sent" : "never arrived";
   return {
     tone: "bad",
-    headline: `Their confirmation email ${fate}, and its link has expired.`,
+    headline: `Their confirmation email ${fate}, and its ${proof} has expired.`,
     advice,
-    reply: `Your confirmation email ${fate}, and its link has expired since. You need a new one.`,
+    reply: `Your confirmation email ${fate}, and its ${proof} has expired since. You need a new one.`,
     repairs,
   };
 }
 
 function readSent(facts: MailFacts): Reading {
   const delivered = facts.delivery.state === "delivered";
-  const first = facts.lastRepair ? "It has been sent again, so give it a few minutes." : "Ask them to look in spam.";
+  const { secret } = facts.delivery;
+  const look = facts.lastRepair ? "Give it a few minutes, then ask them to look in spam." : "Ask them to look in spam.";
+  const otherwise = secret ? ONLY_THE_APP.toLowerCase() : "send it again.";
   return {
     tone: delivered ? "good" : "accent",
     headline: `${theirMail(facts)} ${delivered ? "was delivered to their mail server" : "was sent, and no delivery has been reported"}.`,
-    advice: facts.delivery.secret
-      ? `${first} ${ONLY_THE_APP}`
-      : `${first} ${facts.lastRepair ? "Then ask them to look in spam." : "If it is not there, send it again."}`,
+    advice: facts.lastRepair && !secret ? look : `${look} If it is not there, ${otherwise}`,
     reply: `We sent your ${yourMail(facts)}${whenSent(facts)}${delivered ? ", and your mail provider accepted it" : ""}. ${LOOK_IN_SPAM}`,
-    repairs: ["retry", "resend"],
+    repairs: secret ? ["resend"] : ["retry", "resend"],
   };
 }
 
@@ -102,7 +103,7 @@ export const hasExpiredLink = ({ verification, delivery }: MailFacts, now: numbe
 /** What became of one message, and what support should do. */
 export function readMail(ctx: Context, facts: MailFacts): Reading {
   const now = ctx.clock.now();
-  if (facts.verification?.final) return readEnded(facts.verification);
+  if (facts.verification?.final) return readEnded(facts.verification, facts);
   if (hasExpiredLink(facts, now)) return readExpiredLink(facts);
   switch (facts.delivery.state) {
     case "accepted":

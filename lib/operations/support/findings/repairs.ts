@@ -1,19 +1,25 @@
 import { DAY, HOUR, iso } from "@/lib/base/clock";
 import { asksTheApp } from "@/lib/intake/verifications/resend";
 import type { Context } from "@/lib/ledger/context";
+import { hasCopies, leadIdOf } from "@/lib/ledger/copies";
 import { holderOf } from "../take";
 import type { MailFacts } from "./facts";
 import { moment, type Repair } from "./finding";
 
 type Draft = Pick<Repair, "label" | "done"> & { warning?: string; body?: object };
 
-function retryDraft({ clock }: Context, { delivery, verification }: MailFacts, needs: string[]): Draft {
+function retryDraft(
+  { clock }: Context,
+  { delivery, verification, proof, attempts }: MailFacts,
+  needs: string[],
+): Draft {
   const [repeats, renews] = [needs.includes("acceptDuplicateRisk"), needs.includes("expiresAt")];
   // On the hour, so that the request stays the same from one reading of the page to the next.
   const expiresAt = iso(Math.ceil(clock.now() / HOUR) * HOUR + DAY);
-  const wasTried = delivery.attemptCount > 0;
+  const mayHaveGone = delivery.evidence !== null || delivery.inDoubt;
+  const isRepeat = mayHaveGone || (attempts.length > 0 && !renews);
   return {
-    label: !wasTried ? "Send it now" : verification ? "Send the same link again" : "Send it again",
+    label: !isRepeat ? "Send it now" : verification ? `Send the same ${proof} again` : "Send it again",
     done: "Queued to be sent.",
     warning: renews ? `It expired on ${moment(delivery.expiresAt)}, so what it says may be out of date.` : undefined,
     // They have asked for the mail, and the button says "again": that is the consent to a second copy.
@@ -29,19 +35,39 @@ const DRAFTS = {
     done: "Recorded as sent.",
     warning: "Record it as sent only if they have it, or the provider's own log shows it.",
   },
-  reject: { label: "Reject…", done: "Rejected.", warning: "Its links stop working for good, and the app is told." },
-  resend: { label: "Send a new link", done: "A new link is queued to be sent." },
-  ask: { label: "Ask the app for a new link", done: "Asked for a new link." },
 } satisfies Record<string, Draft>;
 
-/** What a colleague has done, that would make this one too many. */
-function warningsOf(ctx: Context, { delivery, verification, lastRepair }: MailFacts, sends: boolean): string[] {
+function draftOf(ctx: Context, facts: MailFacts, action: Exclude<Repair["action"], "lift">, needs: string[]): Draft {
+  const { verification, proof } = facts;
+  switch (action) {
+    case "retry":
+      return retryDraft(ctx, facts, needs);
+    case "reject":
+      return {
+        label: "Reject…",
+        done: "Rejected.",
+        warning: `Its ${proof}s stop working for good, and the app is told.`,
+      };
+    case "resend":
+      return verification && asksTheApp(ctx, verification)
+        ? { label: "Ask the app for a new link", done: "Asked for a new link." }
+        : { label: `Send a new ${proof}`, done: `A new ${proof} is queued to be sent.` };
+    default:
+      return DRAFTS[action];
+  }
+}
+
+/** Who else it would touch, and what a colleague has done that would make this one too many. */
+function warningsOf(ctx: Context, facts: MailFacts, sends: boolean): string[] {
+  const { delivery, verification, lastRepair, proof, companions } = facts;
   const holder = verification && holderOf(ctx, verification);
   const failedSince = delivery.state === "needs_review" || delivery.state === "undeliverable";
-  const sent = lastRepair?.action === "verification.resend" ? "asked for a new link" : "sent it again";
+  const sent = lastRepair?.action === "verification.resend" ? `asked for a new ${proof}` : "sent it again";
+  const others = companions === 1 ? "1 other address" : `${companions} other addresses`;
   return [
+    companions > 0 ? `This also applies to ${others} of the same mail, since they go in one request.` : [],
     holder && !holder.isYou ? `${holder.name} is working on this one.` : [],
-    sends && lastRepair && (!failedSince || lastRepair.subjectId !== delivery.id)
+    sends && lastRepair && (!failedSince || lastRepair.subjectId !== leadIdOf(delivery))
       ? `${lastRepair.actorName} already ${sent} on ${moment(lastRepair.createdAt)}.`
       : [],
   ].flat();
@@ -59,10 +85,7 @@ function repairOf(ctx: Context, facts: MailFacts, action: Exclude<Repair["action
   if (!offer || !subject || (verification && action === "close")) return [];
   if (action === "reopen" && !offer.allowed) return [];
 
-  const draft: Draft =
-    action === "retry"
-      ? retryDraft(ctx, facts, offer.needs)
-      : DRAFTS[action === "resend" && verification && asksTheApp(ctx, verification) ? "ask" : action];
+  const draft = draftOf(ctx, facts, action, offer.needs);
   const sends = action === "retry" || action === "resend";
   // A resend to a suppressed address is taken, but its mail is stopped.
   const isStopped = action === "resend" && coveredBy.length > 0;
@@ -80,7 +103,7 @@ function repairOf(ctx: Context, facts: MailFacts, action: Exclude<Repair["action
       request: {
         method: "POST",
         path: `/${ofLink ? "verifications" : "messages"}/${subject.id}/${action.replace("_", "-")}`,
-        body: { version: subject.version, ...draft.body },
+        body: { version: subject.version, ...(hasCopies(delivery) && { withoutCopies: true }), ...draft.body },
       },
     },
   ];

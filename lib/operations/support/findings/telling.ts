@@ -7,7 +7,8 @@ import { moment } from "./finding";
 export function theirMail({ delivery, reference, verification }: MailFacts): string {
   if (verification) return "Their confirmation email";
   const kind = delivery.template ?? delivery.stream;
-  return `Their ${kind.replaceAll("_", " ")} email${reference ? ` (${reference})` : ""}`;
+  const whose = delivery.kind === "cc" || delivery.kind === "bcc" ? "Their copy of the" : "Their";
+  return `${whose} ${kind.replaceAll("_", " ")} email${reference ? ` (${reference})` : ""}`;
 }
 
 /** For the recipient, who knows no template: "email about ORD-1042". */
