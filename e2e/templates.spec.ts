@@ -10,7 +10,7 @@ test("a person edits a template's data, picks a zone, sends a test, and unsubscr
     settings: { providers: { main: { type: "sandbox" } }, streams: { shipment: { unsubscribe: true } } },
   });
   await signIn(page, product, "/templates");
-  await page.getByRole("button", { name: "verification" }).click();
+  await page.getByRole("button", { name: /^verification(?!-)/ }).click();
   await page.getByLabel("Locale").selectOption("de");
   await expect(page.frameLocator("iframe").locator("html")).toHaveAttribute("lang", "de");
 

@@ -25,7 +25,7 @@ svg{width:44px;height:44px;padding:10px;border-radius:12px;background:color-mix(
 header{margin:-8px 0 24px;padding-bottom:20px;border-bottom:1px solid var(--line);font-size:18px;font-weight:700;overflow-wrap:anywhere}
 img{display:block;box-sizing:content-box;height:32px;max-width:100%;margin:-6px;padding:6px;object-fit:contain;border-radius:8px;background:#fff;color:#18181b}
 h1,p,button,a{unicode-bidi:plaintext}
-h1{margin:14px 0 8px;font-size:22px;line-height:1.3;letter-spacing:-.01em}
+h1{margin:14px 0 8px;font-size:22px;line-height:1.3;letter-spacing:-.01em;text-wrap:balance}
 p{margin:0;color:var(--soft);overflow-wrap:anywhere}
 button,a{display:block;width:100%;margin-top:24px;padding:12px;border:0;border-radius:9px;background:var(--ink);color:var(--card);font:inherit;font-weight:600;text-align:center;text-decoration:none;cursor:pointer}
 :focus-visible{outline:2px solid var(--ask);outline-offset:2px}`;
