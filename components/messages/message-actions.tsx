@@ -26,14 +26,14 @@ function act({ verb, message }: Asked, key: string, more: Choices & { note?: str
   return api.post(`/messages/${message.id}/${sends(verb) ? "retry" : verb.replace("_", "-")}`, body, key);
 }
 
-const OUTCOMES: Partial<Record<MessageView["state"], string>> = {
-  closed: "Closed.",
-  needs_review: "Back in review.",
-  accepted: "Recorded as sent.",
+const OUTCOMES: Partial<Record<Verb, string>> = {
+  close: "Closed.",
+  reopen: "Back in review.",
+  mark_sent: "Recorded as sent.",
 };
 
-const outcomeOf = ({ state, copies }: MessageView): string =>
-  (copies.every((copy) => copy.state !== "pending_delivery") && OUTCOMES[state]) || "Queued to be sent.";
+/** By the verb, since the message's own state says nothing of what was done to a copy. */
+const outcomeOf = (verb: Verb): string => OUTCOMES[verb] ?? "Queued to be sent.";
 
 const offerOf = ({ actions }: Offered, verb: Verb): Offer | undefined =>
   actions?.find(({ action, allowed }) => allowed && action === (sends(verb) ? "retry" : verb));
@@ -51,7 +51,7 @@ function VerbDialog({ asked, onClose }: { asked: Asked; onClose(): void }): Reac
   const { label, effect } = VERBS[asked.verb];
   const [choices, setChoices] = useState<Choices>({});
   const submit = useAction((more: Choices & { note?: string }, key) => act(asked, key, more), {
-    done: outcomeOf,
+    done: outcomeOf(asked.verb),
     onDone: onClose,
     inline: true,
   });
@@ -86,7 +86,9 @@ export function useMessageActions(): MessageActions {
   const { permissions } = useViewer();
   const verbs = useVerbs().filter((verb) => permissions.includes(verb === "suppress" ? "operate" : "support"));
   const [asked, setAsked] = useState<Asked | null>(null);
-  const retry = useAction((message: MessageView, key) => act({ verb: "retry", message }, key), { done: outcomeOf });
+  const retry = useAction((message: MessageView, key) => act({ verb: "retry", message }, key), {
+    done: outcomeOf("retry"),
+  });
   const close = (): void => setAsked(null);
 
   const buttonsFor = (message: Offered): ReactNode => {

@@ -81,7 +81,9 @@ export function BulkLift({ title, path, filter, onStarted, onClose }: BulkLiftPr
               </Notice>
             )}
             <Checkbox name="retry" defaultChecked={blockedMessages > 0}>
-              Retry the {plural(blockedMessages, "message")} that they blocked
+              {blockedMessages > 0
+                ? `Retry the ${plural(blockedMessages, "message")} that they blocked`
+                : "Retry what they block meanwhile: nothing so far"}
               <span className="block text-muted text-xs">
                 Each goes once the providers have let go of its address. Expired ones are skipped.
               </span>

@@ -77,6 +77,7 @@ function Details({ timeline }: { timeline: Timeline }): ReactNode {
   const { message } = timeline;
   const { buttonsFor, dialog } = useMessageActions();
   const { sentence, next } = tellStanding(timeline);
+  const failed = message.copies.filter(({ state }) => state === "needs_review" || state === "undeliverable");
   return (
     <>
       <Card flush>
@@ -86,6 +87,12 @@ function Details({ timeline }: { timeline: Timeline }): ReactNode {
           actions={buttonsFor({ ...message, actions: timeline.offers })}
         >
           {next}
+          {failed.length > 0 && (
+            <span className="font-medium text-warn">
+              {" "}
+              {plural(failed.length, "copy has", "copies have")} failed: see below.
+            </span>
+          )}
         </Verdict>
       </Card>
       {message.possibleDuplicate && (
