@@ -85,6 +85,8 @@ test("other work runs between the items of a batch", async () => {
   };
   const submissions = batchOf(Array(20).fill(5000)).map(({ idempotencyKey: key, ...request }) => ({ key, request }));
   const intake = createMessages({ ...world.ctx, vault }, submissions);
+  // The first turn may come before the batch's own.
+  await setImmediate();
   for (let turn = 0; turn < 3; turn++, await setImmediate()) seen.add(sealed);
   await intake;
   expect(seen.size).toBe(3);
