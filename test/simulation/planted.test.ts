@@ -16,7 +16,7 @@ const FAULTS = [
     file: "lib/policy/after-reply.ts",
     replace: "lanes.only(delivery.stream, attempt.provider)",
     by: 'lanes.only(delivery.stream, attempt.provider === "main" ? "relay" : "main")',
-    firstSeed: 5,
+    firstSeed: 19,
     breaks: /sent twice|not marked/,
   },
   {
@@ -24,7 +24,6 @@ const FAULTS = [
     file: "lib/policy/after-request.ts",
     replace: "&& !request.acceptDuplicateRisk",
     by: "&& false",
-    firstSeed: 10,
     breaks: /sent twice/,
   },
   {
@@ -39,6 +38,7 @@ const FAULTS = [
     file: "lib/policy/retry.ts",
     replace: "waitMs !== null && waitMs > 0",
     by: "false",
+    firstSeed: 17,
     breaks: /earlier than asked/,
   },
   {
@@ -53,7 +53,6 @@ const FAULTS = [
     file: "lib/engine/reconcile/questions.ts",
     replace: 'settle(listed === "invalid_recipient")',
     by: "settle(true)",
-    firstSeed: 4,
     breaks: /suppressed without cause/,
   },
   {
@@ -61,7 +60,6 @@ const FAULTS = [
     file: "lib/engine/dispatch/rescue.ts",
     replace: "if (expired.length === 0) return 0;",
     by: "return 0;",
-    firstSeed: 5,
     breaks: /is left sending/,
   },
   {
@@ -69,6 +67,7 @@ const FAULTS = [
     file: "lib/policy/pacing.ts",
     replace: 'scopeOf(reply) !== "provider") return null;',
     by: 'scopeOf(reply) !== "provider") return reply.scope === "sender" ? "credentials" : null;',
+    firstSeed: 15,
     breaks: /no fault is about/,
   },
   {
@@ -76,6 +75,7 @@ const FAULTS = [
     file: "lib/policy/pacing.ts",
     replace: 'scopeOf(reply) !== "provider") return null;',
     by: 'scopeOf(reply) !== "provider") return reply.outcome === "deferred" ? "throttle" : null;',
+    firstSeed: 9,
     breaks: /no fault is about/,
   },
   {
@@ -83,6 +83,7 @@ const FAULTS = [
     file: "lib/engine/dispatch/results.ts",
     replace: "this.#failed.set(result, { stopsClaims: true });",
     by: "",
+    firstSeed: 5,
     breaks: /acceptance was dropped/,
   },
   {
@@ -90,7 +91,16 @@ const FAULTS = [
     file: "lib/policy/transition.ts",
     replace: 'delivery.reason === "unroutable" ?',
     by: "false ?",
+    firstSeed: 16,
     breaks: /come back with its route/,
+  },
+  {
+    name: "mailing every copy again when one is retried",
+    file: "lib/engine/dispatch/envelope.ts",
+    replace: "[lead.id, ...followerIds].includes",
+    by: "deliveryIds.includes",
+    firstSeed: 2,
+    breaks: /sent twice|not marked/,
   },
   {
     name: "retention that takes open messages",

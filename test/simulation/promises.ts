@@ -6,7 +6,7 @@ function keep(promise, holds, { to }) {
   if (!holds) throw new Error(`${promise} (${to})`);
 }
 
-const requestsTo = (fake, { to }) => fake.requests.filter((request) => request.to === to);
+const requestsTo = (fake, { to }) => fake.requests.filter((request) => request.addresses.includes(to));
 const everyRequestTo = (world, mail) => Object.values(world.fakes).flatMap((fake) => requestsTo(fake, mail));
 
 function checkKept({ world }, mail, row) {
@@ -25,7 +25,7 @@ function checkKept({ world }, mail, row) {
   mail.lastSeen = row ?? mail.lastSeen;
 }
 
-function checkCopies({ world }, mail, row) {
+function checkOnce({ world }, mail, row) {
   const arrived = Object.values(world.fakes).flatMap(({ mailbox }) =>
     mailbox.filter(({ to }) => to === mail.to),
   ).length;
@@ -38,20 +38,26 @@ function checkCopies({ world }, mail, row) {
   keep("a second copy is not marked", arrived <= allowed || row.possible_duplicate, mail);
 }
 
-function checkKeys({ world }, mail, row) {
+/** A request is stored under the address that led it, so this is about all the addresses of a message. */
+function checkKeys({ world }, mail, attempts) {
   for (const [name, fake] of Object.entries(world.fakes)) {
-    const unspent = row.attempts.filter(({ provider }) => provider === name).map(({ round }) => round);
+    const unspent = attempts.filter(({ provider }) => provider === name);
     const bytesOf = new Map();
-    for (const { key, tag, bytes } of requestsTo(fake, mail)) {
-      const isFor = (round) =>
-        (key === null || key === (round === 1 ? mail.idempotencyKey : `sl:${mail.id}:${round}`)) &&
-        (tag === null || tag === `${mail.id}_${round}`);
+    for (const { key, tag, bytes } of new Set(mail.everyone.flatMap((one) => requestsTo(fake, one)))) {
+      const isFor = ({ message_id: id, round }) =>
+        (key === null || key === (round === 1 && id === mail.id ? mail.idempotencyKey : `sl:${id}:${round}`)) &&
+        (tag === null || tag === `${id}_${round}`);
       keep("a request has no stored attempt with its round's key", unspent.some(isFor), mail);
       unspent.splice(unspent.findIndex(isFor), 1);
       keep("one key carried two contents", key === null || (bytesOf.get(key) ?? bytes) === bytes, mail);
       bytesOf.set(key, bytes);
     }
   }
+}
+
+function checkBlind({ world }, mail) {
+  const others = Object.values(world.fakes).flatMap(({ mailbox }) => mailbox.filter(({ to }) => to !== mail.to));
+  keep("a blind copy shows to another", !JSON.stringify(others).includes(mail.to), mail);
 }
 
 function checkTiming({ world, unheard }, mail, row) {
@@ -97,14 +103,19 @@ function checkHeard({ world, unheard }, mail, row) {
     (request) => request.step.kind === "accept" && request.accepted && !unheard.has(request),
   );
   const recorded = row.attempts.filter(({ outcome }) => outcome === "accepted");
-  keep("an acceptance was dropped", recorded.length >= acceptedPlainly.length, mail);
+  // A copy has no attempts while it follows another, but keeps what was learnt until it is retried.
+  const isKept =
+    mail.everyone.length === 1
+      ? recorded.length >= acceptedPlainly.length
+      : acceptedPlainly.length === 0 || row.evidence || mail.retries > 0;
+  keep("an acceptance was dropped", isKept, mail);
 }
 
 export async function checkPromises(run) {
   const { world } = run;
   const rows = await world.rows(`
     select *, (extract(epoch from changed_at) * 1000)::float8 as changed_ms,
-      exists (select from contents where id = deliveries.id) as has_content,
+      exists (select from contents where id = coalesce(copy_of, deliveries.id)) as has_content,
       coalesce((select json_agg(attempts) from attempts where message_id = deliveries.id), '[]')::text as attempts
     from deliveries`);
   const suppressed = (await world.rows("select address_hash from suppressions")).map((row) => row.address_hash);
@@ -112,17 +123,22 @@ export async function checkPromises(run) {
     const found = rows.find(({ id }) => id === mail.id);
     const row = found && { ...found, attempts: JSON.parse(found.attempts) };
     checkKept(run, mail, row);
-    const caused = everyRequestTo(world, mail).some(
-      ({ step }) => step.kind === "invalid_recipient" || step.then === "complained",
-    );
     keep(
       "an address is suppressed without cause",
-      caused || !suppressed.includes(world.ctx.vault.hash("address", mail.to)),
+      mail.gaveCause || !suppressed.includes(world.ctx.vault.hash("address", mail.to)),
       mail,
     );
     if (!row) continue;
-    checkCopies(run, mail, row);
-    checkKeys(run, mail, row);
+    checkOnce(run, mail, row);
+    if (mail.kind === "bcc") checkBlind(run, mail);
+    if (mail.kind === "to") {
+      const together = rows.filter(({ id, copy_of }) => (copy_of ?? id) === mail.id);
+      checkKeys(
+        run,
+        mail,
+        together.flatMap(({ attempts }) => JSON.parse(attempts)),
+      );
+    }
     checkTiming(run, mail, row);
     checkPromptness(run, mail);
     checkHeard(run, mail, row);

@@ -40,7 +40,7 @@ export async function simulate(seed: number) {
     world,
     random,
     pick,
-    /** By address: each message has its own. */
+    /** By address: each message has its own, and so has each copy. */
     mail: new Map(),
     /** What each provider is doing to everyone: null, or a step. */
     weather: { main: null, relay: null },

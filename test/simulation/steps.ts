@@ -36,27 +36,65 @@ const REPLIES = [
   { kind: "auth" },
 ];
 
-const NEW_SENDER = "billing@new.example";
+/** A relay's answers to one address of several. */
+const AT_RCPT = [undefined, undefined, undefined, "defer", "defer", "invalid_recipient"];
+
+const NEW_DOMAIN = "@new.example";
+const NEW_SENDER = `billing${NEW_DOMAIN}`;
 
 /** Each address has its own run of replies, so the order in which requests arrive changes nothing. */
 export function answerAtRandom(run) {
   for (const [name, fake] of Object.entries(run.world.fakes)) {
     fake.respond(({ from, to }) => {
-      const { luck, isBystander } = run.mail.get(to);
+      const mail = run.mail.get(to);
       if (run.weather[name] && !run.healed) return run.weather[name];
-      if (run.healed || isBystander) return { kind: "accept" };
-      if (run.refusesSender[name] && from.includes(NEW_SENDER)) return { kind: "unverified_sender" };
+      if (run.healed || mail.isBystander) return { kind: "accept" };
+      if (run.refusesSender[name] && from.includes(NEW_DOMAIN)) return { kind: "unverified_sender" };
       const replies = run.calm ? SCOPED_REPLIES : REPLIES;
-      return replies[Math.floor(luck() * replies.length)];
+      const step = replies[Math.floor(mail.luck() * replies.length)];
+      mail.gaveCause ||= step.kind === "invalid_recipient" || step.then === "complained";
+      return step;
+    });
+    fake.respondToRecipients((to) => {
+      const mail = run.mail.get(to);
+      if (run.healed || mail.everyone.length === 1) return undefined;
+      const answer = AT_RCPT[Math.floor(mail.luck() * AT_RCPT.length)];
+      mail.gaveCause ||= answer === "invalid_recipient";
+      return answer;
     });
   }
 }
 
-async function takeIn(run, post, isBystander = false) {
-  const to = `person${run.mail.size}@example.com`;
-  const mail = { to, isBystander, luck: seededRandom(run.seed * 1000 + run.mail.size), consents: 0, retries: 0 };
-  run.mail.set(to, mail);
-  Object.assign(mail, await post(to));
+async function takeIn(run, post, { isBystander = false, copies = [] } = {}) {
+  const everyone = [];
+  for (const kind of ["to", ...copies]) {
+    const [to, luck] = [`person${run.mail.size}@example.com`, seededRandom(run.seed * 1000 + run.mail.size)];
+    everyone.push({ to, kind, everyone, isBystander, luck, consents: 0, retries: 0 });
+    run.mail.set(to, everyone.at(-1));
+  }
+  const listed = (wanted) => everyone.filter(({ kind }) => kind === wanted).map(({ to }) => to);
+  const message = await post(everyone[0].to, copies.length > 0 ? { cc: listed("cc"), bcc: listed("bcc") } : {});
+  const ids = [message, ...message.copies].map(({ id }) => id);
+  for (const [place, mail] of everyone.entries()) Object.assign(mail, message, { id: ids[place] });
+}
+
+const notice = (run) => (to, copies) =>
+  run.world.send(
+    to,
+    {
+      ...copies,
+      expiresAt: iso(run.world.clock.now() + run.pick([5 * MINUTE, 72 * HOUR, 72 * HOUR])),
+      ...run.pick([{}, {}, { from: NEW_SENDER }, { stream: "billing" }]),
+    },
+    `key:${to}`,
+  );
+
+/** A request about one address may reach the others of its message. */
+function countRetry(mails, { acceptDuplicateRisk }) {
+  for (const mail of new Set(mails.flatMap(({ everyone }) => everyone))) {
+    mail.retries++;
+    if (acceptDuplicateRisk) mail.consents++;
+  }
 }
 
 /** A worker that claims up to three messages and is then interrupted, before or after its requests leave. */
@@ -94,19 +132,11 @@ const dispatch = ({ running, world }) => running.dispatcher.pass(world.limits())
 const RETRYABLE = ["needs_review", "unconfirmed", "undeliverable", "accepted", "pending_delivery"];
 
 export const ACTIONS = {
-  notice: {
-    weight: 8,
+  notice: { weight: 6, act: (run) => takeIn(run, notice(run)) },
+  withCopies: {
+    weight: 4,
     act: (run) =>
-      takeIn(run, (to) =>
-        run.world.send(
-          to,
-          {
-            expiresAt: iso(run.world.clock.now() + run.pick([5 * MINUTE, 72 * HOUR, 72 * HOUR])),
-            ...run.pick([{}, {}, { from: NEW_SENDER }, { stream: "billing" }]),
-          },
-          `key:${to}`,
-        ),
-      ),
+      takeIn(run, notice(run), { copies: run.pick([["cc"], ["cc", "bcc"], ["bcc", "bcc"], ["cc", "cc", "bcc"]]) }),
   },
   signUp: {
     weight: 3,
@@ -117,14 +147,19 @@ export const ACTIONS = {
   bystander: {
     weight: 3,
     async act(run) {
-      await takeIn(run, (to) => run.world.send(to, {}, `key:${to}`), true);
+      await takeIn(run, (to) => run.world.send(to, {}, `key:${to}`), { isBystander: true });
       await dispatch(run);
     },
   },
   senderFault: {
     weight: 2,
-    act: ({ refusesSender, pick }) => {
-      refusesSender[pick(["main", "relay"])] = pick([true, true, false]);
+    async act(run) {
+      run.refusesSender[run.pick(["main", "relay"])] = run.pick([true, true, false]);
+      if (!run.calm) return;
+      // Several refusals in a row are what could pass for a fault of the whole provider.
+      for (const name of ["news", "help", "team"])
+        await takeIn(run, (to) => run.world.send(to, { from: name + NEW_DOMAIN }, `key:${to}`));
+      await dispatch(run);
     },
   },
   /** The next process has no `billing` stream, or has it again. */
@@ -175,8 +210,7 @@ export const ACTIONS = {
       const mail = await someMail(run, RETRYABLE);
       const asked = { ...askedFor(run), rerender: run.random() < 0.2 };
       if (!mail || (await run.world.post(`/messages/${mail.id}/retry`, asked)).status !== 200) return;
-      mail.retries++;
-      if (asked.acceptDuplicateRisk) mail.consents++;
+      countRetry([mail], asked);
     },
   },
   bulkRetry: {
@@ -186,10 +220,10 @@ export const ACTIONS = {
       const state = run.pick(RETRYABLE);
       const matching = (await run.world.rows(`select id from deliveries where state = '${state}'`)).map(({ id }) => id);
       await run.world.post("/bulk-actions", { action: run.pick(["retry", "rerender"]), filter: { state }, ...asked });
-      for (const mail of [...run.mail.values()].filter(({ id }) => matching.includes(id))) {
-        mail.retries++;
-        if (asked.acceptDuplicateRisk) mail.consents++;
-      }
+      countRetry(
+        [...run.mail.values()].filter(({ id }) => matching.includes(id)),
+        asked,
+      );
     },
   },
   runBulk: { weight: 2, act: ({ world }) => world.runBulk() },
@@ -198,6 +232,16 @@ export const ACTIONS = {
     async act(run) {
       const mail = await someMail(run, ["needs_review", "pending_delivery", "unconfirmed"]);
       if (mail) await run.world.post(`/messages/${mail.id}/close`);
+    },
+  },
+  /** Takes one address out of a mail with copies, at whatever point that has reached. */
+  suppress: {
+    weight: 2,
+    async act(run) {
+      const mail = run.pick([...run.mail.values()].filter(({ everyone }) => everyone.length > 1).slice(-6));
+      if (!mail) return;
+      mail.gaveCause = true;
+      await run.world.post("/suppressions", { address: mail.to, reason: "manual" });
     },
   },
   lift: {
