@@ -33,13 +33,13 @@ groups:
     rules:
       - alert: SendledgerCritical
         expr: >-
-          max by (rule) (sendledger_alerts_firing{rule=~"pending_verification_age|provider_held|stream_waiting|sender_held|unroutable|verification_deliveries|overall_cap|engine_stalled|recipient_flood"}) > 0
+          max by (rule) (sendledger_alerts_firing{rule=~"pending_verification_age|stream_waiting|provider_held|sender_held|unroutable|verification_deliveries|overall_cap|engine_stalled|recipient_flood"}) > 0
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.rule }} is firing. The Alerts page says who is affected, and why."
       - alert: SendledgerWarning
         expr: >-
-          max by (rule) (sendledger_alerts_firing{rule!~"pending_verification_age|provider_held|stream_waiting|sender_held|unroutable|verification_deliveries|overall_cap|engine_stalled|recipient_flood"}) > 0
+          max by (rule) (sendledger_alerts_firing{rule!~"pending_verification_age|stream_waiting|provider_held|sender_held|unroutable|verification_deliveries|overall_cap|engine_stalled|recipient_flood"}) > 0
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.rule }} is firing. The Alerts page says who is affected, and why."
