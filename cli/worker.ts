@@ -17,7 +17,7 @@ export async function worker(): Promise<void> {
   const stopped = untilStopSignal();
   const runtime = await openRuntime(settings);
   runtime.startEngine();
-  console.error(summarize(settings));
+  for (const line of summarize(settings).split("\n")) runtime.ctx.log.info(line);
   runtime.ctx.log.info("worker started");
   await stopped;
   await runtime.close();
