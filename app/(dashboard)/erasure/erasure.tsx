@@ -54,7 +54,7 @@ function Confirm({
   return (
     <FormDialog
       title="Erase this person?"
-      description="Their notes go too, and mail that is still waiting is never sent."
+      description="Their notes go too, and mail that is still waiting is never sent. Mail that they share with others loses its content, so nobody can send it again."
       submit="Erase for good"
       variant="danger"
       action={erase}
