@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { redact, storableBody } from "./redact";
+import { redact, redactBesideExamples, storableBody } from "./redact";
 
 test.each([
   ["550 <ann.lee@example.com> unknown", "550 <***@example.com> unknown"],
@@ -18,4 +18,11 @@ test.each([
 test("a stored body is cut at 4,096 bytes between characters, and holds nothing that Postgres refuses", () => {
   const body = storableBody(`\0\ud800${"€".repeat(5000)}`);
   expect(body).toBe("€".repeat(1365));
+});
+
+test("an error keeps each of its own examples, and no other address", () => {
+  const examples = "such as ann@example.com or Ann Lee <ann@example.com>.";
+  expect(redactBesideExamples(`Not bob@example.com, but one ${examples}`)).toBe(
+    `Not ***@example.com, but one ${examples}`,
+  );
 });

@@ -23,7 +23,7 @@ export function redact(text: string, secrets: readonly string[] = []): string {
 /** As `redact`, for an error of ours. What it offers as an example, after "such as", is nobody's. */
 export function redactBesideExamples(message: string): string {
   return message
-    .split(/(?<=such as )((?:Example <)?(?:\w+@|https:\/\/(?:\w+\.)?)example\.com\b\S*)/)
+    .split(/(?<=such as |example\.com>? or )((?:[A-Z]\w* ){0,2}<?(?:\w+@|https:\/\/(?:\w+\.)?)example\.com\b\S*)/)
     .map((part, index) => (index % 2 === 0 ? redact(part) : part))
     .join("");
 }
