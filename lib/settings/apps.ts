@@ -10,7 +10,8 @@ import { webhookList } from "./webhooks";
 export const brandSettings = section({
   name: z.string().trim().min(1).max(100),
   logoUrl: httpUrl,
-  color: z.string().regex(/^#([\da-f]{3}){1,2}$/i, 'must be a colour in quotes, such as "#0b5cad"'),
+  // Unquoted, the colour is a comment and the value is null.
+  color: z.string('must be a colour in quotes, such as "#0b5cad"').regex(/^#([\da-f]{3}){1,2}$/i),
 }).partial();
 
 export const appSettings = section({

@@ -17,6 +17,10 @@ function readFile(file: string, variables: Variables): unknown {
     throw new SettingsError(
       `${file} has a no-break space in line ${pasted + 1}, as text from a web page may. Type a plain one.`,
     );
+  if (error?.code === "BAD_SCALAR_START")
+    throw new SettingsError(
+      `${file} has a value in line ${error.linePos?.[0].line} that starts with ${text[error.pos[0]]}. Put it in quotes.`,
+    );
   // Only the first line: the rest quotes the file, which may hold a key.
   if (error) throw new SettingsError(`${file} is not valid YAML: ${error.message.split("\n")[0]?.replace(/:$/, ".")}`);
   visit(document, (_, node) => {
