@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { describeConnection, readConnection } from "./database";
 import type { Settings } from "./settings";
 import { queryWarning } from "./smtp";
@@ -6,6 +7,7 @@ import { SIGN_IN_STREAM } from "./streams";
 /** What is accepted, but is not taken as it was written. */
 export function settingsWarnings({
   environment: { databaseUrl, poolSize },
+  apps,
   providers,
   streams,
   smtp,
@@ -23,7 +25,12 @@ export function settingsWarnings({
     smtp && !smtp.tls && !smtp.allowPlain
       ? `${source}: smtp listens on ${smtp.host}, where signing in needs TLS, so nobody can. Set smtp.tls, or smtp.allowPlain on a private network.`
       : [];
-  return [(databaseUrl && readConnection(databaseUrl, poolSize).warning) || [], relays, signIn, locked].flat();
+  const folders = Object.entries(apps).flatMap(([name, { own }]) =>
+    own.sharedTemplates && !existsSync(/* turbopackIgnore: true */ own.templates)
+      ? `${source}: apps.${name}.templates names ${own.templates}, which does not exist. The app gets the top level's templates.`
+      : [],
+  );
+  return [(databaseUrl && readConnection(databaseUrl, poolSize).warning) || [], relays, signIn, folders, locked].flat();
 }
 
 /** Where the ledger is and where mail goes, so that a variable that was lost shows at once. It holds no secret. */

@@ -39,6 +39,19 @@ function checkContent({ template, data, subject, html, text }: Draft): void {
   if (data) refuse("data", "data is used only with a template.");
 }
 
+/** A reset that goes out with no way in is worse than one that is refused, and nobody can preview it to see why. */
+function checkWayIn({ data = {} }: Draft): void {
+  const { link, code } = data;
+  if (typeof link === "string" && !URL.canParse(link))
+    throw new Problem(
+      "invalid_field",
+      "data.link must be a full address, such as https://app.example.com/reset?token=abc.",
+      { field: "data.link" },
+    );
+  if (typeof code === "string" && code.trim() === "")
+    throw new Problem("invalid_field", "data.code must not be empty.", { field: "data.code" });
+}
+
 /** Gives the providers that can carry a mail. If none can, it is refused now, while the caller is there to hear it. */
 export function checkCarried(ctx: Context, mail: Mail, providers: readonly string[]): string[] {
   const carriers = carriersOf(ctx, mail, providers);
@@ -52,6 +65,7 @@ export function compose(ctx: Context, draft: Draft, canary: boolean): Composed {
   checkContent(draft);
   const { template, locale, timeZone, to, attachments } = draft;
   const stream = streamOf(ctx.settings, draft.stream);
+  if (stream.secret) checkWayIn(draft);
   const copy = draft.recipients?.[1];
   if (copy && (stream.unsubscribe || stream.secret)) {
     const why = `Mail on the stream ${draft.stream} is for one person, so it takes one address. Send each their own.`;

@@ -143,3 +143,27 @@ test("the guard for staging closes other mail, copies and what was already waiti
   expect(world.fake.mailbox.map(({ to }) => to).sort()).toEqual(["ANN@example.com", "cy@team.example"]);
   expect(await world.message(earlier.id)).toMatchObject({ state: "accepted", copies: [{ reason: "not_allowed" }] });
 });
+
+test("sign-in mail with no way in is refused", async () => {
+  const world = await worldForTest();
+  const cases = [
+    ["password-reset", { link: "" }],
+    ["magic-link", { link: "/in?token=1" }],
+    ["sign-in-code", { code: " " }],
+  ];
+  for (const [template, data] of cases) {
+    const answer = await world.post(
+      "/messages",
+      { stream: "sign-in", to: ANN, template, data },
+      { "idempotency-key": template },
+    );
+    expect(answer).toMatchObject({ status: 422, body: { field: `data.${Object.keys(data)}` } });
+  }
+});
+
+test("an app's folder of templates that is not there is named at the start", async () => {
+  const { ctx } = await worldForTest({ settings: { apps: { shop: { templates: "./no-such-folder" } } } });
+  expect(settingsWarnings(ctx.settings)).toEqual([
+    expect.stringMatching(/apps.shop.templates names .*no-such-folder, which does not exist/),
+  ]);
+});

@@ -45,6 +45,12 @@ test.each(INCIDENTS)("the incident %s opens the overview, and no mail waits afte
   incidents.stage(incident);
   await new SampleShop(world.ctx, world.fake).rush();
   await world.dispatch();
+  if (incident === "lost_replies") {
+    // Had the last few replies all been lost, the provider would rightly show as failing.
+    world.fake.script("last@example.com", [{ kind: "accept" }]);
+    await world.send("last@example.com");
+    await world.dispatch();
+  }
   if (incident === "bounces" || incident === "refusing_domain") await world.drain().then(world.reconcile);
   expect((await world.get("/troubles")).body.items[0].kind).toBe(TROUBLES[incident]);
 
