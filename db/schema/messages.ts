@@ -54,6 +54,8 @@ export const messages = pgTable(
     tagHashes: text("tag_hashes").array(),
     templateVersion: text("template_version"),
     locale: text("locale"),
+    /** The W3C trace context of the request that brought it. */
+    traceparent: text("traceparent"),
     envelope: bytes("envelope").$type<Sealed<Envelope>>().notNull(),
   },
   (table) => [
@@ -108,6 +110,7 @@ export const deliveries = pgTable(
     canary: boolean("canary").notNull(),
     verificationId: uuid("verification_id"),
     expiresAt: instant("expires_at").notNull(),
+    unsentSince: instant("unsent_since"),
 
     state: text("state", { enum: MESSAGE_STATES }).notNull(),
     reason: text("reason", { enum: MESSAGE_REASONS }),

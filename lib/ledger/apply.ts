@@ -6,6 +6,7 @@ import type { Context } from "./context";
 import { withFollowers } from "./copies";
 import { lockVerifications } from "./lock";
 import { removeContents } from "./remove";
+import { Tally } from "./totals";
 import { type AuditEntry, writeAudit } from "./write-audit";
 import { type Move, writeDeliveries, writeVerifications } from "./write-states";
 import { type Lift, type NewSuppression, writeLifts, writeSuppressions } from "./write-suppressions";
@@ -22,6 +23,8 @@ export interface Changes {
   audit?: readonly AuditEntry[];
   /** Webhooks that no change of status implies. */
   notices?: readonly VerificationNotice[];
+  /** Takes what these steps add to the totals, for a caller that will write it along with something else. */
+  tally?: Tally;
 }
 
 export interface Applied {
@@ -64,6 +67,9 @@ export async function apply(tx: Context, changes: Changes): Promise<Applied> {
 
   const steps = await withFollowers(tx, (changes.steps ?? []).filter(differs));
   const written = await writeDeliveries(tx, steps);
+  const { tally = new Tally() } = changes;
+  for (const step of steps) if (written.has(step.after.id)) tally.addAcceptance(step);
+  if (!changes.tally && !tally.isEmpty) await tx.db.execute(tally.insert);
   const moved = steps
     .filter(
       ({ before, after }) => written.has(after.id) && (before.state !== after.state || before.reason !== after.reason),

@@ -3,6 +3,7 @@ import type { Db } from "@/db/database";
 import type { Clock } from "@/lib/base/clock";
 import { rootCause } from "@/lib/base/errors";
 import type { Log } from "@/lib/base/log";
+import type { Tracer } from "@/lib/base/tracing";
 import type { Vault } from "@/lib/base/vault";
 import type { Provider } from "@/lib/providers/provider";
 import type { Settings } from "@/lib/settings/settings";
@@ -17,11 +18,15 @@ export interface Context {
   settings: Settings;
   /** The app whose mail is being made, where it is not the default one. `forApp` sets it with its settings. */
   app?: string;
+  /** The trace context of the request being served, which the messages that it makes will keep. */
+  traceparent?: string;
   providers: ReadonlyMap<string, Provider>;
   vault: Vault;
   clock: Clock;
   random: () => number;
   log: Log;
+  /** Absent while traces are off. */
+  tracer?: Tracer;
   /** Hints that there is new work. Call it after the commit. */
   wake: () => void;
 }

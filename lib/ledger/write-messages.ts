@@ -5,7 +5,8 @@ import { assignments, insertRows, rowSet } from "@/db/rows";
 import { contents, type DeliveryRow, deliveries, keyRepeats, type MessageRow, messages } from "@/db/schema/messages";
 import { newId } from "@/lib/base/ids";
 import type { Context } from "./context";
-import { DELIVERY, isSuppressed, mailingIn } from "./suppressed";
+import { isSuppressed, mailingIn } from "./suppressed";
+import { countMessages } from "./totals";
 
 export interface NewCopy {
   message: MessageRow;
@@ -42,7 +43,7 @@ function insertNew({ db }: Context, batch: readonly NewMessage[]): Promise<Inser
             deliveries,
             batch.map(({ delivery }) => delivery),
           )} ${isNew} returning id, address_hash, app, stream, secret
-        )
+        ), counted as (${countMessages("queued")})
         select id, ${isSuppressed(mailingIn("queued"))} as suppressed from queued`,
   );
 }
@@ -79,12 +80,13 @@ export async function insertCopies({ db }: Context, copies: readonly NewCopy[]):
     sql`with stored as (${insertRows(
       messages,
       copies.map(({ message }) => message),
-    )})
-        ${insertRows(
-          deliveries,
-          copies.map(({ delivery }) => delivery),
-        )}
-        returning id, ${isSuppressed(DELIVERY)} as suppressed`,
+    )}), queued as (
+          ${insertRows(
+            deliveries,
+            copies.map(({ delivery }) => delivery),
+          )} returning id, address_hash, app, stream, secret
+        ), counted as (${countMessages("queued")})
+        select id, ${isSuppressed(mailingIn("queued"))} as suppressed from queued`,
   );
 }
 

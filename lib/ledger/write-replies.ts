@@ -1,17 +1,21 @@
-import { sql } from "drizzle-orm";
+import { and, isNull, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
 import { assignments, rowSet } from "@/db/rows";
 import { type AttemptRow, attempts } from "@/db/schema/attempts";
 import type { DeliveryRow } from "@/db/schema/messages";
 import type { Context } from "./context";
+import type { Tally } from "./totals";
 
 const REPLY_FIELDS = ["finishedAt", "outcome", "scope", "status", "body", "providerRequestId", "waitMs"] as const;
 
 export type ReplyRow = Pick<AttemptRow, "messageId" | "number" | (typeof REPLY_FIELDS)[number]> &
   Partial<Pick<AttemptRow, "delayMs" | "delayReason">>;
 
-/** Completes attempts. A late reply chooses no delay, and leaves the one that was chosen when its lease expired. */
-export async function writeReplies({ db }: Context, rows: readonly ReplyRow[]): Promise<void> {
+/**
+ * Completes attempts, and adds to the totals. A late reply chooses no delay, and leaves the one that was chosen when
+ * its lease expired.
+ */
+export async function writeReplies({ db }: Context, rows: readonly ReplyRow[], tally: Tally): Promise<void> {
   const { source } = rowSet(
     attempts,
     ["messageId", "number", ...REPLY_FIELDS, "delayMs", "delayReason"],
@@ -19,10 +23,23 @@ export async function writeReplies({ db }: Context, rows: readonly ReplyRow[]): 
     "reply",
   );
   const ids = rows.map(({ messageId }) => messageId);
-  await db.execute(sql`update attempts set ${assignments(attempts, REPLY_FIELDS, "reply")},
+  await db.execute(sql`with counted as (${tally.insert})
+    update attempts set ${assignments(attempts, REPLY_FIELDS, "reply")},
       delay_ms = coalesce(reply.delay_ms, attempts.delay_ms), delay_reason = coalesce(reply.delay_reason, attempts.delay_reason)
     from ${source}
     where attempts.message_id = reply.message_id and attempts.number = reply.number and ${anyId(attempts.messageId, ids)}`);
+}
+
+/** The attempts of these messages that no reply and no expired lease has ended yet. */
+export async function unendedAttempts(
+  { db }: Context,
+  messageIds: readonly string[],
+): Promise<Pick<AttemptRow, "messageId" | "number">[]> {
+  if (messageIds.length === 0) return [];
+  return db
+    .select({ messageId: attempts.messageId, number: attempts.number })
+    .from(attempts)
+    .where(and(anyId(attempts.messageId, messageIds), isNull(attempts.finishedAt)));
 }
 
 /** Gives a copy the attempt in which it went, so that an answer about its own address has a place. */

@@ -25,6 +25,8 @@ export interface Delivery {
   /** Null until a failure tells it, in mail that 0.1.0 took in or that was rendered again. */
   senderHash: string | null;
   expiresAt: number;
+  /** When it first fell due. Null once a provider has accepted it, and in mail that 0.1.0 took in. */
+  unsentSince: number | null;
   /** Null where the mail has one address. See copies.ts. */
   kind: RecipientKind | null;
   /** The delivery in whose request this one goes. */

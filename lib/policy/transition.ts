@@ -63,7 +63,15 @@ function afterEvidence(delivery: Delivery, { round, evidence, overrules, source 
   // This runs for every message sent, and V8 is several times slower at spreading one object over another.
   const settledBy = (shown: Evidence): Partial<Delivery> =>
     Object.assign(
-      { evidence: shown, dueAt: null, notBefore: null, closeAfter: null, inDoubt: false, mayRepeat: false },
+      {
+        evidence: shown,
+        unsentSince: null,
+        dueAt: null,
+        notBefore: null,
+        closeAfter: null,
+        inDoubt: false,
+        mayRepeat: false,
+      },
       learned,
       stateShownBy(shown),
     );

@@ -8,6 +8,7 @@ import { backfill } from "@/lib/ledger/backfill";
 import type { Context } from "@/lib/ledger/context";
 import type { Counts, Pass, PassLimits } from "@/lib/ledger/pass";
 import { enforceRetention } from "@/lib/ledger/retention";
+import { foldTotals } from "@/lib/ledger/totals";
 import { evaluateAlerts } from "@/lib/operations/alerts/evaluate";
 import { notifyChannel } from "@/lib/operations/alerts/notify";
 import { runBulkActions } from "@/lib/operations/review/run-bulk";
@@ -47,6 +48,7 @@ export function scheduledPasses(settings: Settings): ScheduledPass[] {
     })),
     ...alertPasses(settings),
     { name: "backfill", every: 5 * SECOND, run: backfill },
+    { name: "totals", every: MINUTE, run: foldTotals },
     { name: "retention", every: MINUTE, run: enforceRetention },
   ];
 }

@@ -4,6 +4,7 @@ import type { Context } from "@/lib/ledger/context";
 import { hasCopies } from "@/lib/ledger/copies";
 import { lockDeliveries } from "@/lib/ledger/lock";
 import { decide } from "@/lib/ledger/rules";
+import type { Tally } from "@/lib/ledger/totals";
 import { repeatAttempt } from "@/lib/ledger/write-replies";
 import { sharedIn } from "@/lib/policy/copies";
 import type { Step } from "@/lib/policy/delivery";
@@ -56,7 +57,7 @@ async function entriesOf(tx: Context, result: Finished, rows: Map<string, Delive
     const step = stepOf(tx, own, { ...claimed, closeAfter: lead.closeAfter });
     const attemptCount = row.attemptCount + Number(row !== lead);
     if (row !== lead) await repeatAttempt(tx, claimed, row.id, attemptCount);
-    const after = { ...row, ...sharedIn(step.after), attemptCount };
+    const after = { ...row, ...sharedIn(step.after), attemptCount, unsentSince: row.unsentSince };
     const others = row === lead ? sharedIn(main.after) : {};
     entries.set(row.id, [
       { ...own, delivery: { ...row, attemptCount } },
@@ -66,27 +67,28 @@ async function entriesOf(tx: Context, result: Finished, rows: Map<string, Delive
   return [...entries.values()];
 }
 
-async function moveUnderLock(tx: Context, results: readonly Finished[]): Promise<Entry[]> {
+async function moveUnderLock(tx: Context, results: readonly Finished[], tally: Tally): Promise<Entry[]> {
   const ids = results.flatMap(({ delivery, refusals = [] }) => [delivery.id, ...refusals.map((one) => one.deliveryId)]);
   const rows = new Map((await lockDeliveries(tx, ids)).map((row) => [row.id, row]));
   const entries: Entry[] = [];
   for (const result of results) entries.push(...(await entriesOf(tx, result, rows)));
-  await apply(tx, { steps: entries.map(([, step]) => step) });
+  await apply(tx, { steps: entries.map(([, step]) => step), tally });
   return entries;
 }
 
 /** Decides from the rows as they were claimed, which saves reading them again. The few that changed since are redone. */
-export async function moveStates(tx: Context, results: readonly Finished[]): Promise<Steps> {
+export async function moveStates(tx: Context, results: readonly Finished[], tally: Tally): Promise<Steps> {
   const movesOthers = ({ delivery }: Finished): boolean => delivery.verificationId !== null || hasCopies(delivery);
-  const locked = await moveUnderLock(tx, results.filter(movesOthers));
+  const locked = await moveUnderLock(tx, results.filter(movesOthers), tally);
   const plain = results.flatMap((result): Entry[] =>
     movesOthers(result) ? [] : [[result, stepOf(tx, result, result.delivery)]],
   );
-  const { stale } = await apply(tx, { steps: plain.map(([, step]) => step) });
+  const { stale } = await apply(tx, { steps: plain.map(([, step]) => step), tally });
   const isStale = ([{ delivery }]: Entry): boolean => stale.includes(delivery.id);
   const redone = await moveUnderLock(
     tx,
     plain.filter(isStale).map(([result]) => result),
+    tally,
   );
   return new Map([...locked, ...plain.filter((entry) => !isStale(entry)), ...redone]);
 }

@@ -4,7 +4,8 @@ import { redact } from "@/lib/base/redact";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { type NewReceipt, writeReceipts } from "@/lib/ledger/receipts";
-import { writeReplies } from "@/lib/ledger/write-replies";
+import { Tally } from "@/lib/ledger/totals";
+import { unendedAttempts, writeReplies } from "@/lib/ledger/write-replies";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
 import type { Step } from "@/lib/policy/delivery";
 import { scopeOf } from "@/lib/policy/scope";
@@ -12,8 +13,29 @@ import { streamOf } from "@/lib/settings/settings";
 import { learnFrom } from "./learn";
 import { moveStates, type Steps } from "./move-states";
 import type { Finished } from "./send";
+import { traceAttempts } from "./trace";
 
-async function recordReplies(tx: Context, steps: Steps): Promise<void> {
+/** Each attempt counts once, by its first end: a late reply adds nothing, nor does a write that is made again. */
+async function countAttempts(tx: Context, steps: Steps, tally: Tally): Promise<void> {
+  const unsure: Finished[] = [];
+  const count = ({ delivery, provider, reply }: Finished): void =>
+    tally.addAttempt(delivery.stream, provider, reply.outcome);
+  for (const [result, { before }] of steps) {
+    if (before.state === "sending" && before.attemptCount === result.delivery.attemptCount) count(result);
+    else unsure.push(result);
+  }
+  // The message has moved on, but an event may have done that, and not the end of this attempt.
+  const unended = await unendedAttempts(
+    tx,
+    unsure.map(({ delivery }) => delivery.id),
+  );
+  for (const result of unsure) {
+    const { id, attemptCount } = result.delivery;
+    if (unended.some(({ messageId, number }) => messageId === id && number === attemptCount)) count(result);
+  }
+}
+
+async function recordReplies(tx: Context, steps: Steps, tally: Tally): Promise<void> {
   const rows = [...steps].map(([{ delivery, finishedAt, reply }, { delay }]) => ({
     messageId: delivery.id,
     number: delivery.attemptCount,
@@ -27,7 +49,7 @@ async function recordReplies(tx: Context, steps: Steps): Promise<void> {
     delayMs: delay && Math.ceil(delay.delayMs),
     delayReason: delay?.delayReason,
   }));
-  await writeReplies(tx, rows);
+  await writeReplies(tx, rows, tally);
 }
 
 function suppressionsFrom({ settings }: Context, steps: Steps): NewSuppression[] {
@@ -87,10 +109,12 @@ function receiptsFrom(results: readonly Finished[]): NewReceipt[] {
 
 /** Writes the ends of attempts, each for a different message, and all that follows from them. */
 export async function writeResults(tx: Context, results: readonly Finished[]): Promise<Steps> {
-  const steps = await moveStates(tx, results);
+  const tally = new Tally();
+  const steps = await moveStates(tx, results, tally);
   // One that was erased meanwhile has no step.
   const known = new Set([...steps.keys()].map(({ delivery }) => delivery.id));
-  await recordReplies(tx, steps);
+  await countAttempts(tx, steps, tally);
+  await recordReplies(tx, steps, tally);
   await apply(tx, { suppress: suppressionsFrom(tx, steps) });
   await writeReceipts(tx, receiptsFrom(results.filter(({ delivery }) => known.has(delivery.id))));
   await learnFrom(tx, results);
@@ -101,4 +125,5 @@ export async function settle(ctx: Context, results: readonly Finished[]): Promis
   if (results.length === 0) return;
   const steps = await transact(ctx, (tx) => writeResults(tx, results));
   for (const [result, step] of steps) logAttempt(ctx, result, step);
+  if (ctx.tracer) await traceAttempts(ctx, ctx.tracer, steps);
 }

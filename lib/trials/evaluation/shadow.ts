@@ -70,6 +70,7 @@ function untried({ id, stream, canary }: RecordedMessage): Delivery {
   const lane = lanes.usual(stream, canary);
   return {
     ...UNTRIED,
+    unsentSince: null,
     id,
     stream,
     canary,

@@ -1,0 +1,39 @@
+import { anyId } from "@/db/database";
+import { messages } from "@/db/schema/messages";
+import type { Tracer } from "@/lib/base/tracing";
+import type { Context } from "@/lib/ledger/context";
+import { messageIdOf } from "@/lib/ledger/copies";
+import { scopeOf } from "@/lib/policy/scope";
+import type { Steps } from "./move-states";
+
+/** Makes a span of each attempt once it is recorded, so that the claim and the request know nothing of traces. */
+export async function traceAttempts({ db, log }: Context, tracer: Tracer, steps: Steps): Promise<void> {
+  const ids = [...steps.keys()].map(({ delivery }) => delivery.id);
+  const stored = await db
+    .select({ id: messages.id, traceparent: messages.traceparent })
+    .from(messages)
+    .where(anyId(messages.id, ids))
+    .catch((error: unknown) => {
+      // The replies are written, and must not look as if they were not.
+      log.warn({ error }, "the traces of these attempts could not be read, so each starts its own");
+      return [];
+    });
+  const parents = new Map(stored.map(({ id, traceparent }) => [id, traceparent]));
+  for (const [{ delivery, provider, reply, startedAt, finishedAt }, { after, delay }] of steps) {
+    const attributes = {
+      "sendledger.message.id": messageIdOf(delivery),
+      "sendledger.app": delivery.app,
+      "sendledger.stream": delivery.stream,
+      "sendledger.provider": provider,
+      "sendledger.attempt": delivery.attemptCount,
+      "sendledger.outcome": reply.outcome,
+      "sendledger.scope": scopeOf(reply) ?? undefined,
+      "sendledger.status": reply.status ?? undefined,
+      "sendledger.state": after.state,
+      "sendledger.delay_ms": delay && Math.ceil(delay.delayMs),
+    };
+    tracer
+      .start("attempt", "client", parents.get(delivery.id), startedAt)
+      .end(finishedAt, attributes, reply.outcome !== "accepted");
+  }
+}
