@@ -7,7 +7,10 @@ export type FilterScope = ThisParameterType<FilterHandler>;
 
 /** What every template is given beside its data. */
 export interface Reader {
+  /** For dates, whose words must be in the language of the text around them. */
   locale: string;
+  /** For amounts, which have no words: the message's own, even where the text falls back to another language. */
+  moneyLocale: string;
   timeZone: string;
   brand?: Brand;
 }
@@ -58,7 +61,7 @@ export function addFilters(liquid: Liquid): void {
     return when(value, style, locale, timeZone);
   });
   liquid.registerFilter("money", function (value: unknown, currency: unknown) {
-    return money(value, currency, readerOf(this).locale);
+    return money(value, currency, readerOf(this).moneyLocale);
   });
   for (const name of DATE_FILTERS) liquid.registerFilter(name, forReader(filters[name] as FilterHandler));
 }

@@ -26,7 +26,7 @@ export interface Variant {
 
 interface Match {
   variant: Variant;
-  /** The locale of its dates and amounts. */
+  /** The locale of its dates. */
   formatsIn: string;
 }
 

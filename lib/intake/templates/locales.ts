@@ -28,7 +28,7 @@ export function matchLocale(wanted: string, offered: readonly string[]): string 
   return find(wanted) ?? find(DEFAULT_LOCALE) ?? offered[0];
 }
 
-/** Dates and amounts follow the language of the text: the reader's own region only where the text is in their language. */
+/** Dates follow the language of the text: the reader's own region only where the text is in their language. */
 export function formattingLocale(wanted: string | undefined, found: string): string {
   const [reader, text] = [wanted ? parse(wanted) : null, parse(found)];
   if (!text) return wanted ?? DEFAULT_LOCALE;

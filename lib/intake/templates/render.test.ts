@@ -155,6 +155,17 @@ test("money and the names of months follow the locale", () => {
   expect(() => htmlOf('{{ "1,5" | money: "EUR" }}')).toThrow("money needs a number");
 });
 
+test("where the text falls back to English, amounts keep the message's locale and months do not", () => {
+  const text = '{{ 1234.5 | money: "EUR" }} {{ "2027-03-01" | date: "%B" }}';
+  const library = libraryOf({ ...note("en"), "note/en.text.liquid": text });
+  const textIn = (locale) => renderTemplate(library, { template: "note", locale }).text;
+  expect(["de", undefined, "es-MX"].map(textIn)).toEqual([
+    "1.234,50\u00a0€ March",
+    "€1,234.50 March",
+    "EUR\u00a01,234.50 March",
+  ]);
+});
+
 test("a file that cannot be read breaks only the templates that use it", () => {
   const library = libraryOf({
     ...note("en"),

@@ -116,7 +116,7 @@ export function renderTemplate(library: Library, request: RenderRequest): Render
   const match = pickVariant(template, locale);
   if (!match) throw refuse(`Template ${name} has no files named <locale>.<subject, html or text>.liquid.`);
   const { variant } = match;
-  const reader = { locale: match.formatsIn, timeZone, brand };
+  const reader = { locale: match.formatsIn, moneyLocale: locale ?? match.formatsIn, timeZone, brand };
   const job = { template: name, data, dataBytes: JSON.stringify(data).length, reader };
   const subject = renderPart(library, variant, "subject", job);
   const html = renderPart(library, variant, "html", job);
