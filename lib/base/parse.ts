@@ -45,3 +45,6 @@ export const addressInput = z.string().transform((text, context): Address => {
 
 /** A switch in a query. A bare name, such as `?dryRun`, means yes. */
 export const flagInput = z.stringbool({ truthy: ["true", "1", ""], falsy: ["false", "0"] }).default(false);
+
+/** A link for a person to follow. An app's own scheme is allowed, and none that runs a script. */
+export const linkInput = z.url({ protocol: /^(?!javascript$|data$|vbscript$)/, error: "must be a full address" });

@@ -1,5 +1,6 @@
 import { oneLine } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
+import { linkInput } from "@/lib/base/parse";
 import { brandOf } from "@/lib/intake/templates/brand";
 import { readersLocale, templateLibrary } from "@/lib/intake/templates/library";
 import { renderTemplate } from "@/lib/intake/templates/render";
@@ -42,7 +43,7 @@ function checkContent({ template, data, subject, html, text }: Draft): void {
 /** A reset that goes out with no way in is worse than one that is refused, and nobody can preview it to see why. */
 function checkWayIn({ data = {} }: Draft): void {
   const { link, code } = data;
-  if (typeof link === "string" && !URL.canParse(link))
+  if (link !== undefined && link !== null && !linkInput.safeParse(link).success)
     throw new Problem(
       "invalid_field",
       "data.link must be a full address, such as https://app.example.com/reset?token=abc.",

@@ -149,6 +149,10 @@ test("sign-in mail with no way in is refused", async () => {
   const cases = [
     ["password-reset", { link: "" }],
     ["magic-link", { link: "/in?token=1" }],
+    ["magic-link", { link: "javascript:alert(1)" }],
+    ["password-reset", { link: " Java\tScript:alert(1)" }],
+    ["password-reset", { link: "data:text/html,Hello" }],
+    ["magic-link", { link: ["javascript:alert(1)"] }],
     ["sign-in-code", { code: " " }],
   ];
   for (const [template, data] of cases) {
@@ -159,6 +163,7 @@ test("sign-in mail with no way in is refused", async () => {
     );
     expect(answer).toMatchObject({ status: 422, body: { field: `data.${Object.keys(data)}` } });
   }
+  await world.send(ANN, { stream: "sign-in", template: "magic-link", data: { link: "shop://sign-in?token=1" } });
 });
 
 test("an app's folder of templates that is not there is named at the start", async () => {

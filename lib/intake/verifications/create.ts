@@ -3,7 +3,7 @@ import { z } from "zod";
 import { type VerificationRow, verifications } from "@/db/schema/verifications";
 import { Problem } from "@/lib/base/errors";
 import { newId } from "@/lib/base/ids";
-import { addressInput, parseInput, timeInput } from "@/lib/base/parse";
+import { addressInput, linkInput, parseInput, timeInput } from "@/lib/base/parse";
 import { checkAllowed, forCaller } from "@/lib/intake/caller";
 import { contentFields, idInput, withoutNulls } from "@/lib/intake/messages/input";
 import { apply } from "@/lib/ledger/apply";
@@ -31,11 +31,7 @@ export const verificationInput = section({
     .max(2000)
     .optional()
     .describe("Where the person goes after confirming. It must be at one of `verification.redirectOrigins`."),
-  link: z
-    .url({ protocol: /^(?!javascript$|data$|vbscript$)/, error: "must be a full address" })
-    .max(4000)
-    .optional()
-    .describe("The app's own link. The app then calls complete."),
+  link: linkInput.max(4000).optional().describe("The app's own link. The app then calls complete."),
   expiresAt: timeInput.optional().describe("When the app's own link expires."),
   ...contentFields,
 });
