@@ -1,6 +1,8 @@
 import { and, between, desc, eq, inArray, isNotNull, isNull, lte, or, sql } from "drizzle-orm";
+import { anyId } from "@/db/database";
 import { type EventRow, events, receipts } from "@/db/schema/evidence";
 import { type DeliveryRow, deliveries, messages } from "@/db/schema/messages";
+import { links } from "@/db/schema/verifications";
 import { MINUTE } from "@/lib/base/clock";
 import { withoutCodes } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
@@ -70,6 +72,26 @@ export async function takePending(tx: Context, limit: number): Promise<EventRow[
   return taken;
 }
 
+/** The ids of the messages whose events may quote a code: secret mail, and verifications by code. */
+async function withCodes(
+  { db }: Context,
+  pending: readonly EventRow[],
+  carriers: readonly DeliveryRow[],
+): Promise<Set<string | null>> {
+  const diagnosed = new Set(pending.filter(({ diagnostic }) => diagnostic).map(({ messageId }) => messageId));
+  const verifying = carriers
+    .filter(({ id, verificationId }) => verificationId && diagnosed.has(id))
+    .map(({ id }) => id);
+  const byCode =
+    verifying.length === 0
+      ? []
+      : await db
+          .select({ id: links.messageId })
+          .from(links)
+          .where(and(anyId(links.messageId, verifying), isNotNull(links.codeHash)));
+  return new Set([...carriers.filter(({ secret }) => secret), ...byCode].map(({ id }) => id));
+}
+
 /** Locks the events' messages. An event about mail with copies goes to the delivery of the address that it names. */
 export async function lockAddressees(
   tx: Context,
@@ -79,7 +101,7 @@ export async function lockAddressees(
     tx,
     pending.flatMap(({ messageId }) => messageId ?? []),
   );
-  const secret = new Set<string | null>(carriers.filter((one) => one.secret).map(({ id }) => id));
+  const secret = await withCodes(tx, pending, carriers);
   const matched = pending.map((event) =>
     event.diagnostic && secret.has(event.messageId) ? { ...event, diagnostic: withoutCodes(event.diagnostic) } : event,
   );

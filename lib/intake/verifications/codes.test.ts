@@ -88,3 +88,22 @@ test("a mailbox gets twenty wrong tries a day across accounts, plus-tags and app
   const { id, code } = await world.start();
   expect(await world.guess(id, code)).toBe("200 verified");
 });
+
+test("a bounce that quotes the mail is stored without its code, and one about a link keeps its figures", async () => {
+  const world = await worldForTest({ fakes: { main: { type: "resend", echo: true } } });
+  for (const to of [ANN, "bob@example.com"]) world.fake.script(to, [{ kind: "accept", then: "soft_bounced" }]);
+  const byCode = await world.verify(ANN, { method: "code" });
+  const own = { link: "https://shop.example/v", subject: "Order 482913", text: "Order 482913: https://shop.example/v" };
+  const byLink = await world.verify("bob@example.com", own);
+  await world.drain();
+  for (const event of world.fake.events().filter(({ kind }) => kind === "soft_bounced")) {
+    const { headers, body } = world.fake.webhook(event);
+    await world.post("/api/hooks/main", body, Object.fromEntries(headers));
+  }
+  await world.reconcile();
+  const said = async ({ delivery }) =>
+    (await world.message(delivery.messageId)).events.map((one) => one.diagnostic).join();
+  expect(await said(byCode)).toMatch(/552 5.2.2 Mailbox full.*\[hidden\]/s);
+  expect(await said(byCode)).not.toMatch(/\d{6}/);
+  expect(await said(byLink)).toContain("482913");
+});
