@@ -149,8 +149,18 @@ const ACTIONS: Record<string, string> = {
 };
 
 /** An audit row as a sentence. An action with no wording is shown by its name. */
-export const tellAction = ({ actorName, action }: { actorName: string; action: string }): string =>
-  ACTIONS[action] ? `${actorName} ${ACTIONS[action]}` : `${actorName}: ${action}`;
+export function tellAction({
+  actorName,
+  action,
+  method,
+}: {
+  actorName: string;
+  action: string;
+  method?: "code";
+}): string {
+  const deed = method === "code" ? "asked for a new code" : ACTIONS[action];
+  return deed ? `${actorName} ${deed}` : `${actorName}: ${action}`;
+}
 
 /** `Object.entries` for the tables above, keeping the type of their keys. */
 export const entriesOf = <Key extends string, Value>(table: Record<Key, Value>): [Key, Value][] =>

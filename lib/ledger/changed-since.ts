@@ -31,8 +31,9 @@ export async function deedsSince({ db }: Context, subjectId: string, version: nu
     .where(and(eq(audit.subjectId, subjectId), sql`(${audit.detail} ->> 'version')::bigint >= ${version}`))
     .orderBy(desc(audit.id))
     .limit(MOST_TOLD);
-  return rows.reverse().map(({ actorName, action, createdAt }) => {
-    const deed = DEEDS[action.slice(action.indexOf(".") + 1)] ?? "changed it";
+  return rows.reverse().map(({ actorName, action, detail, createdAt }) => {
+    const deed =
+      detail?.method === "code" ? "sent a new code" : (DEEDS[action.slice(action.indexOf(".") + 1)] ?? "changed it");
     return `${actorName} ${deed} at ${iso(createdAt).slice(0, 19).replace("T", " ")} UTC.`;
   });
 }

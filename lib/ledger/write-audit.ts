@@ -25,5 +25,9 @@ export async function writeAudit({ db, actor, clock, vault }: Context, entries: 
   await db.execute(insertRows(audit, rows));
 }
 
+/** `code` where a resend sent one. */
+export const readMethod = ({ detail }: AuditRow): "code" | undefined =>
+  detail?.method === "code" ? "code" : undefined;
+
 export const readNote = ({ vault }: Context, { note, sealedNote }: AuditRow): string | null =>
   sealedNote ? vault.open(sealedNote) : note;

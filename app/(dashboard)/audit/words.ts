@@ -36,7 +36,7 @@ export const KINDS: Record<string, [label: string, deeds: Record<string, string>
     "Verifications",
     {
       create: "Started a verification",
-      resend: "Sent a new link",
+      resend: "Sent a new link or code",
       confirm: "Confirmed an address",
       complete: "Reported an address as confirmed",
       reject: "Rejected a verification",

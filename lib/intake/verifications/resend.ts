@@ -92,7 +92,7 @@ export function resendVerification(
       const after = { ...before, version: before.version + 1 };
       await apply(tx, { verifications: [{ before, after }], notices: [{ type: ASK_THE_APP, verification: after }] });
     }
-    const detail = { version: before.version };
+    const detail = { version: before.version, method: tx.vault.open(before.envelope).method };
     await apply(tx, { audit: [{ action: "verification.resend", subjectId: before.id, detail }] });
     return before.id;
   });

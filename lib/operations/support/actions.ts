@@ -4,12 +4,13 @@ import { anyText } from "@/db/database";
 import { audit } from "@/db/schema/audit";
 import { iso } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
-import { readNote } from "@/lib/ledger/write-audit";
+import { readMethod, readNote } from "@/lib/ledger/write-audit";
 
 export const actionView = z
   .object({
     id: z.uuid(),
     action: z.string(),
+    method: z.literal("code").optional().describe("For a resend of a code."),
     actorName: z.string(),
     note: z.string().nullable(),
     createdAt: z.iso.datetime(),
@@ -30,6 +31,6 @@ export async function readActions(ctx: Context, subjectIds: readonly string[]): 
     .limit(MOST_ACTIONS);
   return rows.map((row) => {
     const { id, action, actorName, createdAt } = row;
-    return { id, action, actorName, note: readNote(ctx, row), createdAt: iso(createdAt) };
+    return { id, action, method: readMethod(row), actorName, note: readNote(ctx, row), createdAt: iso(createdAt) };
   });
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { iso } from "@/lib/base/clock";
+import { actionView } from "../actions";
 
 export const TONES = ["bad", "warn", "accent", "plain", "good"] as const;
 
@@ -32,7 +33,12 @@ export const findingView = z
     verificationId: z.uuid().nullable(),
     nextAttemptAt: z.iso.datetime().nullable(),
     lastRepair: z
-      .object({ action: z.string(), actorName: z.string(), createdAt: z.iso.datetime() })
+      .object({
+        action: z.string(),
+        method: actionView.shape.method,
+        actorName: z.string(),
+        createdAt: z.iso.datetime(),
+      })
       .nullable()
       .describe("Who sent it, or a new link, again within the last day."),
     repairs: z.array(repairView).describe("The likeliest first."),

@@ -1,4 +1,5 @@
 import { afterAll, expect, test } from "vitest";
+import { tellAction } from "@/components/words";
 import { DAY, HOUR, iso, MINUTE } from "@/lib/base/clock";
 import { signedInAs } from "@/test/support/people";
 import { openWorld, worldForTest } from "@/test/support/world";
@@ -51,6 +52,20 @@ test("speaks of a code, and never of a link, to someone who was sent a code", as
   const { headline, advice, reply, repairs } = await pageOf(world);
   expect(headline).toBe("Their code expired before they used it.");
   expect(JSON.stringify([advice, reply, repairs])).not.toMatch(/link/);
+});
+
+test("the activity tells a new code from a new link", async () => {
+  const world = await worldForTest();
+  const verifications = [await world.verify(ANN, { method: "code" }), await world.verify(ANN)];
+  world.clock.advance(2 * MINUTE);
+  const { call } = await signedInAs(world, "support");
+  for (const { id } of verifications) await call("POST", `/verifications/${id}/resend`);
+  const { actions, problems } = await pageOf(world);
+  const told = ["The support asked for a new code", "The support asked for a new link"];
+  expect(actions.slice(0, 2).map(tellAction).sort()).toEqual(told);
+  expect(problems.map(({ lastRepair }) => tellAction(lastRepair)).sort()).toEqual(told);
+  const [{ id, version }] = verifications;
+  expect((await world.post(`/verifications/${id}/resend`, { version })).body.detail).toContain("sent a new code");
 });
 
 test("follows one sign-up from queued to verified, and later notices hide nothing", async () => {

@@ -1,6 +1,7 @@
 import type { SuppressionRow } from "@/db/schema/suppressions";
 import { iso } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
+import { readMethod } from "@/lib/ledger/write-audit";
 import { type MailFacts, readMailFacts, troubledMail } from "./facts";
 import { type Finding, TONES } from "./finding";
 import { hasExpiredLink, readMail } from "./read-mail";
@@ -17,7 +18,12 @@ function mailFinding(ctx: Context, facts: MailFacts): Finding {
     verificationId: verification?.id ?? null,
     nextAttemptAt: delivery.state === "pending_delivery" && !obstacle ? iso(delivery.dueAt) : null,
     lastRepair: lastRepair
-      ? { action: lastRepair.action, actorName: lastRepair.actorName, createdAt: iso(lastRepair.createdAt) }
+      ? {
+          action: lastRepair.action,
+          method: readMethod(lastRepair),
+          actorName: lastRepair.actorName,
+          createdAt: iso(lastRepair.createdAt),
+        }
       : null,
     repairs: repairsOf(ctx, facts, repairs),
   };
