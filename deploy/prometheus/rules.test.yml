@@ -67,3 +67,80 @@ tests:
             exp_annotations:
               summary: review_share is firing. The Alerts page says who is affected, and why.
       - { eval_time: 1m, alertname: SendledgerCritical }
+
+  - name: slow sign-in mail is one alert from two instances, which ends when the mail is quick again
+    interval: 1m
+    input_series:
+      - { series: 'sendledger_messages_total{stream="sign-in",instance="a"}', values: 0+20x60 }
+      - { series: 'sendledger_messages_total{stream="sign-in",instance="b"}', values: 0+20x60 }
+      - {
+          series: 'sendledger_time_to_accept_seconds_bucket{stream="sign-in",le="10",instance="a"}',
+          values: 0+20x20 416+16x19 740+20x19,
+        }
+      - {
+          series: 'sendledger_time_to_accept_seconds_bucket{stream="sign-in",le="10",instance="b"}',
+          values: 0+20x20 416+16x19 740+20x19,
+        }
+      - { series: 'sendledger_time_to_accept_seconds_bucket{stream="sign-in",le="+Inf",instance="a"}', values: 0+20x60 }
+    alert_rule_test:
+      - { eval_time: 24m, alertname: SendledgerSignInSlow }
+      - eval_time: 38m
+        alertname: SendledgerSignInSlow
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: Only 80% of sign-in mail was accepted within ten seconds.
+              runbook: /alerts/runbook#stream_waiting
+      - { eval_time: 55m, alertname: SendledgerSignInSlow }
+
+  - name: sign-in mail that is never accepted counts against the share, as Prometheus 3 names the bucket too
+    interval: 1m
+    input_series:
+      - { series: 'sendledger_messages_total{stream="sign-in",instance="a"}', values: 500+2x30 }
+      - { series: 'sendledger_time_to_accept_seconds_bucket{stream="sign-in",le="10.0",instance="a"}', values: 500x30 }
+      - { series: 'sendledger_time_to_accept_seconds_bucket{stream="sign-in",le="+Inf",instance="a"}', values: 500x30 }
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: SendledgerSignInSlow
+        exp_alerts:
+          - exp_labels: { severity: critical }
+            exp_annotations:
+              summary: Only 0% of sign-in mail was accepted within ten seconds.
+              runbook: /alerts/runbook#stream_waiting
+
+  - name: a quiet installation does not page, with no mail or with a little that is all slow
+    interval: 1m
+    input_series:
+      - {
+          series: 'sendledger_messages_total{stream="sign-in",instance="a"}',
+          values: 0x20 1 1 1 2 2 2 3 3 3 4 4 4 5x15,
+        }
+      - { series: 'sendledger_time_to_accept_seconds_bucket{stream="sign-in",le="10",instance="a"}', values: 0x48 }
+    alert_rule_test:
+      - { eval_time: 20m, alertname: SendledgerSignInSlow }
+      - { eval_time: 24m, alertname: SendledgerSignInSlow }
+      - { eval_time: 33m, alertname: SendledgerSignInSlow }
+
+  - name: a busy one does not page for a few slow mails, nor for another stream
+    interval: 1m
+    input_series:
+      - { series: 'sendledger_messages_total{stream="sign-in",instance="a"}', values: 0+100x30 }
+      - { series: 'sendledger_time_to_accept_seconds_bucket{stream="sign-in",le="10",instance="a"}', values: 0+97x30 }
+      - { series: 'sendledger_messages_total{stream="shipment",instance="a"}', values: 0+900x30 }
+      - { series: 'sendledger_time_to_accept_seconds_bucket{stream="shipment",le="10",instance="a"}', values: 0x30 }
+    alert_rule_test:
+      - { eval_time: 30m, alertname: SendledgerSignInSlow }
+
+  - name: a burst that a scrape catches before it is sent does not page
+    interval: 1m
+    input_series:
+      - { series: 'sendledger_messages_total{stream="sign-in",instance="a"}', values: 0x19 200x20 }
+      - {
+          series: 'sendledger_time_to_accept_seconds_bucket{stream="sign-in",le="10",instance="a"}',
+          values: 0x20 200x19,
+        }
+    alert_rule_test:
+      - { eval_time: 20m, alertname: SendledgerSignInSlow }
+      - { eval_time: 21m, alertname: SendledgerSignInSlow }
+      - { eval_time: 22m, alertname: SendledgerSignInSlow }
+      - { eval_time: 23m, alertname: SendledgerSignInSlow }

@@ -1,5 +1,5 @@
 # Rules for a job named "sendledger" that scrapes /api/metrics. Every process gives the same numbers, so each rule takes
-# the maximum over instances. docs/alerts.md has the scrape settings.
+# the maximum over instances. docs/telemetry.md has the scrape settings.
 groups:
   # What Sendledger cannot report through its own channels. Load this group in any case.
   - name: sendledger-watchdog
@@ -27,6 +27,24 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Webhooks to the app were given up on. Replay them from the Webhooks page.
+
+  # A promise that only these totals can check. Load this group in any case.
+  - name: sendledger-sign-in
+    rules:
+      # Against all that was taken in, and not the histogram's own count, so that mail which never goes counts too.
+      # Prometheus 3 writes the bucket as 10.0.
+      - alert: SendledgerSignInSlow
+        expr: |
+          max(increase(sendledger_time_to_accept_seconds_bucket{stream="sign-in",le=~"10|10[.]0"}[15m]))
+            / max(increase(sendledger_messages_total{stream="sign-in"}[15m])) < 0.95
+          and
+          max(increase(sendledger_messages_total{stream="sign-in"}[15m]))
+            - max(increase(sendledger_time_to_accept_seconds_bucket{stream="sign-in",le=~"10|10[.]0"}[15m])) >= 10
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Only {{ $value | humanizePercentage }} of sign-in mail was accepted within ten seconds.
+          runbook: /alerts/runbook#stream_waiting
 
   # Sendledger's own rules, with their thresholds in sendledger.yaml. Leave this group out if alerts.channels is set.
   - name: sendledger-mail

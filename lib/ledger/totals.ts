@@ -6,10 +6,12 @@ import { SECOND } from "@/lib/base/clock";
 import type { Step } from "@/lib/policy/delivery";
 import type { Outcome } from "@/lib/policy/vocabulary";
 import type { Context } from "./context";
-import type { Counts } from "./pass";
+import { type Counts, inBatches, type PassLimits } from "./pass";
 
 // A series is a kind and its labels, with spaces between, which no name may hold:
 //   messages STREAM, attempts STREAM PROVIDER OUTCOME, accepted STREAM BUCKET, accepted_ms STREAM
+
+const FOLD_BATCH = 50_000;
 
 /** Upper bounds, in seconds. */
 export const ACCEPT_BUCKETS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800, 14_400, Number.POSITIVE_INFINITY];
@@ -50,19 +52,26 @@ export class Tally {
 export const countMessages = (stored: string): SQL =>
   sql.raw(`insert into totals select 'messages ' || stream, count(*) from ${stored} group by stream`);
 
-/** Leaves one row for each series. Rows that another process is folding are left to it. */
-export async function foldTotals({ db }: Context): Promise<Counts> {
-  const folded = await query(
+/** Gives the number of rows that it folded. Those that another process is folding are left to it. */
+async function foldSome({ db }: Context, limit: number): Promise<number> {
+  const [folded] = await query<{ count: number }>(
     db,
     sql`with parts as (
           delete from totals where ctid = any(array(
             select ctid from totals where series in (select series from totals group by series having count(*) > 1)
-            for update skip locked
+            limit ${limit} for update skip locked
           )) returning series, amount
+        ), summed as (
+          insert into totals select series, sum(amount) from parts group by series
         )
-        insert into totals select series, sum(amount) from parts group by series returning series`,
+        select count(*)::int from parts`,
   );
-  return { series: folded.length };
+  return folded?.count ?? 0;
+}
+
+/** Leaves one row for each series. */
+export async function foldTotals(ctx: Context, limits: PassLimits): Promise<Counts> {
+  return { rows: await inBatches(ctx, limits, FOLD_BATCH, (size) => foldSome(ctx, size)) };
 }
 
 export interface Total {

@@ -1,5 +1,5 @@
 import { and, count, eq, gte, inArray, isNotNull, isNull, ne } from "drizzle-orm";
-import { Gauge, Registry } from "prom-client";
+import { AggregatorRegistry, Registry } from "prom-client";
 import { alertNotices, alerts } from "@/db/schema/alerts";
 import { attempts } from "@/db/schema/attempts";
 import { deliveries } from "@/db/schema/messages";
@@ -11,12 +11,14 @@ import { currentRate } from "@/lib/policy/pacing";
 import { OPEN_STATES, OUTCOMES, REVIEW_REASONS } from "@/lib/policy/vocabulary";
 import { ALERT_RULES } from "@/lib/settings/alerts";
 import { readPassAges } from "./health";
+import { type Family, totalMetrics } from "./metrics-totals";
 import { readReconciler } from "./providers";
 import { readQueues } from "./queues";
 import { readSignals } from "./signals";
 
-// Every number is a gauge read from the ledger, because a worker has no port and one process's counters would miss the
-// others' work. A label is a word of a fixed list or a provider's name. Each query reads open rows or a window.
+// Every number is read from the ledger, because a worker has no port and one process's counters would miss the
+// others' work. A label is a word of a fixed list or a provider's name. Each query reads open rows, a window or
+// the totals.
 
 export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
 
@@ -128,18 +130,24 @@ async function watchMetrics(ctx: Context, loops: readonly string[]): Promise<Met
   ];
 }
 
+const asGauge = ([name, help, samples]: Metric): Family => ({
+  name: `sendledger_${name}`,
+  help,
+  type: "gauge",
+  values: samples.map(([labels, value]) => ({ labels, value })),
+});
+
 /** The Prometheus text format. Every process gives the same numbers. */
 export async function renderMetrics(ctx: Context, loops: readonly string[]): Promise<string> {
-  const groups = await report(ctx, (read) =>
-    Promise.all([signalMetrics(read), queueMetrics(read), providerMetrics(read), watchMetrics(read, loops)]),
+  const [totals, ...gauges] = await report(ctx, (read) =>
+    Promise.all([
+      totalMetrics(read),
+      signalMetrics(read),
+      queueMetrics(read),
+      providerMetrics(read),
+      watchMetrics(read, loops),
+    ]),
   );
-  const registry = new Registry();
-  for (const [name, help, samples] of groups.flat()) {
-    const [first] = samples;
-    if (!first) continue;
-    const labelNames = Object.keys(first[0]);
-    const gauge = new Gauge({ name: `sendledger_${name}`, help, labelNames, registers: [registry] });
-    for (const [labels, value] of samples) gauge.set(labels, value);
-  }
-  return registry.metrics();
+  const families = [...totals, ...gauges.flat().map(asGauge)].filter(({ values }) => values.length > 0);
+  return AggregatorRegistry.aggregate([families.map((family) => ({ ...family, aggregator: "first" }))]).metrics();
 }

@@ -1,3 +1,4 @@
+import { readTotals } from "@/lib/ledger/totals";
 import { OPEN_STATES } from "@/lib/policy/vocabulary";
 
 // Verdicts come from the fakes' logs and from the ledger's rows. Nothing here asks the engine what it meant to do.
@@ -111,6 +112,20 @@ function checkHeard({ world, unheard }, mail, row) {
   keep("an acceptance was dropped", isKept, mail);
 }
 
+/** Each total is the number of such rows that the ledger has ever held, whatever has crashed or been removed since. */
+async function checkTotals({ world, everHeld }, rows) {
+  for (const { id, unsent_since, attempts } of rows) {
+    everHeld.messages.add(id);
+    if (unsent_since === null) everHeld.accepted.add(id);
+    for (const { number, outcome } of JSON.parse(attempts)) if (outcome) everHeld.attempts.add(`${id} ${number}`);
+  }
+  const totals = await readTotals(world.ctx);
+  for (const [kind, { size }] of Object.entries(everHeld)) {
+    const total = totals.reduce((sum, one) => sum + (one.kind === kind ? one.amount : 0), 0);
+    keep("a total is not that of the rows", total === size, { to: `${total} ${kind} for ${size}` });
+  }
+}
+
 export async function checkPromises(run) {
   const { world } = run;
   const rows = await world.rows(`
@@ -149,6 +164,7 @@ export async function checkPromises(run) {
       mail,
     );
   }
+  await checkTotals(run, rows);
 }
 
 /** Once providers are well and time has passed, every message is done, or in front of a person with its reason. */

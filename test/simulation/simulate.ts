@@ -53,6 +53,7 @@ export async function simulate(seed: number) {
     frozen: [],
     /** Requests whose reply the ledger never heard, or heard too late to act on. */
     unheard: new Set(),
+    everHeld: { messages: new Set(), attempts: new Set(), accepted: new Set() },
     healed: false,
   };
   answerAtRandom(run);
