@@ -8,6 +8,10 @@ export default {
   // These read their own files at run time, or are too large to be worth bundling.
   serverExternalPackages: [
     "@electric-sql/pglite",
+    "@opentelemetry/exporter-trace-otlp-http",
+    "@opentelemetry/exporter-trace-otlp-proto",
+    "@opentelemetry/resources",
+    "@opentelemetry/sdk-trace-base",
     "pino",
     "pino-pretty",
     "undici",

@@ -14,6 +14,8 @@ export async function requestRuntime(): Promise<Runtime> {
   const dispatch = (): Promise<unknown> =>
     dispatcher
       .pass({ until: ctx.clock.now() + SHORT_PASS_MS })
-      .catch((error: unknown) => ctx.log.error({ error, pass: "dispatch" }, "pass failed"));
+      .catch((error: unknown) => ctx.log.error({ error, pass: "dispatch" }, "pass failed"))
+      // The host may freeze the process before the exporter's timer fires.
+      .then(ctx.tracer?.flush);
   return { ...runtime, ctx: { ...ctx, wake: () => after(dispatch) } };
 }

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { MINUTE } from "@/lib/base/clock";
 import { runEveryPass } from "@/lib/runtime/passes";
+import { inTrace } from "@/test/support/collector";
 import { listenForTest } from "@/test/support/listen";
 import { receiverForTest } from "@/test/support/receiver";
 import { API_KEY, worldForTest } from "@/test/support/world";
@@ -119,4 +120,13 @@ test("a real webhook is accepted, and not when it is changed, unsigned or old", 
   expect(() => verifyWebhook(body, {}, secret)).toThrow(/signature/);
   vi.setSystemTime(world.clock.now() + 6 * MINUTE);
   expect(() => verifyWebhook(body, headers, secret)).toThrow(/signature/);
+});
+
+test("a call's traceparent is stored with its mail, and one that no header can hold stops nothing", async () => {
+  const { world, client } = await clientForTest();
+  await client.messages.send(NOTICE, inTrace(1));
+  await client.verifications.create({ accountId: "1", email: "ann@example.com" }, inTrace(2));
+  await client.messages.send({ ...NOTICE, idempotencyKey: "order-2" }, { traceparent: "one\ntwo" });
+  const stored = await world.rows("select traceparent from messages order by id");
+  expect(stored).toEqual([inTrace(1), inTrace(2), { traceparent: null }]);
 });

@@ -39,6 +39,8 @@ export async function openRuntime(settings: Settings, options: RuntimeOptions = 
   checkAbilities(settings);
   const { database, dataKey } = await openLedger(settings.environment, options.database);
   const { providers, sandbox, close: closeProviders } = await openProviders(settings, clock);
+  const { traces } = settings.environment;
+  const tracer = traces && (await import("./otlp-tracer")).openTracer(traces, log);
 
   const ctx: Context = {
     db: database.db,
@@ -51,6 +53,7 @@ export async function openRuntime(settings: Settings, options: RuntimeOptions = 
     clock,
     random,
     log,
+    tracer,
     wake: () => {
       dispatcher.wake();
       database.notify();
@@ -73,7 +76,7 @@ export async function openRuntime(settings: Settings, options: RuntimeOptions = 
     stopEngine: async () => engine?.stop(),
     close: async () => {
       await engine?.stop();
-      await closeProviders();
+      await Promise.all([closeProviders(), tracer?.close()]);
       await database.close();
     },
   };

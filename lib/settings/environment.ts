@@ -3,6 +3,7 @@ import { z } from "zod";
 import { parseOrExplain } from "@/lib/base/explain";
 import { readConnection } from "./database";
 import { count, httpUrl, port, sender } from "./fields";
+import { readTraceExport, type TraceExport } from "./traces";
 
 export type Variables = Record<string, string | undefined>;
 
@@ -72,6 +73,8 @@ export interface Environment {
   logLevel: string;
   from: string | undefined;
   infrai: { apiKey: string; baseUrl: string | undefined } | undefined;
+  traces?: TraceExport;
+  tracesWarning?: string;
 }
 
 function addressOf(host: string, port: number): string {
@@ -105,5 +108,6 @@ export function readEnvironment(given: Variables): Environment {
     logLevel: found.SENDLEDGER_LOG_LEVEL,
     from: found.SENDLEDGER_FROM,
     infrai: found.INFRAI_API_KEY ? { apiKey: found.INFRAI_API_KEY, baseUrl: found.EMAIL_API_BASE_URL } : undefined,
+    ...readTraceExport(set),
   };
 }

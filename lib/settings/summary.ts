@@ -6,7 +6,7 @@ import { SIGN_IN_STREAM } from "./streams";
 
 /** What is accepted, but is not taken as it was written. */
 export function settingsWarnings({
-  environment: { databaseUrl, poolSize },
+  environment: { databaseUrl, poolSize, tracesWarning },
   apps,
   providers,
   streams,
@@ -30,12 +30,19 @@ export function settingsWarnings({
       ? `${source}: apps.${name}.templates names ${own.templates}, which does not exist. The app gets the top level's templates.`
       : [],
   );
-  return [(databaseUrl && readConnection(databaseUrl, poolSize).warning) || [], relays, signIn, folders, locked].flat();
+  return [
+    (databaseUrl && readConnection(databaseUrl, poolSize).warning) || [],
+    relays,
+    signIn,
+    folders,
+    locked,
+    tracesWarning ?? [],
+  ].flat();
 }
 
 /** Where the ledger is and where mail goes, so that a variable that was lost shows at once. It holds no secret. */
 export function summarize(settings: Settings): string {
-  const { databaseUrl, dataDir } = settings.environment;
+  const { databaseUrl, dataDir, traces } = settings.environment;
   const database = databaseUrl
     ? describeConnection(readConnection(databaseUrl))
     : `embedded, in ${dataDir} (DATABASE_URL is not set)`;
@@ -43,5 +50,6 @@ export function summarize(settings: Settings): string {
     ([name, { type }]) => `${name} (${type === "sandbox" ? "sandbox: its mail reaches nobody" : type})`,
   );
   const warnings = settingsWarnings(settings).map((warning) => `Warning: ${warning}`);
-  return [`Database: ${database}`, `Providers: ${providers.join(", ")}`, ...warnings].join("\n");
+  const traced = traces ? [`Traces: ${new URL(traces.url).host} (${traces.protocol})`] : [];
+  return [`Database: ${database}`, `Providers: ${providers.join(", ")}`, ...traced, ...warnings].join("\n");
 }

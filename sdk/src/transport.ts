@@ -17,6 +17,8 @@ export interface ClientOptions {
 export interface CallOptions {
   /** Ends the request and its retries. The server may have taken it all the same. */
   signal?: AbortSignal;
+  /** A W3C trace context, for an app whose `fetch` does not add one. Sendledger's attempts join that trace. */
+  traceparent?: string;
 }
 
 export interface KeyedOptions extends CallOptions {
@@ -108,7 +110,11 @@ export function createTransport({ url, apiKey, retry, timeoutMs = 10_000, ...opt
     }
   }
 
-  return async <Answer>(method: string, path: string, { query = {}, body, idempotencyKey, once, signal }: Call) => {
+  return async <Answer>(
+    method: string,
+    path: string,
+    { query = {}, body, idempotencyKey, once, signal, traceparent }: Call,
+  ) => {
     if (idempotencyKey !== undefined && !/^[!-~]{1,200}$/.test(idempotencyKey)) {
       throw new TypeError("idempotencyKey must be 1 to 200 visible ASCII characters.");
     }
@@ -124,6 +130,8 @@ export function createTransport({ url, apiKey, retry, timeoutMs = 10_000, ...opt
         authorization: `Bearer ${apiKey}`,
         ...(body && { "content-type": "application/json" }),
         ...(idempotencyKey && { "idempotency-key": idempotencyKey }),
+        // One that no header can hold is left out, as the server would ignore it.
+        ...(traceparent && /^[!-~]+$/.test(traceparent) && { traceparent }),
       },
     };
     const startedAt = Date.now();

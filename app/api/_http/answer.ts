@@ -2,11 +2,12 @@ import { authenticate, bearerToken, isSecret } from "@/lib/access/authenticate";
 import { isHiddenOnPublicHost } from "@/lib/access/origins";
 import { Problem } from "@/lib/base/errors";
 import { parseInput } from "@/lib/base/parse";
+import { readTraceparent } from "@/lib/base/tracing";
 import { type Actor, RECIPIENT, SYSTEM } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
 import type { Runtime } from "@/lib/runtime/runtime";
 import { readJson } from "./body";
-import type { Route } from "./definition";
+import { fullPath, isTraced, type Route } from "./definition";
 import { once } from "./once";
 import { problemResponse } from "./problem";
 
@@ -31,11 +32,12 @@ async function call(
   route: Route,
   request: Request,
   params: Record<string, string>,
+  traceparent: string | undefined,
 ): Promise<Response> {
   const actor = await admit(runtime.ctx, route, request);
   const headers = new Headers({ "cache-control": "no-store" });
   const given = {
-    ctx: { ...runtime.ctx, actor },
+    ctx: { ...runtime.ctx, actor, traceparent },
     runtime,
     request,
     headers,
@@ -49,6 +51,23 @@ async function call(
   return Response.json(result, { status: route.status ?? 200, headers });
 }
 
+async function respond(
+  runtime: Runtime,
+  route: Route | undefined,
+  request: Request,
+  params: Record<string, string>,
+  traceparent: string | undefined,
+): Promise<Response> {
+  try {
+    if (isHiddenOnPublicHost(runtime.ctx.settings.environment, request))
+      throw new Problem("not_found", "This host serves only verify, unsubscribe and hooks.");
+    if (!route) throw new Problem("not_found", "No route has this method and path. See /api/v1/openapi.json.");
+    return await runtime.unlessSilent(call(runtime, route, request, params, traceparent));
+  } catch (error) {
+    return problemResponse(error, runtime.ctx.log, request);
+  }
+}
+
 /** Authenticates, parses, calls one verb and answers. Without a route, the answer is that there is none. */
 export async function answer(
   runtime: Runtime,
@@ -56,12 +75,18 @@ export async function answer(
   request: Request,
   params: Record<string, string>,
 ): Promise<Response> {
-  try {
-    if (isHiddenOnPublicHost(runtime.ctx.settings.environment, request))
-      throw new Problem("not_found", "This host serves only verify, unsubscribe and hooks.");
-    if (!route) throw new Problem("not_found", "No route has this method and path. See /api/v1/openapi.json.");
-    return await runtime.unlessSilent(call(runtime, route, request, params));
-  } catch (error) {
-    return problemResponse(error, runtime.ctx.log, request);
-  }
+  const { tracer, clock } = runtime.ctx;
+  const traceparent = readTraceparent(request.headers.get("traceparent"));
+  if (!tracer || !route || !isTraced(route)) return respond(runtime, route, request, params, traceparent);
+  // The route's pattern and never the URL, which may hold an address.
+  const [method, path] = [route.method, fullPath(route)];
+  const span = tracer.start(`${method} ${path}`, "server", traceparent, clock.now());
+  const response = await respond(runtime, route, request, params, span.traceparent);
+  const attributes = {
+    "http.request.method": method,
+    "http.route": path,
+    "http.response.status_code": response.status,
+  };
+  span.end(clock.now(), attributes, response.status >= 500);
+  return response;
 }

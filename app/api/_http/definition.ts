@@ -81,3 +81,7 @@ export function route<Body extends z.ZodType, Query extends z.ZodType, Answer ex
 }
 
 export const fullPath = ({ path }: Route): string => (path.startsWith("/api/") ? path : `/api/v1${path}`);
+
+/** What an app does is a span in its trace. Reads, the dashboard's repairs and providers' webhooks are not. */
+export const isTraced = ({ method, allow }: Route): boolean =>
+  method === "POST" && typeof allow !== "string" && allow.includes("send");

@@ -33,6 +33,7 @@ export interface Prepared {
 export interface Relayed {
   onlyShown: Recipient[];
   incidentalHeaders: Record<string, string>;
+  traceparent: string | undefined;
 }
 
 interface Origin {

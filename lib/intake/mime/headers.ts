@@ -1,6 +1,7 @@
 import addressparser from "nodemailer/lib/addressparser";
 import { oneLine, parseAddress } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
+import { readTraceparent } from "@/lib/base/tracing";
 import type { Named } from "@/lib/intake/messages/recipients";
 import type { Part } from "./parts";
 import { cannotKeep, decodeWords, unfold } from "./text";
@@ -9,7 +10,7 @@ import { cannotKeep, decodeWords, unfold } from "./text";
 const READ = /^(from|sender|to|cc|bcc|reply-to|subject|idempotency-key|x-sendledger-(account|reference))$/;
 /** These describe the bytes as they came, or their way here, and the provider writes its own. */
 const REWRITTEN =
-  /^(mime-version|content-(?!language$).*|received|return-path|dkim-signature|arc-.*|authentication-results|x-sendledger-id)$/;
+  /^(mime-version|content-(?!language$).*|received|return-path|dkim-signature|arc-.*|authentication-results|x-sendledger-id|traceparent|tracestate)$/;
 /** A client adds these by itself, and anew when it sends again. */
 const INCIDENTAL = /^(date|message-id|x-mailer|user-agent|content-language)$/;
 
@@ -22,8 +23,14 @@ interface Header {
 /** A mail's own headers, by their lower-case names. */
 export class MailHeaders {
   readonly #byKey = new Map<string, Header[]>();
+  /** A malformed or repeated one is ignored, since no mail should be refused for the sake of a trace. */
+  readonly traceparent: string | undefined;
 
   constructor({ headers }: Part) {
+    const traces = headers
+      .filter(({ key }) => key === "traceparent")
+      .map(({ line }) => line.slice(line.indexOf(":") + 1));
+    this.traceparent = readTraceparent(traces.join());
     for (const { key, line } of headers) {
       const name = /^([!-9;-~]{1,76})[ \t]*:/.exec(line)?.[1];
       if (!name) throw cannotKeep("A line among the headers is no header. Put an empty line before the body.");

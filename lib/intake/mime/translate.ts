@@ -62,7 +62,7 @@ export async function translateMail(ctx: Context, transaction: Transaction): Pro
   const onlyShown = shown
     .filter(({ folded }) => !recipients.has(folded))
     .map(({ kind, name, address }) => ({ kind, name, address }));
-  const relayed = { onlyShown, incidentalHeaders: headers.incidental() };
+  const relayed = { onlyShown, incidentalHeaders: headers.incidental(), traceparent: headers.traceparent };
   const key = keyOf(ctx, headers, transaction);
 
   if (blind.length < recipients.size) {

@@ -13,7 +13,7 @@ import { type Start, storeStarts } from "./start";
 
 const LARGEST_GROUP = 100;
 
-type SignUp = Start & Keyed;
+type SignUp = Start & Keyed & Pick<Context, "traceparent">;
 
 /** The accounts and keys among these that the ledger has seen. */
 async function seenBefore({ db }: Context, signUps: readonly SignUp[]): Promise<Set<string | null>> {
@@ -47,7 +47,9 @@ async function startNewcomers(tx: Context, signUps: readonly SignUp[]): Promise<
     if (start.keyHash) seen.add(start.keyHash);
     if (isKnown || linksSoFar >= tx.settings.verification.perMailbox.max) continue;
     try {
-      started.push({ start, issued: makeLink(tx, start, times[started.length] ?? tx.clock.now()) });
+      // The transaction is the first request's, and each sign-up has a trace of its own.
+      const own = { ...tx, traceparent: start.traceparent };
+      started.push({ start, issued: makeLink(own, start, times[started.length] ?? tx.clock.now()) });
       linksTo.set(mailbox, linksSoFar + 1);
     } catch (error) {
       if (!isProblem(error)) throw error;
@@ -90,6 +92,6 @@ export async function startAsNewcomer(ctx: Context, signUp: SignUp): Promise<Ver
     group = { members, started };
     open.set(app, group);
   }
-  group.members.push(signUp);
+  group.members.push({ ...signUp, traceparent: ctx.traceparent });
   return (await group.started).find(({ id }) => id === signUp.verificationId);
 }

@@ -7,7 +7,7 @@ const dispatch = route({
   summary: "Send what is due, for ten seconds at most",
   allow: "cron",
   answer: z.record(z.string(), z.number()),
-  handle: ({ runtime }) => runDispatchPass(runtime.ctx, runtime.dispatcher),
+  handle: ({ runtime }) => runDispatchPass(runtime.ctx, runtime.dispatcher).finally(runtime.ctx.tracer?.flush),
 });
 
 // Some schedulers can only GET.
