@@ -57,6 +57,9 @@ export interface Claimed {
   sealedContent: Buffer | null;
   /** The size of large mail, and 0 for the rest. */
   largeBytes: number;
+  urgent: boolean;
+  /** What the claim overwrote, for `unclaim` alone to read. */
+  place: string;
 }
 
 export interface Claim {
@@ -119,6 +122,7 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
           ) with ordinality as source
           cross join lateral (
             select id, canary, ${SEALED} as sealed, ${probing ? sql`${likeness(unlike)} as likeness,` : sql``}
+              concat(due_at, ',', changed_at, ',', round_started_at, ',', provider, ',', strikes) as place,
               expires_at <= ${now}
               or (in_doubt and not may_repeat and round_started_at <= ${at(request.now - keyWindowMs(ctx, provider))})
               or ${isBarred(ctx, "waiting")} or kind is not null and coalesce((
@@ -152,7 +156,7 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
             ${probing}::text, ${now}
           from leased
         )
-        select fitted.id as due_id, withheld, large_bytes, case when taken and large_bytes = 0 then sealed end as sealed, leased.*
+        select fitted.id as due_id, withheld, urgent, place, large_bytes, case when taken and large_bytes = 0 then sealed end as sealed, leased.*
         from fitted left join leased on leased.id = fitted.id`,
   );
   return {
@@ -167,6 +171,8 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
         startedAt: request.now,
         sealedContent: row.sealed === null ? null : asBuffer(row.sealed as Uint8Array),
         largeBytes: Number(row.large_bytes),
+        urgent: Boolean(row.urgent),
+        place: String(row.place),
       })),
   };
 }

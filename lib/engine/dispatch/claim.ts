@@ -28,6 +28,9 @@ const stopped = ({ probing, nextAt }: Allowance): PacedClaim =>
 const allowanceAt = ({ settings, clock }: Context, provider: string, pace: Pace): Allowance =>
   allowance(pace, settings.providers[provider]?.ratePerSecond, clock.now());
 
+export const isUnpaced = (ctx: Context, holds: HoldsAndPauses, provider: string): boolean =>
+  allowanceAt(ctx, provider, holds.paceOf(provider)).count === Number.POSITIVE_INFINITY;
+
 function requestFor({ clock }: Context, { pauses }: HoldsAndPauses, wanted: Wanted): ClaimRequest {
   const pausedTemplates = pauses.filter(({ kind }) => kind === "template").map(({ name }) => name);
   return { ...wanted, probing: null, pausedTemplates, now: clock.now() };

@@ -68,7 +68,11 @@ export class Dispatcher {
   /** A pass with no end. When the signal aborts, it finishes and records the requests in flight. */
   async run(signal: AbortSignal, heartbeat: () => Promise<void>): Promise<void> {
     const { log } = this.#ctx;
-    signal.addEventListener("abort", () => this.wake());
+    signal.addEventListener("abort", () => {
+      this.#requests.stopClaimingAhead();
+      this.wake();
+    });
+    this.#requests.claimAhead = true;
     while (!signal.aborted) {
       await this.pass({ until: Number.POSITIVE_INFINITY, signal, stay: heartbeat }).catch((error: unknown) => {
         log.error({ error, pass: "dispatch" }, "pass failed");

@@ -1,7 +1,7 @@
 import type { SenderRefusal } from "@/db/schema/engine";
 import type { Context } from "@/lib/ledger/context";
 import { lockPace, savePace } from "@/lib/ledger/holds-and-pauses";
-import { endSenderHold, readSenderHold, saveSenderHold } from "@/lib/ledger/sender-holds";
+import { endSenderHold, readSenderHold, saveSenderHold, senderOf } from "@/lib/ledger/sender-holds";
 import { learn, type Observation } from "@/lib/policy/learn-pace";
 import { learnSender } from "@/lib/policy/sender-hold";
 import type { Finished } from "./send";
@@ -31,7 +31,7 @@ export async function learnFrom(tx: Context, results: readonly Finished[]): Prom
       const seen = { messageId: delivery.id, senderHash: sender.hash, outcome, scope, waitMs, probing, startedAt, at };
       pace = learn(pace, seen);
       if (scope === "sender" || probing)
-        await updateSenderHold(tx, provider, seen, { sender: sender.address, detail: body });
+        await updateSenderHold(tx, provider, seen, { sender: senderOf(tx, sender).address, detail: body });
     }
     await savePace(tx, provider, pace);
   }

@@ -2,7 +2,7 @@ import { TransactionRollbackError } from "drizzle-orm";
 import { type Context, transact } from "@/lib/ledger/context";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { claim } from "./claim";
-import { noReply } from "./send";
+import { givenBack, noReply } from "./send";
 import { writeResults } from "./settle";
 
 const ONE = { slots: 1, ordinarySlots: 1, bytes: 1 };
@@ -19,9 +19,7 @@ export function rehearse(ctx: Context): Promise<boolean> {
       const [claimed] = (await claim(tx, holds, provider, ONE)).claimed;
       if (!claimed) continue;
       const reply = { ...noReply("accepted", ""), providerMessageId: claimed.delivery.id };
-      await writeResults(tx, [
-        { ...claimed, reply, finishedAt: tx.clock.now(), sender: null, to: null, accountId: null },
-      ]);
+      await writeResults(tx, [{ ...givenBack(tx, claimed), reply }]);
       throw new TransactionRollbackError();
     }
     return false;

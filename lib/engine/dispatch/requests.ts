@@ -1,10 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Claimed } from "@/lib/ledger/claim";
 import type { Context } from "@/lib/ledger/context";
 import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { causeOf, type Pace } from "@/lib/policy/pacing";
-import { claim, claimSenderProbe, type PacedClaim, withhold } from "./claim";
+import { scopeOf } from "@/lib/policy/scope";
+import { claim, claimSenderProbe, isUnpaced, type PacedClaim, withhold } from "./claim";
 import type { Results } from "./results";
-import { type Finished, send } from "./send";
+import { type Finished, givenBack, send } from "./send";
 import { ProviderSlots } from "./slots";
 
 /** Through a backlog that meets only acceptances, one claim in this long is thorough. */
@@ -20,20 +22,24 @@ export interface Filled {
 }
 
 /** Where a reply leaves the scope unclear, the provider's behaviour decides. */
-function narrowed(result: Finished, { suspectHash }: Pace): Finished {
+function narrowed(result: Finished, pace: Pace | undefined): Finished {
+  const suspectHash = pace?.suspectHash;
   const aboutSender = causeOf(result.reply) === "credentials" && suspectHash && result.sender?.hash === suspectHash;
   return aboutSender ? { ...result, reply: { ...result.reply, scope: "sender" } } : result;
 }
 
 /** This process's requests to its providers: it fills their free slots, and hands each reply to `results`. */
 export class Requests {
+  /** For a long-lived process. One that its host may end at any time would leave more in doubt. */
+  claimAhead = false;
   readonly #ctx: Context;
   readonly #results: Results;
   readonly #onRoom: () => void;
   readonly #providers: ProviderSlots[];
   readonly #inFlight = new Set<Promise<void>>();
-  /** Forgotten at any failure, which may start a hold. */
-  #lastHolds: { holds: HoldsAndPauses; at: number } | undefined;
+  #holds: HoldsAndPauses | undefined;
+  /** Ended by any failure, which may start a hold. */
+  #holdsGoodUntil = 0;
   #filling: Promise<unknown> = Promise.resolve();
   #nextFill: Promise<Filled> | undefined;
 
@@ -51,7 +57,7 @@ export class Requests {
   }
 
   get isBacklogged(): boolean {
-    return this.#providers.some(({ backlogged }) => backlogged);
+    return this.#providers.some(({ backlogged, hasAhead }) => backlogged || hasAhead);
   }
 
   async ended(): Promise<void> {
@@ -70,24 +76,29 @@ export class Requests {
     return this.#nextFill;
   }
 
+  /** Puts back in the queue all that was claimed ahead, and claims no more so. */
+  stopClaimingAhead(): void {
+    this.claimAhead = false;
+    for (const slots of this.#providers) this.#recall(slots);
+  }
+
   async #fill(): Promise<Filled> {
     const ctx = this.#ctx;
     const filled = { started: 0, withheld: 0, nextSlotAt: Number.POSITIVE_INFINITY, thorough: true };
-    if (!(await this.#results.allowClaims()) || this.#providers.every(({ room }) => room.slots === 0)) return filled;
+    for (const slots of this.#providers) this.#giveBack(slots.dropLate(ctx.clock.now()));
+    const isFull = ({ roomAhead }: ProviderSlots): boolean => roomAhead.slots === 0;
+    if (!(await this.#results.allowClaims()) || this.#providers.every(isFull)) return filled;
 
-    const at = performance.now();
-    const recent =
-      this.isBacklogged && this.#lastHolds && at - this.#lastHolds.at < THOROUGH_EVERY_MS && this.#lastHolds;
-    const holds = recent ? recent.holds : await readHoldsAndPauses(ctx);
-    // A failure that came during the reading is not in it yet.
-    if (!recent && !this.#results.holdsFailure) this.#lastHolds = { holds, at };
+    const recent = this.isBacklogged && performance.now() < this.#holdsGoodUntil && this.#holds;
+    const holds = recent || (await this.#readHolds());
     filled.thorough = !recent;
-    const start = async (slots: ProviderSlots, { claimed, withheld, nextSlotAt }: PacedClaim): Promise<void> => {
-      for (const attempt of claimed) this.#start(slots, attempt, holds.paceOf(attempt.provider));
-      await withhold(ctx, withheld);
-      filled.started += claimed.length;
-      filled.withheld += withheld.length;
-      filled.nextSlotAt = Math.min(filled.nextSlotAt, nextSlotAt ?? filled.nextSlotAt);
+    const start = async (slots: ProviderSlots, taken: PacedClaim, ahead = false): Promise<void> => {
+      if (ahead) this.#startAhead(slots, taken.claimed);
+      else for (const attempt of taken.claimed) this.#start(slots, attempt);
+      await withhold(ctx, taken.withheld);
+      filled.started += taken.claimed.length;
+      filled.withheld += taken.withheld.length;
+      filled.nextSlotAt = Math.min(filled.nextSlotAt, taken.nextSlotAt ?? filled.nextSlotAt);
     };
 
     const isOpen = ({ provider }: ProviderSlots): boolean => !holds.isPaused("provider", provider.name);
@@ -99,27 +110,69 @@ export class Requests {
       if (slots.room.slots > 0) await start(slots, await claimSenderProbe(ctx, holds, slots.provider.name, slots.room));
     }
     for (const slots of open) {
-      const { room } = slots;
-      if ((recent ? room.ordinarySlots : room.slots) === 0) continue;
+      const { roomAhead: room, claimsAhead } = slots;
+      if ((recent ? room.ordinarySlots : room.slots) === 0 || (recent && slots.hasAhead && !slots.wantsMore)) continue;
       // Finding one sender's mail means reading past everyone else's, so a backlog is not asked each time.
       const taken = await claim(ctx, holds, slots.provider.name, room, { heldElsewhere: !recent });
       slots.backlogged = taken.more || room.ordinarySlots === 0;
-      await start(slots, taken);
+      await start(slots, taken, claimsAhead);
     }
     return filled;
   }
 
-  #start(slots: ProviderSlots, claimed: Claimed, pace: Pace): void {
+  async #readHolds(): Promise<HoldsAndPauses> {
+    const at = performance.now();
+    const holds = await readHoldsAndPauses(this.#ctx);
+    const pausesChanged = !isDeepStrictEqual(holds.pauses, this.#holds?.pauses);
+    // A failure that came during the reading is not in it yet.
+    const isCurrent = !this.#results.holdsFailure;
+    this.#holds = holds;
+    this.#holdsGoodUntil = isCurrent ? at + THOROUGH_EVERY_MS : 0;
+    for (const slots of this.#providers) {
+      const unpaced = isUnpaced(this.#ctx, holds, slots.provider.name);
+      if (pausesChanged || !unpaced) this.#recall(slots);
+      slots.mayClaimAhead = this.claimAhead && unpaced && (isCurrent || slots.mayClaimAhead);
+    }
+    return holds;
+  }
+
+  #start(slots: ProviderSlots, claimed: Claimed): void {
+    const { clock } = this.#ctx;
     const { largeBytes } = claimed;
+    const [pace, leftAt] = [this.#holds?.paceOf(claimed.provider), clock.now()];
     slots.take(largeBytes);
     const request = send(this.#ctx, slots.provider, claimed).then((sent) => {
       const result = narrowed(sent, pace);
+      const scope = scopeOf(result.reply);
       this.#inFlight.delete(request);
       this.#results.add(result);
-      slots.release(largeBytes, result.reply);
-      if (result.reply.outcome !== "accepted") this.#lastHolds = undefined;
+      slots.release(largeBytes, result.reply, leftAt, sent.finishedAt);
+      if (result.reply.outcome !== "accepted") this.#holdsGoodUntil = 0;
+      if (scope === "provider" || scope === "sender") this.#recall(slots);
+      this.#fillFromAhead(slots);
       if (slots.wantsMore || largeBytes > 0) this.#onRoom();
     });
     this.#inFlight.add(request);
+  }
+
+  #startAhead(slots: ProviderSlots, claimed: readonly Claimed[]): void {
+    // What recalled the others came while these were being claimed.
+    if (slots.mayClaimAhead) slots.keepAhead(claimed, this.#ctx.clock.now());
+    else this.#giveBack(claimed);
+    this.#fillFromAhead(slots);
+  }
+
+  #fillFromAhead(slots: ProviderSlots): void {
+    const now = this.#ctx.clock.now();
+    for (let next = slots.nextAhead(now); next; next = slots.nextAhead(now)) this.#start(slots, next);
+  }
+
+  #recall(slots: ProviderSlots): void {
+    slots.mayClaimAhead = false;
+    this.#giveBack(slots.dropAhead());
+  }
+
+  #giveBack(claimed: readonly Claimed[]): void {
+    if (claimed.length > 0) this.#results.add(...claimed.map((one) => givenBack(this.#ctx, one)));
   }
 }

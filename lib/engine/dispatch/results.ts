@@ -49,16 +49,16 @@ export class Results {
 
   /** A refusal may slow or hold its provider, so it is written before anything more is claimed. */
   get holdsFailure(): boolean {
-    return this.#fresh.some(({ reply }) => reply.outcome !== "accepted");
+    return this.#fresh.some(({ reply, place }) => reply.outcome !== "accepted" && !place);
   }
 
   get isIdle(): boolean {
     return this.#writing === undefined;
   }
 
-  /** Starts writing it. Replies that come during a write go together in the next. */
-  add(result: Finished): void {
-    this.#fresh.push(result);
+  /** Starts writing them. Replies that come during a write go together in the next. */
+  add(...results: Finished[]): void {
+    this.#fresh.push(...results);
     this.#writing ??= this.#writeFresh();
   }
 

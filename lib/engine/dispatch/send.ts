@@ -6,7 +6,7 @@ import { type Content, readSealedContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { followersOf, hasCopies, messageIdOf } from "@/lib/ledger/copies";
 import { carriersOf, retryOf } from "@/lib/ledger/rules";
-import { type SenderIdentity, senderOf } from "@/lib/ledger/sender-holds";
+import { senderOf } from "@/lib/ledger/sender-holds";
 import { providerKey, tagOf } from "@/lib/policy/delivery";
 import { failoverOrder, laneThrough } from "@/lib/policy/routing";
 import type { Provider, Reply } from "@/lib/providers/provider";
@@ -15,15 +15,17 @@ import { addressedTo, answersIn, mailFor, type Refusal } from "./envelope";
 import { LEASE_MARGIN_MS } from "./plan";
 
 /** An attempt that has ended. Its reply is redacted, and its content is let go. */
-export interface Finished extends Omit<Claimed, "sealedContent" | "largeBytes"> {
+export interface Finished extends Pick<Claimed, "delivery" | "provider" | "probing" | "startedAt"> {
   reply: Reply;
   finishedAt: number;
   /** Null if the provider had no part in how it ended, so that it says nothing about the provider or the sender. */
-  sender: SenderIdentity | null;
+  sender: { from: string; hash: string } | null;
   /** The lane in which it goes on at once: this provider cannot carry it, or refused it only for another address. */
   passTo?: string;
   /** Where the request had several addresses, those that `reply` is not about. */
   refusals?: Refusal[];
+  /** Given if it was claimed ahead and never left, so that there is no attempt to record. */
+  place?: Claimed["place"];
   to: string | null;
   accountId: string | null;
 }
@@ -35,6 +37,22 @@ export const noReply = (outcome: Reply["outcome"], body: string): Reply => ({
   requestId: null,
   providerMessageId: null,
   waitMs: null,
+});
+
+export const givenBack = (
+  { clock }: Context,
+  { delivery, provider, probing, startedAt, place }: Claimed,
+): Finished => ({
+  delivery,
+  provider,
+  probing,
+  startedAt,
+  place,
+  reply: noReply("unavailable", ""),
+  finishedAt: clock.now(),
+  sender: null,
+  to: null,
+  accountId: null,
 });
 
 function openContent({ vault }: Context, sealed: Buffer | null): Content | null {
@@ -67,7 +85,7 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
       requestId: reply.requestId && storableText(storableBody(reply.requestId, secrets), 200),
     };
   };
-  const finish = (reply: Reply, sender: SenderIdentity | null = null): Finished => ({
+  const finish = (reply: Reply, sender: Finished["sender"] = null): Finished => ({
     delivery,
     provider: claimed.provider,
     probing,
@@ -104,7 +122,8 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
       renewLease: (ms) => renewLease(ctx, delivery, ms + LEASE_MARGIN_MS).catch(() => false),
     })
     .catch((error: unknown) => noReply("unknown", `The adapter failed: ${rootCause(error).message}`));
-  const sender = senderOf(ctx, content.mail);
+  const { from } = content.mail;
+  const sender = { from, hash: delivery.senderHash ?? senderOf(ctx, { from }).hash };
   if (!hasCopies(delivery)) return finish(reply, sender);
   const answers = answersIn(reply, content);
   return {

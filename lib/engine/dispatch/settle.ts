@@ -5,6 +5,7 @@ import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { type NewReceipt, writeReceipts } from "@/lib/ledger/receipts";
 import { Tally } from "@/lib/ledger/totals";
+import { unclaim } from "@/lib/ledger/unclaim";
 import { unendedAttempts, writeReplies } from "@/lib/ledger/write-replies";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
 import type { Step } from "@/lib/policy/delivery";
@@ -122,8 +123,11 @@ export async function writeResults(tx: Context, results: readonly Finished[]): P
 }
 
 export async function settle(ctx: Context, results: readonly Finished[]): Promise<void> {
-  if (results.length === 0) return;
-  const steps = await transact(ctx, (tx) => writeResults(tx, results));
+  const unsent = results.flatMap(({ place, delivery, startedAt }) => (place ? { place, delivery, startedAt } : []));
+  const sent = results.filter(({ place }) => !place);
+  if (unsent.length > 0) await transact(ctx, (tx) => unclaim(tx, unsent));
+  if (sent.length === 0) return;
+  const steps = await transact(ctx, (tx) => writeResults(tx, sent));
   for (const [result, step] of steps) logAttempt(ctx, result, step);
   if (ctx.tracer) await traceAttempts(ctx, ctx.tracer, steps);
 }

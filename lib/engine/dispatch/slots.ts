@@ -1,22 +1,34 @@
-import type { Room } from "@/lib/ledger/claim";
-import { firstWindow, nextWindow } from "@/lib/policy/pacing";
+import type { Claimed, Room } from "@/lib/ledger/claim";
+import { firstWindow, nextWindow, PROVEN_WINDOW } from "@/lib/policy/pacing";
 import type { Provider, Reply } from "@/lib/providers/provider";
 
 /** Of `concurrency`, so that a slow provider's backlog cannot keep a sign-up waiting for a slot. */
 const SHARE_KEPT_FOR_FIRST_PRIORITY = 1 / 8;
 /** A mail in flight takes several times its size in memory: as stored, opened, and encoded for the provider. */
 const MOST_LARGE_BYTES = 16 * 1024 * 1024;
+/** How long mail that was claimed ahead may wait for its slot. It is as if in flight meanwhile, so nothing can stop it. */
+const LONGEST_AHEAD_MS = 100;
+/** With slower replies it would often wait longer than that, and a claim's few milliseconds hardly matter. */
+const QUICK_REPLY_MS = 80;
+/** Giving back is work too, and a busy machine must not be kept at it. */
+const REST_AFTER_LATE_MS = 1000;
 
-/** What this process has in flight at one provider, and how much more it may start. */
+/** What this process has in flight at one provider, what it has claimed ahead, and how much more it may claim. */
 export class ProviderSlots {
   readonly provider: Provider;
   /** More is due than there were slots for. */
   backlogged = false;
+  /** Nothing paces or holds the provider, so the next requests may be claimed before their slots are free. */
+  mayClaimAhead = false;
   readonly #concurrency: number;
   readonly #kept: number;
   #window: number;
   #inFlight = 0;
   #largeBytes = 0;
+  #isQuick = false;
+  #wasLateAt = Number.NEGATIVE_INFINITY;
+  /** The first priority, and then the oldest claims. */
+  readonly #ahead: { claimed: Claimed; until: number }[] = [];
 
   constructor(provider: Provider, concurrency: number) {
     this.provider = provider;
@@ -25,18 +37,32 @@ export class ProviderSlots {
     this.#window = firstWindow(concurrency);
   }
 
+  get #ordinary(): number {
+    return Math.min(Math.floor(this.#window), this.#concurrency - this.#kept);
+  }
+
+  get claimsAhead(): boolean {
+    return this.mayClaimAhead && this.backlogged && this.#window >= PROVEN_WINDOW && this.#isQuick;
+  }
+
+  get hasAhead(): boolean {
+    return this.#ahead.length > 0;
+  }
+
+  /** For mail that leaves at once. */
   get room(): Room {
-    const ordinary = Math.min(Math.floor(this.#window), this.#concurrency - this.#kept);
-    return {
-      slots: Math.max(0, ordinary + this.#kept - this.#inFlight),
-      ordinarySlots: Math.max(0, ordinary - this.#inFlight),
-      bytes: MOST_LARGE_BYTES - this.#largeBytes,
-    };
+    return this.#roomWith(false);
+  }
+
+  /** The same, and where it claims ahead, as many again. */
+  get roomAhead(): Room {
+    return this.#roomWith(this.claimsAhead);
   }
 
   /** Whether enough has come free to be worth a claim of its own. */
   get wantsMore(): boolean {
-    return this.#inFlight === 0 || (this.backlogged && this.room.ordinarySlots >= this.#window / 4);
+    const worthwhile = this.#window / (this.claimsAhead ? 2 : 4);
+    return this.#inFlight === 0 || (this.backlogged && this.#freeWith(this.claimsAhead) >= worthwhile);
   }
 
   take(largeBytes: number): void {
@@ -44,9 +70,49 @@ export class ProviderSlots {
     this.#largeBytes += largeBytes;
   }
 
-  release(largeBytes: number, reply: Reply): void {
+  release(largeBytes: number, reply: Reply, leftAt: number, now: number): void {
     this.#inFlight--;
     this.#largeBytes -= largeBytes;
     this.#window = nextWindow(this.#window, reply, this.#concurrency);
+    this.#isQuick = now - leftAt < QUICK_REPLY_MS && now - this.#wasLateAt >= REST_AFTER_LATE_MS;
+  }
+
+  /** Its wait starts now and not with its claim, or a slow database would have all of it given back for ever. */
+  keepAhead(some: readonly Claimed[], now: number): void {
+    this.#ahead.push(...some.map((claimed) => ({ claimed, until: now + LONGEST_AHEAD_MS })));
+    this.#ahead.sort((a, b) => Number(b.claimed.urgent) - Number(a.claimed.urgent));
+  }
+
+  /** The next of the mail claimed ahead, if it has a slot and has not waited too long. */
+  nextAhead(now: number): Claimed | undefined {
+    const [next] = this.#ahead;
+    const hasSlot = this.#inFlight < this.#ordinary + (next?.claimed.urgent ? this.#kept : 0);
+    return next && hasSlot && now < next.until ? this.#ahead.shift()?.claimed : undefined;
+  }
+
+  /** Lets go of all the mail claimed ahead, if any of it has waited too long. */
+  dropLate(now: number): Claimed[] {
+    if (this.#ahead.every(({ until }) => now < until)) return [];
+    this.#isQuick = false;
+    this.#wasLateAt = now;
+    return this.dropAhead();
+  }
+
+  dropAhead(): Claimed[] {
+    return this.#ahead.splice(0).map(({ claimed }) => claimed);
+  }
+
+  #freeWith(ahead: boolean): number {
+    return Math.max(0, this.#ordinary * (ahead ? 2 : 1) - this.#inFlight - this.#ahead.length);
+  }
+
+  #roomWith(ahead: boolean): Room {
+    const ordinarySlots = this.#freeWith(ahead);
+    const kept = Math.max(0, this.#kept - Math.max(0, this.#inFlight - this.#ordinary));
+    const bytes = this.#ahead.reduce(
+      (left, { claimed }) => left - claimed.largeBytes,
+      MOST_LARGE_BYTES - this.#largeBytes,
+    );
+    return { slots: ordinarySlots + kept, ordinarySlots, bytes };
   }
 }
