@@ -2,7 +2,7 @@ import { cpus } from "node:os";
 import { startPostgres } from "@/scripts/postgres.js";
 import { startProvider } from "./rig/provider";
 import type { Rig } from "./rig/rig";
-import { drain } from "./work/drain";
+import { drain, realDrain } from "./work/drain";
 import { burst, intake } from "./work/intake";
 import { attachments, idle, priority } from "./work/latency";
 import { memory } from "./work/memory";
@@ -14,6 +14,7 @@ import { suppressions } from "./work/suppressions";
 
 const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   drain,
+  "real-mail": realDrain,
   learned,
   configured,
   idle,

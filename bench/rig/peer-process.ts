@@ -2,7 +2,9 @@ import { Logger, run } from "graphile-worker";
 import { Pool } from "undici";
 
 // The peer: a job queue with its batching on, doing the same work. It stores the attempt, calls, and stores the result.
+// With RECORD=off it only calls.
 
+const keepsRecord = process.env.RECORD !== "off";
 const provider = new Pool(process.env.PROVIDER_URL ?? "", { connections: 256 });
 
 await run({
@@ -13,7 +15,8 @@ await run({
   preset: { worker: { localQueue: { size: 500 }, completeJobBatchDelay: 0, failJobBatchDelay: 0 } },
   taskList: {
     send: async (mail, { job, withPgClient }) => {
-      const store = (name: string, text: string, values: unknown[]): Promise<unknown> =>
+      const store = async (name: string, text: string, values: unknown[]): Promise<unknown> =>
+        keepsRecord &&
         withPgClient((client) => client.query({ name, text, values: [job.id, job.attempts, ...values] }));
       await store("before", "insert into attempts (job_id, number) values ($1, $2)", []);
       const headers = { "content-type": "application/json", "idempotency-key": job.id };

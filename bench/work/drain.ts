@@ -1,10 +1,13 @@
 import { fileURLToPath } from "node:url";
 import { Logger, makeWorkerUtils } from "graphile-worker";
-import { median, now, repeat, report, until, whole } from "../rig/measure";
-import { startNode, startWorker } from "../rig/product";
+import { realMail } from "@/test/support/real-mail";
+import { median, now, rateOf, repeat, report, until, whole } from "../rig/measure";
+import { expectStatus, startNode, startServer, startWorker } from "../rig/product";
 import { createDatabase, type Ledger, notice, queuedLedger, type Rig, settingsFor, untilSent } from "../rig/rig";
 
 export const DRAIN_COUNT = 20_000;
+/** Of real mail, as many as one request may hold. */
+const BATCH = 100;
 
 /** Messages a second, from the provider's first request until the ledger holds the last result. */
 export async function drainRate(rig: Rig, ledger: Ledger): Promise<number> {
@@ -18,24 +21,26 @@ export async function drainRate(rig: Rig, ledger: Ledger): Promise<number> {
   return (DRAIN_COUNT * 1000) / (endedAt - firstAt);
 }
 
-async function queuedJobs(rig: Rig): Promise<Ledger> {
+async function queuedJobs(rig: Rig, mail: (number: number) => object): Promise<Ledger> {
   const database = await createDatabase(rig);
   const utils = await makeWorkerUtils({ connectionString: database.url, logger: new Logger(() => () => undefined) });
   await utils.migrate();
-  await utils.addJobs(
-    Array.from({ length: DRAIN_COUNT }, (_, number) => ({ identifier: "send", payload: notice(number) })),
+  await repeat(DRAIN_COUNT / BATCH, (batch) =>
+    utils.addJobs(
+      Array.from({ length: BATCH }, (_, index) => ({ identifier: "send", payload: mail(batch * BATCH + index) })),
+    ),
   );
   await utils.release();
   await database.sql`create table attempts (job_id bigint, number int, started_at timestamptz default now(), status int, body text, primary key (job_id, number))`;
   return database;
 }
 
-async function peerRate({ provider }: Rig, { url, sql }: Ledger): Promise<number> {
+async function peerRate({ provider }: Rig, { url, sql }: Ledger, record: "on" | "off" = "on"): Promise<number> {
   await provider.begin({ latencyMs: 20 });
   const script = fileURLToPath(new URL("../rig/peer-process.ts", import.meta.url));
   const peer = await startNode(
     [...process.execArgv, script],
-    { DATABASE_URL: url, PROVIDER_URL: provider.url },
+    { DATABASE_URL: url, PROVIDER_URL: provider.url, RECORD: record },
     "peer started",
   );
   await until("the peer's acceptances", async () => (await provider.tally()).accepted >= DRAIN_COUNT);
@@ -58,22 +63,45 @@ export async function onCopy<T>(
   return measure(rig, copy).finally(copy.drop);
 }
 
-export async function drain(rig: Rig): Promise<void> {
-  const [ledger, jobs] = [await queuedLedger(rig, DRAIN_COUNT), await queuedJobs(rig)];
+const spread = (values: number[], show: (value: number) => string): string =>
+  `${show(median(values))} (${show(Math.min(...values))} to ${show(Math.max(...values))})`;
+const times = (ratio: number): string => `${ratio.toFixed(2)}x`;
+
+/** Each run of ours stands between two of the peer's and is held against their mean, since the machine's speed drifts. */
+async function race(rig: Rig, ledger: Ledger, jobs: Ledger, rounds: number) {
   for (const { sql } of [ledger, jobs]) await sql`vacuum analyze`;
-  // In turns, so that a noisy minute falls on both.
-  const runs = await repeat(3, async () => ({
-    ours: await onCopy(rig, ledger, drainRate),
-    peer: await onCopy(rig, jobs, peerRate),
-  }));
-  const [ours, peer] = [runs.map((run) => run.ours), runs.map((run) => run.peer)];
-  const ratio = median(ours) / median(peer);
-  const describe = (rates: number[]): string => `${whole(median(rates))}/s (${rates.map(whole).join("; ")})`;
-  report(
-    "drain 20,000",
-    `${describe(ours)} against graphile-worker's ${describe(peer)}: ${ratio.toFixed(2)}x`,
-    "2x",
-    ratio >= 2,
+  const peer = [await onCopy(rig, jobs, peerRate)];
+  const ours = await repeat(rounds, async () => {
+    const rate = await onCopy(rig, ledger, drainRate);
+    peer.push(await onCopy(rig, jobs, peerRate));
+    return rate;
+  });
+  const ratios = ours.map((rate, round) => (2 * rate) / ((peer[round] ?? 0) + (peer[round + 1] ?? 0)));
+  const figure = `${spread(ours, whole)} a second against graphile-worker's ${spread(peer, whole)}: ${spread(ratios, times)}`;
+  return { rate: median(ours), ratio: median(ratios), figure };
+}
+
+export async function drain(rig: Rig): Promise<void> {
+  const [ledger, jobs] = [await queuedLedger(rig, DRAIN_COUNT), await queuedJobs(rig, notice)];
+  const { rate, ratio, figure } = await race(rig, ledger, jobs, 5);
+  report("drain 20,000", figure, "2x", ratio >= 2);
+  const bare = await repeat(5, () => onCopy(rig, jobs, (_, copy) => peerRate(rig, copy, "off")));
+  console.log(
+    `        graphile-worker keeping no record: ${spread(bare, whole)} a second: ${times(rate / median(bare))}`,
   );
+  for (const { drop } of [ledger, jobs]) await drop();
+}
+
+export async function realDrain(rig: Rig): Promise<void> {
+  const ledger = await createDatabase(rig);
+  const server = await startServer(ledger.url, settingsFor(rig));
+  await rateOf(DRAIN_COUNT / BATCH, 2, (batch) => {
+    const numbers = Array.from({ length: BATCH }, (_, index) => batch * BATCH + index);
+    const messages = numbers.map((number) => ({ idempotencyKey: `real-${number}`, ...realMail(number) }));
+    return expectStatus(200, server.call("POST", "/messages/batch", { messages }));
+  });
+  await server.stop();
+  const jobs = await queuedJobs(rig, realMail);
+  console.log(`        drain 20,000 of 40 KB: ${(await race(rig, ledger, jobs, 3)).figure}`);
   for (const { drop } of [ledger, jobs]) await drop();
 }
