@@ -86,8 +86,11 @@ test("a write that fails counts nothing, and one that is made again counts once"
   const { ctx, clock } = world;
   await world.sendMany(4);
   const { claimed } = await claim(ctx, await readHoldsAndPauses(ctx), "main", { slots: 4, ordinarySlots: 4, bytes: 1 });
-  const results = claimed.map((one, index) => ({
-    ...one,
+  const results = claimed.map(({ delivery, provider, probing, startedAt }, index) => ({
+    delivery,
+    provider,
+    probing,
+    startedAt,
     reply: noReply(index === 0 ? "unavailable" : "accepted", ""),
     finishedAt: clock.now(),
     sender: null,
