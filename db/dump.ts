@@ -1,6 +1,7 @@
-import { sql } from "drizzle-orm";
+import { getTableName, sql } from "drizzle-orm";
 import { type Db, query } from "./database";
 import { migrate } from "./migrate";
+import * as counts from "./schema/counts";
 
 /** One line of a backup. Rows are JSON text as Postgres writes it, so either database can read the other's. */
 export type DumpLine =
@@ -9,6 +10,9 @@ export type DumpLine =
   | { end: true; rowCount: number };
 
 const ROWS_A_LINE = 500;
+
+/** Loading the other tables marks every period as stale, so these are made again. */
+const DERIVED: string[] = Object.values(counts).map(getTableName);
 
 /** Tables that others refer to come first. */
 async function tablesOf(db: Db): Promise<string[]> {
@@ -26,6 +30,7 @@ export async function* dump(tx: Db): AsyncGenerator<DumpLine> {
   yield { format: "sendledger-backup", migrations: (await query(tx, sql`select from migrations`)).length };
   let rowCount = 0;
   for (const table of await tablesOf(tx)) {
+    if (DERIVED.includes(table)) continue;
     await tx.execute(
       sql`declare dumped no scroll cursor for select row_to_json(each_row)::text as row from ${sql.identifier(table)} each_row`,
     );

@@ -13,6 +13,8 @@ export interface Ledger {
 export interface Rig {
   serverUrl: string;
   provider: BenchProvider;
+  /** Without it, no measurement shares the machine with a purge. */
+  retention?: { content: string; records?: string };
 }
 
 let databases = 0;
@@ -32,11 +34,10 @@ export async function createDatabase({ serverUrl }: Pick<Rig, "serverUrl">, temp
   return { name, url, sql, drop: () => sql.end().then(() => asAdmin(`drop database ${name} with (force)`)) };
 }
 
-export function settingsFor({ provider }: Rig, extra: object = {}): object {
+export function settingsFor({ provider, retention = { content: "90d" } }: Rig, extra: object = {}): object {
   return {
     providers: { main: { type: "infrai", apiKey: "bench-key", baseUrl: provider.url, concurrency: 256, ...extra } },
-    // The large ledger keeps all its content, and no measurement shares the machine with a purge.
-    retention: { content: "90d" },
+    retention,
   };
 }
 

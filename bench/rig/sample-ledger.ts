@@ -13,6 +13,8 @@ import { notice } from "./rig";
 export const SAMPLE_SIZE = 1000;
 export const SAMPLE_MS = 8 * MINUTE;
 const SIGN_UPS = 200;
+/** Without a canary, its page would read nothing. */
+export const STREAMS = { shipment: { canary: { percent: 10, retry: { attempts: 5 } } } };
 
 /** How many in a thousand notices meet each of the fake's scenarios. The rest are delivered at once. */
 const TROUBLE = {
@@ -41,27 +43,34 @@ function noticeAt(number: number, later: string): object {
   };
 }
 
+const PUBLIC_URL = "http://127.0.0.1";
+
+export const environmentFor = (databaseUrl: string): ReturnType<typeof readEnvironment> =>
+  readEnvironment({
+    DATABASE_URL: databaseUrl,
+    SENDLEDGER_SECRET: SECRET,
+    SENDLEDGER_API_KEY: API_KEY,
+    SENDLEDGER_URL: PUBLIC_URL,
+  });
+
 /** Has the real engine write a thousand messages in mixed states, starting at `startAt` on a fake clock. */
 export async function writeSample(databaseUrl: string, startAt: number): Promise<void> {
   const clock = new FakeClock(startAt);
   const fake = await startFake({ clock });
-  const url = "http://127.0.0.1";
-  const environment = readEnvironment({
-    DATABASE_URL: databaseUrl,
-    SENDLEDGER_SECRET: SECRET,
-    SENDLEDGER_API_KEY: API_KEY,
-    SENDLEDGER_URL: url,
-  });
   const written = {
     from: "shop@example.com",
     providers: { main: fake.settings },
     reconciler: { requestsPerSecond: 1000 },
+    streams: STREAMS,
   };
-  const runtime = await openRuntime(resolveSettings(written, environment), { clock, log: createLog("silent") });
+  const runtime = await openRuntime(resolveSettings(written, environmentFor(databaseUrl)), {
+    clock,
+    log: createLog("silent"),
+  });
   const serve = serveRoutes(runtime, routes);
   const post = async (route: string, body: object): Promise<void> => {
     const init = { method: "POST", body: JSON.stringify(body), headers: { authorization: `Bearer ${API_KEY}` } };
-    const answer = await serve(new Request(`${url}/api/v1${route}`, init));
+    const answer = await serve(new Request(`${PUBLIC_URL}/api/v1${route}`, init));
     if (!answer.ok) throw new Error(`${route} answered ${await answer.text()}`);
   };
 

@@ -4,7 +4,7 @@ import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { Tabs } from "../ui/tabs";
 
-const WINDOWS = ["15m", "1h", "6h", "24h", "7d"] as const;
+const WINDOWS = ["15m", "1h", "6h", "24h", "7d", "30d"] as const;
 export type Window = (typeof WINDOWS)[number];
 
 /** The span of time that a page looks at, kept in its URL. */

@@ -54,6 +54,10 @@ export const events = pgTable(
   },
   (table) => [
     index("events_message").on(table.messageId),
+    index("events_fates")
+      .on(table.type, table.messageId, table.round)
+      .where(sql`type in ('deferred', 'complained')`)
+      .concurrently(),
     index("events_pending").on(table.receivedAt).where(sql`pending`),
     index("events_unmatched").on(table.providerMessageId).where(sql`message_id is null`),
     index("events_to_check").on(table.provider, table.checkAt).where(sql`check_at is not null`),

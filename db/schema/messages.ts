@@ -60,8 +60,9 @@ export const messages = pgTable(
   },
   (table) => [
     uniqueIndex("messages_key").on(table.keyHash),
-    // Suspected duplicates in a window are found from this alone. It only ever grows at its end.
+    // Suspected duplicates are found from these two alone.
     index("messages_content").on(table.id, table.contentHash),
+    index("messages_same_content").on(table.contentHash, table.id).concurrently(),
     index("messages_address").on(table.addressHash),
     index("messages_local_part").on(table.localPartHash),
     index("messages_account").on(table.accountHash).where(sql`account_hash is not null`),
@@ -88,6 +89,9 @@ export const QUEUED_LANE = sql`(case when state = 'pending_delivery' then ltrim(
 
 /** Secret mail that may still have its content. */
 export const HOLDS_SECRET = sql`secret and evidence is null and state <> 'closed'`;
+
+/** A verification's mail that no provider has taken, and that one still could. */
+export const IS_UNSENT_LINK = sql`verification_id is not null and evidence is null and state <> 'undeliverable'`;
 
 /** State. `lib/policy/delivery.ts` says what each column means. */
 export const deliveries = pgTable(
@@ -154,6 +158,24 @@ export const deliveries = pgTable(
     index("deliveries_in_doubt").on(table.provider).where(sql`in_doubt`),
     index("deliveries_state").on(table.state, table.id),
     index("deliveries_failed").on(table.changedAt).where(sql`state in ('undeliverable', 'needs_review')`),
+    // Review can hold a month's mail, which every page counts. This has all that they read of it.
+    index("deliveries_review")
+      .on(
+        table.stream,
+        table.secret,
+        table.reason,
+        table.statusClass,
+        table.provider,
+        table.app,
+        table.kind,
+        table.changedAt,
+        table.addressHash,
+        table.copyOf,
+        table.id,
+      )
+      .where(sql`state = 'needs_review'`)
+      .concurrently(),
+    index("deliveries_unsent_links").on(table.verificationId).where(IS_UNSENT_LINK).concurrently(),
     index("deliveries_possible_duplicate").on(table.id).where(sql`possible_duplicate`),
     index("deliveries_secret").on(table.expiresAt).where(HOLDS_SECRET).concurrently(),
     index("deliveries_app").on(table.app, table.id).where(sql`app <> 'default'`).concurrently(),

@@ -36,6 +36,7 @@ export const suppressions = pgTable(
       .on(table.addressHash, sql`coalesce(stream, '')`, table.observed)
       .where(sql`lifted_at is null`),
     index("suppressions_address").on(table.addressHash),
+    index("suppressions_message").on(table.messageId).where(sql`message_id is not null`).concurrently(),
     index("suppressions_several_causes").on(table.id).where(sql`causes is not null`),
   ],
 );

@@ -27,3 +27,17 @@ export async function inBatches(
   for (let handled = size; handled >= size && hasTime(ctx, limits); total += handled) handled = await batch(size);
   return total;
 }
+
+/** Runs `work`, and then rests `times` as long as it took, which leaves the database to the mail. */
+export async function withRest<T>(
+  { clock }: Context,
+  { until, signal }: PassLimits,
+  times: number,
+  work: () => Promise<T>,
+): Promise<T> {
+  const startedAt = clock.now();
+  const result = await work();
+  const rest = Math.min(times * (clock.now() - startedAt), until - clock.now());
+  if (rest > 0) await clock.sleep(rest, signal);
+  return result;
+}

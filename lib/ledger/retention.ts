@@ -10,11 +10,20 @@ import { DAY } from "@/lib/base/clock";
 import { firstIdAt } from "@/lib/base/ids";
 import { OPEN_STATES } from "@/lib/policy/vocabulary";
 import { type Context, transact } from "./context";
-import { type Counts, inBatches, type PassLimits } from "./pass";
-import { removeMessages, removeVerifications } from "./remove";
+import { type Counts, hasTime, type PassLimits, withRest } from "./pass";
+import { removeContents, removeMessages, removeVerifications } from "./remove";
 import { SELECTION_LIFETIME_MS } from "./selection";
 
 const BATCH = 500;
+/** A backlog gets a fifth of one connection's time, which is many times what keeping up takes. */
+const REST = 4;
+
+/** Removes a batch, and gives its size. */
+type Job = () => Promise<number>;
+/** Removes a batch with ids above `after`, and gives those in order. */
+type Removal = (ctx: Context, before: number, after: string) => Promise<string[]>;
+
+const idsOf = (rows: readonly { id: string }[]): string[] => rows.map(({ id }) => id);
 
 /** Age runs from a message's last change of state, so mail that was stuck for long is not removed as it goes out. */
 const endedBefore = (time: number): SQL | undefined =>
@@ -30,49 +39,40 @@ const endedBefore = (time: number): SQL | undefined =>
 
 // Each batch locks what it removes and skips what others hold, so a person's retry and retention never cross.
 
-function removeContent(ctx: Context, before: number, limit: number): Promise<number> {
-  return transact(ctx, async ({ db, clock }) => {
-    const liveLink = db
+const removeContent: Removal = (ctx, before, after) =>
+  transact(ctx, async (tx) => {
+    const liveLink = tx.db
       .select()
       .from(links)
-      .where(and(eq(links.messageId, deliveries.id), gt(links.expiresAt, clock.now())));
-    const rows = await db
+      .where(and(eq(links.messageId, deliveries.id), gt(links.expiresAt, tx.clock.now())));
+    const rows = await tx.db
       .select({ id: deliveries.id })
       .from(contents)
       .innerJoin(deliveries, eq(deliveries.id, contents.id))
-      .where(and(lt(contents.id, firstIdAt(before)), endedBefore(before), notExists(liveLink)))
-      .limit(limit)
+      .where(and(gt(contents.id, after), lt(contents.id, firstIdAt(before)), endedBefore(before), notExists(liveLink)))
+      .orderBy(contents.id)
+      .limit(BATCH)
       .for("update", { of: deliveries, skipLocked: true });
-    await db.delete(contents).where(
-      anyId(
-        contents.id,
-        rows.map(({ id }) => id),
-      ),
-    );
-    return rows.length;
+    await removeContents(tx, idsOf(rows));
+    return idsOf(rows);
   });
-}
 
-function removeOldMessages(ctx: Context, before: number, limit: number): Promise<number> {
-  return transact(ctx, async (tx) => {
-    const old = and(endedBefore(before), isNull(deliveries.verificationId));
+const removeOldMessages: Removal = (ctx, before, after) =>
+  transact(ctx, async (tx) => {
     const rows = await tx.db
       .select({ id: deliveries.id })
       .from(deliveries)
-      .where(old)
-      .limit(limit)
+      .where(and(gt(deliveries.id, after), endedBefore(before), isNull(deliveries.verificationId)))
+      .orderBy(deliveries.id)
+      .limit(BATCH)
       .for("update", { skipLocked: true });
-    await removeMessages(
-      tx,
-      rows.map(({ id }) => id),
-    );
-    return rows.length;
+    await removeMessages(tx, idsOf(rows));
+    return idsOf(rows);
   });
-}
 
 /** A verification goes whole, once its last link has expired and each of its messages is old enough. */
-function removeOldVerifications(ctx: Context, before: number, limit: number): Promise<number> {
-  return transact(ctx, async (tx) => {
+const removeOldVerifications: Removal = (ctx, before, after) =>
+  transact(ctx, async (tx) => {
     const stillNeeded = tx.db
       .select({ id: deliveries.id })
       .from(links)
@@ -86,53 +86,66 @@ function removeOldVerifications(ctx: Context, before: number, limit: number): Pr
     const locked = await tx.db
       .select({ id: verifications.id })
       .from(verifications)
-      .where(old)
-      .limit(limit)
+      .where(and(gt(verifications.id, after), old))
+      .orderBy(verifications.id)
+      .limit(BATCH)
       .for("update", { skipLocked: true });
     // Asked again under the lock: a retry may have reopened a message without changing its verification's row.
     const rows = await tx.db
       .select({ id: verifications.id })
       .from(verifications)
-      .where(
-        and(
-          anyId(
-            verifications.id,
-            locked.map(({ id }) => id),
-          ),
-          old,
-        ),
-      );
-    await removeVerifications(
-      tx,
-      rows.map(({ id }) => id),
-    );
-    return rows.length;
+      .where(and(anyId(verifications.id, idsOf(locked)), old))
+      .orderBy(verifications.id);
+    await removeVerifications(tx, idsOf(rows));
+    return idsOf(rows);
   });
+
+/** A batch of each in turn, so that one backlog does not hold up the others. */
+async function inTurns(ctx: Context, limits: PassLimits, jobs: Record<string, Job>): Promise<Counts> {
+  const counts: Counts = Object.fromEntries(Object.keys(jobs).map((name) => [name, 0]));
+  const turns = Object.entries(jobs);
+  for (let turn = turns.shift(); turn && hasTime(ctx, limits); turn = turns.shift()) {
+    const [name, job] = turn;
+    const removed = await withRest(ctx, limits, REST, job);
+    counts[name] = (counts[name] ?? 0) + removed;
+    if (removed >= BATCH) turns.push(turn);
+  }
+  return counts;
 }
 
 /** Removes what is past its time, in small batches. Suppressions and the audit log are never removed. */
-export async function enforceRetention(ctx: Context, limits: PassLimits): Promise<Counts> {
+export function enforceRetention(ctx: Context, limits: PassLimits): Promise<Counts> {
   const { db, settings, clock } = ctx;
   const contentBefore = clock.now() - settings.retention.content;
   const recordsBefore = clock.now() - settings.retention.records;
-  const prune = (key: Column, condition: SQL | undefined): Promise<number> =>
-    inBatches(ctx, limits, BATCH, async (size) => {
-      const some = sql`(select ${key} from ${key.table} where ${condition} limit ${size})`;
+  // Each batch starts where the last ended, and so does not pass again over the old mail that must stay.
+  const walk = (remove: Removal, before: number): Job => {
+    let after = firstIdAt(0);
+    return async () => {
+      const ids = await remove(ctx, before, after);
+      after = ids.at(-1) ?? after;
+      return ids.length;
+    };
+  };
+  const prune =
+    (key: Column, condition: SQL | undefined): Job =>
+    async () => {
+      const some = sql`(select ${key} from ${key.table} where ${condition} limit ${BATCH})`;
       return (await db.delete(key.table).where(inArray(key, some)).returning({ removed: sql`1` })).length;
-    });
-  return {
-    contents: await inBatches(ctx, limits, BATCH, (size) => removeContent(ctx, contentBefore, size)),
-    messages: await inBatches(ctx, limits, BATCH, (size) => removeOldMessages(ctx, recordsBefore, size)),
-    verifications: await inBatches(ctx, limits, BATCH, (size) => removeOldVerifications(ctx, recordsBefore, size)),
-    unmatchedEvents: await prune(events.keyHash, and(isNull(events.messageId), lt(events.receivedAt, contentBefore))),
-    webhooks: await prune(webhooks.id, and(lt(webhooks.id, firstIdAt(contentBefore)), eq(webhooks.state, "delivered"))),
-    nonces: await prune(webhookNonces.nonceHash, lt(webhookNonces.createdAt, recordsBefore)),
-    bulkActions: await prune(
+    };
+  return inTurns(ctx, limits, {
+    contents: walk(removeContent, contentBefore),
+    messages: walk(removeOldMessages, recordsBefore),
+    verifications: walk(removeOldVerifications, recordsBefore),
+    unmatchedEvents: prune(events.keyHash, and(isNull(events.messageId), lt(events.receivedAt, contentBefore))),
+    webhooks: prune(webhooks.id, and(lt(webhooks.id, firstIdAt(contentBefore)), eq(webhooks.state, "delivered"))),
+    nonces: prune(webhookNonces.nonceHash, lt(webhookNonces.createdAt, recordsBefore)),
+    bulkActions: prune(
       bulkActions.id,
       and(lt(bulkActions.id, firstIdAt(contentBefore)), eq(bulkActions.state, "done")),
     ),
     // Resend's rules promise that a key is remembered for a day.
-    answers: await prune(answers.keyHash, lt(answers.createdAt, Math.min(contentBefore, ctx.clock.now() - DAY))),
-    selections: await prune(selections.id, lt(selections.id, firstIdAt(clock.now() - SELECTION_LIFETIME_MS))),
-  };
+    answers: prune(answers.keyHash, lt(answers.createdAt, Math.min(contentBefore, ctx.clock.now() - DAY))),
+    selections: prune(selections.id, lt(selections.id, firstIdAt(clock.now() - SELECTION_LIFETIME_MS))),
+  });
 }

@@ -1,15 +1,17 @@
-import { and, desc, eq, isNull, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, isNull, sql } from "drizzle-orm";
 import { z } from "zod";
-import { at, query } from "@/db/database";
+import { query } from "@/db/database";
 import { deliveries } from "@/db/schema/messages";
 import { suppressions } from "@/db/schema/suppressions";
 import { maskAddress } from "@/lib/base/address";
 import { iso } from "@/lib/base/clock";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
+import { type Cover, coverSince } from "@/lib/ledger/periods";
 import { SUPPRESSION_REASONS } from "@/lib/policy/vocabulary";
 import { IS_TERMINAL_FAILURE } from "./signals";
-import { countWhere, madeSince, windowQuery } from "./window";
+import { outcomesIn, tallyIn } from "./tallies";
+import { madeSince, windowQuery } from "./window";
 
 const armView = z.object({
   messages: z.int(),
@@ -35,44 +37,32 @@ export const canaryView = z
   .meta({ id: "Canary" });
 export type CanaryView = z.output<typeof canaryView>;
 
-const NOTHING: Arm = {
-  messages: 0,
-  terminal: 0,
-  attempts: 0,
-  throttled: 0,
-  delays: 0,
-  delayMs: 0,
-  suppressions: 0,
-  observed: 0,
-};
-
-/** One pass over the stream's messages. The waits and suppressions that are joined to it are few. */
-function countArms({ db }: Context, stream: string, since: number): Promise<(Arm & { canary: boolean })[]> {
-  const total = (column: string): SQL => sql.raw(`coalesce(sum(${column}), 0)::float8`);
-  return query(
+/** Both arms of a stream, as sums for each field of `Arm`. */
+function countArms({ db }: Context, stream: string, cover: Cover) {
+  return query<{ canary: boolean; field: string; value: number }>(
     db,
-    sql`select canary, count(*)::int as messages, ${countWhere(IS_TERMINAL_FAILURE)} as terminal,
-        ${total("attempt_count")} as attempts, ${total("throttled")} as throttled, ${total("delays")} as delays,
-        ${total("delay_ms")} as "delayMs", ${total("enforced")} as suppressions, ${total("observed")} as observed
-      from deliveries left join (
-        select message_id, ${countWhere(sql`outcome = 'throttled'`)} as throttled, count(delay_ms)::int as delays, sum(delay_ms::float8) as delay_ms
-        from attempts where outcome <> 'accepted' and started_at >= ${at(since)} group by message_id
-      ) failed on failed.message_id = id left join (
-        select message_id, ${countWhere(sql`not observed`)} as enforced, ${countWhere(sql`observed`)} as observed
-        from suppressions where ${madeSince(sql`id`, since)} group by message_id
-      ) added on added.message_id = id
-      where stream = ${stream} and ${madeSince(sql`id`, since)} group by canary`,
+    sql`select canary, field, value::float8 from (
+          select canary, sum(messages) as messages, sum(messages) filter (where ${IS_TERMINAL_FAILURE}) as terminal, sum(attempts) as attempts
+          from ${outcomesIn(cover)} counts where stream = ${stream} group by canary
+        ) sums, lateral (values ('messages', messages), ('terminal', terminal), ('attempts', attempts)) fields (field, value)
+      union all select split_part(series, ' ', 1)::boolean, split_part(series, ' ', 2), sum(amount)
+        from ${tallyIn("arms", cover)} tally where split_part(series, ' ', 3) = ${stream} group by series`,
   );
 }
 
 /** Each stream that has a canary, set beside the rest of that stream. */
 export function listCanaries(ctx: Context, window: number): Promise<CanaryView[]> {
   return report(ctx, async (read) => {
+    const cover = await coverSince(read, ctx.clock.now() - window);
     const views: CanaryView[] = [];
     for (const [stream, { canary }] of Object.entries(ctx.settings.streams)) {
       if (!canary) continue;
-      const counts = await countArms(read, stream, ctx.clock.now() - window);
-      const arm = (inCanary: boolean): Arm => armView.parse(counts.find((row) => row.canary === inCanary) ?? NOTHING);
+      const sums = await countArms(read, stream, cover);
+      const arm = (inCanary: boolean): Arm => {
+        const sumOf = (field: string): number =>
+          sums.find((row) => row.canary === inCanary && row.field === field)?.value ?? 0;
+        return armView.parse(Object.fromEntries(Object.keys(armView.shape).map((field) => [field, sumOf(field)])));
+      };
       views.push({
         stream,
         percent: canary.percent,

@@ -1,13 +1,15 @@
 import { type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { at, query } from "@/db/database";
+import { query } from "@/db/database";
 import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import { FAILURE_CLASS } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
-import { DUPLICATE_KINDS, duplicatesSince } from "./duplicates";
+import { type Cover, coverSince } from "@/lib/ledger/periods";
+import { DUPLICATE_KINDS, duplicatesIn } from "./duplicates";
 import { IS_TERMINAL_FAILURE } from "./signals";
-import { type Buckets, bucketsOf, countWhere, madeSince } from "./window";
+import { outcomesIn, type TallyName, tallyIn } from "./tallies";
+import { bucketsOf } from "./window";
 
 export const chartView = z
   .object({
@@ -22,68 +24,51 @@ export const chartView = z
   .meta({ id: "Chart" });
 export type Chart = z.output<typeof chartView>;
 
-const ID = sql`id`;
-const COUNT = sql`count(*)`;
-
-/** Rows of `(bucket, series, value)` for what was made in the window. */
-function byId(buckets: Buckets, series: SQL, from: SQL, where: SQL = sql`true`): SQL {
-  return sql`select ${buckets.ofId(ID)}, ${series}, count(*)::float8 from ${from}
-    where ${where} and ${madeSince(ID, buckets.since)} group by 1, 2`;
+interface Frame {
+  cover: Cover;
+  now: number;
+  /** The index of the bar that a row's `at` falls in. */
+  bucket: SQL;
 }
 
-/** The same for attempts, which count when they started and not when their message came. */
-function byAttempt(buckets: Buckets, series: SQL, where: SQL, value: SQL = COUNT): SQL {
-  return sql`select ${buckets.ofTime(sql`started_at`)}, ${series}, ${value}::float8 from attempts
-    where ${where} and started_at >= ${at(buckets.since)} group by 1, 2`;
-}
+/** Rows of `(bucket, series, value)`. */
+const bars = ({ bucket }: Frame, series: SQL, value: SQL, from: SQL, where: SQL = sql`true`): SQL =>
+  sql`select ${bucket}, ${series}, (${value})::float8 from ${from} counts where ${where} group by 1, 2`;
 
-/** A confirmed link proves the stages before it, even where the provider reports no delivery. */
-function funnel(buckets: Buckets): SQL {
-  const confirmed = sql`status = 'verified'`;
-  return sql`select bucket, series, value::float8 from (
-      select ${buckets.ofId(sql`verifications.id`)} as bucket, count(*) as created,
-        ${countWhere(sql`${confirmed} or evidence is not null`)} as accepted,
-        ${countWhere(sql`${confirmed} or state = 'delivered'`)} as delivered, ${countWhere(confirmed)} as confirmed
-      from verifications left join lateral (
-        select state, evidence from deliveries where id = message_id and not ${confirmed} limit 1
-      ) newest on true
-      where ${madeSince(sql`verifications.id`, buckets.since)} group by 1
-    ) totals, lateral (values ('created', created), ('accepted', accepted), ('delivered', delivered), ('confirmed', confirmed)) stage (series, value)`;
-}
+const ofTally = (frame: Frame, name: TallyName, value: SQL = sql`sum(count)`): SQL =>
+  bars(frame, sql`series`, value, tallyIn(name, frame.cover));
+
+const ofMessages = (frame: Frame, series: SQL, where?: SQL): SQL =>
+  bars(frame, series, sql`sum(messages)`, outcomesIn(frame.cover), where);
 
 /** Seconds from a link's making to its acceptance, or until now while it is still on its way. */
-function linkWait(buckets: Buckets, now: number): SQL {
-  const inWindow = madeSince(sql`message_id`, buckets.since);
-  return sql`select bucket, series, value from (
-      select ${buckets.ofId(sql`message_id`)} as bucket, percentile_disc(array[0.5, 0.95, 1]) within group (
-        order by date_part('epoch', ended_at - created_at)) as waits
-      from links join (
-        select message_id, finished_at as ended_at from attempts where outcome = 'accepted' and round = 1 and ${inWindow}
-        union all select id, ${at(now)} from deliveries
-          where state in ('pending_delivery', 'sending', 'unconfirmed', 'needs_review') and evidence is null and round = 1
-      ) ends using (message_id) where ${inWindow} group by 1
+function linkWait({ cover, bucket, now }: Frame): SQL {
+  const percentile = (share: number): SQL => sql`min(wait) filter (where so_far >= ${share}::numeric * total)`;
+  return sql`select bucket, series, value / 1000 from (
+      select bucket, array[${percentile(0.5)}, ${percentile(0.95)}, max(wait)] as waits from (
+        select bucket, wait, sum(count) over (partition by bucket order by wait) as so_far, sum(count) over (partition by bucket) as total
+        from (
+          select ${bucket} as bucket, max(amount) as wait, sum(count) as count from ${tallyIn("link-waits", cover)} tally group by 1, series
+          union all select ${bucket}, ${now}::float8 - amount, count from ${tallyIn("links-waiting", cover)} tally
+        ) bands
+      ) ranked group by bucket
     ) totals, unnest(array['p50', 'p95', 'longest'], waits) wait (series, value)`;
 }
 
-const intake = (buckets: Buckets): SQL => byId(buckets, sql`'messages'::text`, sql`messages`);
+const intake = (frame: Frame): SQL => ofMessages(frame, sql`'messages'::text`);
 
 const CHARTS = {
-  "link-wait": (buckets, now) => [linkWait(buckets, now)],
-  failures: (buckets) => [byId(buckets, FAILURE_CLASS, sql`deliveries`, IS_TERMINAL_FAILURE)],
-  duplicates: (buckets) =>
-    DUPLICATE_KINDS.map(
-      (kind) =>
-        sql`select ${buckets.ofTime(sql`happened_at`)}, ${kind}::text, count(*)::float8 from ${duplicatesSince(kind, buckets.since)} found group by 1`,
-    ),
-  review: (buckets) => [intake(buckets), byId(buckets, sql`state`, sql`deliveries`, sql`state = 'needs_review'`)],
-  traffic: (buckets) => [intake(buckets), byAttempt(buckets, sql`'attempts'::text`, sql`true`)],
-  throttled: (buckets) => [byAttempt(buckets, sql`provider`, sql`outcome = 'throttled'`)],
-  delays: (buckets) => [
-    byAttempt(buckets, sql`delay_reason`, sql`delay_reason is not null`, sql`(avg(delay_ms) / 1000)`),
-  ],
-  suppressions: (buckets) => [byId(buckets, sql`reason`, sql`suppressions`, sql`not observed`)],
-  verifications: (buckets) => [funnel(buckets)],
-} satisfies Record<string, (buckets: Buckets, now: number) => SQL[]>;
+  "link-wait": (frame) => [linkWait(frame)],
+  failures: (frame) => [ofMessages(frame, FAILURE_CLASS, IS_TERMINAL_FAILURE)],
+  duplicates: (frame) =>
+    DUPLICATE_KINDS.map((kind) => bars(frame, sql`${kind}::text`, sql`sum(count)`, duplicatesIn(kind, frame.cover))),
+  review: (frame) => [intake(frame), ofMessages(frame, sql`state`, sql`state = 'needs_review'`)],
+  traffic: (frame) => [intake(frame), ofTally(frame, "attempts")],
+  throttled: (frame) => [ofTally(frame, "throttled")],
+  delays: (frame) => [ofTally(frame, "delays", sql`sum(amount) / sum(count) / 1000`)],
+  suppressions: (frame) => [ofTally(frame, "suppressions")],
+  verifications: (frame) => [ofTally(frame, "funnel")],
+} satisfies Record<string, (frame: Frame) => SQL[]>;
 
 export type ChartName = keyof typeof CHARTS;
 export const CHART_NAMES = Object.keys(CHARTS) as ChartName[];
@@ -92,17 +77,19 @@ export async function readChart(ctx: Context, name: string, window: number): Pro
   const chart = CHART_NAMES.find((known) => known === name);
   if (!chart) throw new Problem("not_found", `No chart has this name. The charts are ${CHART_NAMES.join(", ")}.`);
   const now = ctx.clock.now();
-  const buckets = bucketsOf(now, window);
-  const rows = await report(ctx, ({ db }) =>
-    query<{ bucket: number; series: string; value: number }>(
-      db,
-      sql`select * from (${sql.join(CHARTS[chart](buckets, now), sql` union all `)}) chart (bucket, series, value)`,
-    ),
-  );
+  const { since, stepMs, starts } = bucketsOf(now, window);
+  const bucket = sql`least(floor((at - ${starts[0]}::float8) / ${stepMs}::float8)::int, ${starts.length - 1}::int)`;
+  const rows = await report(ctx, async (read) => {
+    const parts = CHARTS[chart]({ cover: await coverSince(read, since, starts), now, bucket });
+    return query<{ bucket: number; series: string; value: number }>(
+      read.db,
+      sql`select * from (${sql.join(parts, sql` union all `)}) chart (bucket, series, value)`,
+    );
+  });
   const valuesIn = (index: number): Record<string, number> =>
     Object.fromEntries(rows.filter(({ bucket }) => bucket === index).map(({ series, value }) => [series, value]));
   return {
-    stepMs: buckets.stepMs,
-    points: buckets.starts.map((start, index) => ({ at: iso(start), values: valuesIn(index) })),
+    stepMs,
+    points: starts.map((start, index) => ({ at: iso(start), values: valuesIn(index) })),
   };
 }

@@ -3,8 +3,10 @@ import { z } from "zod";
 import { query } from "@/db/database";
 import { deliveries } from "@/db/schema/messages";
 import { filterCondition, filterFields, type MessageFilter } from "@/lib/intake/messages/filter";
+import { sharesByState } from "@/lib/intake/messages/narrow";
 import { type Context, report } from "@/lib/ledger/context";
 import { MESSAGE_ID } from "@/lib/ledger/copies";
+import { fromRows, inSpan } from "@/lib/ledger/periods";
 import { MESSAGE_STATES } from "@/lib/policy/vocabulary";
 import { section } from "@/lib/settings/fields";
 
@@ -22,11 +24,16 @@ export type Counts = z.output<typeof countsView>;
 export function countMessages(ctx: Context, filter: MessageFilter): Promise<Counts> {
   return report(ctx, async (read) => {
     const matches = filterCondition(read, filter);
-    const columns = MESSAGE_STATES.map(
-      (state) => sql`(select count(distinct id)::int from (
-        select ${MESSAGE_ID} as id from deliveries where ${and(eq(deliveries.state, state), matches)} limit ${COUNT_LIMIT}
-      ) found) as ${sql.identifier(state)}`,
-    );
+    const shares = await sharesByState(read, filter);
+    const columns = MESSAGE_STATES.map((state) => {
+      const { counted = 0, spans } = shares?.(state) ?? {};
+      const where = and(eq(deliveries.state, state), matches, spans && inSpan(deliveries.id));
+      const rest = Math.max(0, COUNT_LIMIT - counted);
+      const rows = sql`select ${MESSAGE_ID} as id from deliveries where ${where} limit ${rest}`;
+      return sql`(select ${COUNT_LIMIT - rest} + count(distinct id)::int from (
+        ${spans ? sql`select id from ${fromRows(spans, rows)} found limit ${rest}` : rows}
+      ) found) as ${sql.identifier(state)}`;
+    });
     const [byState] = await query(read.db, sql`select ${sql.join(columns, sql`, `)}`);
     return countsView.parse({ byState, limit: COUNT_LIMIT });
   });

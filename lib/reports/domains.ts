@@ -1,18 +1,18 @@
 import { type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { anyText, query } from "@/db/database";
-import { iso } from "@/lib/base/clock";
+import { anyText, array, query } from "@/db/database";
+import { DAY, iso } from "@/lib/base/clock";
 import { gistOf } from "@/lib/base/gist";
 import { firstIdAt } from "@/lib/base/ids";
 import { FATES, HAS_FATE } from "@/lib/intake/messages/fates";
 import { type Context, report } from "@/lib/ledger/context";
 import { pageQuery } from "@/lib/ledger/page";
+import { type Cover, coverSince, fromRows, periodOf } from "@/lib/ledger/periods";
+import { asDayColumns, BY_DOMAIN, CAUSE_SAMPLE, DAY_COLUMNS, DAY_SUMS, FAILURES_BY_DOMAIN } from "./domain-counts";
 import { countWhere, epochMs, madeSince, windowQuery } from "./window";
 
 /** What is usual is read from this many messages before the window. */
 const USUAL_SAMPLE = 50_000;
-/** A domain's commonest cause is read from this many of its newest failures. */
-const CAUSE_SAMPLE = 25;
 const LONGEST_CAUSE = 300;
 /** This many failures, as at a mistyped domain, do not put it ahead of those with more mail. */
 const STRAY = 2;
@@ -55,7 +55,6 @@ const TALLY = sql.join(
   ],
   sql`, `,
 );
-const HAS_FAILED = sql`(${HAS_FATE.deferred} or ${HAS_FATE.bounced} or ${HAS_FATE.refused})`;
 
 /** Replies that differ only in a queue id, a time or an address are one cause. */
 function commonest(replies: readonly string[]): string | null {
@@ -67,7 +66,7 @@ function commonest(replies: readonly string[]): string | null {
 async function readCauses(
   { db }: Context,
   domains: readonly string[],
-  since: number,
+  cover: Cover,
 ): Promise<(domain: string) => string | null> {
   const rows = await query<{ domain: string; reply: string | null }>(
     db,
@@ -75,8 +74,13 @@ async function readCauses(
           (select coalesce(diagnostic, 'The provider said only “' || label || '”.') from events where message_id = failed.id and round = failed.round
             and type in ('failed', 'deferred') order by diagnostic is null, received_at desc limit 1),
           (select body from attempts where message_id = failed.id order by number desc limit 1)) as reply
-        from (select id, round, domain, row_number() over (partition by domain order by id desc) as place
-          from deliveries where ${madeSince(ID, since)} and ${anyText(sql`domain`, domains)} and ${HAS_FAILED}) failed
+        from (select id, row_number() over (partition by domain order by id desc) as place from (
+            select domain, failed_ids from ${fromRows(cover.spans, FAILURES_BY_DOMAIN)} counts where ${anyText(sql`domain`, domains)}
+            union all select named.domain, failed_ids from unnest(${array(domains, "text")}) named (domain), lateral (
+              select failed_ids from domain_counts where domain = named.domain and failed_ids is not null and ${cover.isCounted}
+              order by period desc fetch first ${sql.raw(String(CAUSE_SAMPLE))} rows with ties) stored
+          ) groups, unnest(failed_ids) id) newest,
+          lateral (select id, round, domain from deliveries where id = newest.id limit 1) failed
         where place <= ${CAUSE_SAMPLE} order by place`,
   );
   return (domain) =>
@@ -87,13 +91,23 @@ async function readCauses(
     );
 }
 
+/** Rows to add up by domain: whole days less their stale periods, the periods before the first day, and the rest from the rows. */
+function talliesIn({ since, spans, isCounted, isStale }: Cover): SQL {
+  const firstDay = periodOf(Math.ceil(since / DAY) * DAY);
+  return sql`(select domain, ${DAY_COLUMNS} from domain_days where period >= ${firstDay} and messages > 0
+    union all select domain, ${asDayColumns(-1)} from domain_counts where period >= ${firstDay} and ${isStale}
+    union all select domain, ${asDayColumns(1)} from domain_counts where period < ${firstDay} and ${isCounted}
+    union all select domain, ${asDayColumns(1)} from ${fromRows(spans, BY_DOMAIN)} counts)`;
+}
+
 export function readDomains(ctx: Context, { window, limit }: z.output<typeof domainsQuery>): Promise<Domains> {
   const since = ctx.clock.now() - window;
   return report(ctx, async (read) => {
+    const cover = await coverSince(read, since);
     const rows = await query<Tally & { domain: string; domains: number }>(
       read.db,
       sql`select *, (count(*) over ())::int as domains
-        from (select domain, ${TALLY} from deliveries where ${madeSince(ID, since)} and domain is not null group by domain) tallies
+        from (select domain, ${DAY_SUMS} from ${talliesIn(cover)} parts group by domain having sum(messages) > 0) tallies
         order by nullif(greatest(deferred + bounced + refused, ${STRAY}), ${STRAY}) desc nulls last, messages desc, domain limit ${limit}`,
     );
     const earlier = await query<Tally & { domain: string }>(
@@ -109,7 +123,7 @@ export function readDomains(ctx: Context, { window, limit }: z.output<typeof dom
     const causeAt = await readCauses(
       read,
       failing.map(({ domain }) => domain),
-      since,
+      cover,
     );
     const usualAt = new Map(earlier.map(({ domain, ...tally }) => [domain, tally]));
     const items = rows.map(({ domains: _, ...row }) => ({

@@ -1,6 +1,6 @@
 import { and, desc, eq, gte, ne, sql } from "drizzle-orm";
 import { z } from "zod";
-import { at, query } from "@/db/database";
+import { array, at, query } from "@/db/database";
 import { attempts } from "@/db/schema/attempts";
 import type { PauseRow } from "@/db/schema/engine";
 import { pollers } from "@/db/schema/evidence";
@@ -11,6 +11,7 @@ import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-
 import { presentAttempt } from "@/lib/ledger/present";
 import { attemptView } from "@/lib/ledger/views";
 import { currentRate } from "@/lib/policy/pacing";
+import { URGENCY } from "@/lib/policy/polling";
 import type { Provider } from "@/lib/providers/provider";
 import { failingView, isStrandedBy, readFailing } from "./failing";
 import { countWhere, epochMs } from "./window";
@@ -104,7 +105,9 @@ export async function readReconciler({ db, clock }: Context, provider: Provider)
   const [poller] = await db.select().from(pollers).where(eq(pollers.provider, provider.name));
   const [due] = await query<{ since: number | null }>(
     db,
-    sql`select ${epochMs(sql`min(check_at)`)} as since from receipts where provider = ${provider.name} and check_at is not null`,
+    // For each urgency apart, since that is how the index is ordered.
+    sql`select ${epochMs(sql`min(first)`)} as since from unnest(${array(Object.values(URGENCY), "int")}) each_urgency, lateral (
+      select min(check_at) as first from receipts where provider = ${provider.name} and urgency = each_urgency and check_at is not null) due`,
   );
   const now = clock.now();
   const feedSince = provider.readFeed ? (poller?.caughtUpAt ?? poller?.since) : undefined;

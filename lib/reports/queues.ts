@@ -1,4 +1,4 @@
-import { and, countDistinct, desc, eq, sql } from "drizzle-orm";
+import { and, desc, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { deliveries } from "@/db/schema/messages";
 import { iso } from "@/lib/base/clock";
@@ -21,6 +21,9 @@ export const queuesView = z.object({
 });
 export type Queues = z.output<typeof queuesView>;
 
+/** Only mail with several addresses needs the sort that `distinct` costs. */
+const MESSAGES = sql<number>`(count(*) filter (where kind is null) + count(distinct ${MESSAGE_ID}) filter (where kind is not null))::int`;
+
 /** The review queues that hold something, the longest first. */
 export function readQueues(ctx: Context, app?: string): Promise<Queues> {
   return report(ctx, async ({ db }) => {
@@ -28,14 +31,14 @@ export function readQueues(ctx: Context, app?: string): Promise<Queues> {
       .select({
         reason: sql<ReviewReason>`reason`,
         statusClass: sql<string | null>`${FAILURE_CLASS}`,
-        messages: countDistinct(MESSAGE_ID),
+        messages: MESSAGES,
         since: epochMs(sql`min(changed_at)`),
       })
       .from(deliveries)
       .where(and(eq(deliveries.state, "needs_review"), ofApp(deliveries.app, app)))
       // The rollup adds a row with no class for the whole queue.
       .groupBy(deliveries.reason, sql`rollup(${FAILURE_CLASS})`)
-      .orderBy(desc(countDistinct(MESSAGE_ID)), deliveries.reason);
+      .orderBy(desc(MESSAGES), deliveries.reason);
     const classesOf = (reason: ReviewReason): Record<string, number> =>
       Object.fromEntries(
         rows.filter((row) => row.reason === reason && row.statusClass).map((row) => [row.statusClass, row.messages]),

@@ -4,10 +4,11 @@ import { query } from "@/db/database";
 import { iso } from "@/lib/base/clock";
 import { FAILURE_CLASS } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
+import { type Cover, coverSince } from "@/lib/ledger/periods";
 import { STATUS_CLASSES } from "@/lib/policy/vocabulary";
-import { type DuplicateKind, duplicatesSince } from "./duplicates";
+import { type DuplicateKind, duplicatesIn } from "./duplicates";
 import { pendingAgeView, readPendingAge } from "./pending-age";
-import { madeSince } from "./window";
+import { outcomesIn } from "./tallies";
 
 const FAILURE_CLASSES = [...STATUS_CLASSES, "other"] as const;
 export type FailureClass = (typeof FAILURE_CLASSES)[number];
@@ -36,29 +37,28 @@ export const IS_TERMINAL_FAILURE = sql`state in ('undeliverable', 'needs_review'
 
 type Outcomes = Pick<Signals, "terminalFailuresByStatusClass" | "reviewShare">;
 
-async function readOutcomes({ db }: Context, since: number): Promise<Outcomes> {
-  const inWindow = madeSince(sql`id`, since);
-  const groups = await query<{ state: string | null; statusClass: string | null; count: number }>(
+async function readOutcomes({ db }: Context, cover: Cover): Promise<Outcomes> {
+  const groups = await query<{ state: string; statusClass: string | null; count: number }>(
     db,
-    sql`select state, ${FAILURE_CLASS} as "statusClass", count(*)::int from deliveries
-        where ${IS_TERMINAL_FAILURE} and ${inWindow} group by state, status_class
-      union all select null, null, count(*)::int from messages where ${inWindow}`,
+    sql`select state, case when ${IS_TERMINAL_FAILURE} then ${FAILURE_CLASS} end as "statusClass", sum(messages)::int as count
+      from ${outcomesIn(cover)} counts group by 1, 2`,
   );
-  const sum = (field: "state" | "statusClass", value: string | null): number =>
+  const sum = (field: "state" | "statusClass", value: string): number =>
     groups.reduce((total, group) => total + (group[field] === value ? group.count : 0), 0);
   const byClass = Object.fromEntries(FAILURE_CLASSES.map((name) => [name, sum("statusClass", name)]));
-  const [needsReview, total] = [sum("state", "needs_review"), sum("state", null)];
+  const needsReview = sum("state", "needs_review");
+  const total = groups.reduce((all, { count }) => all + count, 0);
   return {
     terminalFailuresByStatusClass: byClass as Outcomes["terminalFailuresByStatusClass"],
     reviewShare: { needsReview, total, ratio: total === 0 ? 0 : needsReview / total },
   };
 }
 
-async function countDuplicates({ db }: Context, since: number): Promise<Signals["duplicateKeys"]> {
+async function countDuplicates({ db }: Context, cover: Cover): Promise<Signals["duplicateKeys"]> {
   const count = async (kind: DuplicateKind): Promise<number> => {
-    const [row] = await query<{ count: number }>(
+    const [row] = await query<{ count: number | null }>(
       db,
-      sql`select count(*)::int from ${duplicatesSince(kind, since)} found`,
+      sql`select sum(count)::int as count from ${duplicatesIn(kind, cover)} found`,
     );
     return row?.count ?? 0;
   };
@@ -75,8 +75,8 @@ export async function readSignals(ctx: Context, window: number): Promise<Signals
   const since = ctx.clock.now() - window;
   const [pendingVerificationAge, outcomes, duplicateKeys] = await Promise.all([
     readPendingAge(ctx),
-    report(ctx, (read) => readOutcomes(read, since)),
-    report(ctx, (read) => countDuplicates(read, since)),
+    report(ctx, async (read) => readOutcomes(read, await coverSince(read, since))),
+    report(ctx, async (read) => countDuplicates(read, await coverSince(read, since))),
   ]);
   return { since: iso(since), pendingVerificationAge, duplicateKeys, ...outcomes };
 }

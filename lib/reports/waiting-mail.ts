@@ -1,16 +1,22 @@
-import { and, eq, inArray, isNull, type SQL, sql } from "drizzle-orm";
+import { and, eq, isNull, type SQL, sql } from "drizzle-orm";
 import { at, query } from "@/db/database";
 import { deliveries } from "@/db/schema/messages";
+import { isLate } from "@/lib/intake/messages/filter";
 import type { Context } from "@/lib/ledger/context";
-import { OPEN_STATES } from "@/lib/policy/vocabulary";
 import { countWhere, epochMs } from "./window";
 
 /** When a message should first have gone. Mail with a later `sendAt` has not begun to wait. */
 export const DUE_SINCE = sql`coalesce((select min(started_at) from attempts where message_id = deliveries.id), due_at, changed_at)`;
 
+const mayBeDue = (now: number): SQL => sql`${isLate(now)} or state = 'pending_delivery' and due_at is null`;
+
 /** Mail that is due, and that no provider is known to have taken. */
 export const isUnsent = (now: number): SQL | undefined =>
-  and(inArray(deliveries.state, [...OPEN_STATES]), isNull(deliveries.evidence), sql`${DUE_SINCE} <= ${at(now)}`);
+  and(
+    sql`(state = 'needs_review' or state = 'unconfirmed' or state = 'sending' or ${mayBeDue(now)})`,
+    isNull(deliveries.evidence),
+    sql`${DUE_SINCE} <= ${at(now)}`,
+  );
 
 export interface LateStream {
   stream: string;

@@ -1,6 +1,5 @@
 import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import { z } from "zod";
-import { array } from "@/db/database";
 import { DAY, HOUR, MINUTE, SECOND } from "@/lib/base/clock";
 import { duration } from "@/lib/base/duration";
 import { firstIdAt } from "@/lib/base/ids";
@@ -26,9 +25,6 @@ export interface Buckets {
   stepMs: number;
   /** On round times, so that a bar keeps its place from one refresh to the next. */
   starts: number[];
-  /** The index in `starts` of a row's id, or of a time. */
-  ofId(id: SQLWrapper): SQL;
-  ofTime(time: SQLWrapper): SQL;
 }
 
 export function bucketsOf(now: number, window: number): Buckets {
@@ -36,16 +32,5 @@ export function bucketsOf(now: number, window: number): Buckets {
   const stepMs = STEPS.find((step) => window / step <= MOST_BUCKETS) ?? 2 * DAY;
   const first = Math.floor(since / stepMs);
   const starts = Array.from({ length: Math.floor(now / stepMs) - first + 1 }, (_, index) => (first + index) * stepMs);
-  const times = array(
-    starts.map((start) => new Date(start).toISOString()),
-    "text",
-  );
-  return {
-    since,
-    stepMs,
-    starts,
-    // The subqueries make Postgres read each list once, and not once a row.
-    ofId: (id) => sql`width_bucket(${id}, (select ${array(starts.map(firstIdAt), "uuid")})) - 1`,
-    ofTime: (time) => sql`width_bucket(${time}, (select ${times}::timestamptz[])) - 1`,
-  };
+  return { since, stepMs, starts };
 }

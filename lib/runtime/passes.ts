@@ -11,6 +11,7 @@ import { enforceRetention } from "@/lib/ledger/retention";
 import { foldTotals } from "@/lib/ledger/totals";
 import { evaluateAlerts } from "@/lib/operations/alerts/evaluate";
 import { notifyChannel } from "@/lib/operations/alerts/notify";
+import { keepCounts } from "@/lib/operations/counts/keep";
 import { runBulkActions } from "@/lib/operations/review/run-bulk";
 import { runLifts } from "@/lib/operations/suppressions/run-lifts";
 import type { Settings } from "@/lib/settings/settings";
@@ -49,6 +50,7 @@ export function scheduledPasses(settings: Settings): ScheduledPass[] {
     ...alertPasses(settings),
     { name: "backfill", every: 5 * SECOND, run: backfill },
     { name: "totals", every: MINUTE, run: foldTotals },
+    { name: "counts", every: 20 * SECOND, run: keepCounts },
     { name: "retention", every: MINUTE, run: enforceRetention },
   ];
 }

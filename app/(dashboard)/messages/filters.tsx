@@ -41,7 +41,7 @@ export function useFilter(): [Filter, SetFilter] {
   return [Object.fromEntries(Object.entries(values).filter(([, value]) => value)), set];
 }
 
-const HOURS_BACK = { "Last hour": 1, "Last 24 hours": 24, "Last 7 days": 168 };
+const HOURS_BACK = { "Last hour": 1, "Last 24 hours": 24, "Last 7 days": 168, "Last 30 days": 720 };
 
 const readable = (value: string): string =>
   /^\d{4}-\d\d-\d\dT/.test(value) ? formatMoment(value, "short") : value.replaceAll("_", " ").replaceAll(",", ", ");

@@ -17,3 +17,12 @@ export const HAS_FATE: Record<Fate, SQL> = {
     or reason = 'deadline_exceeded' and deferrals > 0))`,
   complaints: sql`deliveries.id in (select message_id from events where type = 'complained')`,
 };
+
+/** A message has at most one of these and `delivered`. A complaint comes on top. */
+export const FAILED_FATES = ["deferred", "bounced", "refused"] as const;
+
+/** The columns of the tables of counts that `deliveries` lacks. */
+export const FATE_COLUMNS = sql`case ${sql.join(
+  (["delivered", ...FAILED_FATES] as const).map((fate) => sql`when ${HAS_FATE[fate]} then ${fate}::text`),
+  sql` `,
+)} end as fate, ${HAS_FATE.complaints} as complained, kind is not null as shared`;

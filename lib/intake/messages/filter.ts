@@ -17,7 +17,9 @@ export const FAILURE_CLASS = sql<string>`coalesce(status_class, 'other')`;
 
 /** Mail that should have gone by now. Mail with a later `sendAt` is not late. */
 export const isLate = (now: number): SQL =>
-  sql`(state in ('pending_delivery', 'sending') and (attempt_count > 0 or due_at <= ${at(now)}))`;
+  // `< true` is "has been tried" in the words of the index `deliveries_due`, so that scheduled mail is not read.
+  sql`(state = 'sending' and (attempt_count > 0 or due_at <= ${at(now)})
+    or state = 'pending_delivery' and ((attempt_count = 0) < true or due_at <= ${at(now)}))`;
 
 /** One value, or several with commas between them. */
 const someOf = <const Values extends readonly [string, ...string[]]>(values: Values) =>
@@ -60,8 +62,30 @@ export const filterFields = section({
 export const messageFilter = section({ ...filterFields, ids: z.array(z.guid()).min(1).max(10_000).optional() });
 export type MessageFilter = z.output<typeof messageFilter>;
 
-const given = <T>(value: T | undefined, condition: (value: T) => SQL | undefined): SQL | undefined =>
+export const given = <T>(value: T | undefined, condition: (value: T) => SQL | undefined): SQL | undefined =>
   value === undefined ? undefined : condition(value);
+
+/** The part of a filter that stored counts can answer too, under the name `deliveries`. */
+export function countedCondition(ctx: Context, filter: MessageFilter): SQL | undefined {
+  return and(
+    given(filter.state, (states) => inArray(deliveries.state, states)),
+    // Only these states have a reason. Saying so lets the index on the state serve.
+    given(filter.reason, (reasons) =>
+      and(inArray(deliveries.reason, reasons), inArray(deliveries.state, ["needs_review", "undeliverable", "closed"])),
+    ),
+    given(filter.statusClass, (classes) =>
+      and(inArray(FAILURE_CLASS, classes), inArray(deliveries.state, ["needs_review", "undeliverable"])),
+    ),
+    visibleIn(ctx, deliveries.app),
+    given(filter.app, (app) => eq(deliveries.app, app)),
+    given(filter.stream, (stream) => eq(deliveries.stream, stream)),
+    given(filter.template, (template) => eq(deliveries.template, template)),
+    given(filter.provider, (provider) => eq(deliveries.provider, provider)),
+    given(filter.domain, (domain) => eq(deliveries.domain, domain)),
+    given(filter.possibleDuplicate, (value) => eq(deliveries.possibleDuplicate, value)),
+    given(filter.canary, (value) => eq(deliveries.canary, value)),
+  );
+}
 
 /** The filter as a condition on `deliveries` alone, so that counting needs no join. */
 export function filterCondition(ctx: Context, filter: MessageFilter): SQL | undefined {
@@ -85,22 +109,7 @@ export function filterCondition(ctx: Context, filter: MessageFilter): SQL | unde
   return and(
     // A message is listed under a state that only its copy is in, so together they name that copy.
     given(filter.ids, (ids) => (filter.state || filter.reason ? ofMessages(ids) : anyId(deliveries.id, ids))),
-    given(filter.state, (states) => inArray(deliveries.state, states)),
-    // Only these states have a reason. Saying so lets the index on the state serve.
-    given(filter.reason, (reasons) =>
-      and(inArray(deliveries.reason, reasons), inArray(deliveries.state, ["needs_review", "undeliverable", "closed"])),
-    ),
-    given(filter.statusClass, (classes) =>
-      and(inArray(FAILURE_CLASS, classes), inArray(deliveries.state, ["needs_review", "undeliverable"])),
-    ),
-    visibleIn(ctx, deliveries.app),
-    given(filter.app, (app) => eq(deliveries.app, app)),
-    given(filter.stream, (stream) => eq(deliveries.stream, stream)),
-    given(filter.template, (template) => eq(deliveries.template, template)),
-    given(filter.provider, (provider) => eq(deliveries.provider, provider)),
-    given(filter.domain, (domain) => eq(deliveries.domain, domain)),
-    given(filter.possibleDuplicate, (value) => eq(deliveries.possibleDuplicate, value)),
-    given(filter.canary, (value) => eq(deliveries.canary, value)),
+    countedCondition(ctx, filter),
     given(filter.due, (due) => (due ? isLate(clock.now()) : not(isLate(clock.now())))),
     given(filter.fate, (fates) => or(...fates.map((fate) => HAS_FATE[fate]))),
     given(filter.since, (time) => gte(deliveries.id, firstIdAt(time))),

@@ -1,13 +1,17 @@
 import { and, desc, eq, isNotNull, isNull, lt, type SQL, sql } from "drizzle-orm";
 import type { z } from "zod";
+import { anyId, query } from "@/db/database";
 import { deliveries, messages } from "@/db/schema/messages";
+import { firstIdAt } from "@/lib/base/ids";
 import { visibleIn } from "@/lib/ledger/apps";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
+import { fromRows, inSpan, LAST_ID, type Span } from "@/lib/ledger/periods";
 import { presentMessages, readMessages } from "@/lib/ledger/present";
 import type { MessageView } from "@/lib/ledger/views";
 import { section } from "@/lib/settings/fields";
 import { filterCondition, filterFields } from "./filter";
+import { spansWithMatches } from "./narrow";
 
 export const messageQuery = section({ ...filterFields, ...pageQuery.shape });
 
@@ -44,11 +48,37 @@ async function findByAnyAddress(
   return found.sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, limit);
 }
 
+/** The same, looking only in these spans and stopping at the limit. A copy has its message's time. */
+async function findInSpans(
+  ctx: Context,
+  spans: readonly Span[],
+  condition: SQL | undefined,
+  before: string | undefined,
+  limit: number,
+): Promise<MessageView[]> {
+  const newest = (id: SQL, more?: SQL): SQL =>
+    sql`(select distinct ${id} as id from deliveries
+      where ${and(inSpan(id), sql`${id} < ${before ?? LAST_ID}::uuid`, condition, more)} order by 1 desc limit ${limit})`;
+  const inOne = sql`${newest(sql`deliveries.id`, isNull(deliveries.copyOf))} union ${newest(sql`copy_of`)} order by 1 desc`;
+  const reachable = spans.filter(({ from }) => !before || firstIdAt(from) < before.toLowerCase());
+  const rows = await query<{ id: string }>(
+    ctx.db,
+    sql`select id from ${fromRows(reachable.toReversed(), inOne)} found limit ${limit}`,
+  );
+  const ids = rows.map(({ id }) => id);
+  return findMessages(ctx, anyId(deliveries.id, ids), limit);
+}
+
 export function listMessages(
   ctx: Context,
   { limit, cursor, ...filter }: z.output<typeof messageQuery>,
 ): Promise<Page<MessageView>> {
   return report(ctx, async (reading) => {
-    return toPage(await findByAnyAddress(reading, filterCondition(reading, filter), cursor, limit + 1), limit);
+    const condition = filterCondition(reading, filter);
+    const spans = await spansWithMatches(reading, filter);
+    const found = spans
+      ? await findInSpans(reading, spans, condition, cursor, limit + 1)
+      : await findByAnyAddress(reading, condition, cursor, limit + 1);
+    return toPage(found, limit);
   });
 }

@@ -1,6 +1,6 @@
-import { and, asc, eq, gt, type SQL, sql } from "drizzle-orm";
+import { and, asc, count, eq, gt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { deliveries } from "@/db/schema/messages";
+import { deliveries, IS_UNSENT_LINK } from "@/db/schema/messages";
 import { verifications } from "@/db/schema/verifications";
 import { iso } from "@/lib/base/clock";
 import { appQuery, ofApp } from "@/lib/ledger/apps";
@@ -10,7 +10,7 @@ import { presentVerification } from "@/lib/ledger/present";
 import { verificationView } from "@/lib/ledger/views";
 import { OUTCOMES, type Outcome } from "@/lib/policy/vocabulary";
 import { isAtStage, LAST_OUTCOME, STAGES, type Stage, WAITING_SINCE } from "@/lib/reports/pending-age";
-import { countWhere, epochMs } from "@/lib/reports/window";
+import { epochMs } from "@/lib/reports/window";
 import { holderOf } from "./take";
 
 export const stuckQuery = pageQuery.extend({ ...appQuery.shape, stage: z.enum(STAGES).default("unsent") });
@@ -35,7 +35,8 @@ const NEWEST_MESSAGE = eq(deliveries.id, verifications.messageId);
 /** A link that expired unsent is past alerting about, but its owner is as stuck as ever. */
 function isStuckAt(stage: Stage, now: number): SQL {
   if (stage !== "unsent") return isAtStage(stage, now);
-  return sql`verifications.status in ('pending', 'expired') and not verifications.final and deliveries.evidence is null`;
+  return sql`verifications.status in ('pending', 'expired') and not verifications.final
+    and deliveries.verification_id = verifications.id and ${IS_UNSENT_LINK}`;
 }
 
 /** Verifications with what support needs to know of each. */
@@ -79,15 +80,16 @@ export function listStuck(
 export function countStuck(ctx: Context, app?: string): Promise<StageCounts> {
   const now = ctx.clock.now();
   return report(ctx, async ({ db }) => {
-    const [counts] = await db
-      .select({
-        unsent: countWhere(isStuckAt("unsent", now)),
-        unclicked: countWhere(isStuckAt("unclicked", now)),
-        rejected: countWhere(isStuckAt("rejected", now)),
-      })
-      .from(verifications)
-      .innerJoin(deliveries, NEWEST_MESSAGE)
-      .where(and(sql`not ${verifications.final}`, ofApp(verifications.app, app)));
-    return counts ?? { unsent: 0, unclicked: 0, rejected: 0 };
+    // Each apart, so that none passes over all the sign-ups that were never confirmed.
+    const counts: StageCounts = { unsent: 0, unclicked: 0, rejected: 0 };
+    for (const stage of STAGES) {
+      const [row] = await db
+        .select({ count: count() })
+        .from(verifications)
+        .innerJoin(deliveries, NEWEST_MESSAGE)
+        .where(and(isStuckAt(stage, now), ofApp(verifications.app, app)));
+      counts[stage] = row?.count ?? 0;
+    }
+    return counts;
   });
 }

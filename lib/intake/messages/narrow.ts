@@ -1,0 +1,86 @@
+import { and, or, type SQL, sql } from "drizzle-orm";
+import { at, query } from "@/db/database";
+import type { Context } from "@/lib/ledger/context";
+import { PERIOD_MS, periodOf, readStalePeriods, type Span, spanOf } from "@/lib/ledger/periods";
+import type { MessageState } from "@/lib/policy/vocabulary";
+import { countedCondition, given, type MessageFilter } from "./filter";
+
+// An index for each filter would be written by every send. The counts by period serve instead: they say which periods
+// have a match, and mostly how many.
+
+/** Filters that have an index of their own. */
+const LOOK_UPS = ["ids", "to", "accountId", "reference", "idempotencyKey", "tag"] as const;
+
+const hasLookUp = (filter: MessageFilter): boolean => LOOK_UPS.some((name) => filter[name] !== undefined);
+
+const WAITS = sql`(state in ('pending_delivery', 'sending'))`;
+
+/** Rows of `(period, state, messages, exact)`. Where it is not exact there may be fewer messages, but never more. */
+function storedMatches(ctx: Context, filter: MessageFilter): SQL {
+  const { domain, fate, due, since, until, changedSince } = filter;
+  const changed = (column: SQL): SQL | undefined => given(changedSince, (time) => sql`${column} >= ${at(time)}`);
+  const matches = and(
+    countedCondition(ctx, filter),
+    due ? WAITS : undefined,
+    fate && or(...fate.map((one) => (one === "complaints" ? sql`complained` : sql`fate = ${one}`))),
+    given(since, (time) => sql`period >= ${periodOf(time)}`),
+    given(until, (time) => sql`period <= ${periodOf(time)}`),
+    changed(sql`last_changed_at`),
+  );
+  const exact = and(
+    sql`not shared`,
+    given(due, () => sql`not ${WAITS}`),
+    ...[since, until].map((edge) => given(edge, (time) => sql`period <> ${periodOf(time)}`)),
+    changed(sql`first_changed_at`),
+  );
+  return sql`(select period, state, messages, ${exact} as exact
+    from ${domain === undefined ? sql`message_counts` : sql`domain_counts`} deliveries where ${matches ?? sql`true`})`;
+}
+
+function spansWithin({ since = 0, until = Number.POSITIVE_INFINITY }: MessageFilter, periods: number[]): Span[] {
+  return [...new Set(periods)]
+    .filter((period) => (period + 1) * PERIOD_MS > since && period * PERIOD_MS < until)
+    .sort((a, b) => a - b)
+    .map(spanOf);
+}
+
+/** Where the filter's messages can be, oldest first. Null if an index finds them sooner. */
+export async function spansWithMatches(ctx: Context, filter: MessageFilter): Promise<Span[] | null> {
+  const { state, since, until, ...others } = filter;
+  const narrows = ctx.actor.app || Object.values(others).some((value) => value !== undefined);
+  if (!narrows || hasLookUp(filter)) return null;
+  const stale = await readStalePeriods(ctx);
+  const stored = await query<{ period: number }>(
+    ctx.db,
+    sql`select distinct period from ${storedMatches(ctx, filter)} matches`,
+  );
+  return spansWithin(filter, [...stale, ...stored.map(({ period }) => period)]);
+}
+
+/** One state's messages: so many for certain, and whatever matches in these spans. */
+export interface Share {
+  counted: number;
+  spans: Span[];
+}
+
+/** Null if an index finds the filter's messages sooner. */
+export async function sharesByState(
+  ctx: Context,
+  filter: MessageFilter,
+): Promise<((state: MessageState) => Share) | null> {
+  if (hasLookUp(filter)) return null;
+  const stale = new Set(await readStalePeriods(ctx));
+  const stored = await query<{ period: number; state: string; messages: number; exact: boolean }>(
+    ctx.db,
+    sql`select period, state, sum(messages)::int as messages, bool_and(exact) as exact
+      from ${storedMatches(ctx, filter)} matches group by period, state`,
+  );
+  return (state) => {
+    const own = stored.filter((row) => row.state === state && !stale.has(row.period));
+    const unsure = own.filter(({ exact }) => !exact).map(({ period }) => period);
+    return {
+      counted: own.reduce((sum, { messages, exact }) => sum + (exact ? messages : 0), 0),
+      spans: spansWithin(filter, [...stale, ...unsure]),
+    };
+  };
+}
