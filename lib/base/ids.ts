@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { v7 } from "uuid";
+import { fewRandomBytes } from "./random";
 
 let sequence = 0;
 
 /** A UUID that sorts by the given time, then by order of making: lists page by id alone. */
 export function newId(now: number): string {
   sequence = (sequence + 1) % 2 ** 31;
-  return v7({ msecs: now, seq: sequence });
+  return v7({ msecs: now, seq: sequence, random: fewRandomBytes(16) });
 }
 
 /** Sorts before every id made at `time` or later, which turns a range of time into a range of the primary key. */

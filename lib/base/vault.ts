@@ -9,6 +9,7 @@ import {
   scryptSync,
 } from "node:crypto";
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
+import { fewRandomBytes } from "./random";
 
 const CIPHER = "aes-256-gcm";
 const NONCE_BYTES = 12;
@@ -44,7 +45,7 @@ export interface Vault {
 }
 
 function encrypt(key: KeyObject | Buffer, plain: Buffer): Buffer {
-  const nonce = randomBytes(NONCE_BYTES);
+  const nonce = fewRandomBytes(NONCE_BYTES);
   const cipher = createCipheriv(CIPHER, key, nonce);
   return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
 }

@@ -5,13 +5,26 @@ import { type SuppressionRow, suppressions } from "@/db/schema/suppressions";
 import type { Address } from "@/lib/base/address";
 import { newId } from "@/lib/base/ids";
 import { storableBody } from "@/lib/base/redact";
+import type { Sealed, Vault } from "@/lib/base/vault";
 import { type Cause, causesOf, liftedAt, repeats, strongestFirst } from "@/lib/policy/suppression";
 import type { Context } from "./context";
 import { erasedAmong, withMail } from "./erased";
 
+/** An address as an entry holds it. One that was erased has the hash alone. */
+export interface StoredAddress {
+  hash: string;
+  sealed?: Sealed<string>;
+  domain?: string;
+}
+
+export const storedAddress = (vault: Vault, { folded, domain }: Address): StoredAddress => ({
+  hash: vault.hash("address", folded),
+  sealed: vault.seal(folded),
+  domain,
+});
+
 export interface NewSuppression extends Pick<SuppressionRow, "reason" | "stream" | "source"> {
-  /** The hash alone, for an address that was erased. */
-  address: Address | { hash: string };
+  address: Address | StoredAddress;
   messageId?: string | null;
   importId?: string;
   diagnostic?: string | null;
@@ -40,16 +53,17 @@ const ofAddresses = (rows: readonly SuppressionRow[]) =>
     rows.map(({ addressHash }) => addressHash),
   );
 
-function draftOf({ vault, clock }: Context, { address, causedAt, diagnostic, ...given }: NewSuppression): Draft {
+function draftOf({ vault, clock }: Context, given: NewSuppression): Draft {
+  const { address, causedAt, diagnostic } = given;
   const now = clock.now();
-  const known = "hash" in address ? null : address;
+  const stored = "hash" in address ? address : storedAddress(vault, address);
   const row = {
     id: newId(now),
     createdAt: now,
     version: 1,
-    addressHash: "hash" in address ? address.hash : vault.hash("address", address.folded),
-    address: known && vault.seal(known.folded),
-    domain: known?.domain ?? null,
+    addressHash: stored.hash,
+    address: stored.sealed ?? null,
+    domain: stored.domain ?? null,
     stream: given.stream,
     reason: given.reason,
     source: given.source,

@@ -1,13 +1,15 @@
-import { and, eq } from "drizzle-orm";
+import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import { anyText } from "@/db/database";
-import { type ImportRow, suppressionImports, suppressions } from "@/db/schema/suppressions";
+import { array, query } from "@/db/database";
+import { rowReader } from "@/db/rows";
+import { type ImportRow, type SuppressionRow, suppressionImports, suppressions } from "@/db/schema/suppressions";
 import { maskAddress } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
 import { newId } from "@/lib/base/ids";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { suppressionReason } from "@/lib/ledger/suppression-view";
+import { type NewSuppression, type StoredAddress, storedAddress } from "@/lib/ledger/write-suppressions";
 import { type Cause, causesOf, repeats } from "@/lib/policy/suppression";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { STATES } from "./filter";
@@ -74,17 +76,33 @@ interface Run {
   unstored: Map<string, SuppressionReason[]>;
 }
 
+/** A row, ready to be written. */
+type Entry = NewSuppression & { address: StoredAddress };
+
+function entryOf({ vault }: Context, { id, list }: Run, { address, reason, stream, diagnostic }: ListEntry): Entry {
+  return { address: storedAddress(vault, address), reason, stream, diagnostic, source: list.source, importId: id };
+}
+
+/** One look-up for each address: given `= any` of so many, the planner reads the whole table for every batch. */
+async function standingAt({ db }: Context, hashes: readonly string[]): Promise<SuppressionRow[]> {
+  const rows = await query(
+    db,
+    sql`select found.* from unnest(${array([...new Set(hashes)], "text")}) as hash,
+      lateral (select * from ${suppressions} where address_hash = hash and ${STATES.standing} offset 0) as found`,
+  );
+  return rows.map(rowReader(suppressions));
+}
+
 /** Counts a batch, and gives its rows that make an entry or a further cause. */
-async function newsIn({ db, vault }: Context, run: Run, batch: readonly ListEntry[]): Promise<ListEntry[]> {
+async function newsIn(ctx: Context, run: Run, batch: readonly Entry[]): Promise<Entry[]> {
   const { id: importId, list, result, sameList, unstored } = run;
-  const hashes = batch.map(({ address }) => vault.hash("address", address.folded));
-  const rows = await db
-    .select()
-    .from(suppressions)
-    .where(and(STATES.standing, anyText(suppressions.addressHash, hashes)));
+  const rows = await standingAt(
+    ctx,
+    batch.map(({ address }) => address.hash),
+  );
   const standing = new Map(rows.map((row) => [row.addressHash + (row.stream ?? ""), causesOf(row)]));
-  return batch.filter(({ reason, stream }, index) => {
-    const key = hashes[index] + (stream ?? "");
+  return batch.filter(({ address, reason, stream }) => {
+    const key = address.hash + (stream ?? "");
     const [known, taken] = [standing.get(key) ?? [], unstored.get(key) ?? []];
     const cause: Cause = { reason, source: list.source, importId, messageId: null, diagnostic: null, createdAt: 0 };
     const isNews = !taken.includes(reason) && !known.some((other) => repeats(cause, other, sameList));
@@ -102,8 +120,14 @@ async function newsIn({ db, vault }: Context, run: Run, batch: readonly ListEntr
 }
 
 /** Commits a batch with the import's progress. One long transaction would stop vacuum. */
-async function store(ctx: Context, run: Run, news: readonly ListEntry[], state: "running" | "done"): Promise<void> {
-  const { id: importId, list, result } = run;
+async function store(
+  ctx: Context,
+  run: Run,
+  news: readonly Entry[],
+  state: "running" | "done",
+  onWriting?: () => void,
+): Promise<void> {
+  const { id: importId, result } = run;
   const { added, causesAdded, skipped } = result;
   await transact(ctx, async (tx) => {
     const running = await tx.db
@@ -112,7 +136,8 @@ async function store(ctx: Context, run: Run, news: readonly ListEntry[], state: 
       .where(and(eq(suppressionImports.id, importId), eq(suppressionImports.state, "running")))
       .returning({ id: suppressionImports.id });
     if (running.length === 0) throw new Problem("wrong_state", "Someone undid this import while it ran.");
-    await apply(tx, { suppress: news.map((entry) => ({ ...entry, source: list.source, importId })), quiet: true });
+    onWriting?.();
+    await apply(tx, { suppress: news, quiet: true });
   });
   run.unstored.clear();
 }
@@ -134,27 +159,29 @@ export function stopIfGone(signal: AbortSignal | undefined): void {
 }
 
 async function readThrough(ctx: Context, run: Run, { dryRun, signal }: ImportOptions): Promise<void> {
-  const finish = async (batch: ListEntry[], state: "running" | "done"): Promise<void> => {
+  const finish = async (batch: Entry[], state: "running" | "done", onWriting?: () => void): Promise<void> => {
     stopIfGone(signal);
     const news = await newsIn(ctx, run, batch);
-    if (!dryRun) await store(ctx, run, news, state);
+    if (!dryRun) await store(ctx, run, news, state, onWriting);
   };
-  const batch: ListEntry[] = [];
+  const batch: Entry[] = [];
   let count = 0;
-  // The next batch is read while the database works on the last.
   let last = Promise.resolve();
   try {
     for await (const lines of run.list.lines) {
       for (const read of lines) {
         note(run, read);
-        if (typeof read.entry !== "string") batch.push(read.entry);
+        if (typeof read.entry !== "string") batch.push(entryOf(ctx, run, read.entry));
       }
       count += lines.length;
       if (count < BATCH) continue;
       count = 0;
       await last;
-      last = finish(batch.splice(0), "running");
-      last.catch(() => undefined);
+      // The next batch is read and sealed during this one's insert. Any sooner, that would delay the short statements.
+      await new Promise<void>((readOn) => {
+        last = finish(batch.splice(0), "running", readOn);
+        last.then(readOn, readOn);
+      });
     }
   } finally {
     await last;
