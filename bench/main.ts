@@ -3,6 +3,7 @@ import { startPostgres } from "@/scripts/postgres.js";
 import { startProvider } from "./rig/provider";
 import type { Rig } from "./rig/rig";
 import { drain, realDrain } from "./work/drain";
+import { embedded } from "./work/embedded";
 import { burst, intake } from "./work/intake";
 import { attachments, idle, priority } from "./work/latency";
 import { memory } from "./work/memory";
@@ -27,6 +28,7 @@ const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   suppressions,
   million,
   memory,
+  embedded,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WORK);
@@ -38,7 +40,7 @@ if (!chosen.every((name) => name in WORK)) {
 // Postgres as it comes, with fsync on.
 const postgres = await startPostgres();
 process.on("exit", () => postgres.stop());
-process.on("SIGINT", () => process.exit(1));
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 console.log(`${cpus().length} cores (${cpus()[0]?.model}), Node ${process.versions.node}`);
 
 const rig = { serverUrl: postgres.url, provider: await startProvider() };

@@ -11,7 +11,8 @@ import { until } from "./measure";
 export const API_KEY = "an-api-key-for-benchmarks-and-nothing-else";
 export const SECRET = "a-secret-for-benchmarks-and-nothing-else";
 
-const scratch = mkdtempSync(path.join(tmpdir(), "sendledger-bench-"));
+/** A folder that is removed at the end. */
+export const scratch = mkdtempSync(path.join(tmpdir(), "sendledger-bench-"));
 const children = new Set<ChildProcess>();
 process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");
@@ -65,6 +66,7 @@ function startProduct(
   settings: object,
   ready: string,
   env: Record<string, string> = {},
+  bin = path.join(root, "bin/sendledger.js"),
 ): Promise<Running> {
   const flags = process.env.NODE_FLAGS?.split(" ") ?? [];
   const base = {
@@ -73,7 +75,7 @@ function startProduct(
     SENDLEDGER_API_KEY: API_KEY,
     SENDLEDGER_URL: "http://127.0.0.1",
   };
-  return startNode([...flags, path.join(root, "bin/sendledger.js"), ...args], { ...base, ...env }, ready, {
+  return startNode([...flags, bin, ...args], { ...base, ...env }, ready, {
     from: "shop@example.com",
     ...settings,
   });
@@ -113,15 +115,28 @@ export interface Server extends Running {
   call: Caller;
 }
 
-export async function startServer(databaseUrl: string, settings: object, { worker = false } = {}): Promise<Server> {
+interface ServerOptions {
+  worker?: boolean;
+  env?: Record<string, string>;
+  /** Another program in the product's place, such as an earlier release. */
+  bin?: string;
+}
+
+/** With an empty `databaseUrl`, it runs on the embedded database. */
+export async function startServer(
+  databaseUrl: string,
+  settings: object,
+  { worker, env: more, bin }: ServerOptions = {},
+): Promise<Server> {
   const port = await freePort();
-  const env = { PORT: String(port), SENDLEDGER_URL: `http://127.0.0.1:${port}` };
+  const env = { ...more, PORT: String(port), SENDLEDGER_URL: `http://127.0.0.1:${port}` };
   const running = await startProduct(
     worker ? ["serve"] : ["serve", "--no-worker"],
     databaseUrl,
     settings,
-    env.SENDLEDGER_URL,
+    `127.0.0.1:${port}`,
     env,
+    bin,
   );
   return { ...running, url: env.SENDLEDGER_URL, call: callerOf(port) };
 }

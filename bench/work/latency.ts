@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { median, now, percentile, rateOf, repeat, report, until, whole } from "../rig/measure";
-import { expectStatus, peakMegabytes, type Server, startServer, startWorker } from "../rig/product";
+import { type Answer, expectStatus, peakMegabytes, type Server, startServer, startWorker } from "../rig/product";
 import { createDatabase, notice, queuedLedger, type Rig, settingsFor } from "../rig/rig";
 
 /** From each 202 to the first byte of its request at the provider. A request can beat its own 202, which counts as 0. */
@@ -41,34 +41,51 @@ export async function idle(rig: Rig): Promise<void> {
   await ledger.drop();
 }
 
-/** Signs people up until the provider has accepted this many other mails, and gives each link's wait. */
-async function signUpWaits(rig: Rig, { call }: Server, others: number): Promise<number[]> {
+/** Asks for a mail to `<name>@timed.example`. */
+type Ask = (server: Server, name: string) => Promise<Answer>;
+
+const signUp: Ask = ({ call }, name) =>
+  call("POST", "/verifications", { accountId: name, email: `${name}@timed.example` });
+
+const resetPassword: Ask = ({ call }, name) => {
+  const data = { link: `https://shop.example/reset?token=${randomBytes(24).toString("base64url")}` };
+  return call(
+    "POST",
+    "/messages",
+    { stream: "sign-in", to: `${name}@timed.example`, template: "password-reset", data },
+    name,
+  );
+};
+
+/** Asks again and again until the provider has accepted this many other mails, and gives each mail's wait. */
+async function waitsBehind(rig: Rig, server: Server, others: number, ask: Ask): Promise<number[]> {
   const answeredAt: number[] = [];
   while ((await rig.provider.tally()).accepted - answeredAt.length < others) {
-    const name = `n${answeredAt.length}`;
-    await expectStatus(202, call("POST", "/verifications", { accountId: name, email: `${name}@timed.example` }));
+    await expectStatus(202, ask(server, `n${answeredAt.length}`));
     answeredAt.push(now());
     await sleep(20);
   }
   return waits(rig, answeredAt);
 }
 
-function reportWaits(behind: string, waitsMs: number[]): void {
+function reportWaits(work: string, waitsMs: number[]): void {
   const ms = percentile(waitsMs, 0.99);
-  const figure = `99th percentile ${ms.toFixed(0)} ms over ${waitsMs.length} sign-ups`;
-  report(`a verification behind ${behind}`, figure, "under 1 s", ms < 1000);
+  const figure = `99th percentile ${whole(ms)} ms and longest ${whole(Math.max(...waitsMs))} ms, of ${waitsMs.length}`;
+  report(work, figure, "under 1 s", ms < 1000);
 }
 
 export async function priority(rig: Rig): Promise<void> {
-  const backlog = 20_000;
-  const ledger = await queuedLedger(rig, backlog);
+  const backlog = Number(process.env.BACKLOG ?? 20_000);
   const settings = settingsFor(rig, { concurrency: 64 });
-  await rig.provider.begin({ latencyMs: 20 });
-  const server = await startServer(ledger.url, settings);
-  const worker = await startWorker(ledger.url, settings);
-  reportWaits("20,000 notices", await signUpWaits(rig, server, backlog * 0.9));
-  await Promise.all([server.stop(), worker.stop()]);
-  await ledger.drop();
+  for (const [what, ask] of Object.entries({ "a verification": signUp, "a password reset": resetPassword })) {
+    const ledger = await queuedLedger(rig, backlog);
+    await rig.provider.begin({ latencyMs: 20 });
+    const server = await startServer(ledger.url, settings);
+    const worker = await startWorker(ledger.url, settings);
+    reportWaits(`${what} behind ${whole(backlog)} notices`, await waitsBehind(rig, server, backlog * 0.9, ask));
+    await Promise.all([server.stop(), worker.stop()]);
+    await ledger.drop();
+  }
 }
 
 export async function attachments(rig: Rig): Promise<void> {
@@ -82,7 +99,7 @@ export async function attachments(rig: Rig): Promise<void> {
   );
   await rig.provider.begin({ latencyMs: 20 });
   const worker = await startWorker(ledger.url, settings);
-  reportWaits("300 notices of 7 MB", await signUpWaits(rig, server, backlog));
+  reportWaits("a verification behind 300 notices of 7 MB", await waitsBehind(rig, server, backlog, signUp));
   const peak = peakMegabytes(worker);
   report("a worker's memory meanwhile", `peak ${whole(peak)} MB`, "under 500 MB", peak < 500);
   await Promise.all([server.stop(), worker.stop()]);

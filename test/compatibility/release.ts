@@ -29,16 +29,21 @@ export async function buildRelease() {
   mkdirSync(root, { recursive: true });
   const archive = execFileSync("git", ["archive", COMMIT, ":!docs/images"], { cwd: ROOT, maxBuffer: 2 ** 28 });
   execFileSync("tar", ["-x", "-C", root], { input: archive });
-  const [server, sdk] = [path.join(root, "server.mjs"), path.join(root, "sdk.mjs")];
-  const options = {
-    absWorkingDir: root,
-    bundle: true,
-    packages: "external",
-    platform: "node",
-    format: "esm",
-    alias: { "@": root },
+  /** Builds a program whose imports are of that release's code, and gives its file. */
+  const bundle = async (name: string, contents: string): Promise<string> => {
+    const outfile = path.join(root, `${name}.mjs`);
+    await build({
+      absWorkingDir: root,
+      bundle: true,
+      packages: "external",
+      platform: "node",
+      format: "esm",
+      alias: { "@": root },
+      stdin: { contents, resolveDir: root },
+      outfile,
+    });
+    return outfile;
   };
-  await build({ ...options, stdin: { contents: SERVER, resolveDir: root }, outfile: server });
-  await build({ ...options, entryPoints: ["sdk/src/index.ts"], outfile: sdk });
-  return { root, server, sdk };
+  const [server, sdk] = [await bundle("server", SERVER), await bundle("sdk", 'export * from "./sdk/src/index.ts";')];
+  return { root, server, sdk, bundle };
 }
