@@ -1,5 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import path from "node:path";
+import { setImmediate } from "node:timers/promises";
+import type { PGlite } from "@electric-sql/pglite";
 import { lock } from "proper-lockfile";
 import { rootCause } from "@/lib/base/errors";
 import { type Database, onOneConnection } from "./database";
@@ -28,6 +30,15 @@ async function lockFolder(folder: string): Promise<() => Promise<void>> {
   }
 }
 
+/**
+ * PGlite answers without a turn of the event loop. The engine batches what arrives during a write, so with no turn
+ * nothing would, and every reply would cost a transaction of its own.
+ */
+function yieldBeforeTransactions(client: PGlite): void {
+  const transaction = client.transaction.bind(client);
+  client.transaction = (work) => setImmediate().then(() => transaction(work));
+}
+
 /** Opens PGlite in a folder, or in memory when there is none. */
 export async function openEmbedded(folder?: string): Promise<Database> {
   if (folder) await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -36,6 +47,7 @@ export async function openEmbedded(folder?: string): Promise<Database> {
   const [{ PGlite }, { drizzle }] = await Promise.all([import("@electric-sql/pglite"), import("drizzle-orm/pglite")]);
   const startParams = [...PGlite.defaultStartParams, ...SMALL.flatMap((setting) => ["-c", setting])];
   const client = await PGlite.create({ dataDir: folder && path.join(folder, "ledger"), startParams });
+  yieldBeforeTransactions(client);
   const db = drizzle(client);
   const stopMaintaining = keepMaintained(db);
   return onOneConnection(db, async () => {

@@ -10,8 +10,10 @@ async function maintain(db: Db): Promise<void> {
   await db.execute(sql`select pg_stat_force_next_flush()`);
   const due = await query<{ name: string }>(
     db,
-    sql`select relname as name from pg_stat_user_tables
-        where n_dead_tup > 200 + 0.2 * n_live_tup or n_mod_since_analyze > 200 + 0.2 * n_live_tup`,
+    // Each ANALYZE leaves dead rows in pg_statistic, which is itself never analysed.
+    sql`select relname as name from pg_stat_all_tables
+        where (schemaname = current_schema() or relname = 'pg_statistic') and n_dead_tup > 200 + 0.2 * n_live_tup
+          or schemaname = current_schema() and n_mod_since_analyze > 200 + 0.2 * n_live_tup`,
   );
   for (const { name } of due) {
     await db.execute(sql`vacuum analyze ${sql.identifier(name)}`);
