@@ -12,6 +12,7 @@ import { outage } from "./work/outage";
 import { configured, learned } from "./work/paced";
 import { smtp } from "./work/smtp";
 import { suppressions } from "./work/suppressions";
+import { upgrade } from "./work/upgrade";
 
 const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   drain,
@@ -29,6 +30,7 @@ const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   million,
   memory,
   embedded,
+  upgrade,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(WORK);
