@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, rmSync } from "node:fs";
 import path from "node:path";
 import { build } from "esbuild";
-import { ROOT } from "../support/spawn";
+import { root as ROOT } from "@/scripts/run.js";
 
 const COMMIT = "7412ab8";
 
