@@ -83,12 +83,10 @@ async function readCauses(
           lateral (select id, round, domain from deliveries where id = newest.id limit 1) failed
         where place <= ${CAUSE_SAMPLE} order by place`,
   );
+  const replies = new Set(rows.flatMap(({ reply }) => reply || []));
+  const gists = new Map([...replies].map((reply) => [reply, [...gistOf(reply)].slice(0, LONGEST_CAUSE).join("")]));
   return (domain) =>
-    commonest(
-      rows.flatMap((row) =>
-        row.domain === domain && row.reply ? [[...gistOf(row.reply)].slice(0, LONGEST_CAUSE).join("")] : [],
-      ),
-    );
+    commonest(rows.filter((row) => row.domain === domain).flatMap(({ reply }) => gists.get(reply ?? "") ?? []));
 }
 
 /** Rows to add up by domain: whole days less their stale periods, the periods before the first day, and the rest from the rows. */
@@ -100,39 +98,44 @@ function talliesIn({ since, spans, isCounted, isStale }: Cover): SQL {
     union all select domain, ${asDayColumns(1)} from ${fromRows(spans, BY_DOMAIN)} counts)`;
 }
 
-export function readDomains(ctx: Context, { window, limit }: z.output<typeof domainsQuery>): Promise<Domains> {
+/** The first `limit` domains with their causes, and how many there are in all. */
+async function readRanked(ctx: Context, since: number, limit: number) {
+  const cover = await coverSince(ctx, since);
+  const rows = await query<Tally & { domain: string; domains: number }>(
+    ctx.db,
+    sql`select *, (count(*) over ())::int as domains
+      from (select domain, ${DAY_SUMS} from ${talliesIn(cover)} parts group by domain having sum(messages) > 0) tallies
+      order by nullif(greatest(deferred + bounced + refused, ${STRAY}), ${STRAY}) desc nulls last, messages desc, domain limit ${limit}`,
+  );
+  const failing = rows.filter(({ deferred, bounced, refused }) => deferred + bounced + refused > 0);
+  const causeAt = await readCauses(
+    ctx,
+    failing.map(({ domain }) => domain),
+    cover,
+  );
+  return {
+    domains: rows[0]?.domains ?? 0,
+    ranked: rows.map(({ domains: _, ...row }) => ({ ...row, cause: causeAt(row.domain) })),
+  };
+}
+
+async function readUsual({ db }: Context, since: number): Promise<Map<string, Tally>> {
+  const rows = await query<Tally & { domain: string }>(
+    db,
+    sql`select domain, ${TALLY}
+      from (select * from deliveries where id < ${firstIdAt(since)}::uuid order by id desc limit ${USUAL_SAMPLE}) deliveries
+      group by domain`,
+  );
+  return new Map(rows.map(({ domain, ...tally }) => [domain, tally]));
+}
+
+export async function readDomains(ctx: Context, { window, limit }: z.output<typeof domainsQuery>): Promise<Domains> {
   const since = ctx.clock.now() - window;
-  return report(ctx, async (read) => {
-    const cover = await coverSince(read, since);
-    const rows = await query<Tally & { domain: string; domains: number }>(
-      read.db,
-      sql`select *, (count(*) over ())::int as domains
-        from (select domain, ${DAY_SUMS} from ${talliesIn(cover)} parts group by domain having sum(messages) > 0) tallies
-        order by nullif(greatest(deferred + bounced + refused, ${STRAY}), ${STRAY}) desc nulls last, messages desc, domain limit ${limit}`,
-    );
-    const earlier = await query<Tally & { domain: string }>(
-      read.db,
-      sql`select domain, ${TALLY}
-        from (select * from deliveries where id < ${firstIdAt(since)}::uuid order by id desc limit ${USUAL_SAMPLE}) deliveries
-        where ${anyText(
-          sql`domain`,
-          rows.map(({ domain }) => domain),
-        )} group by domain`,
-    );
-    const failing = rows.filter(({ deferred, bounced, refused }) => deferred + bounced + refused > 0);
-    const causeAt = await readCauses(
-      read,
-      failing.map(({ domain }) => domain),
-      cover,
-    );
-    const usualAt = new Map(earlier.map(({ domain, ...tally }) => [domain, tally]));
-    const items = rows.map(({ domains: _, ...row }) => ({
-      ...row,
-      usual: usualAt.get(row.domain) ?? null,
-      cause: causeAt(row.domain),
-    }));
-    return { since: iso(since), domains: rows[0]?.domains ?? 0, items };
-  });
+  const [{ domains, ranked }, usual] = await Promise.all([
+    report(ctx, (read) => readRanked(read, since, limit)),
+    report(ctx, (read) => readUsual(read, since)),
+  ]);
+  return { since: iso(since), domains, items: ranked.map((row) => ({ ...row, usual: usual.get(row.domain) ?? null })) };
 }
 
 export interface DomainWave {

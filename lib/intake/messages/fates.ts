@@ -15,7 +15,8 @@ export const HAS_FATE: Record<Fate, SQL> = {
   bounced: sql`(state = 'undeliverable' and reason = 'invalid_recipient')`,
   refused: sql`(state = 'needs_review' and (reason in ('refused', 'provider_suppressed', 'invalid_request')
     or reason = 'deadline_exceeded' and deferrals > 0))`,
-  complaints: sql`deliveries.id in (select message_id from events where type = 'complained')`,
+  // `is true` has the complaints hashed once. As a join, they would be read again for each period of a list.
+  complaints: sql`((deliveries.id in (select message_id from events where type = 'complained')) is true)`,
 };
 
 /** A message has at most one of these and `delivered`. A complaint comes on top. */
