@@ -38,6 +38,18 @@ CREATE TABLE "domain_days" (
 	CONSTRAINT "domain_days_period_domain_pk" PRIMARY KEY("period","domain")
 );
 --> statement-breakpoint
+CREATE TABLE "domain_weeks" (
+	"period" integer NOT NULL,
+	"domain" text NOT NULL,
+	"messages" integer NOT NULL,
+	"delivered" integer NOT NULL,
+	"deferred" integer NOT NULL,
+	"bounced" integer NOT NULL,
+	"refused" integer NOT NULL,
+	"complaints" integer NOT NULL,
+	CONSTRAINT "domain_weeks_period_domain_pk" PRIMARY KEY("period","domain")
+);
+--> statement-breakpoint
 CREATE TABLE "message_counts" (
 	"period" integer NOT NULL,
 	"state" text NOT NULL,

@@ -3,9 +3,10 @@ import postgres from "postgres";
 import { DAY, systemClock } from "@/lib/base/clock";
 import { createLog } from "@/lib/base/log";
 import { transact } from "@/lib/ledger/context";
-import { readStalePeriods } from "@/lib/ledger/periods";
+import { PERIOD_MS, readStalePeriods } from "@/lib/ledger/periods";
 import { compareContents } from "@/lib/operations/counts/compare-contents";
 import { recount } from "@/lib/operations/counts/recount";
+import { SUMS } from "@/lib/reports/domain-counts";
 import { openRuntime } from "@/lib/runtime/runtime";
 import { resolveSettings } from "@/lib/settings/settings";
 import { startPostgres } from "@/scripts/postgres.js";
@@ -114,8 +115,9 @@ export async function copySample({ url }: Pick<Ledger, "url">, spread: Spread): 
   await loader.end();
 }
 
-/** As the pass does after an upgrade, but without its rests, and each day on one of two connections. */
-async function countHistory({ url, sql }: Ledger): Promise<void> {
+/** As the pass does after an upgrade, but without its rests, and each week on one of two connections. */
+async function countHistory({ url }: Ledger): Promise<void> {
+  const sql = postgres(url, { max: 1 });
   await sql`insert into stale_periods (period)
     select generate_series(period_of(min(started_at)), period_of(now())) from attempts`;
   const settings = resolveSettings(
@@ -124,14 +126,16 @@ async function countHistory({ url, sql }: Ledger): Promise<void> {
   );
   const { ctx, close } = await openRuntime(settings, { clock: systemClock, log: createLog("silent") });
   const periods = [...new Set(await readStalePeriods(ctx))];
-  const days = [...new Set(periods.map((period) => Math.floor(period / 48)))];
+  const weekOf = (period: number): number => Math.floor((period * PERIOD_MS) / SUMS.weeks.ms);
+  const weeks = [...new Set(periods.map((period) => weekOf(period)))];
   await transact(ctx, (tx) => compareContents(tx, LARGE_SIZE));
-  await rateOf(days.length, 2, async (index) => {
-    for (const period of periods.filter((one) => Math.floor(one / 48) === days[index]))
+  await rateOf(weeks.length, 2, async (index) => {
+    for (const period of periods.filter((one) => weekOf(one) === weeks[index]))
       await transact(ctx, (tx) => recount(tx, period));
   });
   await close();
-  await sql`vacuum analyze stale_periods, message_counts, domain_counts, domain_days, tallies, content_repeats, uncompared`;
+  await sql`vacuum analyze stale_periods, message_counts, domain_counts, domain_days, domain_weeks, tallies, content_repeats, uncompared`;
+  await sql.end();
 }
 
 /**

@@ -53,22 +53,26 @@ export const domainCounts = pgTable(
   ],
 );
 
-/** Always the sum of a day's rows in `domain_counts`, stale or not. Real mail has too many domains to add those up for a month. */
-export const domainDays = pgTable(
-  "domain_days",
-  {
-    /** The day's first. */
-    period: integer("period").notNull(),
-    domain: text("domain").notNull(),
-    messages: integer("messages").notNull(),
-    delivered: integer("delivered").notNull(),
-    deferred: integer("deferred").notNull(),
-    bounced: integer("bounced").notNull(),
-    refused: integer("refused").notNull(),
-    complaints: integer("complaints").notNull(),
-  },
-  (table) => [primaryKey({ columns: [table.period, table.domain] })],
-);
+/** Always the sum of some days' rows in `domain_counts`, stale or not. Real mail has too many domains to add those up for a month. */
+const domainSums = (name: string) =>
+  pgTable(
+    name,
+    {
+      /** The first of them. */
+      period: integer("period").notNull(),
+      domain: text("domain").notNull(),
+      messages: integer("messages").notNull(),
+      delivered: integer("delivered").notNull(),
+      deferred: integer("deferred").notNull(),
+      bounced: integer("bounced").notNull(),
+      refused: integer("refused").notNull(),
+      complaints: integer("complaints").notNull(),
+    },
+    (table) => [primaryKey({ columns: [table.period, table.domain] })],
+  );
+
+export const domainDays = domainSums("domain_days");
+export const domainWeeks = domainSums("domain_weeks");
 
 /** Every other count. `lib/reports/tallies.ts` says what each name holds. */
 export const tallies = pgTable(

@@ -1,4 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
+import { DAY } from "@/lib/base/clock";
 import { FAILED_FATES, FATES, HAS_FATE } from "@/lib/intake/messages/fates";
 import { inSpan } from "@/lib/ledger/periods";
 import { KIND, MEASURES, WITH_KIND } from "./tallies";
@@ -15,7 +16,7 @@ export const BY_DOMAIN_AND_KIND = sql`select domain, ${KIND}, ${MEASURES},
     ${newest(sql`array_agg(id order by id desc) filter (where fate in ${FAILED_FATES})`)} as failed_ids
   from ${WITH_KIND} where domain is not null group by domain, ${KIND}`;
 
-/** As much of them as `asDayColumns` needs. */
+/** As much of them as `asSumColumns` needs. */
 export const BY_DOMAIN = sql`select domain, fate, complained, count(*)::int as messages from ${WITH_KIND} where domain is not null group by 1, 2, 3`;
 
 export const FAILURES_BY_DOMAIN = sql`select domain, ${newest(sql`array_agg(id order by id desc)`)} as failed_ids from deliveries
@@ -24,12 +25,18 @@ export const FAILURES_BY_DOMAIN = sql`select domain, ${newest(sql`array_agg(id o
     sql` or `,
   )}) group by 1`;
 
-export const DAY_FIELDS = ["messages", ...FATES].map((name) => sql`${sql.identifier(name)}`);
-export const DAY_COLUMNS = list(DAY_FIELDS);
-export const DAY_SUMS = list(DAY_FIELDS.map((field) => sql`sum(${field})::int as ${field}`));
+/** The tables that add up `domain_counts`, and the time that each row covers. */
+export const SUMS = {
+  days: { table: sql`domain_days`, ms: DAY },
+  weeks: { table: sql`domain_weeks`, ms: 7 * DAY },
+};
 
-/** A row of `domain_counts` as what it adds to `domain_days`, or takes away. */
-export function asDayColumns(sign: 1 | -1): SQL {
+export const SUM_FIELDS = ["messages", ...FATES].map((name) => sql`${sql.identifier(name)}`);
+export const SUM_COLUMNS = list(SUM_FIELDS);
+export const ADDED_UP = list(SUM_FIELDS.map((field) => sql`sum(${field})::int as ${field}`));
+
+/** A row of `domain_counts` as what it adds to those, or takes away. */
+export function asSumColumns(sign: 1 | -1): SQL {
   const messages = sql.raw(sign < 0 ? "-messages" : "messages");
   const shares = FATES.map((fate) => {
     const has = fate === "complaints" ? sql`complained` : sql`fate = ${fate}`;

@@ -1,14 +1,22 @@
 import { type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { anyText, array, query } from "@/db/database";
-import { DAY, iso } from "@/lib/base/clock";
+import { iso } from "@/lib/base/clock";
 import { gistOf } from "@/lib/base/gist";
 import { firstIdAt } from "@/lib/base/ids";
 import { FATES, HAS_FATE } from "@/lib/intake/messages/fates";
 import { type Context, report } from "@/lib/ledger/context";
 import { pageQuery } from "@/lib/ledger/page";
 import { type Cover, coverSince, fromRows, periodOf } from "@/lib/ledger/periods";
-import { asDayColumns, BY_DOMAIN, CAUSE_SAMPLE, DAY_COLUMNS, DAY_SUMS, FAILURES_BY_DOMAIN } from "./domain-counts";
+import {
+  ADDED_UP,
+  asSumColumns,
+  BY_DOMAIN,
+  CAUSE_SAMPLE,
+  FAILURES_BY_DOMAIN,
+  SUM_COLUMNS,
+  SUMS,
+} from "./domain-counts";
 import { countWhere, epochMs, madeSince, windowQuery } from "./window";
 
 /** What is usual is read from this many messages before the window. */
@@ -89,13 +97,14 @@ async function readCauses(
     commonest(rows.filter((row) => row.domain === domain).flatMap(({ reply }) => gists.get(reply ?? "") ?? []));
 }
 
-/** Rows to add up by domain: whole days less their stale periods, the periods before the first day, and the rest from the rows. */
+/** Rows to add up by domain: whole weeks and days less their stale periods, the periods before the first day, and the rest from the rows. */
 function talliesIn({ since, spans, isCounted, isStale }: Cover): SQL {
-  const firstDay = periodOf(Math.ceil(since / DAY) * DAY);
-  return sql`(select domain, ${DAY_COLUMNS} from domain_days where period >= ${firstDay} and messages > 0
-    union all select domain, ${asDayColumns(-1)} from domain_counts where period >= ${firstDay} and ${isStale}
-    union all select domain, ${asDayColumns(1)} from domain_counts where period < ${firstDay} and ${isCounted}
-    union all select domain, ${asDayColumns(1)} from ${fromRows(spans, BY_DOMAIN)} counts)`;
+  const [firstDay, firstWeek] = [SUMS.days, SUMS.weeks].map(({ ms }) => periodOf(Math.ceil(since / ms) * ms));
+  return sql`(select domain, ${SUM_COLUMNS} from domain_weeks where period >= ${firstWeek}
+    union all select domain, ${SUM_COLUMNS} from domain_days where period >= ${firstDay} and period < ${firstWeek}
+    union all select domain, ${asSumColumns(-1)} from domain_counts where period >= ${firstDay} and ${isStale}
+    union all select domain, ${asSumColumns(1)} from domain_counts where period < ${firstDay} and ${isCounted}
+    union all select domain, ${asSumColumns(1)} from ${fromRows(spans, BY_DOMAIN)} counts)`;
 }
 
 /** The first `limit` domains with their causes, and how many there are in all. */
@@ -104,7 +113,7 @@ async function readRanked(ctx: Context, since: number, limit: number) {
   const rows = await query<Tally & { domain: string; domains: number }>(
     ctx.db,
     sql`select *, (count(*) over ())::int as domains
-      from (select domain, ${DAY_SUMS} from ${talliesIn(cover)} parts group by domain having sum(messages) > 0) tallies
+      from (select domain, ${ADDED_UP} from ${talliesIn(cover)} parts group by domain having sum(messages) > 0) tallies
       order by nullif(greatest(deferred + bounced + refused, ${STRAY}), ${STRAY}) desc nulls last, messages desc, domain limit ${limit}`,
   );
   const failing = rows.filter(({ deferred, bounced, refused }) => deferred + bounced + refused > 0);

@@ -43,7 +43,14 @@ async function numbers(ctx, window) {
 async function numbersFromRows(world, window) {
   let found: unknown;
   await transact(world.ctx, async (tx) => {
-    for (const table of ["message_counts", "domain_counts", "domain_days", "tallies", "content_repeats"])
+    for (const table of [
+      "message_counts",
+      "domain_counts",
+      "domain_days",
+      "domain_weeks",
+      "tallies",
+      "content_repeats",
+    ])
       await tx.db.execute(sql.raw(`delete from ${table}`));
     await tx.db.execute(sql`insert into stale_periods (period) select period_of(id) from messages union select period_of(id) from suppressions
       union select period_of(started_at) from attempts union select period_of(id) from key_repeats union select period_of(id) from verifications`);
@@ -181,7 +188,7 @@ test("every number equals its rows while old mail changes, before the pass and a
     await keep(world);
     expect(await readStalePeriods(world.ctx)).toEqual([]);
     expect(await numbers(world.ctx, 30 * DAY), `${name}, counted`).toEqual(expected);
-    const { signals, domains, charts } = await numbers(world.ctx, 30 * DAY);
+    const { signals, domains, charts } = expected;
     const shown = [
       signals.reviewShare,
       domains.items,
@@ -247,9 +254,11 @@ test("a counted period is not read from its rows, and an erased domain leaves th
   await keep(world);
   await world.post("/erasures", { address: "me@my-own-name.example" });
   await keep(world);
-  expect(await world.rows("select domain from domain_days union select domain from domain_counts")).toEqual([
-    { domain: "example.com" },
-  ]);
+  expect(
+    await world.rows(
+      "select domain from domain_weeks union select domain from domain_days union select domain from domain_counts",
+    ),
+  ).toEqual([{ domain: "example.com" }]);
   await world.rows("update message_counts set messages = 7");
   expect((await readSignals(world.ctx, DAY)).reviewShare.total).toBe(7);
 });

@@ -1,30 +1,50 @@
 import { type SQL, sql } from "drizzle-orm";
-import { DAY } from "@/lib/base/clock";
+import { anyText, query } from "@/db/database";
 import type { Context } from "@/lib/ledger/context";
 import { fromRows, periodOf, spanOf } from "@/lib/ledger/periods";
-import { asDayColumns, BY_DOMAIN_AND_KIND, DAY_COLUMNS, DAY_FIELDS, DAY_SUMS } from "@/lib/reports/domain-counts";
+import { ADDED_UP, asSumColumns, BY_DOMAIN_AND_KIND, SUM_COLUMNS, SUM_FIELDS, SUMS } from "@/lib/reports/domain-counts";
 import { KIND, MEASURES, TALLIES, WITH_KIND } from "@/lib/reports/tallies";
 
 const BY_KIND = sql`select ${KIND}, ${MEASURES} from ${WITH_KIND} group by ${KIND}`;
 const OF_A_KIND = sql`${KIND}, messages, attempts, first_changed_at, last_changed_at`;
 const OF_A_DOMAIN = sql`${OF_A_KIND}, domain, failed_ids`;
 
-/** Moves the day by the difference, so that one late event writes one of its thousands of rows. */
+/** Writes only the difference, so that one late event changes one of a week's thousands of rows. */
 async function recountDomains({ db }: Context, period: number, made: SQL): Promise<void> {
-  const day = periodOf(Math.floor(spanOf(period).from / DAY) * DAY);
-  const each = (part: (field: SQL) => SQL, between: SQL): SQL => sql.join(DAY_FIELDS.map(part), between);
-  await db.execute(sql`with made as materialized (select ${OF_A_DOMAIN} from ${made} counts),
+  const sums = Object.entries(SUMS).map(([name, { table, ms }]) => ({
+    name: sql.identifier(name),
+    table,
+    first: periodOf(Math.floor(spanOf(period).from / ms) * ms),
+  }));
+  const additions = sql.join(
+    SUM_FIELDS.map((field) => sql`${field} = stored.${field} + excluded.${field}`),
+    sql`, `,
+  );
+  const updates = sums.map(
+    ({ name, table, first }) => sql`${name} as (insert into ${table} as stored (period, domain, ${SUM_COLUMNS})
+      select ${first}::int, * from moves on conflict (period, domain) do update set ${additions})`,
+  );
+  const lessened = await query<{ domain: string }>(
+    db,
+    sql`with made as materialized (select ${OF_A_DOMAIN} from ${made} counts),
     gone as (delete from domain_counts stored where period = ${period} and (row(${OF_A_DOMAIN})::text
       in (select row(${OF_A_DOMAIN})::text from made)) is not true returning *),
     added as (insert into domain_counts (period, ${OF_A_DOMAIN}) select ${period}::int, * from (
-      select * from made except select ${OF_A_DOMAIN} from domain_counts where period = ${period}) changed returning *)
-    insert into domain_days (period, domain, ${DAY_COLUMNS})
-    select ${day}::int, domain, ${DAY_SUMS} from (
-      select domain, ${asDayColumns(1)} from added union all select domain, ${asDayColumns(-1)} from gone
-    ) moves group by domain
-    on conflict (period, domain) do update set ${each((field) => sql`${field} = domain_days.${field} + excluded.${field}`, sql`, `)}`);
+      select * from made except select ${OF_A_DOMAIN} from domain_counts where period = ${period}) changed returning *),
+    moves as (select domain, ${ADDED_UP} from (
+      select domain, ${asSumColumns(1)} from added union all select domain, ${asSumColumns(-1)} from gone
+    ) each_move group by domain),
+    ${sql.join(updates, sql`, `)}
+    select domain from moves where messages < 0`,
+  );
+  if (lessened.length === 0) return;
   // A domain may be one person's own, and so must not outlast their mail.
-  await db.execute(sql`delete from domain_days where period = ${day} and messages = 0`);
+  const isLessened = anyText(
+    sql`domain`,
+    lessened.map(({ domain }) => domain),
+  );
+  for (const { table, first } of sums)
+    await db.execute(sql`delete from ${table} where period = ${first} and ${isLessened} and messages = 0`);
 }
 
 /**
