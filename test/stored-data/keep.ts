@@ -28,9 +28,22 @@ test(`keep the data that ${version} stores`, async () => {
     link: "https://app.example.com/verify/abcdef",
     expiresAt: iso(world.clock.now() + DAY),
   });
+  await world.verify("coded@example.com", { method: "code" });
+  await world.send("lead@example.com", { cc: ["copy@example.com"], bcc: ["invalid+copy@example.com"], tags: { a: "b" } });
+  await world.send("reset@example.com", {
+    stream: "sign-in",
+    template: "password-reset",
+    data: { link: "https://app.example.com/reset/abcdef" },
+  });
   await world.drain();
   await world.post("/verifications/confirm", { token: world.tokenSentTo("verified@example.com") });
-  await world.send("waiting@example.com", { ...NOTICE, subject: "Kept waiting", sendAt: iso(world.clock.now() + DAY) });
+  await world.send("waiting@example.com", {
+    ...NOTICE,
+    subject: "Kept waiting",
+    // Long enough to be stored compressed.
+    html: "<p>On its way.</p>".repeat(300),
+    sendAt: iso(world.clock.now() + DAY),
+  });
   await world.post("/suppressions", { address: "blocked@example.com", reason: "manual" });
   await world.post("/bulk-actions", { action: "close", filter: { reason: "invalid_request" }, note: "Not needed" });
   for (let turn = 0; turn < 3; turn++) {
