@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { json } from "@/db/database";
+import { anyId, json } from "@/db/database";
 import { iso } from "@/lib/base/clock";
 import { advance } from "./advance";
 import type { Claimed } from "./claim";
@@ -22,19 +22,21 @@ export async function unclaim(
     const attempt = { id: delivery.id, number: delivery.attemptCount, startedAt: iso(startedAt) };
     return { ...attempt, dueAt, changedAt, roundStartedAt, provider, strikes };
   });
+  const isUndone = sql`deliveries.id = undone.id and attempt_count = number and ${anyId(sql`deliveries.id`, ids)}`;
   await tx.db.execute(sql`with undone as (
       delete from attempts using json_to_recordset(${json(given)}) as given(id uuid, number int, "startedAt" timestamptz,
         "dueAt" timestamptz, "changedAt" timestamptz, "roundStartedAt" timestamptz, provider text, strikes int)
       where message_id = given.id and attempts.number = given.number and started_at = "startedAt" and outcome is null
+        and ${anyId(sql`message_id`, ids)}
       returning given.*
     ), settled_meanwhile as (
       update deliveries set version = version + 1, attempt_count = attempt_count - 1
-      from undone where deliveries.id = undone.id and attempt_count = number and state <> 'sending'
+      from undone where ${isUndone} and state <> 'sending'
     )
     update deliveries set
       state = 'pending_delivery', version = version + 1, attempt_count = attempt_count - 1, close_after = null, due_at = "dueAt",
       changed_at = "changedAt", round_started_at = "roundStartedAt", provider = undone.provider, strikes = undone.strikes
-    from undone where deliveries.id = undone.id and attempt_count = number and state = 'sending'`);
+    from undone where ${isUndone} and state = 'sending'`);
 
   // A close that was waiting for the reply has nothing left to wait for.
   const closes = new Map(locked.flatMap(({ id, closeAfter }) => (closeAfter ? [[id, closeAfter]] : [])));
