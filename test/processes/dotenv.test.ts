@@ -6,12 +6,7 @@ import { folderForTest, launch } from "../support/processes";
 
 test("a .env with a byte-order mark and a line of blanks starts on its database, and the start says so", async () => {
   const [cwd, url] = [folderForTest(), new URL(await databaseForTest())];
-  const lines = [
-    `\ufeffDATABASE_URL=${url}?schema=public`,
-    "  \t",
-    `SENDLEDGER_SECRET=${testSecret()}`,
-    "SENDLEDGER_LOG_LEVEL=silent",
-  ];
+  const lines = [`\ufeffDATABASE_URL=${url}?schema=public`, "  \t", `SENDLEDGER_SECRET=${testSecret()}`];
   writeFileSync(path.join(cwd, ".env"), lines.join("\r\n"));
   const worker = launch(["worker"], { cwd, settings: { providers: { trial: { type: "sandbox" } } } });
   await worker.printed(/Providers: trial \(sandbox/);
