@@ -1,8 +1,8 @@
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
-import { drizzle } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
 import { readConnection } from "@/lib/settings/database";
 import { type Database, quoted, READ_ONLY } from "./database";
+import { withOneTrip } from "./one-trip";
 import { watchForSilence } from "./silence";
 
 const CHANNEL = "sendledger_work";
@@ -68,8 +68,8 @@ export function openPostgres(databaseUrl: string, givenPoolSize?: number): Datab
   };
 
   return {
-    db: drizzle(main),
-    reports: drizzle(reports),
+    db: withOneTrip(main),
+    reports: withOneTrip(reports),
     notify,
     listen: async (onNotice) => {
       if (!pooled) await main.listen(CHANNEL, onNotice);
