@@ -9,7 +9,9 @@ import { settle } from "./settle";
 import { writeApart } from "./write-apart";
 
 const LARGEST_BATCH = 500;
-const MOST_UNWRITTEN = 2000;
+const MOST_UNWRITTEN = 1000;
+/** A write spends half its time waiting for this process, so one alone falls behind a fast provider. */
+const SECOND_WRITE_AT = 250;
 /** After this, a reply that alone cannot be written lets its lease expire, so that a person sees the message. */
 const LONGEST_RENEWAL_MS = 15 * MINUTE;
 
@@ -27,13 +29,17 @@ function batchesOf(results: readonly Finished[]): Finished[][] {
 /** Replies in hand. Each stays here until it is written, whatever the database's error. */
 export class Results {
   readonly #ctx: Context;
-  #fresh: Finished[] = [];
+  readonly #waiting: Finished[] = [];
+  readonly #writes = new Map<Promise<void>, Finished[]>();
   /** Replies whose write failed. Each stops all claims, until it is shown that others can be written. */
   readonly #failed = new Map<Finished, { stopsClaims: boolean }>();
-  #writing: Promise<void> | undefined;
 
   constructor(ctx: Context) {
     this.#ctx = ctx;
+  }
+
+  get #fresh(): Finished[] {
+    return this.#waiting.concat(...this.#writes.values());
   }
 
   get size(): number {
@@ -53,22 +59,23 @@ export class Results {
   }
 
   get isIdle(): boolean {
-    return this.#writing === undefined;
+    return this.#writes.size === 0;
   }
 
   /** Starts writing them. Replies that come during a write go together in the next. */
   add(...results: Finished[]): void {
-    this.#fresh.push(...results);
-    this.#writing ??= this.#writeFresh();
+    this.#waiting.push(...results);
+    this.#writeWaiting();
   }
 
   /** Waits until each reply in hand has been tried. */
   async flush(): Promise<void> {
-    await this.#writing;
+    while (!this.isIdle) await Promise.all(this.#writes.keys());
   }
 
   async allowClaims(): Promise<boolean> {
-    if (this.holdsFailure || this.#fresh.length > MOST_UNWRITTEN) await this.flush();
+    while (this.#fresh.length > MOST_UNWRITTEN) await Promise.race(this.#writes.keys());
+    if (this.holdsFailure) await this.flush();
     const stopping = [...this.#failed.values()].filter(({ stopsClaims }) => stopsClaims);
     if (stopping.length > 0 && !(await rehearse(this.#ctx))) return false;
     for (const failure of stopping) failure.stopsClaims = false;
@@ -77,18 +84,24 @@ export class Results {
 
   /** Tries the failed ones again, and keeps the leases of those that still fail from every other process. */
   async retryFailed(): Promise<void> {
-    for (const batch of batchesOf([...this.#failed.keys()])) await this.#write(batch);
+    await this.#writeAll([...this.#failed.keys()]);
     if (this.#failed.size === 0) return;
     for (const delivery of this.leased) await renewLease(this.#ctx, delivery, LEASE_MARGIN_MS).catch(() => false);
   }
 
-  async #writeFresh(): Promise<void> {
-    while (this.#fresh.length > 0) {
-      const tried = this.#fresh.length;
-      for (const batch of batchesOf(this.#fresh)) await this.#write(batch);
-      this.#fresh.splice(0, tried);
-    }
-    this.#writing = undefined;
+  #writeWaiting(): void {
+    const due = this.isIdle ? 1 : SECOND_WRITE_AT;
+    if (this.#writes.size >= 2 || this.#waiting.length < due) return;
+    const taken = this.#waiting.splice(0, LARGEST_BATCH);
+    const write = this.#writeAll(taken).finally(() => {
+      this.#writes.delete(write);
+      this.#writeWaiting();
+    });
+    this.#writes.set(write, taken);
+  }
+
+  async #writeAll(results: readonly Finished[]): Promise<void> {
+    for (const batch of batchesOf(results)) await this.#write(batch);
   }
 
   async #write(batch: readonly Finished[]): Promise<void> {
