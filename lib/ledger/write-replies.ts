@@ -22,12 +22,12 @@ export async function writeReplies({ db }: Context, rows: readonly ReplyRow[], t
     rows,
     "reply",
   );
-  const ids = rows.map(({ messageId }) => messageId);
+  // A limit that the planner cannot read makes it expect few rows, and so use the key even while the table is small.
   await db.execute(sql`with counted as (${tally.insert})
     update attempts set ${assignments(attempts, REPLY_FIELDS, "reply")},
       delay_ms = coalesce(reply.delay_ms, attempts.delay_ms), delay_reason = coalesce(reply.delay_reason, attempts.delay_reason)
-    from ${source}
-    where attempts.message_id = reply.message_id and attempts.number = reply.number and ${anyId(attempts.messageId, ids)}`);
+    from (select * from ${source} limit (select ${rows.length}::int)) reply
+    where attempts.message_id = reply.message_id and attempts.number = reply.number`);
 }
 
 /** The attempts of these messages that no reply and no expired lease has ended yet. */

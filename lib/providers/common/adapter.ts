@@ -22,13 +22,16 @@ export function byKind<Written>(
   recipients: readonly Recipient[],
   write: (recipient: Recipient) => Written,
 ): Partial<Record<RecipientKind, Written[]>> {
-  const kinds = new Set(recipients.map(({ kind }) => kind));
-  return Object.fromEntries([...kinds].map((kind) => [kind, recipients.filter((one) => one.kind === kind).map(write)]));
+  const written: Partial<Record<RecipientKind, Written[]>> = {};
+  for (const one of recipients) written[one.kind] = [...(written[one.kind] ?? []), write(one)];
+  return written;
 }
 
 /** For a provider that needs a `to`. Where none is left the first takes its place, and is blind only if it is alone. */
 export const withOneTo = (mail: Mail): Recipient[] =>
-  recipientsOf(mail).map((recipient, index) => (index === 0 ? { ...recipient, kind: "to" } : recipient));
+  recipientsOf(mail).map((recipient, index) =>
+    index === 0 && recipient.kind !== "to" ? { ...recipient, kind: "to" } : recipient,
+  );
 
 export const headerOf = ({ headers = {} }: Mail, name: string): string | undefined =>
   Object.entries(headers).find(([own]) => own.toLowerCase() === name.toLowerCase())?.[1];
