@@ -1,4 +1,5 @@
 import type { RequestListener } from "node:http";
+import type { Readable } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import type { Handler } from "@/app/api/_http/handlers";
 import { POST as receiveHook } from "@/app/api/hooks/[provider]/route";
@@ -13,12 +14,18 @@ const HOT_ROUTES: [RegExp, Handler][] = [
   [/^\/api\/hooks\/(?<provider>[\w-]+)$/, receiveHook],
 ];
 
+/** Handlers only iterate over a body, and making a web stream of it takes a fifth of a small request's time. */
+const withPlainBody = (request: Request, incoming: Readable): Request =>
+  Object.defineProperty(request, "body", { value: { values: () => incoming.iterator({ destroyOnReturn: false }) } });
+
 /** Calls the busiest routes' handlers directly, because Next's pipeline costs more than storing a message does. */
 export function withHotRoutes(next: RequestListener): RequestListener {
   const direct = HOT_ROUTES.map(([pattern, handler]) => {
     const listener = getRequestListener(
       (request, { incoming }) =>
-        handler(request, { params: Promise.resolve(pattern.exec(incoming.url ?? "")?.groups ?? {}) }),
+        handler(withPlainBody(request, incoming), {
+          params: Promise.resolve(pattern.exec(incoming.url ?? "")?.groups ?? {}),
+        }),
       { overrideGlobalObjects: false },
     );
     return { pattern, listener };

@@ -9,12 +9,12 @@ export async function* bodyChunks(request: Request, limit: number): AsyncGenerat
   const tooLarge = (): Problem =>
     new Problem("too_large", `The body is larger than this route's limit of ${limit / MEGABYTE} MB.`);
   if (Number(request.headers.get("content-length")) > limit) throw tooLarge();
-  const reader = request.body?.getReader();
   let size = 0;
-  for (let next = await reader?.read(); next?.value; next = await reader?.read()) {
-    size += next.value.length;
+  // Cancelling would cut the connection before the refusal is sent.
+  for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
+    size += chunk.length;
     if (size > limit) throw tooLarge();
-    yield next.value;
+    yield chunk;
   }
 }
 
