@@ -11,7 +11,7 @@ resources:
 images:
   - name: sendledger
     newName: registry.example.com/sendledger
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 # A generated name changes with its content, so a change of settings rolls the pods.
 configMapGenerator:
