@@ -6,6 +6,8 @@ import type { Provider, Reply } from "@/lib/providers/provider";
 const SHARE_KEPT_FOR_FIRST_PRIORITY = 1 / 8;
 /** A mail in flight takes several times its size in memory: as stored, opened, and encoded for the provider. */
 const MOST_LARGE_BYTES = 16 * 1024 * 1024;
+/** Of the slots. More is slower, since what waits outlives a garbage collection, and leaves more in doubt after a kill. */
+const SHARE_AHEAD = 1 / 2;
 /** How long mail that was claimed ahead may wait for its slot. It is as if in flight meanwhile, so nothing can stop it. */
 const LONGEST_AHEAD_MS = 100;
 /** With slower replies it would often wait longer than that, and a claim's few milliseconds hardly matter. */
@@ -54,14 +56,14 @@ export class ProviderSlots {
     return this.#roomWith(false);
   }
 
-  /** The same, and where it claims ahead, as many again. */
+  /** The same, and where it claims ahead, room for that. */
   get roomAhead(): Room {
     return this.#roomWith(this.claimsAhead);
   }
 
   /** Whether enough has come free to be worth a claim of its own. */
   get wantsMore(): boolean {
-    const worthwhile = this.#window / (this.claimsAhead ? 2 : 4);
+    const worthwhile = this.#window / (this.claimsAhead ? 3 : 4);
     return this.#inFlight === 0 || (this.backlogged && this.#freeWith(this.claimsAhead) >= worthwhile);
   }
 
@@ -103,7 +105,7 @@ export class ProviderSlots {
   }
 
   #freeWith(ahead: boolean): number {
-    return Math.max(0, this.#ordinary * (ahead ? 2 : 1) - this.#inFlight - this.#ahead.length);
+    return Math.max(0, Math.floor(this.#ordinary * (ahead ? 1 + SHARE_AHEAD : 1)) - this.#inFlight - this.#ahead.length);
   }
 
   #roomWith(ahead: boolean): Room {
