@@ -8,6 +8,7 @@ import { claim } from "./claim";
 const EVENTUALLY = { timeout: 60_000, interval: 20 };
 /** Of a `concurrency` of 40. */
 const SLOTS = 35;
+const AHEAD = 17;
 const QUICK = 120;
 
 const rowsOf = (world, ids) =>
@@ -22,14 +23,14 @@ async function stalled() {
   for (const [count, prefix] of [
     [QUICK, "quick"],
     [SLOTS, "slow"],
-    [20, "next"],
+    [10, "next"],
   ]) {
     groups.push(await world.sendMany(count, prefix, { collapseKey: "parcel" }));
     world.clock.advance(1);
   }
   const copied = await world.send("next-lead@example.com", { cc: ["next-copy@example.com"] });
   world.clock.advance(1);
-  await world.sendMany(60, "last");
+  await world.sendMany(70, "last");
   const next = [...groups[2], copied].map(({ id }) => id);
   const before = await rowsOf(world, next);
 
@@ -52,7 +53,7 @@ async function stalled() {
   const untilSending = (count) => expect.poll(async () => (await world.states()).sending ?? 0, EVENTUALLY).toBe(count);
   await expect.poll(() => hanging.length, EVENTUALLY).toBe(SLOTS);
   await expect.poll(async () => (await world.states()).accepted, EVENTUALLY).toBe(QUICK);
-  await untilSending(2 * SLOTS);
+  await untilSending(SLOTS + AHEAD);
   return { world, next, before, hanging, answerAll, stop, running, untilSending };
 }
 
@@ -93,7 +94,7 @@ test("after a 429 nothing that was claimed ahead leaves", async () => {
 test("a sign-up passes what was claimed ahead, and a notice superseded meanwhile is closed unsent", async () => {
   const { world, next, untilSending } = await stalled();
   await world.verify("signup@example.com");
-  await expect.poll(world.states, EVENTUALLY).toMatchObject({ accepted: QUICK + 1, sending: 2 * SLOTS });
+  await expect.poll(world.states, EVENTUALLY).toMatchObject({ accepted: QUICK + 1, sending: SLOTS + AHEAD });
   await world.send("next0@example.com", { collapseKey: "parcel" });
   world.clock.advance(100);
   await untilSending(SLOTS);
