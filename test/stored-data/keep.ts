@@ -64,8 +64,8 @@ test(`keep the data that ${version} stores`, async () => {
   const messages = (await world.get("/messages")).body.items.map(({ id }) => `/messages/${id}`);
   const answers = {};
   for (const route of [...lists, ...messages]) answers[route] = (await world.get(route)).body;
-  // The host comes from the settings, not from what is stored.
-  for (const webhook of answers["/webhooks"].items) delete webhook.host;
+  // These come from the settings, not from what is stored.
+  answers["/webhooks"].items = answers["/webhooks"].items.map(({ host, label, ...stored }) => stored);
   const facts = {
     now: world.clock.now(),
     migrations: await world.rows("select number, hash from migrations order by number"),
