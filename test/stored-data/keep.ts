@@ -29,7 +29,11 @@ test(`keep the data that ${version} stores`, async () => {
     expiresAt: iso(world.clock.now() + DAY),
   });
   await world.verify("coded@example.com", { method: "code" });
-  await world.send("lead@example.com", { cc: ["copy@example.com"], bcc: ["invalid+copy@example.com"], tags: { a: "b" } });
+  await world.send("lead@example.com", {
+    cc: ["copy@example.com"],
+    bcc: ["invalid+copy@example.com"],
+    tags: { a: "b" },
+  });
   await world.send("reset@example.com", {
     stream: "sign-in",
     template: "password-reset",

@@ -105,7 +105,8 @@ export class ProviderSlots {
   }
 
   #freeWith(ahead: boolean): number {
-    return Math.max(0, Math.floor(this.#ordinary * (ahead ? 1 + SHARE_AHEAD : 1)) - this.#inFlight - this.#ahead.length);
+    const most = this.#ordinary + (ahead ? Math.floor(this.#ordinary * SHARE_AHEAD) : 0);
+    return Math.max(0, most - this.#inFlight - this.#ahead.length);
   }
 
   #roomWith(ahead: boolean): Room {
