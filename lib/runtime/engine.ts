@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Database } from "@/db/database";
 import { SECOND } from "@/lib/base/clock";
 import type { Dispatcher } from "@/lib/engine/dispatch/dispatcher";
@@ -22,9 +23,16 @@ async function loop(ctx: Context, pass: ScheduledPass, signal: AbortSignal): Pro
   }
 }
 
+/** Every resting loop listens to its signal, and past ten listeners Node would print a warning of a leak. */
+function sharedStop(): AbortController {
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  return stopping;
+}
+
 export function startEngine(ctx: Context, dispatcher: Dispatcher, database: Database): Engine {
   warnOfEndpoints(ctx);
-  const stopping = new AbortController();
+  const stopping = sharedStop();
   database
     .listen(() => dispatcher.wake())
     .catch((error: unknown) => ctx.log.warn({ error }, "no wake-ups; polling alone"));
@@ -44,7 +52,7 @@ export function startEngine(ctx: Context, dispatcher: Dispatcher, database: Data
 /** The alert loops alone, for a process with no engine: something must be left to say that every worker has died. */
 export function startAlerts(ctx: Context): Engine {
   warnOfEndpoints(ctx);
-  const stopping = new AbortController();
+  const stopping = sharedStop();
   const running = Promise.all(alertPasses(ctx.settings).map((pass) => loop(ctx, pass, stopping.signal)));
   return {
     stop: async () => {
