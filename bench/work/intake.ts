@@ -1,6 +1,7 @@
 import path from "node:path";
 import { freePort } from "@/scripts/postgres.js";
 import { root, run } from "@/scripts/run.js";
+import SHIPMENT from "@/templates/shipment-status/sample.json";
 import { median, rateOf, repeat, report, whole } from "../rig/measure";
 import { type Caller, callerOf, expectStatus, startNode, startServer } from "../rig/product";
 import { createDatabase, enqueue, notice, type Rig, settingsFor } from "../rig/rig";
@@ -54,20 +55,31 @@ export async function intake(rig: Rig): Promise<void> {
 export async function burst(rig: Rig): Promise<void> {
   const ledger = await createDatabase(rig);
   const server = await startServer(ledger.url, settingsFor(rig));
-  const atOnce = (route: string, bodyOf: (name: string) => object, round: number): Promise<number> =>
-    rateOf(SINGLES, 300, (number) =>
-      expectStatus(202, server.call("POST", route, bodyOf(`p${round}-${number}`), `${route}-${round}-${number}`)),
-    );
-  const [, ...rounds] = await repeat(4, async (round) => ({
-    notices: await atOnce("/messages", (name) => ({ ...notice(0), to: `${name}@example.com` }), round),
-    signUps: await atOnce("/verifications", (name) => ({ accountId: name, email: `${name}@example.com` }), round),
+  let sent = 0;
+  const atOnce = (route: string, bodyOf: (address: string) => object): Promise<number> =>
+    rateOf(SINGLES, 300, () => {
+      const name = `p${sent++}`;
+      return expectStatus(202, server.call("POST", route, bodyOf(`${name}@example.com`), name));
+    });
+  const [, ...rounds] = await repeat(4, async () => ({
+    templated: await atOnce("/messages", (to) => ({
+      stream: "shipment",
+      to,
+      template: "shipment-status",
+      data: SHIPMENT,
+    })),
+    ready: await atOnce("/messages", (to) => ({ ...notice(0), to })),
+    signUps: await atOnce("/verifications", (email) => ({ accountId: email, email })),
   }));
-  const [notices, signUps] = [
-    median(rounds.map((round) => round.notices)),
-    median(rounds.map((round) => round.signUps)),
-  ];
-  const figure = `${whole(signUps)}/s against single notices' ${whole(notices)}/s: ${whole((100 * signUps) / notices)}%`;
-  report("sign-ups, 300 at once", figure, "60%", signUps >= 0.6 * notices);
+  const medianOf = (kind: keyof (typeof rounds)[number]): number => median(rounds.map((round) => round[kind]));
+  const signUps = medianOf("signUps");
+  for (const [what, notices] of [
+    ["from a template, as a sign-up's mail is", medianOf("templated")],
+    ["with ready HTML", medianOf("ready")],
+  ] as const) {
+    const figure = `${whole(signUps)}/s against ${whole(notices)}/s: ${whole((100 * signUps) / notices)}%`;
+    report(`sign-ups, 300 at once, against single notices ${what}`, figure, "60%", signUps >= 0.6 * notices);
+  }
   await server.stop();
   await ledger.drop();
 }

@@ -115,7 +115,7 @@ export function prepareMessage(
       ? everyone.map(({ kind, name, address }) => ({ kind, name, address }))
       : undefined;
   const onlyShown = relayed?.onlyShown.length ? relayed.onlyShown : undefined;
-  const composed = compose(ctx, { ...input, to: first.address, recipients, onlyShown }, canary);
+  const composed = compose(ctx, { recipients, onlyShown, ...input, to: first.address }, canary);
   const to = (suppressed && everyone.find(({ folded }) => !suppressed.has(folded) && isAllowed(ctx, folded))) ?? first;
   const id = newId(now);
   const deliveryIds = everyone.map((addressee) => (addressee === to ? id : newId(now)));
@@ -168,8 +168,9 @@ export function prepareMessage(
       ...derived.message,
     },
     delivery: {
-      ...UNTRIED,
+      // V8 takes microseconds for each key that is added to an object which begins with a spread.
       id,
+      ...UNTRIED,
       stream,
       template: template ?? null,
       addressHash,
@@ -191,5 +192,5 @@ export function prepareMessage(
   const copies = everyone.flatMap((one, index) =>
     one === to ? [] : prepareCopy(ctx, prepared, one, deliveryIds[index] ?? id),
   );
-  return { ...prepared, copies };
+  return { copies, ...prepared };
 }

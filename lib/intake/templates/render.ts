@@ -84,6 +84,17 @@ function explain(error: unknown, file: string): Problem {
   });
 }
 
+/** Liquid throws and catches an error for each optional variable that is absent, and its stack costs more than the rest. */
+function withoutStacks(render: () => string): string {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return render();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
 function renderPart(library: Library, variant: Variant, part: Part, job: Job): string | undefined {
   const source = variant.sources[part];
   if (source === undefined) return undefined;
@@ -95,7 +106,7 @@ function renderPart(library: Library, variant: Variant, part: Part, job: Job): s
     // A copy, because `increment` writes into the scope.
     const context = limitedContext(engine, { ...job.data }, job.dataBytes, job.reader);
     if (part === "html") markSuperBlocks(context);
-    const output: string = engine.renderSync(compiled.get(file) ?? [], context);
+    const output = withoutStacks(() => engine.renderSync(compiled.get(file) ?? [], context));
     if (output.length > LONGEST_PART) throw new Error("template render limit exceeded");
     return output.trim();
   } catch (error) {

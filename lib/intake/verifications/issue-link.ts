@@ -95,9 +95,9 @@ export function makeLink(
   const prepared = prepareMessage(
     tx,
     {
-      ...((content.subject ?? content.html ?? content.text) ? content : templated),
       stream: VERIFICATION_STREAM,
-      to: [{ ...to, name: null }],
+      ...((content.subject ?? content.html ?? content.text) ? content : templated),
+      to: [{ name: null, ...to }],
       accountId,
       reference,
       expiresAt,
