@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { median, now, percentile, rateOf, repeat, report, until, whole } from "../rig/measure";
 import { type Answer, expectStatus, peakMegabytes, type Server, startServer, startWorker } from "../rig/product";
+import type { Tally } from "../rig/provider-process";
 import { createDatabase, notice, queuedLedger, type Rig, settingsFor } from "../rig/rig";
 
 /** From each 202 to the first byte of its request at the provider. A request can beat its own 202, which counts as 0. */
@@ -57,10 +58,11 @@ const resetPassword: Ask = ({ call }, name) => {
   );
 };
 
-/** Asks again and again until the provider has accepted this many other mails, and gives each mail's wait. */
+/** Asks again and again until the provider has been sent this many other mails, and gives each mail's wait. */
 async function waitsBehind(rig: Rig, server: Server, others: number, ask: Ask): Promise<number[]> {
   const answeredAt: number[] = [];
-  while ((await rig.provider.tally()).accepted - answeredAt.length < others) {
+  const othersIn = ({ requests, arrivals }: Tally): number => requests - Object.keys(arrivals).length;
+  while (othersIn(await rig.provider.tally()) < others) {
     await expectStatus(202, ask(server, `n${answeredAt.length}`));
     answeredAt.push(now());
     await sleep(20);

@@ -38,7 +38,7 @@ test("large mail goes a few at a time, and small mail passes it", async () => {
   for (let number = 0; number < 5; number++) await world.send(`large${number}@example.com`, { attachments });
   await world.sendMany(20, "small");
   const pass = world.dispatch();
-  await expect.poll(world.states, EVENTUALLY).toEqual({ accepted: 20, sending: 3, pending_delivery: 2 });
+  await expect.poll(world.states, EVENTUALLY).toEqual({ accepted: 20, sending: 2, pending_delivery: 3 });
   answer();
   await pass;
   expect(world.fake.mailbox.filter((mail) => mail.attachments?.[0].content === attachments[0].content)).toHaveLength(5);

@@ -4,8 +4,11 @@ import type { Provider, Reply } from "@/lib/providers/provider";
 
 /** Of `concurrency`, so that a slow provider's backlog cannot keep a sign-up waiting for a slot. */
 const SHARE_KEPT_FOR_FIRST_PRIORITY = 1 / 8;
-/** A mail in flight takes several times its size in memory: as stored, opened, and encoded for the provider. */
-const MOST_LARGE_BYTES = 16 * 1024 * 1024;
+/**
+ * A mail in flight takes several times its size in memory: as stored, opened, and encoded for the provider. Each of
+ * those steps also keeps the process from all other mail.
+ */
+const MOST_LARGE_BYTES = 8 * 1024 * 1024;
 /** Of the slots. More is slower, since what waits outlives a garbage collection, and leaves more in doubt after a kill. */
 const SHARE_AHEAD = 1 / 2;
 /** How long mail that was claimed ahead may wait for its slot. It is as if in flight meanwhile, so nothing can stop it. */
