@@ -72,7 +72,11 @@ export interface Claim {
 
 const readDelivery = rowReader(deliveries);
 
-const SEALED = sql`(select sealed from contents where contents.id = coalesce(waiting.copy_of, waiting.id))`;
+/** Large content must not leave this subquery: Postgres would read all of it, for each row that the claim looks at. */
+const fromContent = (value: SQL): SQL =>
+  sql`(select ${value} from contents where contents.id = coalesce(waiting.copy_of, waiting.id))`;
+const SIZE = fromContent(sql`octet_length(sealed)`);
+const SMALL_CONTENT = fromContent(sql`case when octet_length(sealed) <= ${LARGE_BYTES} then sealed end`);
 
 /** Whether a row of `deliveries` under this name has an address that must be left out. */
 const isBarred = (ctx: Context, alias: string): SQL =>
@@ -92,7 +96,7 @@ function exclusions(
       sql`(source.senders is null or sender_hash = any(source.senders))`,
     ),
     when(settings.recipients !== undefined, sql`domain is not null`),
-    when(room.bytes <= 0, sql`coalesce(octet_length(${SEALED}), 0) <= ${LARGE_BYTES}`),
+    when(room.bytes <= 0, sql`coalesce(${SIZE}, 0) <= ${LARGE_BYTES}`),
   );
 }
 
@@ -115,13 +119,13 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
   const rows = await query(
     ctx.db,
     sql`with due as materialized (
-          select picked.*, urgent, source.reason, case when picked.canary then "canaryLeaseMs" else "leaseMs" end as lease_ms,
-            case when octet_length(sealed) > ${LARGE_BYTES} then octet_length(sealed) else 0 end as large_bytes
+          select waiting.*, urgent, source.reason, case when waiting.canary then "canaryLeaseMs" else "leaseMs" end as lease_ms,
+            case when sealed is null then coalesce(${SIZE}, 0) else 0 end as large_bytes
           from rows from (json_to_recordset(${json(sources)}) as
             (lane text, untried boolean, senders text[], urgent boolean, reason text, "leaseMs" float8, "canaryLeaseMs" float8)
           ) with ordinality as source
           cross join lateral (
-            select id, canary, ${SEALED} as sealed, ${probing ? sql`${likeness(unlike)} as likeness,` : sql``}
+            select id, copy_of, canary, ${SMALL_CONTENT} as sealed, ${probing ? sql`${likeness(unlike)} as likeness,` : sql``}
               concat(due_at, ',', changed_at, ',', round_started_at, ',', provider, ',', strikes) as place,
               expires_at <= ${now}
               or (in_doubt and not may_repeat and round_started_at <= ${at(request.now - keyWindowMs(ctx, provider))})
@@ -133,7 +137,7 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
               and ${exclusions(ctx, request) ?? sql`true`}
             order by ${probing ? sql`likeness, attempt_count, due_at` : sql`due_at`}
             limit case when urgent then ${room.slots}::int else ${room.ordinarySlots}::int end for update skip locked
-          ) as picked
+          ) as waiting
           ${probing ? sql`order by likeness, untried desc, ordinality` : sql``}
           limit ${room.slots}
         ), fitted as (
@@ -156,7 +160,7 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
             ${probing}::text, ${now}
           from leased
         )
-        select fitted.id as due_id, withheld, urgent, place, large_bytes, case when taken and large_bytes = 0 then sealed end as sealed, leased.*
+        select fitted.id as due_id, withheld, urgent, place, large_bytes, case when taken then sealed end as sealed, leased.*
         from fitted left join leased on leased.id = fitted.id`,
   );
   return {

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { sql } from "drizzle-orm";
 import { expect, test } from "vitest";
 import { transact } from "@/lib/ledger/context";
@@ -71,4 +72,19 @@ test("a claim reads only the rows that it takes, though the statistics were take
   });
   expect(await world.states()).toMatchObject({ sending: 10 });
   expect(rows).toBeLessThan(50);
+});
+
+test("a claim reads none of the large mail that it looks at", async () => {
+  const world = await worldForTest({ fakes: { main: { type: "resend" } } });
+  const attachments = [{ filename: "scan.pdf", content: randomBytes(1_000_000).toString("base64") }];
+  for (let number = 0; number < 8; number++) await world.send(`large${number}@example.com`, { attachments });
+  const blocks = await transact(world.ctx, async (tx) => {
+    const read = sql`select pg_stat_get_xact_blocks_fetched(reltoastrelid)::int as blocks from pg_class where oid = 'contents'::regclass`;
+    const [before] = await tx.db.execute(read);
+    await claim(tx, await readHoldsAndPauses(tx), "main", { slots: 10, ordinarySlots: 10, bytes: 1 });
+    const [after] = await tx.db.execute(read);
+    return after.blocks - before.blocks;
+  });
+  expect(await world.states()).toEqual({ sending: 1, pending_delivery: 7 });
+  expect(blocks).toBe(0);
 });
