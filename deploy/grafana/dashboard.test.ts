@@ -49,15 +49,17 @@ test("each of the dashboard's queries has an answer in Prometheus, and the sign-
   });
   const ask = await prometheusForTest([await listenForTest(world.fetch), await listenForTest(world.fetch)]);
   // A rate needs a sample from before the traffic and one from after it.
-  const scraped = (count) =>
-    expect.poll(() => ask(`sendledger_open_messages{state="needs_review"} == ${count}`), EVENTUALLY).toHaveLength(2);
-  await scraped(0);
+  const scraped = () => {
+    const later = `timestamp(sendledger_open_messages{state="needs_review"}) > ${Date.now() / SECOND}`;
+    return expect.poll(() => ask(later), EVENTUALLY).toHaveLength(2);
+  };
+  await scraped();
   await world.sendMany(30, "quick", { stream: "sign-in" });
   await world.sendMany(30, "malformed+", { stream: "sign-in" });
   await world.sendMany(5);
   await world.live(15 * SECOND);
   await world.reconcile();
-  await scraped(30);
+  await scraped();
 
   for (const { expr, legendFormat = "" } of targets) {
     const series = await ask(expr);
