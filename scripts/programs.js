@@ -19,9 +19,10 @@ const PROGRAMS = {
     brew: "postgresql",
   },
   chromium: {
-    names: ["chromium", "chromium-browser", "google-chrome", "Google Chrome", "Chromium"],
+    // The shell runs the tests a quarter faster than the whole browser.
+    names: ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "Google Chrome", "Chromium"],
     folders: () => ["/Applications/Google Chrome.app/Contents/MacOS", "/Applications/Chromium.app/Contents/MacOS"],
-    apt: "chromium",
+    apt: "chromium-headless-shell",
     brew: "--cask google-chrome",
   },
   promtool: { names: ["promtool"], folders: () => [], apt: "prometheus", brew: "prometheus" },
