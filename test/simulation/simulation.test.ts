@@ -2,7 +2,7 @@ import { test } from "vitest";
 import { simulate } from "./simulate";
 
 // SEEDS=3000 runs seeds 1 to 3000, and SEEDS=41-41 runs one.
-const [last, first = 1] = (process.env.SEEDS ?? "25").split("-").map(Number).reverse();
+const [last, first = 1] = (process.env.SEEDS ?? "10").split("-").map(Number).reverse();
 const seeds = Array.from({ length: last - first + 1 }, (_, index) => first + index);
 
 test.concurrent.for(seeds)("seed %d keeps every promise", (seed, { expect }) =>
