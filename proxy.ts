@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type NextRequest, NextResponse } from "next/server";
 import { isHiddenOnPublicHost } from "@/lib/access/origins";
+import { currentRuntime, hasCurrentRuntime } from "@/lib/runtime/current";
 import { type Environment, readEnvironment } from "@/lib/settings/environment";
 
 // Next buffers the body of every request that passes here and cuts it at 10 MB, so the API stays out and makes its own
@@ -26,7 +27,8 @@ function contentSecurityPolicy(nonce: string): string {
 let environment: Environment | undefined;
 
 export function proxy(request: NextRequest): NextResponse {
-  environment ??= readEnvironment(process.env);
+  // The demo's runtime ignores most of the environment. A host may run this apart from any runtime.
+  environment ??= hasCurrentRuntime() ? currentRuntime().ctx.settings.environment : readEnvironment(process.env);
   if (isHiddenOnPublicHost(environment, request)) return new NextResponse("Not found", { status: 404 });
 
   const nonce = randomBytes(16).toString("base64");
