@@ -1,15 +1,4 @@
 import { defineConfig } from "vitest/config";
-import { BaseSequencer, type TestSpecification } from "vitest/node";
-
-/** Vitest starts with the largest files, but these small ones take minutes, and would end the run alone. */
-const SLOW = /test\/(processes|simulation)\/|lib\/trials\//;
-
-class SlowFirst extends BaseSequencer {
-  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
-    const isSlow = ({ moduleId }: TestSpecification): number => Number(SLOW.test(moduleId));
-    return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
-  }
-}
 
 export default defineConfig(({ mode }) => ({
   resolve: { alias: { "@": import.meta.dirname, "sendledger-sdk": `${import.meta.dirname}/sdk/src` } },
@@ -19,7 +8,6 @@ export default defineConfig(({ mode }) => ({
     globalSetup: "test/support/global-setup.ts",
     // Much of a test is waiting on another process, so this suits two cores too. Many more would use up Postgres's connections.
     maxWorkers: 3,
-    sequence: { sequencer: SlowFirst },
     // No test replaces a module, and loading them all again for each file takes a tenth of the run.
     isolate: false,
     // Limits only end a hung test. No test asserts a speed.
