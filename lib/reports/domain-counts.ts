@@ -4,8 +4,8 @@ import { FAILED_FATES, FATES, HAS_FATE } from "@/lib/intake/messages/fates";
 import { inSpan } from "@/lib/ledger/periods";
 import { KIND, MEASURES, WITH_KIND } from "./tallies";
 
-/** A domain's commonest cause is read from this many of its newest failures. */
-export const CAUSE_SAMPLE = 25;
+/** A domain's commonest cause is read from this many of its newest failures. Each is a look-up, for 100 domains a page. */
+export const CAUSE_SAMPLE = 10;
 
 const list = (parts: SQL[]): SQL => sql.join(parts, sql`, `);
 const IN_SPAN = sql`${inSpan(sql`id`)} and domain is not null`;
