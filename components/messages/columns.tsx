@@ -75,7 +75,10 @@ export const COLUMNS = {
   failure: {
     header: "Last failure",
     from: "sm",
-    cell: ({ statusClass }) => statusClass && <Badge>{STATUS_CLASSES[statusClass]}</Badge>,
+    cell: (message) => {
+      const { statusClass } = copiesInReview(message)[0] ?? message;
+      return statusClass && <Badge>{STATUS_CLASSES[statusClass]}</Badge>;
+    },
   },
   mail: {
     header: "Mail",

@@ -78,12 +78,13 @@ export async function presentMessages(
     ...presentMessage(ctx, row.messages, row.deliveries),
     copies: copies
       .filter(({ delivery }) => delivery.copyOf === row.messages.id)
-      .map(({ delivery: { id, kind, state, reason }, envelope }) => ({
+      .map(({ delivery: { id, kind, state, reason, statusClass }, envelope }) => ({
         id,
         kind: kind ?? "to",
         addressMasked: maskAddress(ctx.vault.open(envelope).to),
         state,
         reason,
+        statusClass,
       })),
   }));
 }

@@ -18,6 +18,7 @@ import {
 const time = z.iso.datetime();
 const state = z.enum(MESSAGE_STATES);
 const reason = z.enum(MESSAGE_REASONS).nullable();
+const statusClass = z.enum(STATUS_CLASSES).nullable().describe("How the latest failure came.");
 const version = z.int().describe("Rises with every change.");
 
 const copyView = z.object({
@@ -26,6 +27,7 @@ const copyView = z.object({
   addressMasked: z.string(),
   state,
   reason,
+  statusClass,
 });
 
 export const messageView = z
@@ -38,7 +40,7 @@ export const messageView = z
     secret: z.boolean().describe("It has no preview, and its content is not kept once it is accepted or expires."),
     state,
     reason,
-    statusClass: z.enum(STATUS_CLASSES).nullable().describe("How the latest failure came."),
+    statusClass,
     toMasked: z.string().describe("Its recipient: the first of `to`, `cc` and `bcc` that was not suppressed."),
     copies: z.array(copyView).describe("Its other addresses, each with its own result."),
     copyOf: z.uuid().nullable().describe("For a copy, its message."),

@@ -51,6 +51,7 @@ export interface Copy {
   addressMasked: string;
   state: MessageState;
   reason: MessageReason | null;
+  statusClass: StatusClass | null;
 }
 
 export interface Message {

@@ -121,7 +121,7 @@ test("a relay takes some, defers one and refuses others: each has its own result
   await world.drain();
   expect(await world.suppressed()).toEqual(["b"]);
   expect((await world.get("/messages?state=needs_review")).body.items).toMatchObject([
-    { id: message.id, state: "accepted" },
+    { id: message.id, state: "accepted", copies: [{}, { statusClass: null }, { statusClass: "5xx" }] },
   ]);
   expect((await world.message(message.copies[2].id)).attempts).toMatchObject([{ outcome: "refused", status: 554 }]);
 
