@@ -3,6 +3,8 @@ const MINUTE = 60_000;
 /** Lower is asked about first. */
 export const URGENCY = { newVerification: 0, unsettled: 1, followUp: 2 } as const;
 
+/** Mail may have gone out shortly before the first pass. */
+export const FIRST_LOOK_BACK_MS = 60 * MINUTE;
 export const GIVE_UP_AFTER_MS = 3 * 24 * 60 * MINUTE;
 const NEW_FOR_MS = 10 * MINUTE;
 const FIRST_FOLLOW_UP_MS = 10 * MINUTE;

@@ -11,7 +11,7 @@ import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-
 import { presentAttempt } from "@/lib/ledger/present";
 import { attemptView } from "@/lib/ledger/views";
 import { currentRate } from "@/lib/policy/pacing";
-import { URGENCY } from "@/lib/policy/polling";
+import { FIRST_LOOK_BACK_MS, URGENCY } from "@/lib/policy/polling";
 import type { Provider } from "@/lib/providers/provider";
 import { failingView, isStrandedBy, readFailing } from "./failing";
 import { countWhere, epochMs } from "./window";
@@ -110,7 +110,8 @@ export async function readReconciler({ db, clock }: Context, provider: Provider)
       select min(check_at) as first from receipts where provider = ${provider.name} and urgency = each_urgency and check_at is not null) due`,
   );
   const now = clock.now();
-  const feedSince = provider.readFeed ? (poller?.caughtUpAt ?? poller?.since) : undefined;
+  // A feed that was never read to its end is late from its first pass, and not from where that began to read.
+  const feedSince = provider.readFeed && poller ? (poller.caughtUpAt ?? poller.since + FIRST_LOOK_BACK_MS) : undefined;
   const behindSince = Math.min(now, feedSince ?? now, due?.since ?? now);
   const { gapFrom, gapTo, lastError = null } = poller ?? {};
   const gap = gapFrom && gapTo && now - gapTo < GAP_SHOWN_MS ? { from: iso(gapFrom), to: iso(gapTo) } : null;

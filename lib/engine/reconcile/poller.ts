@@ -1,13 +1,12 @@
 import { and, eq, lte, sql } from "drizzle-orm";
 import { at } from "@/db/database";
 import { type PollerRow, pollers } from "@/db/schema/evidence";
-import { HOUR, MINUTE, SECOND } from "@/lib/base/clock";
+import { MINUTE, SECOND } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
+import { FIRST_LOOK_BACK_MS } from "@/lib/policy/polling";
 import type { Provider, RateLimiter } from "@/lib/providers/provider";
 
 const LEASE_MS = MINUTE;
-/** Mail may have gone out shortly before the first pass. */
-const FIRST_LOOK_BACK_MS = HOUR;
 
 /** Requests a second that may be spent on reading from this provider. */
 export function pollingRate({ settings }: Pick<Context, "settings">, { abilities }: Provider): number {
