@@ -90,7 +90,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: Only 80% of sign-in mail was accepted within ten seconds.
-              runbook: /alerts/runbook#stream_waiting
+              runbook: /alerts/runbook#sendledgersigninslow
       - { eval_time: 55m, alertname: SendledgerSignInSlow }
 
   - name: sign-in mail that is never accepted counts against the share, as Prometheus 3 names the bucket too
@@ -106,7 +106,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: Only 0% of sign-in mail was accepted within ten seconds.
-              runbook: /alerts/runbook#stream_waiting
+              runbook: /alerts/runbook#sendledgersigninslow
 
   - name: a quiet installation does not page, with no mail or with a little that is all slow
     interval: 1m

@@ -44,7 +44,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: Only {{ $value | humanizePercentage }} of sign-in mail was accepted within ten seconds.
-          runbook: /alerts/runbook#stream_waiting
+          runbook: /alerts/runbook#sendledgersigninslow
 
   # Sendledger's own rules, with their thresholds in sendledger.yaml. Leave this group out if alerts.channels is set.
   - name: sendledger-mail

@@ -9,7 +9,7 @@ import { packageRoot } from "@/lib/base/package-root";
 export const metadata: Metadata = { title: "Runbook" };
 
 const PROSE = [
-  "wrap-anywhere grid gap-3 [&_a]:link [&_h3]:font-semibold [&_li]:mt-1 [&_ol]:list-decimal [&_ol]:pl-5 [&_strong]:font-semibold",
+  "wrap-anywhere grid gap-3 [&_a]:link [&_li]:mt-1 [&_ol]:list-decimal [&_ol]:pl-5 [&_strong]:font-semibold",
   "[&_td]:border-t [&_td]:py-1.5 [&_td]:pr-4 [&_td]:align-top [&_td]:wrap-break-word",
   "[&_th]:pb-1.5 [&_th]:text-left [&_th]:font-medium [&_th]:text-muted [&_th]:text-xs [&_ul]:list-disc [&_ul]:pl-5",
 ].join(" ");
@@ -24,7 +24,7 @@ export default async function RunbookPage(): Promise<ReactNode> {
         const [rule = "", ...body] = section.split("\n");
         const html = marked.parse(body.join("\n"), { async: false });
         return (
-          <div key={rule} id={rule} className="max-w-4xl scroll-mt-20">
+          <div key={rule} id={rule.toLowerCase()} className="max-w-4xl scroll-mt-20">
             <Card title={rule}>
               {/* A file of this package, never a user's text. */}
               <div className={PROSE} dangerouslySetInnerHTML={{ __html: html }} />

@@ -10,9 +10,9 @@ import { receiverForTest } from "@/test/support/receiver";
 const firedThenResolved = (rule) => [`${rule} firing`, `${rule} resolved`];
 const newest = (world) => world.receivers[0].bodies().at(-1);
 
-test("the runbook has a section for each rule", () => {
+test("the runbook has a section for each rule, and for Prometheus's own", () => {
   const sections = readFileSync("docs/runbook.md", "utf8").match(/(?<=^## ).*/gm);
-  expect(sections.toSorted()).toEqual(ALERT_RULES.toSorted());
+  expect(sections.toSorted()).toEqual([...ALERT_RULES, "SendledgerSignInSlow"].toSorted());
 });
 
 test("pending_verification_age: one link that has run out of attempts is enough", async () => {
@@ -167,6 +167,16 @@ test("overall_cap fires while links are held", async () => {
   expect(await world.rowsBehind(newest(world).url)).toHaveLength(2);
   await world.live(75 * SECOND);
   expect(world.heard()).toEqual(firedThenResolved("overall_cap"));
+});
+
+test("reconciler_lag waits its ten minutes for a new installation's first reading", async () => {
+  const world = await watchedWorld();
+  world.fake.respondToReads(() => ({ status: 500, body: "Down" }));
+  await world.live(MINUTE, { each: world.reconcile });
+  expect(await world.alerts()).toEqual([]);
+  world.clock.advance(10 * MINUTE);
+  await world.live(45 * SECOND, { each: world.reconcile });
+  expect(newest(world).rule).toBe("reconciler_lag");
 });
 
 test("reconciler_lag gives the provider's error, and a restart alone raises nothing", async () => {
