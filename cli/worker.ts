@@ -17,8 +17,10 @@ export async function worker(): Promise<void> {
   const stopped = untilStopSignal();
   const runtime = await openRuntime(settings);
   runtime.startEngine();
-  for (const line of summarize(settings).split("\n")) runtime.ctx.log.info(line);
-  runtime.ctx.log.info("worker started");
+  const { log } = runtime.ctx;
+  for (const line of summarize(settings).split("\n")) log[line.startsWith("Warning:") ? "warn" : "info"](line);
+  if (runtime.sandbox) log.warn("Mail that this worker gives to the sandbox shows in no inbox. One `serve` shows it.");
+  log.info("worker started");
   await stopped;
   await runtime.close();
 }

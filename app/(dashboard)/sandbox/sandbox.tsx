@@ -43,7 +43,8 @@ function Mailbox({ items }: Pick<Inbox, "items">): ReactNode {
     return (
       <Card flush>
         <Empty title="No mail yet">
-          Send a test, or post a message to the API. The inbox starts empty after each restart.
+          Send a test, or post a message to the API. The inbox starts empty after each restart, and shows only what this
+          process sent: mail that a separate worker sends is not here.
         </Empty>
       </Card>
     );
