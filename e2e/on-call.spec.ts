@@ -236,3 +236,27 @@ test("a small installation's bad night: each repair takes what it showed, once",
   });
   await relay.close();
 });
+
+test("mail with copies: a domain's number shows behind its link, and a row names the copy that failed", async ({
+  page,
+  launch,
+}) => {
+  const product = await launch({ settings: { providers: { main: { type: "sandbox" } }, apps: { shop: {} } } });
+  const content = { subject: "Receipt", text: "Thank you." };
+  await product.notify(["ann@example.com"], { ...content, cc: ["bob@example.com", "invalid@example.com"] });
+  await product.notify(["cy@example.com"], content);
+  await expect.poll(product.states).toEqual({ delivered: 2, undeliverable: 1 });
+
+  await signIn(page, product, "/domains");
+  await page
+    .getByRole("row", { name: /example\.com/ })
+    .getByRole("link")
+    .first()
+    .click();
+  await expect(page.getByText("2 messages, to 4 addresses that match")).toBeVisible();
+  await expect(page.getByRole("button", { name: "All 2" })).toBeVisible();
+  await page.getByRole("button", { name: "Undeliverable 1" }).click();
+  await expect(page.locator("tbody tr")).toHaveText([
+    /Undeliverable: the copy to i\*+@example\.com.*default · shipment/,
+  ]);
+});

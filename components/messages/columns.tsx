@@ -1,27 +1,34 @@
+import { clsx } from "clsx";
 import type { ReactNode } from "react";
 import type { MessageView } from "@/lib/ledger/views";
-import { Badge } from "../ui/badge";
+import { Badge, type Tone } from "../ui/badge";
 import { RowLink } from "../ui/links";
 import type { Column } from "../ui/table";
 import { Ago } from "../ui/time";
-import { REASONS, STATUS_CLASSES } from "../words";
+import { entriesOf, REASONS, STATES, STATUS_CLASSES } from "../words";
 import { copiesInReview } from "./copies";
+import { MailName } from "./mail-name";
 import { StateBadge } from "./state-badge";
 
 export const MessageLink = ({ message }: { message: MessageView }): ReactNode => (
   <RowLink href={`/messages/${message.id}`}>{message.toMasked}</RowLink>
 );
 
-/** Names who is waiting, since the row's own address is not the one that failed. */
-function CopiesInReview({ message }: { message: MessageView }): ReactNode {
-  const [first, ...rest] = copiesInReview(message);
-  if (!first) return null;
-  return (
-    <p className="text-warn text-xs">
-      In review: the copy to {first.addressMasked}
-      {rest.length > 0 && ` and ${rest.length} more`}
-    </p>
-  );
+const FAILED_TEXT: Partial<Record<Tone, string>> = { warn: "text-warn", bad: "text-bad" };
+
+/** A row can be listed for a copy's sake, so it names those whose state is not its own. */
+function CopiesApart({ message }: { message: MessageView }): ReactNode {
+  return entriesOf(STATES).map(([state, { label, tone }]) => {
+    const [first, ...rest] = message.copies.filter((copy) => copy.state === state && state !== message.state);
+    return (
+      first && (
+        <p key={state} className={clsx("text-xs", FAILED_TEXT[tone] ?? "text-muted")}>
+          {label}: the copy to {first.addressMasked}
+          {rest.length > 0 && ` and ${rest.length} more`}
+        </p>
+      )
+    );
+  });
 }
 
 function Standing({
@@ -53,7 +60,7 @@ export const COLUMNS = {
         {message.copies.length > 0 && (
           <span className="whitespace-nowrap text-muted"> and {message.copies.length} more</span>
         )}
-        <CopiesInReview message={message} />
+        <CopiesApart message={message} />
         {message.reason && (
           <p className="text-muted text-xs sm:hidden">
             {REASONS[message.reason].label}
@@ -83,7 +90,7 @@ export const COLUMNS = {
   mail: {
     header: "Mail",
     from: "md",
-    cell: ({ template, stream }) => <span className="block max-w-40 truncate text-muted">{template ?? stream}</span>,
+    cell: (message) => <MailName {...message} />,
   },
   reference: {
     header: "Reference",

@@ -120,7 +120,12 @@ function EraseForm(): ReactNode {
             <AppSelect value={app} onChange={({ target }) => setApp(target.value)} />
           </Field>
         )}
-        <Button type="submit" variant="primary" busy={preview.isPending} className="justify-self-start sm:col-start-2">
+        <Button
+          type="submit"
+          variant="primary"
+          busy={preview.isPending}
+          className="self-end justify-self-start sm:col-start-2"
+        >
           Preview
         </Button>
       </form>

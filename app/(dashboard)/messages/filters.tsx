@@ -27,7 +27,7 @@ const CHIPS = {
   possibleDuplicate: "Possible duplicate",
 };
 
-const TYPED = { reference: "Exact reference", tag: "Tag, as name:value" };
+const TYPED = { reference: "Exact reference", tag: "Tag name:value" };
 
 type Name = keyof typeof CHIPS | keyof typeof TYPED | "app" | "state" | "stream" | "template" | "provider" | "since";
 export type Filter = Partial<Record<Name, string>>;

@@ -10,6 +10,7 @@ import type { Column } from "@/components/ui/table";
 import { Tabs } from "@/components/ui/tabs";
 import { entriesOf, STATES } from "@/components/words";
 import type { MessageView } from "@/lib/ledger/views";
+import type { MessageState } from "@/lib/policy/vocabulary";
 import type { Counts } from "@/lib/reports/counts";
 import { Filters, useFilter } from "./filters";
 
@@ -26,24 +27,34 @@ const recipientAndState: Column<MessageView> = {
   ),
 };
 
-/** The messages in some states (commas between them), or in all. */
-function tally({ byState, limit }: Counts, states: string | null): { count: number; more: boolean } {
-  const counts = entriesOf(byState)
-    .filter(([state]) => states?.split(",").includes(state) ?? true)
-    .map(([, count]) => count);
-  const more = counts.includes(limit);
-  return { count: more ? limit : counts.reduce((sum, count) => sum + count, 0), more };
+/** The messages in one state, or in all. */
+function tally({ total, byState, addressesByState, limit }: Counts, state: MessageState | null) {
+  const addresses = state ? [addressesByState[state]] : Object.values(addressesByState);
+  return {
+    count: state ? byState[state] : total,
+    addresses: addresses.reduce((sum, count) => sum + count, 0),
+    more: addresses.includes(limit),
+  };
+}
+
+/** A number that leads here counts addresses, and mail with copies is one row. */
+function inWords(counts: Counts): string {
+  const { count, addresses, more } = tally(counts, null);
+  if (more) return `At least ${plural(Math.min(count, counts.limit), "message")}`;
+  return plural(count, "message") + (addresses > count ? `, to ${formatCount(addresses)} addresses that match` : "");
 }
 
 export function Messages(): ReactNode {
   const [filter, setFilter] = useFilter();
   const { state = null, ...others } = filter;
   const counts = useApi<Counts>("/message-counts", others).data;
-  const tabOf = (value: string | null, label: string) => {
+  const listed = useApi<Counts>("/message-counts", filter).data;
+  const tabOf = (value: MessageState | null, label: string) => {
     const found = counts && tally(counts, value);
-    return { value, label, count: found && `${formatCount(found.count)}${found.more ? "+" : ""}` };
+    const count =
+      found && (found.more ? `${formatCount(Math.min(found.count, counts.limit))}+` : formatCount(found.count));
+    return { value, label, count };
   };
-  const total = counts && tally(counts, state);
 
   return (
     <Page title="Messages" description="One row for each logical message, however many attempts it took.">
@@ -58,7 +69,7 @@ export function Messages(): ReactNode {
       </div>
       <MessageList
         filter={filter}
-        total={total && `${total.more ? "At least " : ""}${plural(total.count, "message")}`}
+        total={listed && inWords(listed)}
         columns={[recipientAndState, { ...standing, from: "sm" }, mail, reference, provider, attempts, created]}
         empty={
           Object.keys(filter).length > 0 ? (

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { useAppFilter } from "@/components/app-filter";
 import { useList } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
+import { MailName } from "@/components/messages/mail-name";
 import { StateBadge } from "@/components/messages/state-badge";
 import { RowLink } from "@/components/ui/links";
 import { Card } from "@/components/ui/page";
@@ -14,11 +15,7 @@ import type { StuckMail } from "@/lib/operations/support/stuck-mail";
 
 const COLUMNS: Column<StuckMail>[] = [
   { header: "Person", cell: ({ personId, toMasked }) => <RowLink href={`/people/${personId}`}>{toMasked}</RowLink> },
-  {
-    header: "Mail",
-    from: "md",
-    cell: ({ template, stream }) => <span className="text-muted">{template ?? stream}</span>,
-  },
+  { header: "Mail", from: "md", cell: (mail) => <MailName {...mail} /> },
   {
     header: "State",
     from: "sm",

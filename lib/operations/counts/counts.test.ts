@@ -100,10 +100,15 @@ async function expectFiltersToHold(ctx, filters) {
       cursor = page.nextCursor;
     }
     expect(listed, JSON.stringify(filter)).toEqual([...new Set(rows.map(({ id }) => id))]);
-    for (const [state, count] of Object.entries((await countMessages(ctx, filter)).byState))
-      expect(count, `${JSON.stringify(filter)} ${state}`).toBe(
-        new Set(rows.filter((row) => row.state === state).map(({ id }) => id)).size,
-      );
+    const { total, byState, addressesByState } = await countMessages(ctx, filter);
+    expect(total, JSON.stringify(filter)).toBe(listed.length);
+    for (const [state, count] of Object.entries(byState)) {
+      const ids = rows.filter((row) => row.state === state).map(({ id }) => id);
+      expect([count, addressesByState[state]], `${JSON.stringify(filter)} ${state}`).toEqual([
+        new Set(ids).size,
+        ids.length,
+      ]);
+    }
   }
 }
 
