@@ -1,4 +1,13 @@
-import { type Delivery, deduplicates, type Effect, type Refusal, type Rules, toQueue, toReview } from "./delivery";
+import {
+  type Delivery,
+  deduplicates,
+  type Effect,
+  nextRound,
+  type Refusal,
+  type Rules,
+  toQueue,
+  toReview,
+} from "./delivery";
 import { lanes } from "./routing";
 import type { CloseReason, MessageReason, ReviewReason } from "./vocabulary";
 
@@ -82,13 +91,7 @@ export function afterRetry(delivery: Delivery, request: RetryRequest, rules: Rul
         ...toQueue(elsewhere ? rules.now : earliestAttempt(delivery, expiresAt, rules.now)),
         ...FRESH_BUDGET,
       }),
-      ...(opensRound && {
-        round: delivery.round + 1,
-        roundStartedAt: null,
-        evidence: null,
-        providerMessageId: null,
-        keySpent: false,
-      }),
+      ...(opensRound && nextRound(delivery)),
       lane: fixedTo ? lanes.only(stream, fixedTo) : usualLane,
       inDoubt: staysInDoubt,
       mayRepeat: staysInDoubt && risky,

@@ -1,4 +1,4 @@
-import { type Delivery, type Step, toReview } from "./delivery";
+import { type Delivery, nextRound, type Step, toReview } from "./delivery";
 import { RECIPIENT_KINDS } from "./vocabulary";
 
 // Each address of a mail has a delivery of its own. Those that go in one request are a group: its lead is queued and
@@ -10,11 +10,13 @@ const OWN_FIELDS = ["id", "version", "attemptCount", "kind", "leadId", "copyOf",
 export const sharedIn = (delivery: Delivery): Partial<Delivery> =>
   Object.fromEntries(Object.entries(delivery).filter(([field]) => !OWN_FIELDS.includes(field)));
 
-/** A round has one envelope. In doubt, a new one could not be deduplicated, so a person decides. */
-function withNewEnvelope({ evidence, roundStartedAt, inDoubt, state, mayRepeat, round }: Delivery): Partial<Delivery> {
+/** A round has one envelope. In doubt, a new one could not be deduplicated, so it needs consent to a second copy. */
+function withNewEnvelope(delivery: Delivery): Partial<Delivery> {
+  const { evidence, roundStartedAt, inDoubt, state, mayRepeat } = delivery;
   if (evidence !== null || roundStartedAt === null) return {};
-  if (!inDoubt) return { round: round + 1, roundStartedAt: null, providerMessageId: null };
-  return { keySpent: true, ...(state === "pending_delivery" && !mayRepeat && toReview("outcome_unknown")) };
+  const queued = state === "pending_delivery";
+  if (!inDoubt || (queued && mayRepeat)) return nextRound(delivery);
+  return { keySpent: true, ...(queued && toReview("outcome_unknown")) };
 }
 
 /** Only a lead is ever due or leased. */

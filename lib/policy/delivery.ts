@@ -104,6 +104,16 @@ export interface Step<D extends Delivery = Delivery> {
 /** What one rule decides: the fields to change, if any, and what follows from it. */
 export type Effect = Omit<Step, "before" | "after"> & { set?: Partial<Delivery> };
 
+/** Its next request goes under a key of its own. */
+export const nextRound = ({ round }: Delivery): Partial<Delivery> => ({
+  round: round + 1,
+  roundStartedAt: null,
+  evidence: null,
+  providerMessageId: null,
+  inDoubt: false,
+  keySpent: false,
+});
+
 export const toReview = (reason: MessageReason): Partial<Delivery> => ({ state: "needs_review", reason, dueAt: null });
 export const toQueue = (dueAt: number): Partial<Delivery> => ({ state: "pending_delivery", reason: null, dueAt });
 

@@ -73,3 +73,12 @@ test("evidence changes neither another round nor a closed message, and a late fa
   expect(after(closed, [evidence("delivered")])).toBe(closed);
   expect(after(doubted, [{ kind: "failure", number: 1, outcome: "unavailable" }])).toBe(doubted);
 });
+
+test.each([
+  [false, 2],
+  [true, 3],
+])("with keySpent %s, the copy that whenUnsure allows goes in round %d", (keySpent, round) => {
+  const silent = { ...doubted, keySpent, spentAttempts: 1 };
+  const { after } = transition(silent, { kind: "no_evidence" }, { ...rules, whenUnsure: "resend" });
+  expect(after).toMatchObject({ state: "pending_delivery", round, mayRepeat: true, possibleDuplicate: true });
+});

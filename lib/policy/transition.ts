@@ -6,6 +6,7 @@ import {
   type Effect,
   EVIDENCE,
   type Evidence,
+  nextRound,
   type Rules,
   type Step,
   toQueue,
@@ -107,8 +108,9 @@ function afterSilence(delivery: Delivery, rules: Rules): Effect {
   if (delivery.state !== "unconfirmed" || rules.now < (delivery.dueAt ?? 0)) return {};
   const budgetLeft = delivery.spentAttempts < rules.retry.attempts;
   if (rules.whenUnsure === "review" || !budgetLeft) return { set: toReview("outcome_unknown") };
+  const queued = toQueue(Math.max(rules.now, delivery.notBefore ?? 0));
   return {
-    set: { ...toQueue(Math.max(rules.now, delivery.notBefore ?? 0)), mayRepeat: true, possibleDuplicate: true },
+    set: { ...queued, ...(delivery.keySpent && nextRound(delivery)), mayRepeat: true, possibleDuplicate: true },
   };
 }
 
