@@ -33,10 +33,12 @@ export const carriersOf = ({ providers }: Pick<Context, "providers">, mail: Mail
 
 function rulesFor(ctx: Context, delivery: Delivery, now: number): Rules {
   const stream = streamOf(ctx.settings, delivery.stream);
+  const retry = retryOf(stream, delivery.canary);
   return {
     now,
     random: ctx.random(),
-    retry: retryOf(stream, delivery.canary),
+    // Any process may end an expired lease. One that lacks the stream cannot know its budget, and grants nothing.
+    retry: delivery.stream in ctx.settings.streams ? retry : { ...retry, attempts: 0 },
     whenUnsure: stream.whenUnsure,
     providers: failoverOrder(stream, delivery.canary).filter((name) => name !== providerSkippedBy(delivery.lane)),
     keyWindowMs: (provider) => keyWindowMs(ctx, provider),
