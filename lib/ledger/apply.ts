@@ -13,7 +13,7 @@ import { type Lift, type NewSuppression, writeLifts, writeSuppressions } from ".
 import { type VerificationNotice, writeWebhooks } from "./write-webhooks";
 
 export interface Changes {
-  /** At most one for each message. One that belongs to a verification, or has copies, must come from `lockDeliveries`. */
+  /** At most one for each message, from `lockDeliveries`. */
   steps?: readonly Step<DeliveryRow>[];
   verifications?: readonly Move<VerificationRow>[];
   suppress?: readonly NewSuppression[];
@@ -28,8 +28,6 @@ export interface Changes {
 }
 
 export interface Applied {
-  /** Messages that changed after they were read. Nothing was written for them. */
-  stale: string[];
   /** Ids of the suppressions that are new, or that gained a cause. */
   suppressed: string[];
 }
@@ -68,7 +66,7 @@ export async function apply(tx: Context, changes: Changes): Promise<Applied> {
   const steps = await withFollowers(tx, (changes.steps ?? []).filter(differs));
   const written = await writeDeliveries(tx, steps);
   const { tally = new Tally() } = changes;
-  for (const step of steps) if (written.has(step.after.id)) tally.addAcceptance(step);
+  for (const step of steps) if (written.has(step.after.id)) tally.addStep(step);
   if (!changes.tally && !tally.isEmpty) await tx.db.execute(tally.insert);
   const moved = steps
     .filter(
@@ -92,6 +90,5 @@ export async function apply(tx: Context, changes: Changes): Promise<Applied> {
     [...told, ...followed, ...(changes.notices ?? [])],
     changes.quiet ? [] : [...added, ...lifted],
   );
-  const suppressed = added.map(({ id }) => id);
-  return { stale: steps.map(({ after }) => after.id).filter((id) => !written.has(id)), suppressed };
+  return { suppressed: added.map(({ id }) => id) };
 }

@@ -1,12 +1,13 @@
-import { and, eq, type SQL, sql } from "drizzle-orm";
+import { and, type SQL, sql } from "drizzle-orm";
 import { asBuffer } from "@/db/columns";
 import { anyId, array, at, json, query } from "@/db/database";
-import { rowReader } from "@/db/rows";
+import { fieldsOf, rowReader } from "@/db/rows";
 import { type DeliveryRow, deliveries, QUEUED_LANE } from "@/db/schema/messages";
 import type { ProbeCause } from "@/lib/policy/pacing";
 import type { RouteReason } from "@/lib/policy/vocabulary";
 import type { Context } from "./context";
 import { isNotAllowed } from "./guard";
+import { type Leased, leasedColumns, readLeased } from "./lease";
 import { keyWindowMs } from "./rules";
 import { isSuppressed, mailingIn } from "./suppressed";
 
@@ -49,7 +50,9 @@ export interface ClaimRequest {
 
 /** A message whose attempt is stored and leased. */
 export interface Claimed {
-  delivery: DeliveryRow;
+  delivery: Leased;
+  /** For mail with copies: the whole row, from which an address that is refused alone goes its own way. */
+  lead?: DeliveryRow;
   provider: string;
   probing: ProbeCause | null;
   startedAt: number;
@@ -70,7 +73,7 @@ export interface Claim {
   more: boolean;
 }
 
-const readDelivery = rowReader(deliveries);
+const readDelivery = rowReader(deliveries, fieldsOf(deliveries));
 
 /** Large content must not leave this subquery: Postgres would read all of it, for each row that the claim looks at. */
 const fromContent = (value: SQL): SQL =>
@@ -160,7 +163,8 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
             ${probing}::text, ${now}
           from leased
         )
-        select fitted.id as due_id, withheld, urgent, place, large_bytes, case when taken then sealed end as sealed, leased.*
+        select fitted.id as due_id, withheld, urgent, place, large_bytes, case when taken then sealed end as sealed,
+          ${leasedColumns("leased")}, case when kind is not null then to_json(leased)::text end as lead
         from fitted left join leased on leased.id = fitted.id`,
   );
   return {
@@ -169,7 +173,8 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
     claimed: rows
       .filter(({ id }) => id !== null)
       .map((row) => ({
-        delivery: readDelivery(row),
+        delivery: readLeased(row),
+        lead: row.lead === null ? undefined : readDelivery(JSON.parse(String(row.lead))),
         provider,
         probing,
         startedAt: request.now,
@@ -179,18 +184,4 @@ export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Cla
         place: String(row.place),
       })),
   };
-}
-
-/** False if the attempt has lost its lease. */
-export async function renewLease(
-  { db, clock }: Context,
-  { id, attemptCount }: DeliveryRow,
-  ms: number,
-): Promise<boolean> {
-  const renewed = await db
-    .update(deliveries)
-    .set({ dueAt: clock.now() + ms })
-    .where(and(eq(deliveries.id, id), eq(deliveries.state, "sending"), eq(deliveries.attemptCount, attemptCount)))
-    .returning({ id: deliveries.id });
-  return renewed.length > 0;
 }

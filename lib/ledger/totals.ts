@@ -34,13 +34,17 @@ export class Tally {
   }
 
   /** Counts a step that was written, if it is its message's first acceptance. */
-  addAcceptance({ before, after }: Step<DeliveryRow>): void {
+  addStep({ before, after }: Step<DeliveryRow>): void {
     // A 0.1.0 worker leaves `unsentSince` in what it has sent.
-    if (before.evidence !== null || before.unsentSince === null || after.unsentSince !== null) return;
+    if (before.evidence === null && after.unsentSince === null) this.addAcceptance(before, after.changedAt);
+  }
+
+  addAcceptance({ stream, unsentSince }: Pick<DeliveryRow, "stream" | "unsentSince">, at: number): void {
+    if (unsentSince === null) return;
     // Two processes' clocks may differ.
-    const ms = Math.max(0, Math.round(after.changedAt - before.unsentSince));
-    this.#add(`accepted ${after.stream} ${ACCEPT_BUCKETS.find((bound) => ms <= bound * SECOND)}`, 1);
-    this.#add(`accepted_ms ${after.stream}`, ms);
+    const ms = Math.max(0, Math.round(at - unsentSince));
+    this.#add(`accepted ${stream} ${ACCEPT_BUCKETS.find((bound) => ms <= bound * SECOND)}`, 1);
+    this.#add(`accepted_ms ${stream}`, ms);
   }
 
   #add(series: string, amount: number): void {

@@ -2,8 +2,8 @@ import { and, isNull, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
 import { assignments, rowSet } from "@/db/rows";
 import { type AttemptRow, attempts } from "@/db/schema/attempts";
-import type { DeliveryRow } from "@/db/schema/messages";
 import type { Context } from "./context";
+import type { Leased } from "./lease";
 import type { Tally } from "./totals";
 
 const REPLY_FIELDS = ["finishedAt", "outcome", "scope", "status", "body", "providerRequestId", "waitMs"] as const;
@@ -16,6 +16,10 @@ export type ReplyRow = Pick<AttemptRow, "messageId" | "number" | (typeof REPLY_F
  * its lease expired.
  */
 export async function writeReplies({ db }: Context, rows: readonly ReplyRow[], tally: Tally): Promise<void> {
+  if (rows.length === 0) {
+    await db.execute(tally.insert);
+    return;
+  }
   const { source } = rowSet(
     attempts,
     ["messageId", "number", ...REPLY_FIELDS, "delayMs", "delayReason"],
@@ -43,7 +47,7 @@ export async function unendedAttempts(
 }
 
 /** Gives a copy the attempt in which it went, so that an answer about its own address has a place. */
-export async function repeatAttempt({ db }: Context, lead: DeliveryRow, copyId: string, number: number): Promise<void> {
+export async function repeatAttempt({ db }: Context, lead: Leased, copyId: string, number: number): Promise<void> {
   await db.execute(sql`insert into attempts (message_id, number, round, provider, route_reason, probing, started_at)
     select ${copyId}, ${number}, round, provider, route_reason, probing, started_at
     from attempts where message_id = ${lead.id} and number = ${lead.attemptCount}`);

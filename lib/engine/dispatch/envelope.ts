@@ -1,5 +1,5 @@
-import type { DeliveryRow } from "@/db/schema/messages";
 import type { Content } from "@/lib/ledger/content";
+import type { Leased } from "@/lib/ledger/lease";
 import { scopeOf } from "@/lib/policy/scope";
 import type { Mail, Provider, Reply } from "@/lib/providers/provider";
 
@@ -11,7 +11,7 @@ export interface Refusal {
 }
 
 /** The content as one request carries it: to its lead and these followers alone. */
-export function addressedTo(content: Content, lead: DeliveryRow, followerIds: readonly string[]): Content {
+export function addressedTo(content: Content, lead: Leased, followerIds: readonly string[]): Content {
   const { mail, deliveryIds } = content;
   if (!deliveryIds) return content;
   const isMailed = (index: number): boolean => [lead.id, ...followerIds].includes(deliveryIds[index] ?? "");

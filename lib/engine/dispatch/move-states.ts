@@ -1,7 +1,8 @@
 import type { DeliveryRow } from "@/db/schema/messages";
+import { isPlainAcceptance, writeAcceptances } from "@/lib/ledger/accept";
 import { apply } from "@/lib/ledger/apply";
 import type { Context } from "@/lib/ledger/context";
-import { hasCopies } from "@/lib/ledger/copies";
+import type { Leased } from "@/lib/ledger/lease";
 import { lockDeliveries } from "@/lib/ledger/lock";
 import { decide } from "@/lib/ledger/rules";
 import type { Tally } from "@/lib/ledger/totals";
@@ -13,6 +14,8 @@ import type { Finished } from "./send";
 
 /** What each reply did to its message. An address that was refused alone has an entry of its own. */
 export type Steps = Map<Finished, Step<DeliveryRow>>;
+/** As much of a step as logs and traces tell. */
+export type Ending = Pick<Step, "delay"> & { after: Pick<DeliveryRow, "state" | "dueAt"> };
 type Entry = [Finished, Step<DeliveryRow>];
 
 function factOf({ delivery, provider, probing, startedAt, reply, sender, passTo }: Finished): Fact {
@@ -39,7 +42,7 @@ const stepOf = (tx: Context, result: Finished, from: DeliveryRow): Step<Delivery
   decide(tx, from, factOf(result), result.finishedAt);
 
 /** A refusal at RCPT is surer than an acceptance that was inferred from word about another address. */
-const isUndecided = ({ round, state, evidence }: DeliveryRow, claimed: DeliveryRow): boolean =>
+const isUndecided = ({ round, state, evidence }: DeliveryRow, claimed: Leased): boolean =>
   round === claimed.round && state !== "closed" && (evidence === null || evidence === "accepted");
 
 async function entriesOf(tx: Context, result: Finished, rows: Map<string, DeliveryRow>): Promise<Entry[]> {
@@ -48,13 +51,12 @@ async function entriesOf(tx: Context, result: Finished, rows: Map<string, Delive
   if (!lead) return [];
   const main = stepOf(tx, result, lead);
   const entries = new Map<string, Entry>([[lead.id, [result, main]]]);
-  for (const { deliveryId, address, reply } of lead.attemptCount === claimed.attemptCount
-    ? (result.refusals ?? [])
-    : []) {
+  if (!result.lead || lead.attemptCount !== claimed.attemptCount) return [...entries.values()];
+  for (const { deliveryId, address, reply } of result.refusals ?? []) {
     const row = rows.get(deliveryId);
     if (!row || !isUndecided(row, claimed)) continue;
     const own = { ...result, reply, to: address, passTo: undefined };
-    const step = stepOf(tx, own, { ...claimed, closeAfter: lead.closeAfter });
+    const step = stepOf(tx, own, { ...result.lead, closeAfter: lead.closeAfter });
     const attemptCount = row.attemptCount + Number(row !== lead);
     if (row !== lead) await repeatAttempt(tx, claimed, row.id, attemptCount);
     const after = { ...row, ...sharedIn(step.after), attemptCount, unsentSince: row.unsentSince };
@@ -68,6 +70,7 @@ async function entriesOf(tx: Context, result: Finished, rows: Map<string, Delive
 }
 
 async function moveUnderLock(tx: Context, results: readonly Finished[], tally: Tally): Promise<Entry[]> {
+  if (results.length === 0) return [];
   const ids = results.flatMap(({ delivery, refusals = [] }) => [delivery.id, ...refusals.map((one) => one.deliveryId)]);
   const rows = new Map((await lockDeliveries(tx, ids)).map((row) => [row.id, row]));
   const entries: Entry[] = [];
@@ -76,19 +79,19 @@ async function moveUnderLock(tx: Context, results: readonly Finished[], tally: T
   return entries;
 }
 
-/** Decides from the rows as they were claimed, which saves reading them again. The few that changed since are redone. */
-export async function moveStates(tx: Context, results: readonly Finished[], tally: Tally): Promise<Steps> {
-  const movesOthers = ({ delivery }: Finished): boolean => delivery.verificationId !== null || hasCopies(delivery);
-  const locked = await moveUnderLock(tx, results.filter(movesOthers), tally);
-  const plain = results.flatMap((result): Entry[] =>
-    movesOthers(result) ? [] : [[result, stepOf(tx, result, result.delivery)]],
-  );
-  const { stale } = await apply(tx, { steps: plain.map(([, step]) => step), tally });
-  const isStale = ([{ delivery }]: Entry): boolean => stale.includes(delivery.id);
-  const redone = await moveUnderLock(
+/** Gives the plain acceptances, which are written whole, and the steps of the rest. Verifications are locked first. */
+export async function moveStates(
+  tx: Context,
+  results: readonly Finished[],
+  tally: Tally,
+): Promise<{ accepted: Finished[]; steps: Steps }> {
+  const plain = new Set(results.filter((result) => isPlainAcceptance(tx, result)));
+  const locked = await moveUnderLock(
     tx,
-    plain.filter(isStale).map(([result]) => result),
+    results.filter((result) => !plain.has(result)),
     tally,
   );
-  return new Map([...locked, ...plain.filter((entry) => !isStale(entry)), ...redone]);
+  const changed = await writeAcceptances(tx, [...plain], tally);
+  for (const result of changed) plain.delete(result);
+  return { accepted: [...plain], steps: new Map([...locked, ...(await moveUnderLock(tx, changed, tally))]) };
 }

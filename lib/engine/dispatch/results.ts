@@ -1,7 +1,6 @@
-import type { DeliveryRow } from "@/db/schema/messages";
 import { MINUTE } from "@/lib/base/clock";
-import { renewLease } from "@/lib/ledger/claim";
 import type { Context } from "@/lib/ledger/context";
+import { type Leased, renewLease } from "@/lib/ledger/lease";
 import { LEASE_MARGIN_MS } from "./plan";
 import { rehearse } from "./rehearse";
 import type { Finished } from "./send";
@@ -47,7 +46,7 @@ export class Results {
   }
 
   /** The messages whose lease must not end, because their reply is here. */
-  get leased(): DeliveryRow[] {
+  get leased(): Leased[] {
     const recent = this.#ctx.clock.now() - LONGEST_RENEWAL_MS;
     const failed = [...this.#failed].filter(([{ finishedAt }, { stopsClaims }]) => stopsClaims || finishedAt > recent);
     return [...this.#fresh, ...failed.map(([result]) => result)].map(({ delivery }) => delivery);

@@ -1,10 +1,10 @@
 import { rootCause } from "@/lib/base/errors";
 import { storableBody, storableText, withoutCodes } from "@/lib/base/redact";
 import type { Claimed } from "@/lib/ledger/claim";
-import { renewLease } from "@/lib/ledger/claim";
 import { type Content, readSealedContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { followersOf, hasCopies, messageIdOf } from "@/lib/ledger/copies";
+import { renewLease } from "@/lib/ledger/lease";
 import { carriersOf, retryOf } from "@/lib/ledger/rules";
 import { senderOf } from "@/lib/ledger/sender-holds";
 import { providerKey, tagOf } from "@/lib/policy/delivery";
@@ -15,7 +15,7 @@ import { addressedTo, answersIn, mailFor, type Refusal } from "./envelope";
 import { LEASE_MARGIN_MS } from "./plan";
 
 /** An attempt that has ended. Its reply is redacted, and its content is let go. */
-export interface Finished extends Pick<Claimed, "delivery" | "provider" | "probing" | "startedAt"> {
+export interface Finished extends Pick<Claimed, "delivery" | "lead" | "provider" | "probing" | "startedAt"> {
   reply: Reply;
   finishedAt: number;
   /** Null if the provider had no part in how it ended, so that it says nothing about the provider or the sender. */
@@ -128,6 +128,7 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
   const answers = answersIn(reply, content);
   return {
     ...finish(answers.reply, sender),
+    lead: claimed.lead,
     refusals: answers.refusals.map((one) => ({ ...one, reply: storable(one.reply) })),
     passTo: answers.blameless ? delivery.lane : undefined,
   };

@@ -8,13 +8,14 @@ import { Tally } from "@/lib/ledger/totals";
 import { unclaim } from "@/lib/ledger/unclaim";
 import { unendedAttempts, writeReplies } from "@/lib/ledger/write-replies";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
-import type { Step } from "@/lib/policy/delivery";
 import { scopeOf } from "@/lib/policy/scope";
 import { streamOf } from "@/lib/settings/settings";
 import { learnFrom } from "./learn";
-import { moveStates, type Steps } from "./move-states";
+import { type Ending, moveStates, type Steps } from "./move-states";
 import type { Finished } from "./send";
 import { traceAttempts } from "./trace";
+
+const ACCEPTED: Ending = { after: { state: "accepted", dueAt: null } };
 
 /** Each attempt counts once, by its first end: a late reply adds nothing, nor does a write that is made again. */
 async function countAttempts(tx: Context, steps: Steps, tally: Tally): Promise<void> {
@@ -75,7 +76,7 @@ function suppressionsFrom({ settings }: Context, steps: Steps): NewSuppression[]
 function logAttempt(
   { log }: Context,
   { delivery, provider, reply, accountId }: Finished,
-  { after, delay }: Step,
+  { after, delay }: Ending,
 ): void {
   const line = {
     accountId: accountId && redact(accountId),
@@ -109,9 +110,9 @@ function receiptsFrom(results: readonly Finished[]): NewReceipt[] {
 }
 
 /** Writes the ends of attempts, each for a different message, and all that follows from them. */
-export async function writeResults(tx: Context, results: readonly Finished[]): Promise<Steps> {
+export async function writeResults(tx: Context, results: readonly Finished[]): Promise<[Finished, Ending][]> {
   const tally = new Tally();
-  const steps = await moveStates(tx, results, tally);
+  const { accepted, steps } = await moveStates(tx, results, tally);
   // One that was erased meanwhile has no step.
   const known = new Set([...steps.keys()].map(({ delivery }) => delivery.id));
   await countAttempts(tx, steps, tally);
@@ -119,7 +120,7 @@ export async function writeResults(tx: Context, results: readonly Finished[]): P
   await apply(tx, { suppress: suppressionsFrom(tx, steps) });
   await writeReceipts(tx, receiptsFrom(results.filter(({ delivery }) => known.has(delivery.id))));
   await learnFrom(tx, results);
-  return steps;
+  return [...accepted.map((result): [Finished, Ending] => [result, ACCEPTED]), ...steps];
 }
 
 export async function settle(ctx: Context, results: readonly Finished[]): Promise<void> {
@@ -127,7 +128,7 @@ export async function settle(ctx: Context, results: readonly Finished[]): Promis
   const sent = results.filter(({ place }) => !place);
   if (unsent.length > 0) await transact(ctx, (tx) => unclaim(tx, unsent));
   if (sent.length === 0) return;
-  const steps = await transact(ctx, (tx) => writeResults(tx, sent));
-  for (const [result, step] of steps) logAttempt(ctx, result, step);
-  if (ctx.tracer) await traceAttempts(ctx, ctx.tracer, steps);
+  const endings = await transact(ctx, (tx) => writeResults(tx, sent));
+  for (const [result, ending] of endings) logAttempt(ctx, result, ending);
+  if (ctx.tracer) await traceAttempts(ctx, ctx.tracer, endings);
 }

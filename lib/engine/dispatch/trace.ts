@@ -4,11 +4,16 @@ import type { Tracer } from "@/lib/base/tracing";
 import type { Context } from "@/lib/ledger/context";
 import { messageIdOf } from "@/lib/ledger/copies";
 import { scopeOf } from "@/lib/policy/scope";
-import type { Steps } from "./move-states";
+import type { Ending } from "./move-states";
+import type { Finished } from "./send";
 
 /** Makes a span of each attempt once it is recorded, so that the claim and the request know nothing of traces. */
-export async function traceAttempts({ db, log }: Context, tracer: Tracer, steps: Steps): Promise<void> {
-  const ids = [...steps.keys()].map(({ delivery }) => delivery.id);
+export async function traceAttempts(
+  { db, log }: Context,
+  tracer: Tracer,
+  endings: readonly [Finished, Ending][],
+): Promise<void> {
+  const ids = endings.map(([{ delivery }]) => delivery.id);
   const stored = await db
     .select({ id: messages.id, traceparent: messages.traceparent })
     .from(messages)
@@ -19,7 +24,7 @@ export async function traceAttempts({ db, log }: Context, tracer: Tracer, steps:
       return [];
     });
   const parents = new Map(stored.map(({ id, traceparent }) => [id, traceparent]));
-  for (const [{ delivery, provider, reply, startedAt, finishedAt }, { after, delay }] of steps) {
+  for (const [{ delivery, provider, reply, startedAt, finishedAt }, { after, delay }] of endings) {
     const attributes = {
       "sendledger.message.id": messageIdOf(delivery),
       "sendledger.app": delivery.app,
