@@ -1,4 +1,5 @@
-import { eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
+import { query } from "@/db/database";
 import { type PauseRow, paces, pauses, type SenderHoldRow, senderHolds } from "@/db/schema/engine";
 import { FRESH_PACE, type Pace } from "@/lib/policy/pacing";
 import type { Context } from "./context";
@@ -15,13 +16,16 @@ export interface HoldsAndPauses {
 }
 
 export async function readHoldsAndPauses({ db }: Context): Promise<HoldsAndPauses> {
-  const [paceRows, pauseRows, senderRows] = await Promise.all([
-    db.select().from(paces),
-    db.select().from(pauses),
-    db.select().from(senderHolds).orderBy(senderHolds.since),
-  ]);
-  const paceOf: HoldsAndPauses["paceOf"] = (provider) =>
-    paceRows.find((row) => row.provider === provider)?.pace ?? FRESH_PACE;
+  // Sending waits for this, and there is seldom a pause or a held sender to read.
+  const [found] = await query<{ paces: string | null; paused: boolean; held: boolean }>(
+    db,
+    sql`select (select json_object_agg(provider, pace)::text from ${paces}) as paces,
+      exists (select from ${pauses}) as paused, exists (select from ${senderHolds}) as held`,
+  );
+  const pauseRows = found?.paused ? await db.select().from(pauses) : [];
+  const senderRows = found?.held ? await db.select().from(senderHolds).orderBy(senderHolds.since) : [];
+  const known = new Map<string, Pace>(Object.entries(JSON.parse(found?.paces ?? "{}")));
+  const paceOf: HoldsAndPauses["paceOf"] = (provider) => known.get(provider) ?? FRESH_PACE;
   const isPaused: HoldsAndPauses["isPaused"] = (kind, name) =>
     pauseRows.some((row) => row.kind === kind && row.name === name);
   const held = new Set(senderRows.map(({ provider, senderHash }) => `${provider} ${senderHash}`));

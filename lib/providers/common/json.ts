@@ -19,6 +19,6 @@ export const text = maybe(z.union([z.string().min(1), z.number().transform(Strin
 export function lenient<Shape extends z.ZodRawShape>(
   shape: Shape,
 ): (body: string) => Partial<z.output<z.ZodObject<Shape>>> {
-  const schema = z.object(shape);
+  const schema = z.compile(z.object(shape));
   return (body) => schema.safeParse(parseJson(body)).data ?? {};
 }
