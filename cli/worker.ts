@@ -3,7 +3,7 @@ import { SettingsError } from "@/lib/base/errors";
 import { untilStopSignal } from "@/lib/runtime/process";
 import { openRuntime } from "@/lib/runtime/runtime";
 import { loadSettings } from "@/lib/settings/load";
-import { summarize } from "@/lib/settings/summary";
+import { describeSetup, settingsWarnings } from "@/lib/settings/summary";
 
 export async function worker(): Promise<void> {
   const settings = loadSettings();
@@ -18,7 +18,8 @@ export async function worker(): Promise<void> {
   const runtime = await openRuntime(settings);
   runtime.startEngine();
   const { log } = runtime.ctx;
-  for (const line of summarize(settings).split("\n")) log[line.startsWith("Warning:") ? "warn" : "info"](line);
+  for (const line of describeSetup(settings)) log.info(line);
+  for (const warning of settingsWarnings(settings)) log.warn(warning);
   if (runtime.sandbox) log.warn("Mail that this worker gives to the sandbox shows in no inbox. One `serve` shows it.");
   log.info("worker started");
   await stopped;

@@ -98,7 +98,7 @@ export function resolveSettings(written: unknown, environment: Environment, file
   return settings;
 }
 
-/** A stream that has left the settings still has mail in the ledger, which then follows the ordinary policy. */
+/** A stream that has left the settings still has mail in the ledger, which is shown and settled under the defaults. */
 export function streamOf(settings: Settings, name: string): Stream {
   return settings.streams[name] ?? resolveStream(name, {}, Object.keys(settings.providers));
 }

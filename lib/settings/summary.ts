@@ -41,7 +41,7 @@ export function settingsWarnings({
 }
 
 /** Where the ledger is and where mail goes, so that a variable that was lost shows at once. It holds no secret. */
-export function summarize(settings: Settings): string {
+export function describeSetup(settings: Settings): string[] {
   const { databaseUrl, dataDir, traces } = settings.environment;
   const database = databaseUrl
     ? describeConnection(readConnection(databaseUrl))
@@ -49,7 +49,9 @@ export function summarize(settings: Settings): string {
   const providers = Object.entries(settings.providers).map(
     ([name, { type }]) => `${name} (${type === "sandbox" ? "sandbox: its mail reaches nobody" : type})`,
   );
-  const warnings = settingsWarnings(settings).map((warning) => `Warning: ${warning}`);
   const traced = traces ? [`Traces: ${new URL(traces.url).host} (${traces.protocol})`] : [];
-  return [`Database: ${database}`, `Providers: ${providers.join(", ")}`, ...traced, ...warnings].join("\n");
+  return [`Database: ${database}`, `Providers: ${providers.join(", ")}`, ...traced];
 }
+
+export const summarize = (settings: Settings): string =>
+  [...describeSetup(settings), ...settingsWarnings(settings).map((warning) => `Warning: ${warning}`)].join("\n");

@@ -12,3 +12,17 @@ test("a .env with a byte-order mark and a line of blanks starts on its database,
   await worker.printed(/Providers: trial \(sandbox/);
   expect(worker.output()).toContain(`Database: Postgres at ${url.host}${url.pathname}, schema public`);
 });
+
+test("a worker logs as warnings what its settings do not do as written", async () => {
+  const [cwd, url] = [folderForTest(), await databaseForTest()];
+  writeFileSync(path.join(cwd, ".env"), `DATABASE_URL=${url}\nSENDLEDGER_SECRET=${testSecret()}`);
+  const settings = { providers: { trial: { type: "sandbox" } }, streams: { "sign-in": { secret: false } } };
+  const worker = launch(["worker"], { cwd, settings });
+  await worker.printed(/worker started/);
+  expect(
+    worker
+      .output()
+      .split("\n")
+      .filter((line) => line.includes('"level":"warn"')),
+  ).toEqual([expect.stringContaining("is an ordinary stream"), expect.stringContaining("shows in no inbox")]);
+});
