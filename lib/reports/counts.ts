@@ -37,7 +37,7 @@ export function countMessages(ctx: Context, filter: MessageFilter): Promise<Coun
       return {
         state,
         // None of these has copies.
-        stored: COUNT_LIMIT - rest,
+        stored: Math.min(counted, COUNT_LIMIT),
         rows: sql`(${spans ? sql`select state, id from ${fromRows(spans, rows)} found limit ${rest}` : rows})`,
       };
     });

@@ -10,7 +10,7 @@ import type { Column } from "@/components/ui/table";
 import { Tabs } from "@/components/ui/tabs";
 import { entriesOf, STATES } from "@/components/words";
 import type { MessageView } from "@/lib/ledger/views";
-import type { MessageState } from "@/lib/policy/vocabulary";
+import { MESSAGE_STATES, type MessageState } from "@/lib/policy/vocabulary";
 import type { Counts } from "@/lib/reports/counts";
 import { Filters, useFilter } from "./filters";
 
@@ -30,17 +30,19 @@ const recipientAndState: Column<MessageView> = {
 /** The messages in one state, or in all. */
 function tally({ total, byState, addressesByState, limit }: Counts, state: MessageState | null) {
   const addresses = state ? [addressesByState[state]] : Object.values(addressesByState);
+  const count = state ? byState[state] : total;
+  const more = addresses.includes(limit);
   return {
-    count: state ? byState[state] : total,
-    addresses: addresses.reduce((sum, count) => sum + count, 0),
-    more: addresses.includes(limit),
+    count: more ? Math.min(count, limit) : count,
+    addresses: addresses.reduce((sum, each) => sum + each, 0),
+    more,
   };
 }
 
 /** A number that leads here counts addresses, and mail with copies is one row. */
-function inWords(counts: Counts): string {
-  const { count, addresses, more } = tally(counts, null);
-  if (more) return `At least ${plural(Math.min(count, counts.limit), "message")}`;
+function inWords(counts: Counts, state: MessageState | null): string {
+  const { count, addresses, more } = tally(counts, state);
+  if (more) return `At least ${plural(count, "message")}`;
   return plural(count, "message") + (addresses > count ? `, to ${formatCount(addresses)} addresses that match` : "");
 }
 
@@ -48,12 +50,12 @@ export function Messages(): ReactNode {
   const [filter, setFilter] = useFilter();
   const { state = null, ...others } = filter;
   const counts = useApi<Counts>("/message-counts", others).data;
-  const listed = useApi<Counts>("/message-counts", filter).data;
+  const tab = MESSAGE_STATES.find((one) => one === state) ?? null;
+  // The tabs' counts serve the heading too, unless a link has named several states.
+  const listed = useApi<Counts>("/message-counts", tab ? others : filter).data;
   const tabOf = (value: MessageState | null, label: string) => {
     const found = counts && tally(counts, value);
-    const count =
-      found && (found.more ? `${formatCount(Math.min(found.count, counts.limit))}+` : formatCount(found.count));
-    return { value, label, count };
+    return { value, label, count: found && formatCount(found.count) + (found.more ? "+" : "") };
   };
 
   return (
@@ -69,7 +71,7 @@ export function Messages(): ReactNode {
       </div>
       <MessageList
         filter={filter}
-        total={listed && inWords(listed)}
+        total={listed && inWords(listed, tab)}
         columns={[recipientAndState, { ...standing, from: "sm" }, mail, reference, provider, attempts, created]}
         empty={
           Object.keys(filter).length > 0 ? (
