@@ -10,7 +10,7 @@ import type { Column } from "@/components/ui/table";
 import { Tabs } from "@/components/ui/tabs";
 import { entriesOf, STATES } from "@/components/words";
 import type { MessageView } from "@/lib/ledger/views";
-import { MESSAGE_STATES, type MessageState } from "@/lib/policy/vocabulary";
+import type { MessageState } from "@/lib/policy/vocabulary";
 import type { Counts } from "@/lib/reports/counts";
 import { Filters, useFilter } from "./filters";
 
@@ -40,8 +40,8 @@ function tally({ total, byState, addressesByState, limit }: Counts, state: Messa
 }
 
 /** A number that leads here counts addresses, and mail with copies is one row. */
-function inWords(counts: Counts, state: MessageState | null): string {
-  const { count, addresses, more } = tally(counts, state);
+function inWords(counts: Counts): string {
+  const { count, addresses, more } = tally(counts, null);
   if (more) return `At least ${plural(count, "message")}`;
   return plural(count, "message") + (addresses > count ? `, to ${formatCount(addresses)} addresses that match` : "");
 }
@@ -50,9 +50,8 @@ export function Messages(): ReactNode {
   const [filter, setFilter] = useFilter();
   const { state = null, ...others } = filter;
   const counts = useApi<Counts>("/message-counts", others).data;
-  const tab = MESSAGE_STATES.find((one) => one === state) ?? null;
-  // The tabs' counts serve the heading too, unless a link has named several states.
-  const listed = useApi<Counts>("/message-counts", tab ? others : filter).data;
+  // Not read from the tabs' counts: a link may name several states, and beside a state `ids` names copies too.
+  const listed = useApi<Counts>("/message-counts", filter).data;
   const tabOf = (value: MessageState | null, label: string) => {
     const found = counts && tally(counts, value);
     return { value, label, count: found && formatCount(found.count) + (found.more ? "+" : "") };
@@ -71,7 +70,7 @@ export function Messages(): ReactNode {
       </div>
       <MessageList
         filter={filter}
-        total={listed && inWords(listed, tab)}
+        total={listed && inWords(listed)}
         columns={[recipientAndState, { ...standing, from: "sm" }, mail, reference, provider, attempts, created]}
         empty={
           Object.keys(filter).length > 0 ? (
