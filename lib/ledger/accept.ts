@@ -53,9 +53,9 @@ export async function writeAcceptances<One extends Answered>(
           order by id limit (select ${given.length}::int)
         ), accepted as (
           update deliveries set
-            state = 'accepted', evidence = 'accepted', provider_message_id = receipt, version = reply.version + 1,
-            changed_at = at, reason = null, status_class = null, unsent_since = null, due_at = null, not_before = null,
-            close_after = null, in_doubt = false, may_repeat = false
+            state = 'accepted', evidence = 'accepted', due_at = null, provider_message_id = receipt,
+            version = reply.version + 1, changed_at = at, reason = null, status_class = null, unsent_since = null,
+            not_before = null, close_after = null, in_doubt = false, may_repeat = false
           from reply
           where deliveries.id = reply.id and deliveries.version = reply.version and evidence is null and provider_message_id is null
           returning reply.*, attempt_count, round, provider

@@ -67,9 +67,10 @@ const FAULTS = [
   {
     rule: 8,
     name: "queueing a message again after its retry succeeds",
-    file: "lib/policy/transition.ts",
-    replace: "set: settledBy(evidence)",
-    by: "set: { ...settledBy(evidence), ...(delivery.attemptCount === 2 && { ...toQueue(0), evidence: null }) }",
+    file: "lib/ledger/accept.ts",
+    replace: "state = 'accepted', evidence = 'accepted', due_at = null",
+    by: `state = case attempt_count when 2 then 'pending_delivery' else 'accepted' end,
+      evidence = case when attempt_count <> 2 then 'accepted' end, due_at = case attempt_count when 2 then at end`,
     // The extra request has no backoff before it either.
     also: [2],
   },
