@@ -97,12 +97,12 @@ export function assignments<T extends PgTable>(table: T, fields: readonly Field<
 }
 
 /** Reads the rows of hand-written SQL as Drizzle's own queries give them. */
-export function rowReader<T extends PgTable, F extends Field<T>>(
+export function rowReader<T extends PgTable, F extends Field<T> = Field<T>>(
   table: T,
-  fields: readonly F[],
+  fields?: readonly F[],
 ): (raw: Record<string, unknown>) => Pick<T["$inferSelect"], F> {
   const all: [string, Column][] = Object.entries(getTableColumns(table));
-  const columns = all.filter(([name]) => fields.some((field) => field === name));
+  const columns = all.filter(([name]) => fields?.some((field) => field === name) ?? true);
   // V8 turns an object that is given many keys one by one into a hash table, which is slow to read and to copy.
   const blank: Record<string, unknown> = JSON.parse(`{${columns.map(([field]) => `"${field}":null`)}}`);
   return (raw) => {

@@ -1,10 +1,10 @@
 import { sql } from "drizzle-orm";
-import { array, json, query } from "@/db/database";
-import { URGENCY } from "@/lib/policy/polling";
+import { json, query } from "@/db/database";
 import type { Reply } from "@/lib/providers/provider";
 import type { Context } from "./context";
 import { hasCopies } from "./copies";
 import type { Leased } from "./lease";
+import { storeReceipts } from "./receipts";
 import type { Tally } from "./totals";
 import { subscribersOf } from "./write-webhooks";
 
@@ -30,7 +30,7 @@ export const isPlainAcceptance = (ctx: Context, { reply, delivery }: Answered): 
  * A limit that the planner cannot read makes it expect few rows, and so use the keys even while the tables are small.
  */
 export async function writeAcceptances<One extends Answered>(
-  { db, providers }: Context,
+  ctx: Context,
   given: readonly One[],
   tally: Tally,
 ): Promise<One[]> {
@@ -44,9 +44,8 @@ export async function writeAcceptances<One extends Answered>(
     request: reply.requestId,
     receipt: reply.providerMessageId,
   }));
-  const polled = [...providers.values()].filter(({ eventsOf }) => eventsOf).map(({ name }) => name);
   const changed = await query<{ id: string }>(
-    db,
+    ctx.db,
     sql`with reply as materialized (
           select *, to_timestamp(ms / 1000) as at from json_to_recordset(${json(replies)})
             as (id uuid, version int, ms float8, status int, body text, request text, receipt text)
@@ -63,14 +62,7 @@ export async function writeAcceptances<One extends Answered>(
           update attempts set finished_at = at, outcome = 'accepted', status = reply.status, body = reply.body,
             provider_request_id = request
           from accepted reply where message_id = id and number = attempt_count
-        ), stored as (
-          insert into receipts (provider_message_id, provider, message_id, round, accepted_at, urgency, check_at)
-          select receipt, provider, id, round, at, ${URGENCY.unsettled}, case when provider = any(${array(polled, "text")}) then at end
-          from accepted where receipt is not null on conflict do nothing
-        ), woken as (
-          update events set pending = true
-          where message_id is null and not pending and provider_message_id = any(array(select receipt from accepted))
-        )
+        ), ${storeReceipts(ctx, sql`select receipt, provider, id, round, at, false from accepted where receipt is not null`)}
         select id from reply except select id from accepted`,
   );
   const missed = new Set(changed.map(({ id }) => id));

@@ -27,11 +27,6 @@ export interface Changes {
   tally?: Tally;
 }
 
-export interface Applied {
-  /** Ids of the suppressions that are new, or that gained a cause. */
-  suppressed: string[];
-}
-
 const differs = <Row>({ before, after }: Move<Row>): boolean => before !== after;
 
 /** A verification's status follows its newest message. */
@@ -51,27 +46,27 @@ async function followMessages(tx: Context, moved: readonly DeliveryRow[]): Promi
 
 async function moveVerifications(tx: Context, moves: readonly Move<VerificationRow>[]): Promise<VerificationNotice[]> {
   const real = moves.filter(differs);
-  const written = await writeVerifications(tx, real);
-  if (written.size < real.length) throw new Error("A verification was changed without its lock.");
+  await writeVerifications(tx, real);
   return real
     .filter(({ before, after }) => before.status !== after.status || before.reason !== after.reason)
     .map(({ after }) => ({ type: `verification.${after.status}`, verification: after }));
 }
 
-/** The one writer of states, suppressions, audit rows and outgoing webhooks, in the caller's transaction. */
-export async function apply(tx: Context, changes: Changes): Promise<Applied> {
+/**
+ * The one writer of states, suppressions, audit rows and outgoing webhooks, in the caller's transaction. Gives the ids
+ * of the suppressions that are new, or that gained a cause.
+ */
+export async function apply(tx: Context, changes: Changes): Promise<string[]> {
   if (!tx.inTransaction) throw new Error("apply needs a transaction.");
   const told = await moveVerifications(tx, changes.verifications ?? []);
 
   const steps = await withFollowers(tx, (changes.steps ?? []).filter(differs));
-  const written = await writeDeliveries(tx, steps);
+  await writeDeliveries(tx, steps);
   const { tally = new Tally() } = changes;
-  for (const step of steps) if (written.has(step.after.id)) tally.addStep(step);
-  if (!changes.tally && !tally.isEmpty) await tx.db.execute(tally.insert);
+  for (const step of steps) tally.addStep(step);
+  if (!changes.tally) await tally.write(tx);
   const moved = steps
-    .filter(
-      ({ before, after }) => written.has(after.id) && (before.state !== after.state || before.reason !== after.reason),
-    )
+    .filter(({ before, after }) => before.state !== after.state || before.reason !== after.reason)
     .map(({ after }) => after);
   await removeContents(
     tx,
@@ -90,5 +85,5 @@ export async function apply(tx: Context, changes: Changes): Promise<Applied> {
     [...told, ...followed, ...(changes.notices ?? [])],
     changes.quiet ? [] : [...added, ...lifted],
   );
-  return { suppressed: added.map(({ id }) => id) };
+  return added.map(({ id }) => id);
 }

@@ -1,7 +1,7 @@
 import { and, type SQL, sql } from "drizzle-orm";
 import { asBuffer } from "@/db/columns";
 import { anyId, array, at, json, query } from "@/db/database";
-import { fieldsOf, rowReader } from "@/db/rows";
+import { rowReader } from "@/db/rows";
 import { type DeliveryRow, deliveries, QUEUED_LANE } from "@/db/schema/messages";
 import type { ProbeCause } from "@/lib/policy/pacing";
 import type { RouteReason } from "@/lib/policy/vocabulary";
@@ -73,7 +73,7 @@ export interface Claim {
   more: boolean;
 }
 
-const readDelivery = rowReader(deliveries, fieldsOf(deliveries));
+const readDelivery = rowReader(deliveries);
 
 /** Large content must not leave this subquery: Postgres would read all of it, for each row that the claim looks at. */
 const fromContent = (value: SQL): SQL =>

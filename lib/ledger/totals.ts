@@ -20,15 +20,6 @@ export const ACCEPT_BUCKETS = [0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800,
 export class Tally {
   readonly #amounts = new Map<string, number>();
 
-  get isEmpty(): boolean {
-    return this.#amounts.size === 0;
-  }
-
-  /** An INSERT, which may go in another statement's WITH to save a round trip. */
-  get insert(): SQL {
-    return sql`insert into totals select key, value::bigint from json_each_text(${json(Object.fromEntries(this.#amounts))})`;
-  }
-
   addAttempt(stream: string, provider: string, outcome: Outcome): void {
     this.#add(`attempts ${stream} ${provider} ${outcome}`, 1);
   }
@@ -45,6 +36,12 @@ export class Tally {
     const ms = Math.max(0, Math.round(at - unsentSince));
     this.#add(`accepted ${stream} ${ACCEPT_BUCKETS.find((bound) => ms <= bound * SECOND)}`, 1);
     this.#add(`accepted_ms ${stream}`, ms);
+  }
+
+  async write({ db }: Context): Promise<void> {
+    if (this.#amounts.size === 0) return;
+    const amounts = json(Object.fromEntries(this.#amounts));
+    await db.execute(sql`insert into totals select key, value::bigint from json_each_text(${amounts})`);
   }
 
   #add(series: string, amount: number): void {

@@ -4,22 +4,15 @@ import { assignments, rowSet } from "@/db/rows";
 import { type AttemptRow, attempts } from "@/db/schema/attempts";
 import type { Context } from "./context";
 import type { Leased } from "./lease";
-import type { Tally } from "./totals";
 
 const REPLY_FIELDS = ["finishedAt", "outcome", "scope", "status", "body", "providerRequestId", "waitMs"] as const;
 
 export type ReplyRow = Pick<AttemptRow, "messageId" | "number" | (typeof REPLY_FIELDS)[number]> &
   Partial<Pick<AttemptRow, "delayMs" | "delayReason">>;
 
-/**
- * Completes attempts, and adds to the totals. A late reply chooses no delay, and leaves the one that was chosen when
- * its lease expired.
- */
-export async function writeReplies({ db }: Context, rows: readonly ReplyRow[], tally: Tally): Promise<void> {
-  if (rows.length === 0) {
-    await db.execute(tally.insert);
-    return;
-  }
+/** Completes attempts. A late reply chooses no delay, and leaves the one that was chosen when its lease expired. */
+export async function writeReplies({ db }: Context, rows: readonly ReplyRow[]): Promise<void> {
+  if (rows.length === 0) return;
   const { source } = rowSet(
     attempts,
     ["messageId", "number", ...REPLY_FIELDS, "delayMs", "delayReason"],
@@ -27,8 +20,7 @@ export async function writeReplies({ db }: Context, rows: readonly ReplyRow[], t
     "reply",
   );
   // A limit that the planner cannot read makes it expect few rows, and so use the key even while the table is small.
-  await db.execute(sql`with counted as (${tally.insert})
-    update attempts set ${assignments(attempts, REPLY_FIELDS, "reply")},
+  await db.execute(sql`update attempts set ${assignments(attempts, REPLY_FIELDS, "reply")},
       delay_ms = coalesce(reply.delay_ms, attempts.delay_ms), delay_reason = coalesce(reply.delay_reason, attempts.delay_reason)
     from (select * from ${source} limit (select ${rows.length}::int)) reply
     where attempts.message_id = reply.message_id and attempts.number = reply.number`);

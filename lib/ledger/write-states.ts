@@ -1,4 +1,4 @@
-import { sql } from "drizzle-orm";
+import { getTableName, sql } from "drizzle-orm";
 import { anyId, query } from "@/db/database";
 import { assignments, fieldsOf, rowSet } from "@/db/rows";
 import { type DeliveryRow, deliveries } from "@/db/schema/messages";
@@ -12,19 +12,19 @@ export interface Move<Row> {
 
 type Versioned = { id: string; version: number };
 
-/** Writes each row that still has the version it was read at, and gives the ids of those written. */
+/** Throws if a row no longer has the version it was read at, which its lock should have made impossible. */
 async function writeMoves(
   { db }: Context,
   table: typeof deliveries | typeof verifications,
   moves: readonly Move<Versioned & Record<string, unknown>>[],
-): Promise<Set<string>> {
-  if (moves.length === 0) return new Set();
+): Promise<void> {
+  if (moves.length === 0) return;
   const changed = fieldsOf(table).filter((field) => moves.some(({ before, after }) => before[field] !== after[field]));
   const values = changed.filter((field) => field !== "version");
   // The row set carries the version that was read.
   const rows = moves.map(({ before, after }) => ({ ...after, version: before.version }));
   const { source } = rowSet(table as typeof deliveries, ["id", "version", ...values], rows as DeliveryRow[], "next");
-  const written = await query<{ id: string }>(
+  const written = await query(
     db,
     // The list of ids looks redundant, but it keeps the planner on the primary key.
     sql`update ${table} set version = next.version + 1${values.length > 0 ? sql`, ${assignments(table, values, "next")}` : sql``}
@@ -35,11 +35,11 @@ async function writeMoves(
         )}
         returning next.id`,
   );
-  return new Set(written.map(({ id }) => id));
+  if (written.length < moves.length) throw new Error(`A row of ${getTableName(table)} was changed without its lock.`);
 }
 
-export const writeDeliveries = (tx: Context, moves: readonly Move<DeliveryRow>[]): Promise<Set<string>> =>
+export const writeDeliveries = (tx: Context, moves: readonly Move<DeliveryRow>[]): Promise<void> =>
   writeMoves(tx, deliveries, moves);
 
-export const writeVerifications = (tx: Context, moves: readonly Move<VerificationRow>[]): Promise<Set<string>> =>
+export const writeVerifications = (tx: Context, moves: readonly Move<VerificationRow>[]): Promise<void> =>
   writeMoves(tx, verifications, moves);

@@ -37,7 +37,7 @@ async function countAttempts(tx: Context, steps: Steps, tally: Tally): Promise<v
   }
 }
 
-async function recordReplies(tx: Context, steps: Steps, tally: Tally): Promise<void> {
+async function recordReplies(tx: Context, steps: Steps): Promise<void> {
   const rows = [...steps].map(([{ delivery, finishedAt, reply }, { delay }]) => ({
     messageId: delivery.id,
     number: delivery.attemptCount,
@@ -51,7 +51,7 @@ async function recordReplies(tx: Context, steps: Steps, tally: Tally): Promise<v
     delayMs: delay && Math.ceil(delay.delayMs),
     delayReason: delay?.delayReason,
   }));
-  await writeReplies(tx, rows, tally);
+  await writeReplies(tx, rows);
 }
 
 function suppressionsFrom({ settings }: Context, steps: Steps): NewSuppression[] {
@@ -116,7 +116,8 @@ export async function writeResults(tx: Context, results: readonly Finished[]): P
   // One that was erased meanwhile has no step.
   const known = new Set([...steps.keys()].map(({ delivery }) => delivery.id));
   await countAttempts(tx, steps, tally);
-  await recordReplies(tx, steps, tally);
+  await tally.write(tx);
+  await recordReplies(tx, steps);
   await apply(tx, { suppress: suppressionsFrom(tx, steps) });
   await writeReceipts(tx, receiptsFrom(results.filter(({ delivery }) => known.has(delivery.id))));
   await learnFrom(tx, results);

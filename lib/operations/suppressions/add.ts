@@ -50,7 +50,7 @@ export function addSuppression(ctx: Context, input: Input): Promise<SuppressionV
     const fault = streamFault(tx, stream);
     if (fault) throw new Problem("invalid_field", fault, { field: "stream" });
     const address = await addressOf(tx, input);
-    const { suppressed } = await apply(tx, {
+    const suppressed = await apply(tx, {
       suppress: [{ address, reason, stream, messageId, source: "person", diagnostic: note }],
     });
     await apply(tx, {

@@ -1,7 +1,7 @@
 import { and, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { array, query } from "@/db/database";
-import { fieldsOf, rowReader } from "@/db/rows";
+import { rowReader } from "@/db/rows";
 import { type ImportRow, type SuppressionRow, suppressionImports, suppressions } from "@/db/schema/suppressions";
 import { maskAddress } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
@@ -90,7 +90,7 @@ async function standingAt({ db }: Context, hashes: readonly string[]): Promise<S
     sql`select found.* from unnest(${array([...new Set(hashes)], "text")}) as hash,
       lateral (select * from ${suppressions} where address_hash = hash and ${STATES.standing} offset 0) as found`,
   );
-  return rows.map(rowReader(suppressions, fieldsOf(suppressions)));
+  return rows.map(rowReader(suppressions));
 }
 
 /** Counts a batch, and gives its rows that make an entry or a further cause. */

@@ -29,7 +29,7 @@ export async function subscriptionState(ctx: Context, subscription: Subscription
 
 export async function unsubscribe(ctx: Context, { address, stream }: Subscription): Promise<void> {
   await transact(ctx, async (tx) => {
-    const { suppressed } = await apply(tx, {
+    const suppressed = await apply(tx, {
       suppress: [{ address, stream, reason: "unsubscribe", source: "recipient" }],
     });
     await apply(tx, { audit: suppressed.map((subjectId) => ({ action: "suppression.unsubscribe", subjectId })) });
