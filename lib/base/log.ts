@@ -12,7 +12,9 @@ function describeError(error: unknown): Record<string, string | undefined> {
 
 function standardOutput(): DestinationStream {
   if (process.stdout.isTTY) return pretty({ ignore: "pid,hostname", singleLine: true });
-  return pino.destination({ sync: false });
+  // Given text, it measures all that waits to be written again for each line. Its types know only text.
+  const output = pino.destination({ sync: false, contentMode: "buffer" });
+  return { write: (line) => void output.write(Buffer.from(line) as never) };
 }
 
 /** JSON lines, or readable ones on a terminal. Pass an error as `{ error }` and it is redacted. */

@@ -31,7 +31,8 @@ async function pollProvider(
   const pollContext = { ctx, provider, limits, limiter: pollingRateLimiter(ctx, provider, limits.signal) };
   // In turns, so that no backlog of one kind starves another. A new verification is always next.
   const others = [checkBounce, searchForDoubted, readFeed(poller), askAboutOlderMail];
-  const questions = others.flatMap((other) => [askAboutMessage(URGENCY.newVerification), other]);
+  const urgent = askAboutMessage(URGENCY.newVerification);
+  const questions = others.flatMap((other) => [urgent, other]);
   const errors: string[] = [];
   let resting = poller.nextRequestAt >= limits.until;
 
@@ -54,9 +55,13 @@ async function pollProvider(
   };
 
   try {
-    for (let index = 0, unasked = 0; unasked < questions.length && !resting && hasTime(ctx, limits); index++) {
+    // Those that have had nothing to ask since the last request.
+    const idle = new Set<Question>();
+    for (let index = 0; idle.size <= others.length && !resting && hasTime(ctx, limits); index++) {
       const question = questions[index % questions.length];
-      unasked = question && (await ask(question)) ? 0 : unasked + 1;
+      if (!question || idle.has(question)) continue;
+      if (await ask(question)) idle.clear();
+      else idle.add(question);
     }
   } finally {
     const lastError = errors.at(-1) ?? (counts.questions > 0 ? null : poller.lastError);
