@@ -8,7 +8,7 @@ import { claim } from "./claim";
 const EVENTUALLY = { timeout: 60_000, interval: 20 };
 /** Of a `concurrency` of 40. */
 const SLOTS = 35;
-const AHEAD = 17;
+const AHEAD = 40;
 const QUICK = 120;
 
 const rowsOf = (world, ids) =>

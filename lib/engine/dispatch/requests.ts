@@ -9,15 +9,17 @@ import type { Results } from "./results";
 import { type Finished, givenBack, send } from "./send";
 import { ProviderSlots } from "./slots";
 
-/** Through a backlog that meets only acceptances, one claim in this long is thorough. */
+/** Through a backlog that meets only acceptances, one claim in this long is thorough, and holds may be this old. */
 const THOROUGH_EVERY_MS = 100;
+/** Holds that have less than this left might not last until the next claim. */
+const HOLDS_RENEWED_WITHIN_MS = 60;
 
 export interface Filled {
   started: number;
   withheld: number;
   /** When a rate allows the next request. */
   nextSlotAt: number;
-  /** It read holds and pauses afresh, and looked for held senders' mail and for mail for the kept slots. */
+  /** It also looked for held senders' mail and for mail for the kept slots. */
   thorough: boolean;
 }
 
@@ -40,6 +42,7 @@ export class Requests {
   #holds: HoldsAndPauses | undefined;
   /** Ended by any failure, which may start a hold. */
   #holdsGoodUntil = 0;
+  #nextThoroughAt = 0;
   #filling: Promise<unknown> = Promise.resolve();
   #nextFill: Promise<Filled> | undefined;
 
@@ -91,7 +94,9 @@ export class Requests {
 
     const recent = this.isBacklogged && performance.now() < this.#holdsGoodUntil && this.#holds;
     const holds = recent || (await this.#readHolds());
-    filled.thorough = !recent;
+    const thorough = !recent || performance.now() >= this.#nextThoroughAt;
+    if (thorough) this.#nextThoroughAt = performance.now() + THOROUGH_EVERY_MS;
+    filled.thorough = thorough;
     const start = async (slots: ProviderSlots, taken: PacedClaim, ahead = false): Promise<void> => {
       if (ahead) this.#startAhead(slots, taken.claimed);
       else for (const attempt of taken.claimed) this.#start(slots, attempt);
@@ -106,17 +111,20 @@ export class Requests {
     // Probes go first, or their failover would leave them no message to probe with.
     const held = ({ provider }: ProviderSlots): number => Number(!holds.isHealthy(provider.name));
     const open = this.#providers.filter(isOpen).sort((a, b) => held(b) - held(a));
-    for (const slots of recent ? [] : open) {
+    for (const slots of thorough ? open : []) {
       if (slots.room.slots > 0) await start(slots, await claimSenderProbe(ctx, holds, slots.provider.name, slots.room));
     }
     for (const slots of open) {
       const { roomAhead: room, claimsAhead } = slots;
-      if ((recent ? room.ordinarySlots : room.slots) === 0 || (recent && slots.hasAhead && !slots.wantsMore)) continue;
+      if (thorough ? room.slots === 0 : room.ordinarySlots === 0 || (slots.hasAhead && !slots.wantsMore)) continue;
       // Finding one sender's mail means reading past everyone else's, so a backlog is not asked each time.
-      const taken = await claim(ctx, holds, slots.provider.name, room, { heldElsewhere: !recent });
+      const taken = await claim(ctx, holds, slots.provider.name, room, { heldElsewhere: thorough });
       slots.backlogged = taken.more || room.ordinarySlots === 0;
       await start(slots, taken, claimsAhead);
     }
+    // Nothing waits for this read now, and the next claim would. It could miss a failure that is being written.
+    const isStocked = filled.started > 0 && open.some(({ hasAhead }) => hasAhead) && !this.#results.holdsFailure;
+    if (isStocked && this.#holdsGoodUntil - performance.now() < HOLDS_RENEWED_WITHIN_MS) await this.#readHolds();
     return filled;
   }
 
@@ -145,7 +153,9 @@ export class Requests {
       const result = narrowed(sent, pace);
       const scope = scopeOf(result.reply);
       this.#inFlight.delete(request);
-      this.#results.add(result);
+      const canWait = slots.claimsAhead && !claimed.urgent && result.reply.outcome === "accepted";
+      if (canWait) this.#results.gather(result);
+      else this.#results.add(result);
       slots.release(largeBytes, result.reply, leftAt, sent.finishedAt);
       if (result.reply.outcome !== "accepted") this.#holdsGoodUntil = 0;
       if (scope === "provider" || scope === "sender") this.#recall(slots);

@@ -10,7 +10,9 @@ import { writeApart } from "./write-apart";
 const LARGEST_BATCH = 500;
 const MOST_UNWRITTEN = 1000;
 /** A write spends half its time waiting for this process, so one alone falls behind a fast provider. */
-const SECOND_WRITE_AT = 250;
+const MOST_WRITES = 2;
+/** How long a reply that is in no hurry waits for others. Each write has a fixed cost. */
+const LONGEST_GATHERING_MS = 100;
 /** After this, a reply that alone cannot be written lets its lease expire, so that a person sees the message. */
 const LONGEST_RENEWAL_MS = 15 * MINUTE;
 
@@ -32,6 +34,9 @@ export class Results {
   readonly #writes = new Map<Promise<void>, Finished[]>();
   /** Replies whose write failed. Each stops all claims, until it is shown that others can be written. */
   readonly #failed = new Map<Finished, { stopsClaims: boolean }>();
+  /** Something that waits is in a hurry, or has waited long enough. */
+  #isDue = false;
+  #gathering: NodeJS.Timeout | undefined;
 
   constructor(ctx: Context) {
     this.#ctx = ctx;
@@ -58,18 +63,26 @@ export class Results {
   }
 
   get isIdle(): boolean {
-    return this.#writes.size === 0;
+    return this.#writes.size === 0 && this.#waiting.length === 0;
   }
 
   /** Starts writing them. Replies that come during a write go together in the next. */
   add(...results: Finished[]): void {
     this.#waiting.push(...results);
+    this.#hurry();
+  }
+
+  /** As `add`, for a reply that may wait to be written with others. */
+  gather(result: Finished): void {
+    this.#waiting.push(result);
+    this.#gathering ??= setTimeout(() => this.#hurry(), LONGEST_GATHERING_MS);
     this.#writeWaiting();
   }
 
   /** Waits until each reply in hand has been tried. */
   async flush(): Promise<void> {
-    while (!this.isIdle) await Promise.all(this.#writes.keys());
+    this.#hurry();
+    while (this.#writes.size > 0) await Promise.all(this.#writes.keys());
   }
 
   async allowClaims(): Promise<boolean> {
@@ -88,10 +101,20 @@ export class Results {
     for (const delivery of this.leased) await renewLease(this.#ctx, delivery, LEASE_MARGIN_MS).catch(() => false);
   }
 
+  #hurry(): void {
+    this.#isDue = this.#waiting.length > 0;
+    this.#writeWaiting();
+  }
+
   #writeWaiting(): void {
-    const due = this.isIdle ? 1 : SECOND_WRITE_AT;
-    if (this.#writes.size >= 2 || this.#waiting.length < due) return;
+    const isFull = this.#waiting.length >= LARGEST_BATCH;
+    if (isFull ? this.#writes.size >= MOST_WRITES : !this.#isDue || this.#writes.size > 0) return;
     const taken = this.#waiting.splice(0, LARGEST_BATCH);
+    if (this.#waiting.length === 0) {
+      this.#isDue = false;
+      clearTimeout(this.#gathering);
+      this.#gathering = undefined;
+    }
     const write = this.#writeAll(taken).finally(() => {
       this.#writes.delete(write);
       this.#writeWaiting();

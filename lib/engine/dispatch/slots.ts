@@ -1,5 +1,5 @@
 import type { Claimed, Room } from "@/lib/ledger/claim";
-import { firstWindow, nextWindow, PROVEN_WINDOW } from "@/lib/policy/pacing";
+import { firstWindow, nextWindow } from "@/lib/policy/pacing";
 import type { Provider, Reply } from "@/lib/providers/provider";
 
 /** Of `concurrency`, so that a slow provider's backlog cannot keep a sign-up waiting for a slot. */
@@ -9,14 +9,14 @@ const SHARE_KEPT_FOR_FIRST_PRIORITY = 1 / 8;
  * those steps also keeps the process from all other mail.
  */
 const MOST_LARGE_BYTES = 8 * 1024 * 1024;
-/** Of the slots. More is slower, since what waits outlives a garbage collection, and leaves more in doubt after a kill. */
-const SHARE_AHEAD = 1 / 2;
+/** Of the window. A claim has a fixed cost, so it waits for this much room; for less while slots stand empty meanwhile. */
+const WORTH_A_CLAIM = { ahead: 5 / 8, atOnce: 1 / 4 };
 /** How long mail that was claimed ahead may wait for its slot. It is as if in flight meanwhile, so nothing can stop it. */
 const LONGEST_AHEAD_MS = 100;
 /** With slower replies it would often wait longer than that, and a claim's few milliseconds hardly matter. */
 const QUICK_REPLY_MS = 80;
 /** Giving back is work too, and a busy machine must not be kept at it. */
-const REST_AFTER_LATE_MS = 1000;
+const REST_AFTER_LATE_MS = 200;
 
 /** What this process has in flight at one provider, what it has claimed ahead, and how much more it may claim. */
 export class ProviderSlots {
@@ -47,7 +47,7 @@ export class ProviderSlots {
   }
 
   get claimsAhead(): boolean {
-    return this.mayClaimAhead && this.backlogged && this.#window >= PROVEN_WINDOW && this.#isQuick;
+    return this.mayClaimAhead && this.backlogged && this.#isQuick;
   }
 
   get hasAhead(): boolean {
@@ -66,7 +66,7 @@ export class ProviderSlots {
 
   /** Whether enough has come free to be worth a claim of its own. */
   get wantsMore(): boolean {
-    const worthwhile = this.#window / (this.claimsAhead ? 3 : 4);
+    const worthwhile = this.#window * WORTH_A_CLAIM[this.claimsAhead ? "ahead" : "atOnce"];
     return this.#inFlight === 0 || (this.backlogged && this.#freeWith(this.claimsAhead) >= worthwhile);
   }
 
@@ -108,7 +108,7 @@ export class ProviderSlots {
   }
 
   #freeWith(ahead: boolean): number {
-    const most = this.#ordinary + (ahead ? Math.floor(this.#ordinary * SHARE_AHEAD) : 0);
+    const most = this.#ordinary + (ahead ? Math.floor(this.#window) : 0);
     return Math.max(0, most - this.#inFlight - this.#ahead.length);
   }
 
