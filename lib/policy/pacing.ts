@@ -99,7 +99,7 @@ export function spend(pace: Pace, configured: number | undefined, count: number,
 
 const FIRST_WINDOW = 8;
 /** A provider that has taken this many at once has no low limit to find. */
-const PROVEN_WINDOW = 32;
+export const PROVEN_WINDOW = 32;
 
 export const firstWindow = (concurrency: number): number => Math.min(FIRST_WINDOW, concurrency);
 

@@ -1,5 +1,5 @@
 import type { Claimed, Room } from "@/lib/ledger/claim";
-import { firstWindow, nextWindow } from "@/lib/policy/pacing";
+import { firstWindow, nextWindow, PROVEN_WINDOW } from "@/lib/policy/pacing";
 import type { Provider, Reply } from "@/lib/providers/provider";
 
 /** Of `concurrency`, so that a slow provider's backlog cannot keep a sign-up waiting for a slot. */
@@ -46,8 +46,9 @@ export class ProviderSlots {
     return Math.min(Math.floor(this.#window), this.#concurrency - this.#kept);
   }
 
+  /** Not while a low limit may yet be found: its rate is learned from acceptances, which must be written at once. */
   get claimsAhead(): boolean {
-    return this.mayClaimAhead && this.backlogged && this.#isQuick;
+    return this.mayClaimAhead && this.backlogged && this.#window >= PROVEN_WINDOW && this.#isQuick;
   }
 
   get hasAhead(): boolean {
