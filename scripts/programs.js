@@ -1,4 +1,5 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import path from "node:path";
 
@@ -39,14 +40,24 @@ function find(names, extraFolders = []) {
 
 export const findProgram = (program) => find(PROGRAMS[program].names, PROGRAMS[program].folders());
 
+const mayInstall = isRoot && find(["apt-get"]) !== undefined;
+
+const aptInstall = (packages) => [
+  "sh",
+  ["-c", `apt-get update -qq; apt-get install -y -qq --no-install-recommends ${packages.join(" ")}`],
+  { stdio: "inherit", env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } },
+];
+
+/** Installs those that are missing, as root on Debian. It runs in another process, so the caller may work meanwhile. */
+export async function installPrograms(programs) {
+  const missing = programs.filter((program) => !findProgram(program)).map((program) => PROGRAMS[program].apt);
+  if (missing.length > 0 && mayInstall) await once(spawn(...aptInstall(missing)), "exit");
+}
+
 /** The path of a program that the tests need. As root on Debian it is installed; otherwise the command is named. */
 export function ensureProgram(program) {
   const { apt, brew } = PROGRAMS[program];
-  if (!findProgram(program) && isRoot && find(["apt-get"])) {
-    const options = { stdio: "inherit", env: { ...process.env, DEBIAN_FRONTEND: "noninteractive" } };
-    spawnSync("apt-get", ["update", "-qq"], options);
-    spawnSync("apt-get", ["install", "-y", "-qq", "--no-install-recommends", apt], options);
-  }
+  if (!findProgram(program) && mayInstall) spawnSync(...aptInstall([apt]));
   const found = findProgram(program);
   if (found) return found;
   const command = process.platform === "darwin" && brew ? `brew install ${brew}` : `sudo apt-get install ${apt}`;

@@ -1,14 +1,19 @@
 import { ensurePackages } from "./install.js";
 import { startPostgres } from "./postgres.js";
-import { ensureProgram, isRoot } from "./programs.js";
+import { ensureProgram, installPrograms, isRoot } from "./programs.js";
 import { run } from "./run.js";
 
-ensurePackages();
-const CHROMIUM_PATH = process.env.CHROMIUM_PATH ?? ensureProgram("chromium");
-for (const program of ["promtool", "pgbouncer"]) ensureProgram(program);
+const programs = ["postgres", "promtool", "pgbouncer"];
+if (!process.env.CHROMIUM_PATH) programs.push("chromium");
 // Only root can start Postfix, or install the mail clients. A test that lacks its program is reported as skipped.
-if (isRoot) for (const program of ["postfix", "swaks", "django"]) ensureProgram(program);
+if (isRoot) programs.push("postfix", "swaks", "django");
+
+const installing = installPrograms(programs);
+ensurePackages();
 run(process.execPath, ["scripts/build.js"]);
+await installing;
+for (const program of programs) ensureProgram(program);
+const CHROMIUM_PATH = process.env.CHROMIUM_PATH ?? ensureProgram("chromium");
 
 const postgres = await startPostgres({ fsync: "off", full_page_writes: "off" });
 process.on("exit", () => postgres.stop());
