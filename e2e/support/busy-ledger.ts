@@ -26,7 +26,9 @@ export async function startBusyLedger() {
         offers: { providers: ["relay"], unsubscribe: true },
       },
       webhooks: [{ url: deaf, secret: `whsec_${"a".repeat(32)}`, events: ["message.undeliverable"] }],
-      alerts: { every: "1s", pendingVerificationAge: "1s", channels: [{ type: "webhook", url: deaf }] },
+      // It stands for minutes with nothing to do, and quicker loops would take a third of a core from the browser.
+      reconciler: { every: "4s", requestsPerSecond: 1000 },
+      alerts: { every: "8s", pendingVerificationAge: "1s", channels: [{ type: "webhook", url: deaf }] },
     },
   });
   const { post, notify, fake } = product;
