@@ -38,7 +38,7 @@ export async function startProduct({ settings, providers, env, command = "serve"
     settings: {
       from: "Example <no-reply@example.com>",
       providers: { main: fake.settings, ...providers },
-      reconciler: { every: "500ms", requestsPerSecond: 1000 },
+      reconciler: { every: "1s", requestsPerSecond: 1000 },
       ...settings,
     },
     env: {
