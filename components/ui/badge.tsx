@@ -23,7 +23,7 @@ export function Badge({
   return (
     <span
       className={clsx(
-        "inline-flex h-5 items-center gap-1.5 whitespace-nowrap rounded px-1.5 font-medium text-xs",
+        "inline-flex h-5 items-center gap-1.5 whitespace-nowrap rounded px-1.5 font-medium text-xs tracking-normal",
         TINTS[tone],
       )}
     >
