@@ -237,7 +237,7 @@ test("a small installation's bad night: each repair takes what it showed, once",
   await relay.close();
 });
 
-test("mail with copies: a domain's number shows behind its link, and a row names the copy that failed", async ({
+test("mail with copies: a domain's number shows behind its link, and rows name their app and the copy that failed", async ({
   page,
   launch,
 }) => {
@@ -259,4 +259,8 @@ test("mail with copies: a domain's number shows behind its link, and a row names
   await expect(page.locator("tbody tr")).toHaveText([
     /Undeliverable: the copy to i\*+@example\.com.*default · shipment/,
   ]);
+
+  await product.post("/verifications", { accountId: "a1", email: "invalid@example.com" });
+  await page.goto(`${product.url}/verifications?stage=rejected`);
+  await expect(page.locator("tbody tr")).toHaveText([/default · a1/]);
 });
