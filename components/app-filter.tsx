@@ -7,6 +7,11 @@ import { Select } from "@/components/ui/field";
 
 export const useHasApps = (): boolean => useInstallation().apps.length > 1;
 
+/** Goes before a name that two apps may share. */
+export function AppPrefix({ app }: { app: string }): ReactNode {
+  return useHasApps() && `${app} · `;
+}
+
 /** The app that the URL names, as a filter to spread into others. */
 export function useAppFilter(): { app?: string } {
   const [app] = useQueryState("app");

@@ -3,7 +3,7 @@
 import { CircleCheck } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import type { ReactNode } from "react";
-import { AppFilter, useAppFilter, useHasApps } from "@/components/app-filter";
+import { AppFilter, AppPrefix, useAppFilter } from "@/components/app-filter";
 import { useApi, useList } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
 import { StateBadge } from "@/components/messages/state-badge";
@@ -43,22 +43,21 @@ function whyOf({ status, delivery: { reason }, lastOutcome }: CaseView): string 
   return lastOutcome ? OUTCOMES[lastOutcome].label : "Not tried yet";
 }
 
-/** Two apps may use the same id for different people. */
-function Account({ app, accountId }: CaseView): ReactNode {
-  return (
-    <span className="wrap-anywhere text-muted">
-      {useHasApps() && `${app} · `}
-      <code>{accountId}</code>
-    </span>
-  );
-}
-
 const COLUMNS: Column<CaseView>[] = [
   {
     header: "Person",
     cell: ({ personId, emailMasked }) => <RowLink href={`/people/${personId}`}>{emailMasked}</RowLink>,
   },
-  { header: "Account", from: "lg", cell: (row) => <Account {...row} /> },
+  {
+    header: "Account",
+    from: "lg",
+    cell: ({ app, accountId }) => (
+      <span className="wrap-anywhere text-muted">
+        <AppPrefix app={app} />
+        <code>{accountId}</code>
+      </span>
+    ),
+  },
   { header: "Mail", from: "sm", cell: ({ delivery }) => <StateBadge state={delivery.state} /> },
   { header: "Last outcome", from: "md", cell: (row) => <span className="text-muted">{whyOf(row)}</span> },
   { header: "Since", kind: "number", cell: ({ waitingSince }) => <Ago time={waitingSince} /> },
