@@ -13,12 +13,11 @@ ensurePackages();
 run(process.execPath, ["scripts/build.js"]);
 await installing;
 for (const program of programs) ensureProgram(program);
-const CHROMIUM_PATH = process.env.CHROMIUM_PATH ?? ensureProgram("chromium");
 
 const postgres = await startPostgres({ fsync: "off", full_page_writes: "off" });
 process.on("exit", () => postgres.stop());
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
-const env = { CHROMIUM_PATH, TEST_DATABASE_URL: postgres.url };
+const env = { TEST_DATABASE_URL: postgres.url };
 run("npx", ["--no", "--", "vitest", "run"], env);
 run("npx", ["--no", "--", "playwright", "test"], env);
