@@ -20,9 +20,11 @@ test("the sign-up example goes through rejected, pending, a resend and verified"
   const product = await launch({ settings: { verification: { redirectOrigins: [url], resendCooldown: "0s" } } });
   const { app } = await startExample("sign-up", product, port);
   const heading = page.getByRole("heading");
+  // Chromium refuses a reload while one page gives way to another, so each form's answer is awaited.
+  const press = (name) => Promise.all([page.waitForEvent("load"), page.getByRole("button", { name }).click()]);
   const submit = async (email, button) => {
     await page.getByLabel("Email").fill(email);
-    await page.getByRole("button", { name: button }).click();
+    await press(button);
   };
   const links = () => product.fake.mailbox.map(({ text }) => /http\S+\/verify\/\S+/.exec(text)[0]);
 
@@ -34,11 +36,11 @@ test("the sign-up example goes through rejected, pending, a resend and verified"
     await submit("ann@example.com", "Use this address");
     await expect(heading).toHaveText("Check your inbox");
     await expect.poll(links).toHaveLength(1);
-    await page.getByRole("button", { name: "Send a new link" }).click();
+    await press("Send a new link");
     await expect.poll(() => new Set(links()).size).toBe(2);
 
     await page.goto(links()[0]);
-    await page.getByRole("button", { name: "Confirm address" }).click();
+    await press("Confirm address");
     await expect(heading).toHaveText("Welcome");
     expect(page.url()).toBe(url);
     expect(product.fake.mailbox.map(({ to }) => to)).toEqual(["ann@example.com", "ann@example.com"]);
