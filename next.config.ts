@@ -8,6 +8,7 @@ export default {
   // These read their own files at run time, or are too large to be worth bundling.
   serverExternalPackages: [
     "@electric-sql/pglite",
+    "@opentelemetry/core",
     "@opentelemetry/exporter-trace-otlp-http",
     "@opentelemetry/exporter-trace-otlp-proto",
     "@opentelemetry/resources",

@@ -4,6 +4,7 @@ import { readEnvironment } from "@/lib/settings/environment";
 import { summarize } from "@/lib/settings/summary";
 import { idIn, mailWith, signedIn, withSmtp } from "@/test/doors/support";
 import { APP_SPAN, collectorForTest, inTrace, traceId } from "@/test/support/collector";
+import { EVENTUALLY } from "@/test/support/processes";
 import { worldForTest } from "@/test/support/world";
 
 const NOTICE = { stream: "shipment", subject: "Private subject", text: "Private text" };
@@ -138,6 +139,16 @@ test("a collector that refuses costs a warning, and no mail", async () => {
   await world.ctx.tracer.flush();
   expect(await world.states()).toEqual({ accepted: 3 });
   expect(world.logs).toContainEqual(expect.objectContaining({ level: "warn", msg: "traces" }));
+});
+
+test("a batch that fails in the background is a warning of one line, which names the cause", async () => {
+  const { ctx, collector, logs } = await tracedWorld();
+  collector.receiver.answer = () => ({ status: 401 });
+  // A full batch goes without waiting for the SDK's timer.
+  for (let n = 0; n < 512; n++) ctx.tracer.start("attempt", "client", null, 0).end(1, {}, false);
+  await expect
+    .poll(() => logs.find(({ msg }) => msg === "traces"), EVENTUALLY)
+    .toMatchObject({ level: "warn", problem: "OTLPExporterError: Unauthorized" });
 });
 
 test("the standard variables choose where traces go, and one that cannot be used is a warning", async () => {

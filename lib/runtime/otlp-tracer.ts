@@ -1,4 +1,5 @@
 import { DiagLogLevel, diag, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
+import { setGlobalErrorHandler } from "@opentelemetry/core";
 import { OTLPTraceExporter as JsonExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { OTLPTraceExporter as ProtobufExporter } from "@opentelemetry/exporter-trace-otlp-proto";
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
@@ -23,10 +24,11 @@ function contextOf(traceparent: string | null | undefined): typeof ROOT_CONTEXT 
 
 /** Never registered as the global provider: Next would then add spans of its own, whose URLs hold tokens and addresses. */
 export function openTracer({ url, protocol }: TraceExport, log: Log): Tracer {
-  // The SDK's only way to tell of a failed export, of spans that it dropped, or of a variable that it cannot read.
-  const tell = (problem: string): void => log.warn({ problem: redact(problem) }, "traces");
+  const warn = (problem: unknown): void => log.warn({ problem: redact(String(problem)) }, "traces");
+  // The SDK's only ways to tell of a failed export, and of spans that it dropped or a variable that it cannot read.
+  setGlobalErrorHandler(warn);
   diag.setLogger(
-    { error: tell, warn: tell, info: tell, debug: tell, verbose: tell },
+    { error: warn, warn, info: warn, debug: warn, verbose: warn },
     { logLevel: DiagLogLevel.WARN, suppressOverrideMessage: true },
   );
   const exporter = protocol === "http/json" ? new JsonExporter({ url }) : new ProtobufExporter({ url });
@@ -37,7 +39,6 @@ export function openTracer({ url, protocol }: TraceExport, log: Log): Tracer {
     spanProcessors: [new BatchSpanProcessor(exporter)],
   });
   const tracer = provider.getTracer("sendledger");
-  const warn = (error: unknown): void => tell(String(error));
   return {
     start(name, kind, parent, startedAt) {
       const span = tracer.startSpan(name, { kind: KINDS[kind], startTime: new Date(startedAt) }, contextOf(parent));
