@@ -24,9 +24,11 @@ export async function writeBackup(db: Db, file: string): Promise<void> {
 }
 
 export async function* readBackup(file: string): AsyncGenerator<DumpLine> {
+  const input = createGunzip();
+  // A failure reaches the loop through `input`. With `compose`, that of a file cut short is an uncaught exception.
+  pipeline(createReadStream(file), input).catch(() => {});
   try {
-    for await (const line of createInterface({ input: createReadStream(file).compose(createGunzip()) }))
-      yield JSON.parse(line);
+    for await (const line of createInterface({ input })) yield JSON.parse(line);
   } catch (error) {
     const { code, message } = rootCause(error);
     throw new Error(`${file} cannot be read as a Sendledger backup: ${code ? message : "it holds something else"}.`);
