@@ -20,6 +20,10 @@ test("a backup is refused with the cause, wherever it was cut", async () => {
   for (let length = whole.length - 1; length > 0; length -= 199) {
     writeFileSync(file, whole.subarray(0, length));
     await expect(readAll(file), `cut at ${length}`).rejects.toThrow("backup: unexpected end of file");
+    // A restore that refuses the first line reads no further, and the cut must not be thrown after it has gone.
+    const reader = readBackup(file);
+    await reader.next().catch(() => {});
+    await reader.return();
   }
 });
 

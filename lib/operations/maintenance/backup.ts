@@ -27,10 +27,15 @@ export async function* readBackup(file: string): AsyncGenerator<DumpLine> {
   const input = createGunzip();
   // A failure reaches the loop through `input`. With `compose`, that of a file cut short is an uncaught exception.
   pipeline(createReadStream(file), input).catch(() => {});
+  const lines = createInterface({ input });
   try {
-    for await (const line of createInterface({ input })) yield JSON.parse(line);
+    for await (const line of lines) yield JSON.parse(line);
   } catch (error) {
     const { code, message } = rootCause(error);
     throw new Error(`${file} cannot be read as a Sendledger backup: ${code ? message : "it holds something else"}.`);
+  } finally {
+    // Left open, it would read on after a refusal, and throw a later failure where nobody listens.
+    lines.close();
+    input.destroy();
   }
 }
