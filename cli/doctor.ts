@@ -35,7 +35,7 @@ export async function doctor(given: { sendTo?: string; provider?: string; wait: 
 
   const { databaseUrl, poolSize } = settings.environment;
   // The embedded database belongs to the server, whose providers page runs these checks with it.
-  const database = databaseUrl ? openPostgres(databaseUrl, poolSize) : undefined;
+  const database = databaseUrl ? await openPostgres(databaseUrl, poolSize) : undefined;
   const { providers, close } = await openProviders(settings, systemClock);
   const ctx = { settings, providers, clock: systemClock };
   try {

@@ -7,6 +7,7 @@ import { openLedger } from "@/lib/runtime/open-ledger";
 import { readEnvironment } from "@/lib/settings/environment";
 import { databaseForTest, testSecret } from "@/test/support/database";
 import { worldForTest } from "@/test/support/world";
+import { hotQuery } from "./database";
 import { openPostgres } from "./postgres";
 
 /** A database, its owner's way to run SQL, and the address of a role that has been granted nothing. */
@@ -68,6 +69,28 @@ test("through PgBouncer, public works at once, and another schema after the stat
   expect(await second.schemas()).toEqual(["mail"]);
 });
 
+/** What the server has prepared, as a hot query sees it on its twentieth run. */
+async function preparedAt(url) {
+  const { db, close } = await openPostgres(url);
+  onTestFinished(close);
+  const read = () =>
+    hotQuery(db, sql`select generic_plans::int from pg_prepared_statements where statement like ${"%generic_plans%"}`);
+  for (let run = 1; run < 20; run++) await read();
+  return [...(await read())];
+}
+
+test("a hot query is prepared, and planned anew each time", async () => {
+  const { url } = await serverForTest();
+  expect(await preparedAt(url)).toEqual([{ generic_plans: 0 }]);
+});
+
+test("through a pooler that the URL does not declare, nothing is prepared and mail flows", async () => {
+  const { url } = await serverForTest();
+  const pooled = await startPgBouncer(url, onTestFinished);
+  expect(await preparedAt(pooled)).toEqual([]);
+  await expectMailToFlow(pooled);
+});
+
 test("another parameter is named, and Postgres's own still pass", async () => {
   const { url } = await serverForTest({ empty: false });
   expect(await refusalAt(`${url}?pool_timeout=10`)).toContain('has the parameter "pool_timeout"');
@@ -97,7 +120,7 @@ test.each([
 
 test("the pool size bounds all of a process's connections together", async () => {
   const { url, run, name } = await serverForTest();
-  const database = openPostgres(`${url}?connection_limit=20`, 8);
+  const database = await openPostgres(`${url}?connection_limit=20`, 8);
   onTestFinished(database.close);
   await database.listen(() => {});
   const busy = (db) => Array.from({ length: 12 }, () => db.transaction((tx) => tx.execute(sql`select pg_sleep(0.02)`)));

@@ -12,13 +12,12 @@ const NOTIFY_GAP_MS = 20;
 const PING_TIMEOUT_MS = 3000;
 const REPORTS_SHARE = 0.3;
 
-export function openPostgres(databaseUrl: string, givenPoolSize?: number): Database {
+export async function openPostgres(databaseUrl: string, givenPoolSize?: number): Promise<Database> {
   const { url, schema, pooled, poolSize } = readConnection(databaseUrl, givenPoolSize);
-  const pool = (max: number): postgres.Sql =>
+  const pool = (max: number, prepare = false): postgres.Sql =>
     postgres(url, {
       max,
-      // PgBouncer before 1.21 loses named statements in transaction mode.
-      prepare: false,
+      prepare,
       connect_timeout: 5,
       idle_timeout: 60,
       backoff: () => 0.25,
@@ -29,12 +28,29 @@ export function openPostgres(databaseUrl: string, givenPoolSize?: number): Datab
         DateStyle: "ISO, MDY",
         TimeZone: "UTC",
         ...(schema && !pooled && { search_path: quoted(schema) }),
+        // A plan kept from when the tables were small would scan them whole through the first backlog.
+        ...(prepare && { plan_cache_mode: "force_custom_plan" }),
       },
     });
+
+  /** On a new connection, since the pools may be busy or hold dead ones. */
+  const ping = async (): Promise<postgres.RowList<{ pid: number }[]>> => {
+    const probe = pool(1);
+    const end = (): Promise<void> => probe.end({ timeout: 0 });
+    const timer = setTimeout(end, PING_TIMEOUT_MS);
+    return probe<{ pid: number }[]>`select pg_backend_pid() as pid`.finally(() => {
+      clearTimeout(timer);
+      return end();
+    });
+  };
+  // A pooler may lose prepared statements, and the URL need not declare it. It makes up the process id that it greets with.
+  const answer = pooled ? null : await ping().catch(() => null);
+  const isDirect = answer !== null && answer[0]?.pid === answer.state.pid;
+
   // One more listens, and one pings.
   const shared = poolSize - 2;
   const reports = pool(Math.floor(shared * REPORTS_SHARE));
-  const main = pool(shared - reports.options.max);
+  const main = pool(shared - reports.options.max, isDirect);
 
   // After a failover the open connections still lead to the old primary. New ones find the new.
   const reconnectIfReadOnly = (failed: unknown): void => {
@@ -43,17 +59,6 @@ export function openPostgres(databaseUrl: string, givenPoolSize?: number): Datab
     for (const each of [main, reports]) each.close().catch(() => undefined);
   };
   subscribe(FAILED_QUERIES, reconnectIfReadOnly);
-
-  // On a new connection, since the pools may be busy or hold dead ones.
-  const ping = async (): Promise<void> => {
-    const probe = pool(1);
-    const end = (): Promise<void> => probe.end({ timeout: 0 });
-    const timer = setTimeout(end, PING_TIMEOUT_MS);
-    await probe`select 1`.finally(() => {
-      clearTimeout(timer);
-      return end();
-    });
-  };
 
   let quiet: NodeJS.Timeout | undefined;
   let missed = false;

@@ -6,9 +6,9 @@ const ASK_EVERY_MS = 2000;
  * A database that is frozen, cut off or down behind a pooler refuses nothing: it only never answers. While work waits,
  * `ping` tells a silent database from a slow query. Work that is given up on may still commit.
  */
-export function watchForSilence(ping: () => Promise<void>): Database["unlessSilent"] {
-  let asking: Promise<void> | undefined;
-  const ask = (): Promise<void> =>
+export function watchForSilence(ping: () => Promise<unknown>): Database["unlessSilent"] {
+  let asking: Promise<unknown> | undefined;
+  const ask = (): Promise<unknown> =>
     (asking ??= ping().finally(() => {
       asking = undefined;
     }));

@@ -1,6 +1,6 @@
 import { and, type SQL, sql } from "drizzle-orm";
 import { asBuffer } from "@/db/columns";
-import { anyId, array, at, json, query } from "@/db/database";
+import { anyId, array, at, hotQuery, json } from "@/db/database";
 import { rowReader } from "@/db/rows";
 import { type DeliveryRow, deliveries, QUEUED_LANE } from "@/db/schema/messages";
 import type { ProbeCause } from "@/lib/policy/pacing";
@@ -119,7 +119,7 @@ function likeness(failed: readonly string[]): SQL {
 export async function claimDue(ctx: Context, request: ClaimRequest): Promise<Claim> {
   const { provider, sources, room, probing, unlike = [] } = request;
   const now = at(request.now);
-  const rows = await query(
+  const rows = await hotQuery(
     ctx.db,
     sql`with due as materialized (
           select waiting.*, urgent, source.reason, case when waiting.canary then "canaryLeaseMs" else "leaseMs" end as lease_ms,

@@ -16,7 +16,7 @@ export async function setup(project) {
   const admin = postgres(serverUrl, { max: 1 });
   await admin`create database ${admin(template)}`;
   await admin.end();
-  const database = openPostgres(new URL(template, serverUrl).href);
+  const database = await openPostgres(new URL(template, serverUrl).href);
   await migrate(database.db);
   await readDataKey(database.db, TEST_SECRET);
   await database.close();

@@ -66,7 +66,7 @@ export async function openWorld(options: WorldOptions = {}) {
       { from: "Example <no-reply@example.com>", reconciler: { requestsPerSecond: 1000 }, ...written, providers },
       readEnvironment(env),
     );
-    const connection = options.embedded ? await openEmbedded() : openPostgres(env.DATABASE_URL);
+    const connection = options.embedded ? await openEmbedded() : await openPostgres(env.DATABASE_URL);
     if (options.backup && runtimes.length === 0)
       await connection.db.transaction((tx) => load(tx, readBackup(options.backup)));
     const opened = await openRuntime(settings, {

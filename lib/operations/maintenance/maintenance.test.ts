@@ -81,7 +81,7 @@ test.each([{ address: "Invalid@example.com" }, { accountId: "gone" }])(
 
 async function emptyPostgres() {
   const url = await databaseForTest({ empty: true });
-  const database = openPostgres(url);
+  const database = await openPostgres(url);
   onTestFinished(database.close);
   return { url, database };
 }
@@ -102,7 +102,7 @@ test.each([
     const { url, database } = await emptyPostgres();
     const options = { clock: world.clock, log: world.ctx.log };
     expect(await restoreBackup(world.ctx.settings, database, file, options)).toMatchObject({ inDoubt: 1 });
-    const restored = await openRuntime(world.ctx.settings, { ...options, database: openPostgres(url) });
+    const restored = await openRuntime(world.ctx.settings, { ...options, database: await openPostgres(url) });
     onTestFinished(restored.close);
     expect((await restored.dispatcher.pass(world.limits())).attempts).toBe(0);
     await resume(restored.ctx, { kind: "provider", name: "main" });

@@ -7,7 +7,7 @@ import { evaluate } from "./evaluate";
 
 /** One provider's leg. It runs on the test server, which is quicker to have than an embedded database. */
 async function legOf(type, written = {}, run = evaluate) {
-  const database = openPostgres(await databaseForTest({ empty: true }));
+  const database = await openPostgres(await databaseForTest({ empty: true }));
   onTestFinished(database.close);
   const stream = resolveStream("shipment", streamSettings.parse(written), []);
   const [leg] = await run({ types: [type], stream, database });
