@@ -1,5 +1,5 @@
 import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
-import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
+import { type PgDatabase, PgDialect, type PgQueryResultHKT } from "drizzle-orm/pg-core";
 import { rootCause } from "@/lib/base/errors";
 
 /** Either driver, or a transaction of either. */
@@ -44,6 +44,9 @@ export async function query<Row = Record<string, unknown>>(db: Db, statement: SQ
  */
 export const hotQuery = (db: Db, statement: SQL): Promise<Record<string, unknown>[]> =>
   db.executePrepared?.(statement) ?? query(db, statement);
+
+/** A constant fragment as one piece of text. Drizzle walks through every nested piece at each use. */
+export const flattened = (fragment: SQL): SQL => sql.raw(new PgDialect().sqlToQuery(fragment.inlineParams()).sql);
 
 /** A time, for hand-written SQL. */
 export const at = (time: number): SQL => sql`${new Date(time).toISOString()}::timestamptz`;

@@ -5,6 +5,9 @@ import { redact } from "./redact";
 
 export type Log = Logger;
 
+/** Room for the lines of a whole batch of replies, since each write wakes another thread. */
+const LARGEST_WRITE_BYTES = 256 * 1024;
+
 function describeError(error: unknown): Record<string, string | undefined> {
   const { name, message, code, stack } = rootCause(error);
   return { name, code, message: redact(message), stack: stack && redact(stack) };
@@ -13,7 +16,7 @@ function describeError(error: unknown): Record<string, string | undefined> {
 function standardOutput(): DestinationStream {
   if (process.stdout.isTTY) return pretty({ ignore: "pid,hostname", singleLine: true });
   // Given text, it measures all that waits to be written again for each line. Its types know only text.
-  const output = pino.destination({ sync: false, contentMode: "buffer" });
+  const output = pino.destination({ sync: false, contentMode: "buffer", maxWrite: LARGEST_WRITE_BYTES });
   return { write: (line) => void output.write(Buffer.from(line) as never) };
 }
 

@@ -9,6 +9,11 @@ const LINK = /(https?(?::|%3A)(?:\\*\/|%2F){2}[\w.:-]+)(?:[/?#%]|\\+\/)(?:[^\s"<
 const OUR_SECRET = /\b(?:slv|slk|whsec)_[\w+/=-]{16,}/g;
 const CREDENTIAL = /\b(Bearer|Basic) +[\w.~+/=-]{12,}/g;
 const URL_PASSWORD = /(:\/\/[^\s:/@]{1,256}:)[^\s/@]{1,256}@/g;
+const HIDDEN: [RegExp, string][] = [
+  [LINK, "$1/[hidden]"],
+  [OUR_SECRET, "[hidden]"],
+  [CREDENTIAL, "$1 [hidden]"],
+];
 
 /** Takes addresses, links, tokens and the given secrets out of text that will be stored or logged. */
 export function redact(text: string, secrets: readonly string[] = []): string {
@@ -16,7 +21,10 @@ export function redact(text: string, secrets: readonly string[] = []): string {
   for (const secret of secrets) {
     if (secret.length >= 4) clean = clean.replaceAll(secret, "[hidden]");
   }
-  clean = clean.replace(LINK, "$1/[hidden]").replace(OUR_SECRET, "[hidden]").replace(CREDENTIAL, "$1 [hidden]");
+  // Nearly every reply has nothing to hide, and a search costs less than a replacement that finds nothing.
+  for (const [pattern, replacement] of HIDDEN) {
+    if (clean.search(pattern) >= 0) clean = clean.replace(pattern, replacement);
+  }
   return HAS_AT.test(clean) ? clean.replace(URL_PASSWORD, "$1***@").replace(ADDRESS, "***@") : clean;
 }
 

@@ -1,6 +1,6 @@
 import { and, type SQL, sql } from "drizzle-orm";
 import { asBuffer } from "@/db/columns";
-import { anyId, array, at, hotQuery, json } from "@/db/database";
+import { anyId, array, at, flattened, hotQuery, json } from "@/db/database";
 import { rowReader } from "@/db/rows";
 import { type DeliveryRow, deliveries, QUEUED_LANE } from "@/db/schema/messages";
 import type { ProbeCause } from "@/lib/policy/pacing";
@@ -77,13 +77,18 @@ const readDelivery = rowReader(deliveries);
 
 /** Large content must not leave this subquery: Postgres would read all of it, for each row that the claim looks at. */
 const fromContent = (value: SQL): SQL =>
-  sql`(select ${value} from contents where contents.id = coalesce(waiting.copy_of, waiting.id))`;
+  flattened(sql`(select ${value} from contents where contents.id = coalesce(waiting.copy_of, waiting.id))`);
 const SIZE = fromContent(sql`octet_length(sealed)`);
 const SMALL_CONTENT = fromContent(sql`case when octet_length(sealed) <= ${LARGE_BYTES} then sealed end`);
 
+const SUPPRESSED = {
+  waiting: flattened(isSuppressed(mailingIn("waiting"))),
+  follower: flattened(isSuppressed(mailingIn("follower"))),
+};
+
 /** Whether a row of `deliveries` under this name has an address that must be left out. */
-const isBarred = (ctx: Context, alias: string): SQL =>
-  sql`(${isSuppressed(mailingIn(alias))} or ${isNotAllowed(ctx, alias)})`;
+const isBarred = (ctx: Context, alias: keyof typeof SUPPRESSED): SQL =>
+  sql`(${SUPPRESSED[alias]} or ${isNotAllowed(ctx, alias)})`;
 
 /** Conditions that most claims do without. */
 function exclusions(

@@ -11,6 +11,8 @@ import { ProviderSlots } from "./slots";
 
 /** Through a backlog that meets only acceptances, one claim in this long is thorough, and holds may be this old. */
 const THOROUGH_EVERY_MS = 100;
+/** A claim that is wanted anyway is made the thorough one this much sooner, which spares a small one of its own. */
+const THOROUGH_EARLY_MS = 45;
 /** Holds that have less than this left might not last until the next claim. */
 const HOLDS_RENEWED_WITHIN_MS = 60;
 
@@ -94,7 +96,8 @@ export class Requests {
 
     const recent = this.isBacklogged && performance.now() < this.#holdsGoodUntil && this.#holds;
     const holds = recent || (await this.#readHolds());
-    const thorough = !recent || performance.now() >= this.#nextThoroughAt;
+    const earlyMs = this.#providers.some((slots) => slots.claimsAhead && slots.wantsMore) ? THOROUGH_EARLY_MS : 0;
+    const thorough = !recent || performance.now() >= this.#nextThoroughAt - earlyMs;
     if (thorough) this.#nextThoroughAt = performance.now() + THOROUGH_EVERY_MS;
     filled.thorough = thorough;
     const start = async (slots: ProviderSlots, taken: PacedClaim, ahead = false): Promise<void> => {
