@@ -17,12 +17,12 @@ const rowsOf = (world, ids) =>
     from deliveries where id = any('{${ids}}') or copy_of = any('{${ids}}') order by id`);
 
 /** A worker that has found its provider quick, whose slots are now all taken by requests that hang. */
-async function stalled() {
+async function stalled({ quick = QUICK, slots = SLOTS, ahead = AHEAD } = {}) {
   const world = await worldForTest({ settings: { providers: { main: { concurrency: 40 } } } });
   const groups = [];
   for (const [count, prefix] of [
-    [QUICK, "quick"],
-    [SLOTS, "slow"],
+    [quick, "quick"],
+    [slots, "slow"],
     [10, "next"],
   ]) {
     groups.push(await world.sendMany(count, prefix, { collapseKey: "parcel" }));
@@ -51,9 +51,9 @@ async function stalled() {
     return running;
   });
   const untilSending = (count) => expect.poll(async () => (await world.states()).sending ?? 0, EVENTUALLY).toBe(count);
-  await expect.poll(() => hanging.length, EVENTUALLY).toBe(SLOTS);
-  await expect.poll(async () => (await world.states()).accepted, EVENTUALLY).toBe(QUICK);
-  await untilSending(SLOTS + AHEAD);
+  await expect.poll(() => hanging.length, EVENTUALLY).toBe(slots);
+  await expect.poll(async () => (await world.states()).accepted, EVENTUALLY).toBe(quick);
+  await untilSending(slots + ahead);
   return { world, next, before, hanging, answerAll, stop, running, untilSending };
 }
 
@@ -83,12 +83,15 @@ test.each([
   ]);
 });
 
-test("after a 429 nothing that was claimed ahead leaves", async () => {
-  const { world, next, before, hanging, untilSending } = await stalled();
+test.each([
+  ["at full speed", { quick: QUICK, slots: SLOTS, ahead: AHEAD }],
+  ["in the slow start", { quick: 8, slots: 10, ahead: 10 }],
+])("after a 429 %s, nothing that was claimed ahead leaves", async (_, stage) => {
+  const { world, next, before, hanging, untilSending } = await stalled(stage);
   hanging.pop()({ kind: "throttle", retryAfter: "20" });
-  await untilSending(SLOTS - 1);
+  await untilSending(stage.slots - 1);
   expect(await rowsOf(world, next)).toEqual(before);
-  expect(world.fake.requests).toHaveLength(QUICK + SLOTS);
+  expect(world.fake.requests).toHaveLength(stage.quick + stage.slots);
 });
 
 test("a sign-up passes what was claimed ahead, and a notice superseded meanwhile is closed unsent", async () => {

@@ -156,7 +156,7 @@ export class Requests {
       const result = narrowed(sent, pace);
       const scope = scopeOf(result.reply);
       this.#inFlight.delete(request);
-      const canWait = slots.claimsAhead && !claimed.urgent && result.reply.outcome === "accepted";
+      const canWait = slots.gathersAcceptances && !claimed.urgent && result.reply.outcome === "accepted";
       if (canWait) this.#results.gather(result);
       else this.#results.add(result);
       slots.release(largeBytes, result.reply, leftAt, sent.finishedAt);

@@ -46,9 +46,13 @@ export class ProviderSlots {
     return Math.min(Math.floor(this.#window), this.#concurrency - this.#kept);
   }
 
-  /** Not while a low limit may yet be found: its rate is learned from acceptances, which must be written at once. */
   get claimsAhead(): boolean {
-    return this.mayClaimAhead && this.backlogged && this.#window >= PROVEN_WINDOW && this.#isQuick;
+    return this.mayClaimAhead && this.backlogged && this.#isQuick;
+  }
+
+  /** Not while a low limit may yet be found: its rate is learned from acceptances, which must be written at once. */
+  get gathersAcceptances(): boolean {
+    return this.claimsAhead && this.#window >= PROVEN_WINDOW;
   }
 
   get hasAhead(): boolean {
