@@ -23,17 +23,21 @@ export const isPlainAcceptance = (ctx: Context, { reply, delivery }: Answered): 
   !hasCopies(delivery) &&
   subscribersOf(ctx, { type: "message.accepted", app: delivery.app, stream: delivery.stream }).length === 0;
 
+/** Apart from the statement, which V8 would otherwise compile with this loop. */
+export function countAcceptances(accepted: readonly Answered[], tally: Tally): void {
+  for (const { delivery, provider, finishedAt } of accepted) {
+    tally.addAttempt(delivery.stream, provider, "accepted");
+    tally.addAcceptance(delivery, finishedAt);
+  }
+}
+
 /**
  * Records plain acceptances in one statement, and gives back those whose message has changed since its claim.
  *
  * This is nearly all of a backlog's work. It must write what `transition` and `apply` would, and its test compares them.
  * A limit that the planner cannot read makes it expect few rows, and so use the keys even while the tables are small.
  */
-export async function writeAcceptances<One extends Answered>(
-  ctx: Context,
-  given: readonly One[],
-  tally: Tally,
-): Promise<One[]> {
+export async function writeAcceptances<One extends Answered>(ctx: Context, given: readonly One[]): Promise<One[]> {
   if (given.length === 0) return [];
   const replies = given.map(({ delivery, reply, finishedAt }) => ({
     id: delivery.id,
@@ -66,10 +70,5 @@ export async function writeAcceptances<One extends Answered>(
         select id from reply except select id from accepted`,
   );
   const missed = new Set(changed.map(({ id }) => id));
-  for (const { delivery, provider, finishedAt } of given) {
-    if (missed.has(delivery.id)) continue;
-    tally.addAttempt(delivery.stream, provider, "accepted");
-    tally.addAcceptance(delivery, finishedAt);
-  }
   return given.filter(({ delivery }) => missed.has(delivery.id));
 }

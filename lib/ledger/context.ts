@@ -44,8 +44,10 @@ export async function transact<T>(ctx: Context, work: (tx: Context) => Promise<T
     try {
       return await ctx.db.transaction(async (db) => {
         // A process that freezes here must not keep its locks from the others.
-        await db.execute(sql`set local idle_in_transaction_session_timeout = '15s'`);
-        return work({ ...ctx, db, inTransaction: true });
+        const limit = db.execute(sql`set local idle_in_transaction_session_timeout = '15s'`).execute();
+        // The limit travels with the first statement, which spares a round trip.
+        const [, result] = await Promise.all([limit, work({ ...ctx, db, inTransaction: true })]);
+        return result;
       });
     } catch (error) {
       if (rootCause(error).code !== DEADLOCK || tries === TRIES) throw error;

@@ -1,5 +1,5 @@
 import type { DeliveryRow } from "@/db/schema/messages";
-import { isPlainAcceptance, writeAcceptances } from "@/lib/ledger/accept";
+import { countAcceptances, isPlainAcceptance, writeAcceptances } from "@/lib/ledger/accept";
 import { apply } from "@/lib/ledger/apply";
 import type { Context } from "@/lib/ledger/context";
 import type { Leased } from "@/lib/ledger/lease";
@@ -91,7 +91,9 @@ export async function moveStates(
     results.filter((result) => !plain.has(result)),
     tally,
   );
-  const changed = await writeAcceptances(tx, [...plain], tally);
+  const changed = await writeAcceptances(tx, [...plain]);
   for (const result of changed) plain.delete(result);
-  return { accepted: [...plain], steps: new Map([...locked, ...(await moveUnderLock(tx, changed, tally))]) };
+  const accepted = [...plain];
+  countAcceptances(accepted, tally);
+  return { accepted, steps: new Map([...locked, ...(await moveUnderLock(tx, changed, tally))]) };
 }

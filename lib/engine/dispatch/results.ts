@@ -16,6 +16,8 @@ const LONGEST_GATHERING_MS = 100;
 /** After this, a reply that alone cannot be written lets its lease expire, so that a person sees the message. */
 const LONGEST_RENEWAL_MS = 15 * MINUTE;
 
+const isFailure = ({ reply, place }: Finished): boolean => reply.outcome !== "accepted" && !place;
+
 /** A late reply and a newer one for the same message go in separate batches. */
 function batchesOf(results: readonly Finished[]): Finished[][] {
   const batches: Map<string, Finished>[] = [];
@@ -34,6 +36,8 @@ export class Results {
   readonly #writes = new Map<Promise<void>, Finished[]>();
   /** Replies whose write failed. Each stops all claims, until it is shown that others can be written. */
   readonly #failed = new Map<Finished, { stopsClaims: boolean }>();
+  /** Refusals that wait, or are in their first write. */
+  #failures = 0;
   /** Something that waits is in a hurry, or has waited long enough. */
   #isDue = false;
   #gathering: NodeJS.Timeout | undefined;
@@ -59,7 +63,7 @@ export class Results {
 
   /** A refusal may slow or hold its provider, so it is written before anything more is claimed. */
   get holdsFailure(): boolean {
-    return this.#fresh.some(({ reply, place }) => reply.outcome !== "accepted" && !place);
+    return this.#failures > 0;
   }
 
   get isIdle(): boolean {
@@ -69,10 +73,11 @@ export class Results {
   /** Starts writing them. Replies that come during a write go together in the next. */
   add(...results: Finished[]): void {
     this.#waiting.push(...results);
+    this.#failures += results.filter(isFailure).length;
     this.#hurry();
   }
 
-  /** As `add`, for a reply that may wait to be written with others. */
+  /** As `add`, for an acceptance that may wait to be written with others. */
   gather(result: Finished): void {
     this.#waiting.push(result);
     this.#gathering ??= setTimeout(() => this.#hurry(), LONGEST_GATHERING_MS);
@@ -117,6 +122,7 @@ export class Results {
     }
     const write = this.#writeAll(taken).finally(() => {
       this.#writes.delete(write);
+      this.#failures -= taken.filter(isFailure).length;
       this.#writeWaiting();
     });
     this.#writes.set(write, taken);

@@ -116,11 +116,11 @@ export async function writeResults(tx: Context, results: readonly Finished[]): P
   // One that was erased meanwhile has no step.
   const known = new Set([...steps.keys()].map(({ delivery }) => delivery.id));
   await countAttempts(tx, steps, tally);
-  await tally.write(tx);
   await recordReplies(tx, steps);
   await apply(tx, { suppress: suppressionsFrom(tx, steps) });
   await writeReceipts(tx, receiptsFrom(results.filter(({ delivery }) => known.has(delivery.id))));
-  await learnFrom(tx, results);
+  // Together, which spares a round trip.
+  await Promise.all([tally.write(tx), learnFrom(tx, results)]);
   return [...accepted.map((result): [Finished, Ending] => [result, ACCEPTED]), ...steps];
 }
 

@@ -70,11 +70,14 @@ export class Api {
     const given = Object.entries(query).filter(([, value]) => value !== null);
     const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
     await limiter();
+    // In the same shape as a send, or each poll would have V8 compile the client again.
     return this.#http.exchange({
-      ...READ_LIMITS,
       method,
       path: search ? `${path}?${search}` : path,
-      ...(json !== undefined && { headers: { "content-type": "application/json" }, body: JSON.stringify(json) }),
+      headers: json === undefined ? {} : { "content-type": "application/json" },
+      body: JSON.stringify(json),
+      timeoutMs: READ_LIMITS.timeoutMs,
+      maxBytes: READ_LIMITS.maxBytes,
     });
   }
 
