@@ -13,6 +13,15 @@ function describeError(error: unknown): Record<string, string | undefined> {
   return { name, code, message: redact(message), stack: stack && redact(stack) };
 }
 
+let stamped = { at: 0, text: "" };
+
+/** A batch of replies logs hundreds of lines in a millisecond. */
+function timestamp(): string {
+  const at = Date.now();
+  if (at !== stamped.at) stamped = { at, text: pino.stdTimeFunctions.isoTime() };
+  return stamped.text;
+}
+
 function standardOutput(): DestinationStream {
   if (process.stdout.isTTY) return pretty({ ignore: "pid,hostname", singleLine: true });
   // Given text, it measures all that waits to be written again for each line. Its types know only text.
@@ -27,7 +36,7 @@ export function createLog(level: string, destination: DestinationStream = standa
       level,
       base: undefined,
       formatters: { level: (label) => ({ level: label }) },
-      timestamp: pino.stdTimeFunctions.isoTime,
+      timestamp,
       serializers: { error: describeError },
     },
     destination,

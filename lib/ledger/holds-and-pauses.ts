@@ -1,5 +1,5 @@
-import { eq, sql } from "drizzle-orm";
-import { query } from "@/db/database";
+import { sql } from "drizzle-orm";
+import { json, query } from "@/db/database";
 import { type PauseRow, paces, pauses, type SenderHoldRow, senderHolds } from "@/db/schema/engine";
 import { FRESH_PACE, type Pace } from "@/lib/policy/pacing";
 import type { Context } from "./context";
@@ -41,12 +41,15 @@ export async function readHoldsAndPauses({ db }: Context): Promise<HoldsAndPause
 
 /** Lock it last in a transaction that waits for other locks: every claim at a limited provider needs this row. */
 export async function lockPace(tx: Context, provider: string): Promise<Pace> {
-  const [row] = await tx.db.select().from(paces).where(eq(paces.provider, provider)).for("update");
-  if (row) return row.pace;
+  const [row] = await query<{ pace: string }>(
+    tx.db,
+    sql`select pace::text from paces where provider = ${provider} for update`,
+  );
+  if (row) return JSON.parse(row.pace);
   await tx.db.insert(paces).values({ provider, pace: FRESH_PACE }).onConflictDoNothing();
   return lockPace(tx, provider);
 }
 
 export async function savePace({ db }: Context, provider: string, pace: Pace): Promise<void> {
-  await db.update(paces).set({ pace }).where(eq(paces.provider, provider));
+  await db.execute(sql`update paces set pace = ${json(pace)} where provider = ${provider}`);
 }
