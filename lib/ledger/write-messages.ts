@@ -1,9 +1,9 @@
-import { setImmediate } from "node:timers/promises";
 import { sql } from "drizzle-orm";
 import { type Db, query } from "@/db/database";
 import { assignments, insertRows, rowSet } from "@/db/rows";
 import { contents, type DeliveryRow, deliveries, keyRepeats, type MessageRow, messages } from "@/db/schema/messages";
 import { newId } from "@/lib/base/ids";
+import { endOfTurn } from "@/lib/base/turn";
 import type { Context } from "./context";
 import { isSuppressed, mailingIn } from "./suppressed";
 import { countMessages } from "./totals";
@@ -55,7 +55,7 @@ async function insertWithOthers(ctx: Context, single: NewMessage): Promise<Inser
   let group = gathering.get(ctx.db);
   if (!group) {
     const members: NewMessage[] = [];
-    const inserted = setImmediate().then(() => {
+    const inserted = endOfTurn().then(() => {
       gathering.delete(ctx.db);
       return insertNew(ctx, members);
     });
