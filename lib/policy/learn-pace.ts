@@ -22,6 +22,11 @@ const HOLD_AFTER: Record<HoldCause, { replies: number; messages: number }> = {
 const FAST_CLIMB_PER_ACCEPTANCE = 3;
 const SLOW_CLIMB_FOR_MS = 60_000;
 const SLOW_CLIMB_SCALE_MS = 25_000;
+/**
+ * The least share of its rate that a cut keeps. A fast climb overshoots far. A slow one does not, and the last second's
+ * acceptances understate the limit if a pause took part of that second.
+ */
+const LEAST_KEPT = { afterFastClimb: 0.5, afterSlowClimb: 0.7 };
 /** A learned rate this high limits nothing, and is forgotten. */
 const UNLIMITED_RATE = 20_000;
 
@@ -35,12 +40,15 @@ function countAcceptance(recent: Pace["recent"], at: number): Pace["recent"] {
   return [...lastSecond(recent, at), [tenth, 1]];
 }
 
+const climbsFast = (cut: NonNullable<Pace["cut"]>, at: number): boolean =>
+  cut.count === 1 || at - cut.at > SLOW_CLIMB_FOR_MS;
+
 function climb({ rate, cut }: Pace, { startedAt, at }: Observation): Partial<Pace> {
   // A request that left before the cut says nothing about the new rate.
   if (rate === null || cut === null || startedAt < cut.at) return {};
-  const sinceCut = at - cut.at;
-  const fast = cut.count === 1 || sinceCut > SLOW_CLIMB_FOR_MS;
-  const next = fast ? rate + FAST_CLIMB_PER_ACCEPTANCE : cut.rate * (1 + 0.1 * (sinceCut / SLOW_CLIMB_SCALE_MS) ** 3);
+  const next = climbsFast(cut, at)
+    ? rate + FAST_CLIMB_PER_ACCEPTANCE
+    : cut.rate * (1 + 0.1 * ((at - cut.at) / SLOW_CLIMB_SCALE_MS) ** 3);
   return next > UNLIMITED_RATE ? { rate: null, cut: null } : { rate: next, cut: { ...cut, acceptedSince: true } };
 }
 
@@ -48,7 +56,8 @@ function cutRate({ rate, cut, recent, acceptedAt }: Pace, at: number): Partial<P
   if (!(cut ? cut.acceptedSince : acceptedAt > 0)) return {};
   const accepted = lastSecond(recent, at).reduce((sum, [, count]) => sum + count, 0);
   const lowered = Math.min(rate ?? accepted, accepted) * (cut ? 0.9 : 1);
-  const next = Math.max(lowered, (rate ?? 0) / 2, 1);
+  const kept = LEAST_KEPT[cut && climbsFast(cut, at) ? "afterFastClimb" : "afterSlowClimb"];
+  const next = Math.max(lowered, (rate ?? 0) * kept, 1);
   return { rate: next, cut: { count: (cut?.count ?? 0) + 1, at, rate: next, acceptedSince: false } };
 }
 
