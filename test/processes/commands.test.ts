@@ -56,7 +56,8 @@ test("over a real socket, an endless or deeply nested body is refused while it i
     const upload = request(`${server.url}/api/v1/messages`, { method: "POST", headers }).on("error", () => undefined);
     new Readable({
       read() {
-        this.push(Buffer.alloc(65_536, filler));
+        // While the server reads as fast as this writes, a push at once would leave no turn in which to see the answer.
+        setImmediate(() => this.push(Buffer.alloc(65_536, filler)));
       },
     }).pipe(upload);
     const [answer] = await once(upload, "response");
