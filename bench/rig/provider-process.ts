@@ -1,12 +1,12 @@
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { Bucket, type Limit } from "./limit";
 
 // A provider that speaks Infrai, or Resend for attachments, and does as little as it can, since it shares the machine with what is measured.
 
 export interface Conduct {
   latencyMs: number;
-  /** A bucket that refills evenly and holds `burst`, or with no `burst` a count for each whole second. */
-  limit?: { perSecond: number; burst?: number };
+  limit?: Limit;
   down?: boolean;
 }
 
@@ -26,19 +26,8 @@ const freshTally = (): Tally => ({ requests: 0, accepted: 0, firstAt: 0, lastAcc
 
 let conduct: Conduct = { latencyMs: 0 };
 let tally = freshTally();
-let bucket = { tokens: 0, at: 0 };
+let bucket = new Bucket();
 let ids = 0;
-
-function admits({ perSecond, burst }: NonNullable<Conduct["limit"]>, at: number): boolean {
-  const newSecond = Math.floor(at / 1000) > Math.floor(bucket.at / 1000);
-  const refilled = burst
-    ? Math.min(burst, bucket.tokens + ((at - bucket.at) * perSecond) / 1000)
-    : newSecond
-      ? perSecond
-      : bucket.tokens;
-  bucket = { tokens: refilled >= 1 ? refilled - 1 : refilled, at };
-  return refilled >= 1;
-}
 
 function reply(response: ServerResponse, status: number, fields: object): void {
   const body = JSON.stringify({ ok: status === 200, ...fields, metadata: { request_id: `request_${ids}` } });
@@ -55,7 +44,7 @@ const server = createServer((request, response) => {
   const at = now();
   tally.requests++;
   tally.firstAt ||= at;
-  const status = conduct.down ? 503 : conduct.limit && !admits(conduct.limit, at) ? 429 : 200;
+  const status = conduct.down ? 503 : conduct.limit && !bucket.admits(conduct.limit, at) ? 429 : 200;
   request.on("data", (chunk: Buffer) => {
     const name = chunk.includes("@timed.example") && /(\w+)@timed\.example/.exec(chunk.toString())?.[1];
     if (name) tally.arrivals[name] ??= at;
@@ -78,7 +67,7 @@ server.listen({ port: 0, host: "127.0.0.1", backlog: 2048 }, () =>
 process.on("message", (order: Order) => {
   if (order !== "tally") {
     conduct = order.conduct;
-    if (order.reset) [tally, bucket] = [freshTally(), { tokens: 0, at: 0 }];
+    if (order.reset) [tally, bucket] = [freshTally(), new Bucket()];
   }
   process.send?.(tally);
 });

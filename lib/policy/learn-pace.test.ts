@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { Bucket } from "@/bench/rig/limit";
 import { MINUTE, SECOND } from "@/lib/base/clock";
 import { learn } from "./learn-pace";
 import { allowance, FRESH_PACE, spend } from "./pacing";
@@ -6,26 +7,24 @@ import { allowance, FRESH_PACE, spend } from "./pacing";
 const IN_FLIGHT = 32;
 const REPLY_TIMES_MS = [20, 40, 60, 80, 100, 120];
 
-/** A backlog's first 40 s at a provider with a bucket of `burst`, or with none a count for each whole second. */
-function backlog({ perSecond, burst }, replyMs) {
+/** A backlog's first 40 s at a provider with this limit. */
+function backlog(limit, replyMs) {
+  const bucket = new Bucket();
   const inFlight = [];
   let pace = FRESH_PACE;
-  let tokens = burst ?? perSecond;
   let accepted = 0;
   let refused = 0;
   for (let now = MINUTE; now < MINUTE + 40 * SECOND; now++) {
-    if (burst) tokens = Math.min(burst, tokens + perSecond / SECOND);
-    else if (now % SECOND === 0) tokens = perSecond;
     while (inFlight[0]?.at <= now) pace = learn(pace, inFlight.shift());
     while (inFlight.length < IN_FLIGHT && allowance(pace, undefined, now).count > 0) {
       pace = spend(pace, undefined, 1, now);
-      const outcome = tokens >= 1 ? "accepted" : "throttled";
-      if (outcome === "accepted") [tokens, accepted] = [tokens - 1, accepted + 1];
+      const outcome = bucket.admits(limit, now) ? "accepted" : "throttled";
+      if (outcome === "accepted") accepted++;
       else refused++;
       inFlight.push({ outcome, waitMs: SECOND, probing: null, startedAt: now, at: now + replyMs });
     }
   }
-  return { used: accepted / (40 * perSecond), refused: refused / (accepted + refused) };
+  return { used: accepted / (40 * limit.perSecond), refused: refused / (accepted + refused) };
 }
 
 test.each([
