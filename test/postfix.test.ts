@@ -81,8 +81,9 @@ test.skipIf(!canRunPostfix)(
           "inline:{ {full@example.com = error:5.2.2 Mailbox full}, {slow@example.com = retry:4.4.1 No answer} }",
         delay_warning_time: "1s",
         queue_run_delay: "1s",
-        minimal_backoff_time: "1s",
-        maximal_backoff_time: "1s",
+        // Postfix counts whole seconds. A retry after "1s" can meet the last try's lock, and is then put off for long.
+        minimal_backoff_time: "3s",
+        maximal_backoff_time: "3s",
       },
     });
     const world = await worldForTest({
