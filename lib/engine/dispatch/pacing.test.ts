@@ -1,6 +1,12 @@
+import { sql } from "drizzle-orm";
 import { expect, test } from "vitest";
 import { HOUR, MINUTE, SECOND } from "@/lib/base/clock";
 import { worldForTest } from "@/test/support/world";
+
+const EVENTUALLY = { timeout: 60_000, interval: 20 };
+const AT_FIRST = 8;
+/** The third refusal of a key holds the provider, so each of the first two may let one more leave. */
+const BEFORE_A_KEY_IS_HELD = AT_FIRST + 2;
 
 const oneAtATime = { providers: { main: { concurrency: 1 } } };
 const twoProviders = (stream = {}) =>
@@ -62,11 +68,37 @@ test("a wait past the budget goes to review at once, and still binds a person's 
 });
 
 test.each([
-  ["an outage", { kind: "unavailable" }, {}],
-  ["a revoked key", { kind: "auth" }, { needs_review: 8 }],
+  ["a 429", { kind: "throttle", retryAfter: "20" }, AT_FIRST],
+  ["a refused sender", { kind: "unverified_sender" }, AT_FIRST],
+  ["a revoked key", { kind: "auth" }, BEFORE_A_KEY_IS_HELD],
+])("%s, met while the holds are being read, counts before the next claim", async (_, refusal, most) => {
+  const world = await worldForTest({ fakes: { main: { type: "resend" } } });
+  await world.sendMany(30);
+  let refuse = () => {};
+  const refused = new Promise((resolve) => {
+    refuse = () => resolve(refusal);
+  });
+  world.fake.respond(() => refused);
+  const pass = world.dispatch();
+  await expect.poll(() => world.fake.requests, EVENTUALLY).toHaveLength(AT_FIRST);
+  const blocked = () =>
+    world.rows("select from pg_stat_activity where datname = current_database() and wait_event = 'relation'");
+  await world.ctx.reports.transaction(async (holder) => {
+    await holder.execute(sql`lock table paces`);
+    await expect.poll(blocked, EVENTUALLY).toHaveLength(1);
+    refuse();
+    await expect.poll(blocked, EVENTUALLY).toHaveLength(2);
+  });
+  await pass;
+  expect(world.fake.requests.length).toBeLessThanOrEqual(most);
+});
+
+test.each([
+  ["an outage", { kind: "unavailable" }, 0],
+  ["a revoked key", { kind: "auth" }, BEFORE_A_KEY_IS_HELD],
 ])(
   "%s of 30 minutes leaves 2,000 messages waiting, and they go out by themselves afterwards",
-  async (_, step, dumped) => {
+  async (_, step, mostInReview) => {
     const world = await worldForTest();
     await world.sendMany(2000);
     world.fake.respond(() => step);
@@ -77,12 +109,13 @@ test.each([
       world.clock.advance(world.clock.now() < start + MINUTE ? SECOND : 15 * SECOND)
     )
       await world.dispatch();
-    expect(world.fake.requests.filter(({ at }) => at < start + MINUTE).length).toBeLessThanOrEqual(8 + 30);
+    expect(world.fake.requests.filter(({ at }) => at < start + MINUTE).length).toBeLessThanOrEqual(AT_FIRST + 30);
     expect(world.fake.requests.length).toBeLessThan(100);
     world.fake.respond(null);
     await world.drain();
-    const sent = 2000 - (dumped.needs_review ?? 0);
-    expect(await world.states()).toEqual({ accepted: sent, ...dumped });
+    const { needs_review: inReview = 0, ...others } = await world.states();
+    expect(inReview).toBeLessThanOrEqual(mostInReview);
+    expect(others).toEqual({ accepted: 2000 - inReview });
     expect(new Set(world.fake.mailbox.map(({ to }) => to)).size).toBe(world.fake.mailbox.length);
   },
 );

@@ -44,6 +44,8 @@ export class Requests {
   #holds: HoldsAndPauses | undefined;
   /** Ended by any failure, which may start a hold. */
   #holdsGoodUntil = 0;
+  /** Where a reply may have started a hold or a pause that `#holds` does not show. Nothing is claimed there meanwhile. */
+  readonly #unsure = new Set<ProviderSlots>();
   #nextThoroughAt = 0;
   #filling: Promise<unknown> = Promise.resolve();
   #nextFill: Promise<Filled> | undefined;
@@ -115,9 +117,11 @@ export class Requests {
     const held = ({ provider }: ProviderSlots): number => Number(!holds.isHealthy(provider.name));
     const open = this.#providers.filter(isOpen).sort((a, b) => held(b) - held(a));
     for (const slots of thorough ? open : []) {
-      if (slots.room.slots > 0) await start(slots, await claimSenderProbe(ctx, holds, slots.provider.name, slots.room));
+      if (this.#unsure.has(slots) || slots.room.slots === 0) continue;
+      await start(slots, await claimSenderProbe(ctx, holds, slots.provider.name, slots.room));
     }
     for (const slots of open) {
+      if (this.#unsure.has(slots)) continue;
       const { roomAhead: room, claimsAhead } = slots;
       if (thorough ? room.slots === 0 : room.ordinarySlots === 0 || (slots.hasAhead && !slots.wantsMore)) continue;
       // Finding one sender's mail means reading past everyone else's, so a backlog is not asked each time.
@@ -133,16 +137,17 @@ export class Requests {
 
   async #readHolds(): Promise<HoldsAndPauses> {
     const at = performance.now();
+    if (!this.#results.holdsFailure) this.#unsure.clear();
     const holds = await readHoldsAndPauses(this.#ctx);
     const pausesChanged = !isDeepStrictEqual(holds.pauses, this.#holds?.pauses);
     // A failure that came during the reading is not in it yet.
-    const isCurrent = !this.#results.holdsFailure;
+    const isCurrent = !this.#results.holdsFailure && this.#unsure.size === 0;
     this.#holds = holds;
     this.#holdsGoodUntil = isCurrent ? at + THOROUGH_EVERY_MS : 0;
     for (const slots of this.#providers) {
       const unpaced = isUnpaced(this.#ctx, holds, slots.provider.name);
       if (pausesChanged || !unpaced) this.#recall(slots);
-      slots.mayClaimAhead = this.claimAhead && unpaced && (isCurrent || slots.mayClaimAhead);
+      slots.mayClaimAhead = this.claimAhead && unpaced && !this.#unsure.has(slots);
     }
     return holds;
   }
@@ -161,9 +166,12 @@ export class Requests {
       else this.#results.add(result);
       slots.release(largeBytes, result.reply, leftAt, sent.finishedAt);
       if (result.reply.outcome !== "accepted") this.#holdsGoodUntil = 0;
-      if (scope === "provider" || scope === "sender") this.#recall(slots);
+      if (scope === "provider" || scope === "sender") {
+        this.#unsure.add(slots);
+        this.#recall(slots);
+      }
       this.#fillFromAhead(slots);
-      if (slots.wantsMore || largeBytes > 0) this.#onRoom();
+      if (slots.wantsMore || largeBytes > 0 || this.#unsure.has(slots)) this.#onRoom();
     });
     this.#inFlight.add(request);
   }
