@@ -1,6 +1,8 @@
+import { setImmediate } from "node:timers/promises";
 import { sql } from "drizzle-orm";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { query } from "@/db/database";
+import { databaseBehindRelay } from "@/test/support/relay";
 import { worldForTest } from "@/test/support/world";
 import { transact } from "./context";
 
@@ -17,4 +19,19 @@ test("work that fails before its first statement gives its own error", async () 
   const { ctx } = await worldForTest();
   await expect(transact(ctx, () => Promise.reject(new Error("no such stream")))).rejects.toThrow("no such stream");
   expect(await idleLimit(ctx)).toBe("0");
+});
+
+test("work that throws at once, as its connection is lost, leaves no rejection unhandled", async () => {
+  const relay = await databaseBehindRelay();
+  const { ctx } = await worldForTest({ env: { DATABASE_URL: relay.url } });
+  const unhandled = vi.fn();
+  process.on("unhandledRejection", unhandled);
+  onTestFinished(() => void process.off("unhandledRejection", unhandled));
+  const work = () => {
+    relay.cut();
+    throw new Error("no such stream");
+  };
+  await expect(transact(ctx, work)).rejects.toThrow();
+  await setImmediate();
+  expect(unhandled).not.toHaveBeenCalled();
 });

@@ -40,13 +40,15 @@ const TRIES = 3;
  */
 export async function transact<T>(ctx: Context, work: (tx: Context) => Promise<T>): Promise<T> {
   if (ctx.inTransaction) return work(ctx);
+  // Async, or work that throws at once would leave a failure of `limit` unhandled.
+  const runIn = async (db: Db): Promise<T> => work({ ...ctx, db, inTransaction: true });
   for (let tries = 1; ; tries++) {
     try {
       return await ctx.db.transaction(async (db) => {
         // A process that freezes here must not keep its locks from the others.
         const limit = db.execute(sql`set local idle_in_transaction_session_timeout = '15s'`).execute();
         // The limit travels with the first statement, which spares a round trip.
-        const [, result] = await Promise.all([limit, work({ ...ctx, db, inTransaction: true })]);
+        const [, result] = await Promise.all([limit, runIn(db)]);
         return result;
       });
     } catch (error) {
