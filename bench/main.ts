@@ -4,6 +4,7 @@ import { startProvider } from "./rig/provider";
 import type { Rig } from "./rig/rig";
 import { drain, realDrain } from "./work/drain";
 import { embedded } from "./work/embedded";
+import { flaky } from "./work/flaky";
 import { burst, intake } from "./work/intake";
 import { attachments, idle, priority } from "./work/latency";
 import { memory } from "./work/memory";
@@ -23,6 +24,7 @@ const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   priority,
   attachments,
   outage,
+  flaky,
   intake,
   smtp,
   burst,

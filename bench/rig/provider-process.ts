@@ -1,5 +1,6 @@
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { seededRandom } from "@/test/support/random";
 import { Bucket, type Limit } from "./limit";
 
 // A provider that speaks Infrai, or Resend for attachments, and does as little as it can, since it shares the machine with what is measured.
@@ -7,7 +8,8 @@ import { Bucket, type Limit } from "./limit";
 export interface Conduct {
   latencyMs: number;
   limit?: Limit;
-  down?: boolean;
+  /** The share of requests, taken at random, that get a 503. */
+  failing?: number;
 }
 
 export interface Tally {
@@ -28,6 +30,7 @@ let conduct: Conduct = { latencyMs: 0 };
 let tally = freshTally();
 let bucket = new Bucket();
 let ids = 0;
+const random = seededRandom(1);
 
 function reply(response: ServerResponse, status: number, fields: object): void {
   const body = JSON.stringify({ ok: status === 200, ...fields, metadata: { request_id: `request_${ids}` } });
@@ -44,7 +47,8 @@ const server = createServer((request, response) => {
   const at = now();
   tally.requests++;
   tally.firstAt ||= at;
-  const status = conduct.down ? 503 : conduct.limit && !bucket.admits(conduct.limit, at) ? 429 : 200;
+  const fails = conduct.failing && random() < conduct.failing;
+  const status = fails ? 503 : conduct.limit && !bucket.admits(conduct.limit, at) ? 429 : 200;
   request.on("data", (chunk: Buffer) => {
     const name = chunk.includes("@timed.example") && /(\w+)@timed\.example/.exec(chunk.toString())?.[1];
     if (name) tally.arrivals[name] ??= at;

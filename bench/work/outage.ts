@@ -14,7 +14,7 @@ export async function outage(rig: Rig): Promise<void> {
   await provider.begin({ latencyMs: 20 });
   const worker = await startWorker(ledger.url, settingsFor(rig, { concurrency: CONCURRENCY }));
   await until("full speed", async () => (await provider.tally()).requests >= SENT_BEFORE, { everyMs: 2 });
-  const before = await provider.change({ latencyMs: 20, down: true });
+  const before = await provider.change({ latencyMs: 20, failing: 1 });
   await sleep(60_000);
   const during = (await provider.change({ latencyMs: 20 })).requests - before.requests;
   const recoveredAt = now();

@@ -96,15 +96,3 @@ export function spend(pace: Pace, configured: number | undefined, count: number,
   if (rate === null) return pace;
   return { ...pace, nextSlotAt: Math.max(pace.nextSlotAt, now - CATCH_UP_MS) + (count * 1000) / rate };
 }
-
-const FIRST_WINDOW = 8;
-/** A provider that has taken this many at once has no low limit to find. */
-export const PROVEN_WINDOW = 32;
-
-export const firstWindow = (concurrency: number): number => Math.min(FIRST_WINDOW, concurrency);
-
-/** How many requests one process keeps in flight. It grows slowly at first, so that finding a limit costs few refusals. */
-export function nextWindow(window: number, reply: ScopedOutcome, concurrency: number): number {
-  if (causeOf(reply) === "outage") return firstWindow(concurrency);
-  return reply.outcome === "accepted" ? Math.min(window + (window < PROVEN_WINDOW ? 0.25 : 1), concurrency) : window;
-}

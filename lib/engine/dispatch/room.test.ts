@@ -32,6 +32,30 @@ test("with every ordinary slot at a slow provider, a sign-up still goes, and is 
   expect((await pass).attempts).toBe(31);
 });
 
+test.each([
+  [["unavailable", "unavailable"], 14],
+  [["unavailable", "unavailable", "accept", "unavailable", "unavailable"], 14],
+  [["unavailable", "unavailable", "unavailable"], 8],
+  [["error"], 8],
+])("at full speed, the replies %j leave room for %i requests at once", async (kinds, room) => {
+  const world = await worldForTest({ settings: { providers: { main: { concurrency: 16 } } } });
+  await world.sendMany(40, "quick");
+  await world.dispatch();
+  for (const [number, kind] of kinds.entries()) {
+    world.fake.script(`scripted${number}@example.com`, [{ kind }]);
+    await world.send(`scripted${number}@example.com`);
+    await world.dispatch();
+  }
+  const answer = keepWaiting(world.fake, "slow");
+  await world.sendMany(30, "slow");
+  const pass = world.dispatch();
+  await expect.poll(world.states, EVENTUALLY).toHaveProperty("sending");
+  const { sending } = await world.states();
+  answer();
+  await pass;
+  expect(sending).toBe(room);
+});
+
 test("large mail goes a few at a time, and small mail passes it", async () => {
   const world = await worldForTest({ fakes: { main: { type: "resend" } } });
   const answer = keepWaiting(world.fake, "large");

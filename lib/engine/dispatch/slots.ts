@@ -1,5 +1,5 @@
 import type { Claimed, Room } from "@/lib/ledger/claim";
-import { firstWindow, nextWindow, PROVEN_WINDOW } from "@/lib/policy/pacing";
+import { firstWindow, nextWindow, PROVEN_SIZE, type Window } from "@/lib/policy/window";
 import type { Provider, Reply } from "@/lib/providers/provider";
 
 /** Of `concurrency`, so that a slow provider's backlog cannot keep a sign-up waiting for a slot. */
@@ -27,7 +27,7 @@ export class ProviderSlots {
   mayClaimAhead = false;
   readonly #concurrency: number;
   readonly #kept: number;
-  #window: number;
+  #window: Window;
   #inFlight = 0;
   #largeBytes = 0;
   #isQuick = false;
@@ -43,7 +43,7 @@ export class ProviderSlots {
   }
 
   get #ordinary(): number {
-    return Math.min(Math.floor(this.#window), this.#concurrency - this.#kept);
+    return Math.min(Math.floor(this.#window.size), this.#concurrency - this.#kept);
   }
 
   get claimsAhead(): boolean {
@@ -52,7 +52,7 @@ export class ProviderSlots {
 
   /** Not while a low limit may yet be found: its rate is learned from acceptances, which must be written at once. */
   get gathersAcceptances(): boolean {
-    return this.claimsAhead && this.#window >= PROVEN_WINDOW;
+    return this.claimsAhead && this.#window.size >= PROVEN_SIZE;
   }
 
   get hasAhead(): boolean {
@@ -71,7 +71,7 @@ export class ProviderSlots {
 
   /** Whether enough has come free to be worth a claim of its own. */
   get wantsMore(): boolean {
-    const worthwhile = this.#window * WORTH_A_CLAIM[this.claimsAhead ? "ahead" : "atOnce"];
+    const worthwhile = this.#window.size * WORTH_A_CLAIM[this.claimsAhead ? "ahead" : "atOnce"];
     return this.#inFlight === 0 || (this.backlogged && this.#freeWith(this.claimsAhead) >= worthwhile);
   }
 
@@ -113,7 +113,7 @@ export class ProviderSlots {
   }
 
   #freeWith(ahead: boolean): number {
-    const most = this.#ordinary + (ahead ? Math.floor(this.#window) : 0);
+    const most = this.#ordinary + (ahead ? Math.floor(this.#window.size) : 0);
     return Math.max(0, most - this.#inFlight - this.#ahead.length);
   }
 
