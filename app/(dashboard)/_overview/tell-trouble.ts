@@ -72,7 +72,7 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
   sender_held: (trouble) => ({
     tone: blocking(trouble),
     sentence: waiting(trouble, `${trouble.subject} refuses to send from ${trouble.detail}`),
-    advice: `Verify that sender or its domain at ${trouble.subject}, and its mail goes by itself. Other senders are not affected.`,
+    advice: `Verify that sender or its domain at ${trouble.subject}, and its mail goes by itself. Other senders’ mail still goes.`,
     action: PROVIDERS,
   }),
   domain: (trouble) => ({

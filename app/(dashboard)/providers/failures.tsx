@@ -31,7 +31,7 @@ export function Failures({ provider }: { provider: ProviderView }): ReactNode {
       {heldSenders.map(({ sender, since, detail }) => (
         <Notice key={sender} tone="bad">
           It has refused to send from <strong className="font-medium">{sender}</strong> since <Moment time={since} />.
-          Verify that sender or its domain at {name}, and its mail goes by itself. Other senders are not affected.
+          Verify that sender or its domain at {name}, and its mail goes by itself. Other senders’ mail still goes.
           <q className="mt-1 line-clamp-3 text-xs">{gistOf(detail)}</q>
         </Notice>
       ))}

@@ -32,7 +32,7 @@ async function findingOf(
   const effect = waiting?.people ? `Mail for ${people(waiting.people)} is waiting` : "Nobody is waiting now";
   return {
     subject,
-    summary: `${provider} has refused mail from ${senders} since ${moment(since)}. ${effect}, and other senders are not affected. Verify the sender or its domain at ${provider}, and its mail goes by itself.`,
+    summary: `${provider} has refused mail from ${senders} since ${moment(since)}. ${effect}. Other senders' mail still goes. Verify the sender or its domain at ${provider}, and its mail goes by itself.`,
     path: "/providers",
     since,
   };
