@@ -1,4 +1,4 @@
-import { boolean, index, integer, pgTable, text, timestamp, uniqueIndex, uuid } from "drizzle-orm/pg-core";
+import { boolean, index, integer, jsonb, pgTable, text, timestamp, uniqueIndex, uuid } from "drizzle-orm/pg-core";
 import { ROLES, SCOPES } from "@/lib/base/roles";
 import type { Sealed } from "@/lib/base/vault";
 import { bytes, instant } from "../columns";
@@ -23,6 +23,8 @@ export const users = pgTable("users", {
   address: bytes("address").$type<Sealed<string>>().notNull(),
   role: text("role", { enum: ROLES }).notNull(),
   signedInAt: instant("signed_in_at"),
+  /** The user or key that added them, or that last made them a setup link. */
+  invitedBy: text("invited_by"),
 });
 
 export const sessions = pgTable(
@@ -96,6 +98,10 @@ export const apiKeys = pgTable("api_keys", {
   sandboxOnly: boolean("sandbox_only").notNull(),
   /** Null sees every app. */
   app: text("app"),
+  /** The stream of mail that names none, by SMTP and through the Resend-shaped route. */
+  stream: text("stream"),
+  /** The user or key that made it. It outlives them, so it is no reference. */
+  createdBy: jsonb("created_by").$type<{ id: string; name: string }>(),
   usedAt: instant("used_at"),
   revokedAt: instant("revoked_at"),
   expiresAt: instant("expires_at"),

@@ -11,6 +11,7 @@ import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
 import { type Page, type pageQuery, toPage } from "@/lib/ledger/page";
+import { DEFAULT_APP } from "@/lib/policy/apps";
 import { actorNameInput, type Caller, keyCaller } from "./permissions";
 
 export const newKeyInput = z.strictObject({
@@ -21,6 +22,10 @@ export const newKeyInput = z.strictObject({
     .string()
     .nullish()
     .describe("Binds it to one app's records. Default: it sees every app, and creates for `default`."),
+  stream: z
+    .string()
+    .nullish()
+    .describe("The stream of mail that names none: by SMTP under any user name, and through the Resend-shaped route."),
 });
 
 export const keyView = z
@@ -30,8 +35,13 @@ export const keyView = z
     ending: z.string().describe("The key's last four characters."),
     scopes: z.array(z.enum(SCOPES)),
     app: z.string().nullable(),
+    stream: z.string().nullable(),
     sandboxOnly: z.boolean().describe("It works only while all mail goes to the sandbox."),
     createdAt: z.iso.datetime(),
+    createdBy: z
+      .object({ id: z.string(), name: z.string() })
+      .nullable()
+      .describe("The user or key that made it. Null if Sendledger did, or if that is not known."),
     usedAt: z.iso.datetime().nullable().describe("To the minute."),
     revokedAt: z.iso.datetime().nullable(),
     expiresAt: z.iso.datetime().nullable(),
@@ -56,7 +66,7 @@ const sendsNoRealMail = ({ settings }: Context): boolean =>
 function storeKey(
   ctx: Context,
   key: string,
-  fields: Pick<ApiKeyRow, "name" | "scopes" | "sandboxOnly" | "expiresAt" | "app">,
+  fields: Omit<typeof apiKeys.$inferInsert, "id" | "createdAt" | "keyHash" | "ending">,
 ): Promise<ApiKeyRow | undefined> {
   return transact(ctx, async (tx) => {
     const createdAt = tx.clock.now();
@@ -81,6 +91,7 @@ function storeKey(
               name: row.name,
               scopes: row.scopes,
               app: row.app ?? undefined,
+              stream: row.stream ?? undefined,
               expiresAt: iso(row.expiresAt) ?? undefined,
             },
           },
@@ -90,20 +101,31 @@ function storeKey(
   });
 }
 
+function requireOneOf(field: "app" | "stream", value: string | null, known: string[], rule: string): void {
+  if (value === null || known.includes(value)) return;
+  throw new Problem("invalid_field", `${field} must be one that ${rule}. ${didYouMean(value, known)}`, { field });
+}
+
 /** Only its hash is kept, so this is the one time that the key can be read. */
 export async function createKey(
   ctx: Context,
-  { name, scopes, expiresAt = null, app = null }: z.output<typeof newKeyInput>,
+  { name, scopes, expiresAt = null, app = null, stream = null }: z.output<typeof newKeyInput>,
 ): Promise<KeyView & { key: string }> {
   if (expiresAt !== null && expiresAt <= ctx.clock.now())
     throw new Problem("invalid_field", "expiresAt must be later than now.", { field: "expiresAt" });
-  const apps = Object.keys(ctx.settings.apps);
-  if (app !== null && !apps.includes(app))
-    throw new Problem("invalid_field", `app must be one that the settings name. ${didYouMean(app, apps)}`, {
-      field: "app",
-    });
+  requireOneOf("app", app, Object.keys(ctx.settings.apps), "the settings name");
+  const streams = ctx.settings.apps[app ?? DEFAULT_APP]?.streams ?? Object.keys(ctx.settings.streams);
+  requireOneOf("stream", stream, streams, app ? `the app ${app} may use` : "the settings name");
   const key = newToken("slk");
-  const row = await storeKey(ctx, key, { name, scopes: [...new Set(scopes)], sandboxOnly: false, expiresAt, app });
+  const row = await storeKey(ctx, key, {
+    name,
+    scopes: [...new Set(scopes)],
+    sandboxOnly: false,
+    expiresAt,
+    app,
+    stream,
+    createdBy: { id: ctx.actor.id, name: ctx.actor.name },
+  });
   if (!row) throw new Error("A new random key was already stored.");
   return { ...presentKey(row), key };
 }
@@ -112,7 +134,7 @@ export async function createKey(
 export async function sandboxKey(ctx: Context): Promise<string | null> {
   if (!sendsNoRealMail(ctx)) return null;
   const key = `slk_${ctx.vault.derive("sandbox key")}`;
-  await storeKey(ctx, key, { name: "Sandbox key", scopes: ["send"], sandboxOnly: true, expiresAt: null, app: null });
+  await storeKey(ctx, key, { name: "Sandbox key", scopes: ["send"], sandboxOnly: true });
   return (await workingKey(ctx, key)) ? key : null;
 }
 

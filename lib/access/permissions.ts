@@ -23,6 +23,8 @@ export const scopeAllows = (scope: Scope, permission: Permission): boolean => OF
 /** Someone who has proved who they are. A key has no role. */
 export interface Caller extends Actor {
   role: Role | null;
+  /** A key's stream, for mail that names none. */
+  stream?: string;
 }
 
 export function userCaller({ id, name, role }: Pick<UserRow, "id" | "name" | "role">): Caller {
@@ -34,14 +36,16 @@ export function keyCaller({
   name,
   scopes,
   app,
+  stream,
 }: {
   id: string;
   name: string;
   scopes: readonly Scope[];
   app?: string | null;
+  stream?: string | null;
 }): Caller {
   const permissions = PERMISSIONS.filter((permission) => scopes.some((scope) => scopeAllows(scope, permission)));
-  return { kind: "key", id, name, role: null, permissions, app: app ?? undefined };
+  return { kind: "key", id, name, role: null, permissions, app: app ?? undefined, stream: stream ?? undefined };
 }
 
 /** The name of a user or a key. It goes into the audit log, which holds no address or secret. */

@@ -7,6 +7,7 @@ import { api } from "@/components/data/api";
 import { useAction, useList } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
 import { DAY } from "@/components/format";
+import { useInstallation } from "@/components/shell/installation";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
@@ -46,12 +47,14 @@ function Expiry({ expiresAt }: KeyView): ReactNode {
 
 function CreateKey({ onClose }: { onClose(): void }): ReactNode {
   const hasApps = useHasApps();
+  const { streams } = useInstallation();
   const create = useAction(
     (form: FormData) =>
       api.post<{ key: string }>("/api-keys", {
         name: form.get("name"),
         scopes: form.getAll("scopes"),
         app: form.get("app") || undefined,
+        stream: form.get("stream") || undefined,
         expiresAt: daysFromNow(Number(form.get("days"))),
       }),
     { inline: true },
@@ -93,6 +96,14 @@ function CreateKey({ onClose }: { onClose(): void }): ReactNode {
           </AppSelect>
         </Field>
       )}
+      <Field label="Stream" hint="For mail that names none: by SMTP under any user name, or from a Resend client.">
+        <Select name="stream">
+          <option value="">None</option>
+          {streams.map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </Select>
+      </Field>
       <Field label="Expires">
         <Select name="days">
           {Object.entries(LIFETIMES).map(([label, days]) => (
@@ -142,12 +153,13 @@ export function KeysPage(): ReactNode {
     { header: "Key", from: "md", cell: ({ ending }) => <code className="text-muted text-xs">slk_…{ending}</code> },
     {
       header: "Scopes",
-      cell: ({ scopes, app, sandboxOnly }) => (
+      cell: ({ scopes, app, stream, sandboxOnly }) => (
         <span className="flex flex-wrap gap-1">
           {scopes.map((scope) => (
             <Badge key={scope}>{scope}</Badge>
           ))}
           {app && <Badge tone="accent">{app} only</Badge>}
+          {stream && <Badge tone="accent">stream {stream}</Badge>}
           {sandboxOnly && <Badge tone="warn">sandbox only</Badge>}
         </span>
       ),
@@ -155,9 +167,10 @@ export function KeysPage(): ReactNode {
     {
       header: "Created",
       from: "lg",
-      cell: ({ createdAt }) => (
+      cell: ({ createdAt, createdBy }) => (
         <span className="text-muted">
           <Ago time={createdAt} />
+          {createdBy && <span className="wrap-anywhere block text-xs">by {createdBy.name}</span>}
         </span>
       ),
     },

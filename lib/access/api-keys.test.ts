@@ -1,0 +1,23 @@
+import { expect, test } from "vitest";
+import { signedInAs } from "@/test/support/people";
+import { worldForTest } from "@/test/support/world";
+import { callerWithKey } from "./authenticate";
+
+test("a key's stream is one that its app may use, and comes with its caller", async () => {
+  const world = await worldForTest({ settings: { streams: { news: {} }, apps: { shop: { streams: ["shipment"] } } } });
+  const create = async (fields) => (await world.post("/api-keys", { name: "Cron", scopes: ["send"], ...fields })).body;
+  expect(await create({ stream: "nevs" })).toMatchObject({ status: 422, field: "stream" });
+  expect(await create({ stream: "news", app: "shop" })).toMatchObject({ status: 422, field: "stream" });
+
+  const [bound, plain] = [await create({ stream: "news" }), await create({})];
+  expect((await world.get("/api-keys")).body.items).toMatchObject([{ stream: null }, { stream: "news" }]);
+  expect((await callerWithKey(world.ctx, bound.key)).stream).toBe("news");
+  expect((await callerWithKey(world.ctx, plain.key)).stream).toBeUndefined();
+});
+
+test("a key names who made it", async () => {
+  const world = await worldForTest();
+  const { call, user } = await signedInAs(world, "admin");
+  await call("POST", "/api-keys", { name: "Shop", scopes: ["send"] });
+  expect((await world.get("/api-keys")).body.items).toMatchObject([{ createdBy: { id: user.id, name: "The admin" } }]);
+});
