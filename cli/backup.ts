@@ -1,11 +1,9 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 import { SettingsError } from "@/lib/base/errors";
-import { afterRestore } from "@/lib/operations/maintenance/after-restore";
 import { writeBackup } from "@/lib/operations/maintenance/backup";
 import { openDatabase, openLedger, secretFile } from "@/lib/runtime/open-ledger";
-import { restoreBackup } from "@/lib/runtime/restore";
-import { openRuntime } from "@/lib/runtime/runtime";
+import { acceptRestored, restoreBackup } from "@/lib/runtime/restore";
 import { readEnvironment } from "@/lib/settings/environment";
 import { loadSettings } from "@/lib/settings/load";
 
@@ -42,7 +40,6 @@ export async function restore(file: string): Promise<void> {
 }
 
 export async function markRestored(): Promise<void> {
-  const runtime = await openRuntime(loadSettings());
-  const { inDoubt } = await afterRestore(runtime.ctx).finally(runtime.close);
+  const { inDoubt } = await acceptRestored(loadSettings());
   console.log(pausedNotice(inDoubt));
 }

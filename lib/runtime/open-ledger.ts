@@ -6,6 +6,7 @@ import { openEmbedded } from "@/db/embedded";
 import { migrate } from "@/db/migrate";
 import { openPostgres } from "@/db/postgres";
 import { preparePostgres } from "@/db/prepare";
+import { refuseOverlaidDump } from "@/db/restored";
 import { readDataKey } from "@/lib/ledger/data-key";
 import { readConnection } from "@/lib/settings/database";
 import type { Environment } from "@/lib/settings/environment";
@@ -39,6 +40,7 @@ export async function openLedger(environment: Environment, given?: Database): Pr
     const migrated = await (databaseUrl
       ? preparePostgres(database.db, readConnection(databaseUrl))
       : migrate(database.db));
+    await refuseOverlaidDump(database.db);
     return { database, migrated, dataKey: await readDataKey(database.db, secretOf(environment)) };
   } catch (error) {
     await database.close();
