@@ -1,4 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
+import { chownSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import { sql } from "drizzle-orm";
 import postgres from "postgres";
 import { expect, onTestFinished, test } from "vitest";
@@ -6,8 +9,11 @@ import { startPgBouncer } from "@/bench/chaos/pgbouncer";
 import { openLedger } from "@/lib/runtime/open-ledger";
 import { readEnvironment } from "@/lib/settings/environment";
 import { databaseForTest, testSecret } from "@/test/support/database";
+import { folderForTest } from "@/test/support/processes";
 import { worldForTest } from "@/test/support/world";
-import { hotQuery } from "./database";
+import { serverAccount, startPostgres } from "../scripts/postgres.js";
+import { hotQuery, query } from "./database";
+import { checkRoom } from "./disk";
 import { openPostgres } from "./postgres";
 
 /** A database, its owner's way to run SQL, and the address of a role that has been granted nothing. */
@@ -151,4 +157,60 @@ test("while the database is read-only, intake and health answer 503, and afterwa
   await run(`alter database ${name} reset default_transaction_read_only`);
   await world.get("/api/health");
   expect(await statuses()).toEqual([202, 200]);
+});
+
+test("while the disk is full, intake and health answer 503, and afterwards both recover", async () => {
+  const world = await worldForTest();
+  const notice = { stream: "shipment", to: "ann@example.com", subject: "Shipped", text: "On its way." };
+  const answers = async () => [
+    await world.post("/messages", notice, { "idempotency-key": "once" }),
+    await world.get("/api/health"),
+  ];
+  await world.rows(`create function refuse() returns trigger language plpgsql as
+    $$ begin raise exception 'could not extend file' using errcode = 'disk_full'; end $$`);
+  await world.rows("create trigger refuse before insert on contents execute function refuse()");
+  const refusal = { status: 503, body: { code: "database_unavailable", detail: expect.stringContaining("no disk") } };
+  expect(await answers()).toMatchObject([refusal, refusal]);
+  await world.rows("drop trigger refuse on contents");
+  expect(await answers()).toMatchObject([{ status: 202 }, { status: 200 }]);
+});
+
+test("the check for room writes a file", async () => {
+  const { url } = await serverForTest();
+  const { db, close } = await openPostgres(`${url}?temp_file_limit=100kB`);
+  onTestFinished(close);
+  await expect(checkRoom(db)).rejects.toMatchObject({ cause: { code: "53400" } });
+});
+
+test("as with libpq, TLS is used where the server offers it, and the URL's port names a folder's socket", async () => {
+  const folder = folderForTest();
+  const [cert, key] = ["cert.pem", "key.pem"].map((name) => path.join(folder, name));
+  const request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=db", "-out", cert, "-keyout", key];
+  execFileSync("openssl", request, { stdio: "ignore" });
+  const { uid = -1, gid = -1 } = serverAccount();
+  for (const file of [folder, cert, key]) chownSync(file, uid, gid);
+  const server = await startPostgres({
+    ssl: "on",
+    ssl_cert_file: cert,
+    ssl_key_file: key,
+    unix_socket_directories: folder,
+  });
+  onTestFinished(server.stop);
+
+  const sessionAt = async (url) => {
+    const { db, close } = await openPostgres(url);
+    const mine = sql`select ssl, inet_server_addr() is null as socket from pg_stat_ssl where pid = pg_backend_pid()`;
+    return (await query(db, mine).finally(close))[0];
+  };
+  expect(await sessionAt(server.url)).toEqual({ ssl: true, socket: false });
+  expect(await sessionAt(`${server.url}?sslmode=disable`)).toEqual({ ssl: false, socket: false });
+  await expect(sessionAt(`${server.url}?sslmode=verify-full`)).rejects.toThrow();
+  for (const url of [server.url, server.url.replace("127.0.0.1", "")])
+    expect(await sessionAt(`${url}?host=${folder}`)).toEqual({ ssl: false, socket: true });
+
+  const admin = postgres(server.url, { max: 1 });
+  const [{ hba_file: rules }] = await admin`show hba_file`;
+  writeFileSync(rules, "hostnossl all all 127.0.0.1/32 trust\n");
+  await admin`select pg_reload_conf()`.finally(() => admin.end());
+  await expect.poll(() => sessionAt(server.url)).toEqual({ ssl: false, socket: false });
 });

@@ -4,6 +4,7 @@ import { readConnection } from "@/lib/settings/database";
 import { type Database, quoted, READ_ONLY } from "./database";
 import { withOneTrip } from "./one-trip";
 import { watchForSilence } from "./silence";
+import { defaultTls } from "./tls";
 
 const CHANNEL = "sendledger_work";
 const FAILED_QUERIES = "tracing:postgres:query:error";
@@ -14,10 +15,12 @@ const REPORTS_SHARE = 0.3;
 
 export async function openPostgres(databaseUrl: string, givenPoolSize?: number): Promise<Database> {
   const { url, schema, pooled, poolSize } = readConnection(databaseUrl, givenPoolSize);
+  const ssl = await defaultTls(url);
   const pool = (max: number, prepare = false): postgres.Sql =>
     postgres(url, {
       max,
       prepare,
+      ssl,
       connect_timeout: 5,
       idle_timeout: 60,
       backoff: () => 0.25,

@@ -1,5 +1,6 @@
 import { sql } from "drizzle-orm";
 import { z } from "zod";
+import { checkRoom, type RefusedWrites } from "@/db/disk";
 import { passes } from "@/db/schema/engine";
 import { SECOND, systemClock } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
@@ -29,12 +30,17 @@ export async function readPassAges({ db, clock }: Context, loops: readonly strin
 }
 
 /** Only the database can fail this. An idle worker must not take the API, which still stores mail, out of service. */
-export async function checkHealth(ctx: Context, loops: readonly string[]): Promise<z.output<typeof healthView>> {
+export async function checkHealth(
+  ctx: Context,
+  loops: readonly string[],
+  refusedWrites: RefusedWrites,
+): Promise<z.output<typeof healthView>> {
+  refusedWrites.check();
   // A database that is frozen or cut off refuses nothing: it only never answers.
   const answered = new AbortController();
   // It changes no row, but a database that has turned read-only refuses it, as it would refuse mail.
   const writable = ctx.db.execute(sql`delete from ${passes} where false`);
-  const read = writable.then(() => readPassAges(ctx, loops));
+  const read = writable.then(() => checkRoom(ctx.db)).then(() => readPassAges(ctx, loops));
   const ages = await Promise.race([read, systemClock.sleep(PATIENCE_MS, answered.signal)]).finally(() =>
     answered.abort(),
   );

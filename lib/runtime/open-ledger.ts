@@ -7,6 +7,7 @@ import { migrate } from "@/db/migrate";
 import { openPostgres } from "@/db/postgres";
 import { preparePostgres } from "@/db/prepare";
 import { refuseOverlaidDump } from "@/db/restored";
+import { syncPath } from "@/lib/base/sync";
 import { readDataKey } from "@/lib/ledger/data-key";
 import { readConnection } from "@/lib/settings/database";
 import type { Environment } from "@/lib/settings/environment";
@@ -24,7 +25,10 @@ export const secretFile = ({ dataDir }: Environment): string => path.join(dataDi
 export function secretOf(environment: Environment): string {
   if (environment.secret) return environment.secret;
   const file = secretFile(environment);
-  if (!existsSync(file)) writeFileSync(file, randomBytes(32).toString("base64url"), { mode: 0o600, flush: true });
+  if (!existsSync(file)) {
+    writeFileSync(file, randomBytes(32).toString("base64url"), { mode: 0o600, flush: true });
+    syncPath(environment.dataDir);
+  }
   return readFileSync(file, "utf8").trim();
 }
 

@@ -1,4 +1,5 @@
 import type { Database } from "@/db/database";
+import { RefusedWrites } from "@/db/disk";
 import { type Clock, systemClock } from "@/lib/base/clock";
 import { createLog, type Log } from "@/lib/base/log";
 import { createVault } from "@/lib/base/vault";
@@ -16,6 +17,7 @@ export interface Runtime extends Pick<Database, "unlessSilent"> {
   dispatcher: Dispatcher;
   /** The fake behind a `sandbox` provider, if this process runs one. */
   sandbox: Fake | undefined;
+  refusedWrites: RefusedWrites;
   /** Starts the loops. Without it, passes run only when called. */
   startEngine(): void;
   /** In place of `startEngine`: only the loops that raise alerts. */
@@ -66,6 +68,7 @@ export async function openRuntime(settings: Settings, options: RuntimeOptions = 
     ctx,
     dispatcher,
     sandbox,
+    refusedWrites: new RefusedWrites(),
     unlessSilent: database.unlessSilent,
     startEngine: () => {
       engine ??= startEngine(ctx, dispatcher, database);

@@ -33,6 +33,9 @@ export function readConnection(databaseUrl: string, givenPoolSize?: number): Con
   const bounds = [givenPoolSize, limit].flatMap((bound) => (bound === undefined ? [] : Number(bound)));
   const wanted = bounds.length > 0 ? Math.min(...bounds) : DEFAULT_POOL_SIZE;
   const source = wanted === givenPoolSize ? "DATABASE_POOL_SIZE" : "connection_limit in DATABASE_URL";
+  // The driver drops the URL's own port once a parameter names the host. libpq keeps it.
+  const port = /^\w+:\/\/(?:.*@)?[^/,]*:(\d+)(?:\/|$)/.exec(base)?.[1];
+  if (port && parameters.has("host") && !parameters.has("port")) parameters.set("port", port);
   return {
     url: parameters.size > 0 ? `${base}?${parameters}` : base,
     schema,

@@ -62,8 +62,11 @@ async function respond(
     if (isHiddenOnPublicHost(runtime.ctx.settings.environment, request))
       throw new Problem("not_found", "This host serves only verify, unsubscribe and hooks.");
     if (!route) throw new Problem("not_found", "No route has this method and path. See /api/v1/openapi.json.");
-    return await runtime.unlessSilent(call(runtime, route, request, params, traceparent));
+    const response = await runtime.unlessSilent(call(runtime, route, request, params, traceparent));
+    if (response.status === 202) runtime.refusedWrites.stored();
+    return response;
   } catch (error) {
+    if (request.method === "POST") runtime.refusedWrites.failed(error);
     return problemResponse(error, runtime.ctx.log, request);
   }
 }

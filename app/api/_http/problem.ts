@@ -2,6 +2,7 @@ import { STATUS_CODES } from "node:http";
 import { z } from "zod";
 import { isResendPath, presentResendError } from "@/app/api/resend/errors";
 import { isDatabaseUnavailable } from "@/db/database";
+import { isDiskFull } from "@/db/disk";
 import { isProblem, PROBLEM_STATUS, Problem } from "@/lib/base/errors";
 import type { Log } from "@/lib/base/log";
 import { redactBesideExamples } from "@/lib/base/redact";
@@ -34,12 +35,11 @@ export function presentProblem({ code, message, details }: Problem): z.output<ty
 export function asProblem(error: unknown, log: Log): Problem {
   if (isProblem(error)) return error;
   log.error({ error }, "request failed");
-  if (isDatabaseUnavailable(error)) {
-    return new Problem(
-      "database_unavailable",
-      "The ledger's database cannot be reached, or is read-only. Send the same request again.",
-      { retryAfterMs: 2000 },
-    );
+  if (isDiskFull(error) || isDatabaseUnavailable(error)) {
+    const cause = isDiskFull(error) ? "has no disk space left" : "cannot be reached, or is read-only";
+    return new Problem("database_unavailable", `The ledger's database ${cause}. Send the same request again.`, {
+      retryAfterMs: 2000,
+    });
   }
   return new Problem(
     "internal",

@@ -8,6 +8,6 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api/healt
     summary: "Check the database, and read the age of each loop's last pass",
     allow: "anyone",
     answer: healthView,
-    handle: ({ ctx }) => checkHealth(ctx, loopNames(ctx.settings)),
+    handle: ({ ctx, runtime }) => checkHealth(ctx, loopNames(ctx.settings), runtime.refusedWrites),
   }),
 });

@@ -3,7 +3,6 @@ import { type Db, query } from "@/db/database";
 import { type Clock, SECOND } from "@/lib/base/clock";
 import { ok, problem, warning } from "@/lib/providers/common/findings";
 import type { Finding } from "@/lib/providers/provider";
-import type { Settings } from "@/lib/settings/settings";
 
 const OLDEST_POSTGRES = 15;
 /** Well inside the 30 seconds by which a lease outlasts its request. */
@@ -33,15 +32,8 @@ function clockFinding(skewMs: number): Finding {
   return problem("clock", summary, "Run NTP on both machines.");
 }
 
-export function embeddedFinding({ providers }: Settings): Finding {
-  return Object.values(providers).every(({ type }) => type === "sandbox")
-    ? ok("database", "The embedded database serves a trial.")
-    : warning(
-        "database",
-        "Real mail is recorded in the embedded database, which can lose its latest rows when the power fails.",
-        "Set DATABASE_URL to a Postgres server.",
-      );
-}
+export const embeddedFinding = (): Finding =>
+  ok("database", "The embedded database commits to disk, and serves one process.");
 
 export async function checkPostgres(db: Db, clock: Clock): Promise<Finding[]> {
   const before = clock.now();

@@ -54,7 +54,7 @@ async function checkProvider(ctx: DoctorContext, provider: Provider, db: Db | nu
 }
 
 async function checkLedger({ settings, clock }: DoctorContext, db: Db | null): Promise<Finding[]> {
-  if (!db || !settings.environment.databaseUrl) return [embeddedFinding(settings)];
+  if (!db || !settings.environment.databaseUrl) return [embeddedFinding()];
   return checkPostgres(db, clock).catch((error: unknown) => {
     const { message, code } = rootCause(error);
     const fix = code?.startsWith("28")
