@@ -91,8 +91,9 @@ user
   .action(async (email) => (await import("./user")).reset(email));
 user
   .command("remove <email>")
-  .description("remove a user and end their sessions")
-  .action(async (email) => (await import("./user")).remove(email));
+  .description("remove a user, and revoke their sessions, their invitations and their keys with more than send")
+  .option("--revoke-all-keys", "also revoke their keys that can only send")
+  .action(async (email, options) => (await import("./user")).remove(email, options));
 
 program
   .command("backup <file>")

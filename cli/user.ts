@@ -1,5 +1,6 @@
+import { removeUser } from "@/lib/access/remove-user";
 import { inviteUser, issueSetupLink } from "@/lib/access/setup";
-import { listUsers, newUserInput, removeUser, setRole, userWithAddress } from "@/lib/access/users";
+import { listUsers, newUserInput, setRole, userWithAddress } from "@/lib/access/users";
 import { isProblem, SettingsError } from "@/lib/base/errors";
 import { parseInput } from "@/lib/base/parse";
 import type { Role } from "@/lib/base/roles";
@@ -46,8 +47,16 @@ export const role = (email: string, role: Role): Promise<void> =>
 export const reset = (email: string): Promise<void> =>
   onLedger(async (ctx) => withLink(await issueSetupLink(ctx, await idOf(ctx, email))));
 
-export const remove = (email: string): Promise<void> =>
+const naming = (heading: string, things: readonly { name: string }[]): string =>
+  things.length > 0 ? `\n${heading}: ${things.map(({ name }) => name).join(", ")}` : "";
+
+export const remove = (email: string, { revokeAllKeys = false }: { revokeAllKeys?: boolean }): Promise<void> =>
   onLedger(async (ctx) => {
-    await removeUser(ctx, await idOf(ctx, email));
-    return "Removed the user and ended their sessions.";
+    const { keys, sendOnlyKeys, invitations } = await removeUser(ctx, await idOf(ctx, email), { revokeAllKeys });
+    return [
+      "Removed the user and ended their sessions.",
+      naming("Revoked their keys", revokeAllKeys ? [...keys, ...sendOnlyKeys] : keys),
+      naming("Revoked their invitations of", invitations),
+      naming("Their keys that can only send go on working", revokeAllKeys ? [] : sendOnlyKeys),
+    ].join("");
   });

@@ -1,4 +1,4 @@
-import { and, desc, eq, isNull, lt } from "drizzle-orm";
+import { and, desc, eq, inArray, isNull, lt } from "drizzle-orm";
 import { z } from "zod";
 import { type ApiKeyRow, apiKeys } from "@/db/schema/access";
 import { iso, MINUTE } from "@/lib/base/clock";
@@ -13,6 +13,7 @@ import { noSuch } from "@/lib/ledger/lock";
 import { type Page, type pageQuery, toPage } from "@/lib/ledger/page";
 import { DEFAULT_APP } from "@/lib/policy/apps";
 import { actorNameInput, type Caller, keyCaller } from "./permissions";
+import { changingUsers } from "./users";
 
 export const newKeyInput = z.strictObject({
   name: actorNameInput,
@@ -49,7 +50,7 @@ export const keyView = z
   .meta({ id: "ApiKey" });
 export type KeyView = z.output<typeof keyView>;
 
-function presentKey({ keyHash: _, expiresAt, createdAt, usedAt, revokedAt, ...key }: ApiKeyRow): KeyView {
+export function presentKey({ keyHash: _, expiresAt, createdAt, usedAt, revokedAt, ...key }: ApiKeyRow): KeyView {
   return {
     ...key,
     createdAt: iso(createdAt),
@@ -68,7 +69,7 @@ function storeKey(
   key: string,
   fields: Omit<typeof apiKeys.$inferInsert, "id" | "createdAt" | "keyHash" | "ending">,
 ): Promise<ApiKeyRow | undefined> {
-  return transact(ctx, async (tx) => {
+  return changingUsers(ctx, async (tx) => {
     const createdAt = tx.clock.now();
     const [row] = await tx.db
       .insert(apiKeys)
@@ -168,15 +169,19 @@ export async function listKeys({ db }: Context, { limit, cursor }: z.output<type
   return toPage(rows.map(presentKey), limit);
 }
 
-export async function revokeKey(ctx: Context, id: string): Promise<void> {
-  if (!isId(id)) throw noSuch("working API key");
-  await transact(ctx, async (tx) => {
-    const [row] = await tx.db
+/** Gives how many of them had not been revoked before. */
+export function revokeKeys(ctx: Context, ids: string[]): Promise<number> {
+  return transact(ctx, async (tx) => {
+    const rows = await tx.db
       .update(apiKeys)
       .set({ revokedAt: tx.clock.now() })
-      .where(and(eq(apiKeys.id, id), isNull(apiKeys.revokedAt)))
+      .where(and(inArray(apiKeys.id, ids), isNull(apiKeys.revokedAt)))
       .returning();
-    if (!row) throw noSuch("working API key");
-    await apply(tx, { audit: [{ action: "key.revoke", subjectId: id, detail: { name: row.name } }] });
+    await apply(tx, { audit: rows.map(({ id, name }) => ({ action: "key.revoke", subjectId: id, detail: { name } })) });
+    return rows.length;
   });
+}
+
+export async function revokeKey(ctx: Context, id: string): Promise<void> {
+  if (!isId(id) || (await revokeKeys(ctx, [id])) === 0) throw noSuch("working API key");
 }

@@ -106,6 +106,20 @@ test("the issuer cannot sign anybody up, nor claim a user by an address that it 
   expect((await world.get("/users")).body.items).toHaveLength(2);
 });
 
+test("an invitation by an admin who was removed signs nobody in, until another admin renews it", async () => {
+  const { world, signIn } = await worldWithIssuer();
+  const [leaving] = [await signedInAs(world, "admin"), await signedInAs(world, "admin", "other@team.example")];
+  const invite = async (email) =>
+    (await leaving.call("POST", "/users", { name: "Invited", email, role: "admin" })).body;
+  const [late] = [await invite("late@team.example"), await invite("early@team.example")];
+  await signIn("early@team.example");
+  await world.call("DELETE", `/users/${leaving.user.id}`);
+  expect((await signIn("early@team.example")).me).toMatchObject({ role: "admin" });
+  expect((await signIn("late@team.example")).me).toMatchObject({ status: 401 });
+  await world.post(`/users/${late.id}/setup-link`);
+  expect((await signIn("late@team.example")).me).toMatchObject({ role: "admin" });
+});
+
 test("trustAddresses takes an issuer's word without the claim", async () => {
   const { signIn } = await worldWithIssuer({ trustAddresses: true });
   expect((await signIn("unverified@team.example")).me.role).toBe("support");

@@ -1,7 +1,7 @@
 import { hashPassword } from "better-auth/crypto";
 import { and, eq, gt, isNull, lte, ne, or } from "drizzle-orm";
 import { z } from "zod";
-import { credentials, sessions, setupLinks, signInAttempts, type UserRow } from "@/db/schema/access";
+import { credentials, sessions, setupLinks, signInAttempts, type UserRow, users } from "@/db/schema/access";
 import { DAY } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import { newId, newToken } from "@/lib/base/ids";
@@ -45,6 +45,7 @@ export function issueSetupLink(ctx: Context, userId: string): Promise<string> {
   return changingUsers(ctx, async (tx) => {
     const { name } = await readUser(tx, userId);
     await tx.db.delete(setupLinks).where(eq(setupLinks.userId, userId));
+    await tx.db.update(users).set({ invitedBy: tx.actor.id, emailVerified: true }).where(eq(users.id, userId));
     await apply(tx, { audit: [{ action: "user.issue_link", subjectId: userId, detail: { name } }] });
     return storeLink(tx, userId);
   });

@@ -1,7 +1,7 @@
-import { and, eq, gt, inArray, ne, type SQL, sql } from "drizzle-orm";
+import { and, eq, gt, inArray, isNotNull, ne, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { lockName } from "@/db/database";
-import { credentials, type UserRow, users } from "@/db/schema/access";
+import { apiKeys, credentials, type UserRow, users } from "@/db/schema/access";
 import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import { isId, newId } from "@/lib/base/ids";
@@ -32,6 +32,7 @@ export type UserView = z.output<typeof userView>;
 
 export const listedUserView = userView.extend({
   canSignIn: z.boolean().describe("They have set a password, or have signed in through the issuer."),
+  invitationRevoked: z.boolean().describe("Whoever invited them was removed. A new setup link invites them again."),
 });
 export type ListedUser = z.output<typeof listedUserView>;
 
@@ -46,10 +47,19 @@ export function presentUser({ vault }: Context, { id, name, address, role, signe
   };
 }
 
-/** Changes to users take turns, so that two at once can neither make two first admins nor remove the last two. */
+async function hasLostAccess({ db, actor }: Context): Promise<boolean> {
+  if (actor.kind === "user") return (await db.$count(users, eq(users.id, actor.id))) === 0;
+  return isId(actor.id) && (await db.$count(apiKeys, and(eq(apiKeys.id, actor.id), isNotNull(apiKeys.revokedAt)))) > 0;
+}
+
+/**
+ * Changes to who has access take turns. So two at once can neither make two first admins nor remove the last two, and
+ * nobody makes a key or an invitation while they are being removed.
+ */
 export function changingUsers<T>(ctx: Context, change: (tx: Context) => Promise<T>): Promise<T> {
   return transact(ctx, async (tx) => {
     await lockName(tx.db, "users");
+    if (await hasLostAccess(tx)) throw new Problem("unauthenticated", "Your access has just been removed.");
     return change(tx);
   });
 }
@@ -90,7 +100,11 @@ export async function listUsers(
     .orderBy(users.id)
     .limit(limit + 1);
   return toPage(
-    rows.map(({ user, canSignIn }) => ({ ...presentUser(ctx, user), canSignIn })),
+    rows.map(({ user, canSignIn }) => ({
+      ...presentUser(ctx, user),
+      canSignIn,
+      invitationRevoked: !user.emailVerified,
+    })),
     limit,
   );
 }
@@ -107,6 +121,7 @@ export function addUser(ctx: Context, { name, email, role }: z.output<typeof new
         email: loginOf(tx, email.folded),
         // An admin vouches for it, which lets an OIDC identity with that address sign in as this user.
         emailVerified: true,
+        invitedBy: tx.actor.id,
         address: tx.vault.seal(email.folded),
         createdAt: now,
         updatedAt: now,
@@ -119,7 +134,7 @@ export function addUser(ctx: Context, { name, email, role }: z.output<typeof new
   });
 }
 
-async function keepAnAdmin(tx: Context, leaving: UserRow): Promise<void> {
+export async function keepAnAdmin(tx: Context, leaving: UserRow): Promise<void> {
   if (leaving.role !== "admin") return;
   const others = await tx.db
     .select({ canSignIn: canSignIn(tx) })
@@ -146,15 +161,5 @@ export function setRole(ctx: Context, id: string, role: Role): Promise<UserView>
       });
     }
     return presentUser(tx, { ...user, role });
-  });
-}
-
-/** Their sessions, credentials and links go with them. Their audit rows stay. */
-export function removeUser(ctx: Context, id: string): Promise<void> {
-  return changingUsers(ctx, async (tx) => {
-    const user = await readUser(tx, id);
-    await keepAnAdmin(tx, user);
-    await tx.db.delete(users).where(eq(users.id, id));
-    await apply(tx, { audit: [{ action: "user.remove", subjectId: id, detail: { name: user.name } }] });
   });
 }

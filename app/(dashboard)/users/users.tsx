@@ -17,6 +17,7 @@ import type { Column } from "@/components/ui/table";
 import { Ago } from "@/components/ui/time";
 import type { ListedUser, UserView } from "@/lib/access/users";
 import { ROLES, type Role } from "@/lib/base/roles";
+import { RemoveUser } from "./remove-user";
 
 const ROLE_WORDS: Record<Role, [name: string, may: string]> = {
   viewer: ["Viewer", "Reads the ledger, with addresses masked."],
@@ -69,25 +70,6 @@ function AddUser({ onClose, onAdded }: { onClose(): void; onAdded(link: Secret):
   );
 }
 
-function RemoveUser({ user, onClose }: { user: UserView; onClose(): void }): ReactNode {
-  const remove = useAction(() => api.delete(`/users/${user.id}`), {
-    inline: true,
-    done: `Removed ${user.name}.`,
-    onDone: onClose,
-  });
-  return (
-    <FormDialog
-      title={`Remove ${user.name}?`}
-      description="They are signed out at once. What they did stays in the audit log."
-      submit="Remove"
-      variant="danger"
-      action={remove}
-      onSubmit={() => remove.mutate()}
-      onClose={onClose}
-    />
-  );
-}
-
 function ChangeRole({ user, role, onClose }: { user: UserView; role: Role; onClose(): void }): ReactNode {
   const change = useAction((chosen: Role) => api.patch<UserView>(`/users/${user.id}`, { role: chosen }), {
     inline: true,
@@ -130,10 +112,10 @@ export function UsersPage(): ReactNode {
   const columns: Column<ListedUser>[] = [
     {
       header: "Name",
-      cell: ({ name, canSignIn }) => (
+      cell: ({ name, canSignIn, invitationRevoked }) => (
         <div className="flex flex-wrap items-center gap-x-2 max-sm:max-w-[34vw]">
           <span className="wrap-anywhere min-w-0 font-medium">{name}</span>
-          {!canSignIn && <Badge tone="warn">Invited</Badge>}
+          {!canSignIn && <Badge tone="warn">{invitationRevoked ? "Invitation revoked" : "Invited"}</Badge>}
         </div>
       ),
     },
@@ -163,7 +145,9 @@ export function UsersPage(): ReactNode {
         <Menu
           label={`Actions for ${user.name}`}
           items={[
-            ...(passwords ? [{ label: "Make a setup link", onSelect: () => newLink.mutate(user) }] : []),
+            ...(passwords || user.invitationRevoked
+              ? [{ label: passwords ? "Make a setup link" : "Invite again", onSelect: () => newLink.mutate(user) }]
+              : []),
             { label: "Remove", onSelect: () => setRemoving(user) },
           ]}
         />

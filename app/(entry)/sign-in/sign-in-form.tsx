@@ -12,7 +12,7 @@ import { Notice } from "@/components/ui/notice";
 function explainIssuerError(code: string): string {
   if (code === "signup_disabled") return "No user here has that address. Ask an admin to add you.";
   if (code === "account_not_linked")
-    return "The sign-on service has not verified your address, so it cannot be matched to a user here.";
+    return "The sign-on service has not verified your address, or your invitation was revoked. Ask an admin.";
   if (code === "issuer_timeout") return "The single sign-on service did not answer. Try again.";
   return "Single sign-on did not finish. Try again.";
 }
