@@ -22,7 +22,7 @@ test("an admin runs users, keys, webhooks and the audit log on two servers behin
   const one = await launch({ env, settings: { webhooks: [hook] } });
   const two = await launch({
     env,
-    settings: { webhooks: [{ ...hook, url: `${hook.url}er`, events: ["message.close"] }] },
+    settings: { webhooks: [{ ...hook, url: `${hook.url}er`, events: ["message.close", "message.*"] }] },
   });
   proxy.upstreams.push(one.url, two.url);
   const dialog = page.getByRole("dialog");
@@ -87,7 +87,9 @@ test("an admin runs users, keys, webhooks and the audit log on two servers behin
     expect(two.output()).toContain("which matches no event");
     await expect(page.getByRole("row", { name: /No endpoint/ })).toBeVisible();
     await page.getByRole("button", { name: "Move…" }).click();
-    await dialog.getByRole("button", { name: "Move" }).click();
+    await expect(dialog.getByRole("button", { name: "Move" })).toBeDisabled();
+    await dialog.getByLabel("Endpoint").selectOption({ index: 1 });
+    await dialog.getByRole("button", { name: "Move 1 webhook" }).click();
     await expect(page.getByText("Moved 1 webhook.")).toBeVisible();
   });
 
@@ -122,4 +124,30 @@ test("an admin runs users, keys, webhooks and the audit log on two servers behin
   });
   await page.goto("about:blank");
   proxy.close();
+});
+
+test("removing an admin lists what they gave out, and revokes a sending key only if asked", async ({
+  page,
+  launch,
+}) => {
+  const product = await launch();
+  await signIn(page, product, "/api-keys", await product.addUser("admin"));
+  const post = (path, data) =>
+    page.request.post(`${product.url}/api/v1${path}`, { data, headers: { origin: product.url } });
+  await post("/api-keys", { name: "Reports", scopes: ["read"] });
+  await post("/api-keys", { name: "Shop", scopes: ["send"], stream: "shipment" });
+  await post("/users", { name: "Newcomer", email: "new@team.example", role: "admin" });
+  await expect(page.getByRole("row", { name: /Shop.*stream shipment.*by The admin/ })).toBeVisible();
+  await page.goto("about:blank");
+  await page.context().clearCookies();
+
+  await signIn(page, product, "/users");
+  await choose(page, "Actions for The admin", "Remove");
+  await expect(page.getByRole("region", { name: "keys that will be revoked" })).toContainText("Reports");
+  await expect(page.getByRole("region", { name: "invitations" })).toContainText("Newcomer");
+  await expect(page.getByRole("region", { name: "can only send" })).toContainText("Shop");
+  await page.getByLabel("Revoke these too").check();
+  await page.getByRole("button", { name: "Remove", exact: true }).click();
+  await expect(page.getByRole("row", { name: /Newcomer.*Invitation revoked/ })).toBeVisible();
+  expect((await product.get("/api-keys")).items.filter(({ revokedAt }) => !revokedAt)).toEqual([]);
 });

@@ -7,56 +7,18 @@ import { useAction, useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
 import { formatCount, plural } from "@/components/format";
 import { useCan } from "@/components/shell/viewer";
+import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
-import { Field, Select } from "@/components/ui/field";
 import { Menu } from "@/components/ui/menu";
 import { Notice } from "@/components/ui/notice";
 import { Card, Empty } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import { Moment } from "@/components/ui/time";
 import type { Backlog, EndpointView, Endpoints as Listed } from "@/lib/engine/webhooks/endpoints";
+import { Move } from "./move";
 
 const sizeOf = ({ pending, failed }: Backlog): string => plural(pending + failed, "webhook");
-
-function Move({
-  backlog,
-  endpoints,
-  onClose,
-}: {
-  backlog: Backlog;
-  endpoints: EndpointView[];
-  onClose(): void;
-}): ReactNode {
-  const move = useAction(
-    (fields: Record<string, string>) => api.post<{ moved: number }>(`/webhooks/endpoints/${backlog.id}/move`, fields),
-    {
-      done: ({ moved }) => `Moved ${plural(moved, "webhook")}.`,
-      onDone: onClose,
-      inline: true,
-    },
-  );
-  return (
-    <FormDialog
-      title={`Move ${sizeOf(backlog)}`}
-      description="All of them are sent there now, with their own ids and that endpoint's secret."
-      submit="Move"
-      action={move}
-      onSubmit={(fields) => move.mutate(fields)}
-      onClose={onClose}
-    >
-      <Field label="Endpoint">
-        <Select name="to">
-          {endpoints.map(({ id, label }) => (
-            <option key={id} value={id}>
-              {label}
-            </option>
-          ))}
-        </Select>
-      </Field>
-    </FormDialog>
-  );
-}
 
 function Drop({ backlog, onClose }: { backlog: Backlog; onClose(): void }): ReactNode {
   const drop = useAction(() => api.post<{ dropped: number }>(`/webhooks/endpoints/${backlog.id}/drop`), {
@@ -77,11 +39,12 @@ function Drop({ backlog, onClose }: { backlog: Backlog; onClose(): void }): Reac
   );
 }
 
-function Name({ label, host, downSince }: EndpointView): ReactNode {
+function Name({ label, host, app, downSince }: EndpointView): ReactNode {
   return (
     <>
       <span className="wrap-anywhere font-medium">{label}</span>{" "}
-      {!label.startsWith(host) && <span className="wrap-anywhere text-muted">{host}</span>}
+      {!label.startsWith(host) && <span className="wrap-anywhere text-muted">{host}</span>}{" "}
+      {app && <Badge tone="accent">{app} only</Badge>}
       {downSince && (
         <p className="text-bad text-xs">
           Has taken nothing since <Moment time={downSince} />. One webhook at a time probes it.

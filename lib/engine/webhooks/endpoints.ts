@@ -18,6 +18,7 @@ export type Backlog = z.output<typeof backlogView>;
 const endpointView = backlogView.extend({
   label: z.string().describe("Its `name`. Or its host, with its place in the settings if another has that host."),
   host: z.string().describe("The rest of the URL may hold a credential."),
+  app: z.string().nullable().describe("The app whose events it gets. Null gets every app's."),
   events: z.array(z.string()),
   streams: z.array(z.string()).nullable(),
   downSince: z.iso.datetime().nullable().describe("While it takes nothing, and gets only probes."),
@@ -43,6 +44,7 @@ export function endpointsOf(ctx: Context): Endpoint[] {
       nameOf(settings) +
       (all.some((other) => other !== settings && nameOf(other) === nameOf(settings)) ? ` #${index + 1}` : ""),
     host: hostOf(settings),
+    app: settings.app ?? null,
     events: settings.events,
     streams: settings.streams ?? null,
     warnings: webhookWarnings(settings, Object.keys(ctx.settings.streams)),

@@ -5,17 +5,18 @@ import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
 import { endpointId } from "@/lib/ledger/write-webhooks";
+import type { WebhookSettings } from "@/lib/settings/webhooks";
 import { presentWebhook, readWebhookRow, type WebhookView } from "./list";
 import { endOutage } from "./outage";
 
-const isConfigured = (ctx: Context, endpoint: string): boolean =>
-  ctx.settings.webhooks.some((settings) => endpointId(ctx, settings) === endpoint);
+export const settingsOfEndpoint = (ctx: Context, endpoint: string): WebhookSettings | undefined =>
+  ctx.settings.webhooks.find((settings) => endpointId(ctx, settings) === endpoint);
 
-const backlogOf = (endpoint: string): SQL | undefined =>
+export const backlogOf = (endpoint: string): SQL | undefined =>
   and(eq(webhooks.endpoint, endpoint.replaceAll("\0", "")), ne(webhooks.state, "delivered"));
 
 /** Due now, with a fresh budget. The id stays, so a receiver that already has one can tell. */
-async function requeue(tx: Context, which: SQL | undefined, endpoint: string): Promise<number> {
+export async function requeue(tx: Context, which: SQL | undefined, endpoint: string): Promise<number> {
   await endOutage(tx, endpoint);
   const rows = await tx.db
     .update(webhooks)
@@ -28,7 +29,7 @@ async function requeue(tx: Context, which: SQL | undefined, endpoint: string): P
 export function replayWebhook(ctx: Context, id: string): Promise<WebhookView> {
   return transact(ctx, async (tx) => {
     const { endpoint, type } = await readWebhookRow(tx, id);
-    if (!isConfigured(tx, endpoint))
+    if (!settingsOfEndpoint(tx, endpoint))
       throw new Problem(
         "wrong_state",
         "This webhook's endpoint is no longer in the settings. Move its backlog to another.",
@@ -42,24 +43,10 @@ export function replayWebhook(ctx: Context, id: string): Promise<WebhookView> {
 /** After an endpoint's outage: everything that it has not taken, whether given up on or waiting out a long backoff. */
 export function replayEndpoint(ctx: Context, endpoint: string): Promise<{ replayed: number }> {
   return transact(ctx, async (tx) => {
-    if (!isConfigured(tx, endpoint)) throw noSuch("webhook endpoint");
+    if (!settingsOfEndpoint(tx, endpoint)) throw noSuch("webhook endpoint");
     const replayed = await requeue(tx, backlogOf(endpoint), endpoint);
     await apply(tx, { audit: [{ action: "webhook.replay_all", subjectId: endpoint, detail: { replayed } }] });
     return { replayed };
-  });
-}
-
-/** For an endpoint whose URL has changed: the one that it is now takes what the old one had not. */
-export function moveBacklog(ctx: Context, from: string, to: string): Promise<{ moved: number }> {
-  return transact(ctx, async (tx) => {
-    if (!isConfigured(tx, to))
-      throw new Problem("invalid_field", "to must be the id of an endpoint in the settings.", { field: "to" });
-    if (isConfigured(tx, from))
-      throw new Problem("wrong_state", "This endpoint is still in the settings, and its backlog is its own.");
-    const moved = await requeue(tx, backlogOf(from), to);
-    if (moved === 0) throw noSuch("backlog");
-    await apply(tx, { audit: [{ action: "webhook.move", subjectId: to, detail: { moved } }] });
-    return { moved };
   });
 }
 
