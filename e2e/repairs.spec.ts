@@ -65,6 +65,41 @@ test("two agents, and double clicks, make each repair once", async ({ page, brow
   });
 });
 
+test("support unsubscribes someone from a named app's stream, and a bulk lift leaves that", async ({
+  page,
+  launch,
+  consoleErrors,
+}) => {
+  const product = await launch({ settings: { apps: { shop: {} } } });
+  const dialog = page.getByRole("dialog");
+  await signIn(page, product, "/suppressions?domain=example.com");
+  await button(page, "Suppress").click();
+  await dialog.getByLabel("Address", { exact: true }).fill(ANN);
+  await dialog.getByLabel("Reason").selectOption("unsubscribe");
+  await dialog.getByLabel("Stream").selectOption("shop/shipment");
+  await dialog.getByRole("button", { name: "Suppress" }).click();
+
+  await test.step("an import asks what an unknown word means", async () => {
+    await button(page, "Import").click();
+    const buffer = Buffer.from("email,status\nbob@example.com,cleaned\ncy@example.com,subscribed");
+    await dialog.getByLabel("File", { exact: true }).setInputFiles({ name: "list.csv", mimeType: "text/csv", buffer });
+    await expect(dialog.getByRole("alert")).toContainText('"cleaned" (line 2)');
+    expect(consoleErrors.splice(0)).toEqual([expect.stringContaining("422")]);
+    await dialog.getByLabel("Reason for rows").selectOption("invalid_recipient");
+    await expect(dialog).toContainText("1 row is in good standing");
+    await button(page, "Import 1 entry").click();
+  });
+
+  await button(page, "Lift everything that matches").click();
+  await expect(dialog).toContainText("No such mailbox: 1");
+  await expect(dialog).toContainText("1 unsubscribe will stay");
+  await button(page, "Lift 1 suppression").click();
+  await expect(dialog).toBeHidden();
+  expect((await product.get("/suppressions")).items).toMatchObject([
+    { reason: "unsubscribe", stream: "shop/shipment" },
+  ]);
+});
+
 test("an admin imports a list, undoes it, calls one off, and erases a person", async ({
   page,
   launch,
@@ -103,7 +138,10 @@ test("an admin imports a list, undoes it, calls one off, and erases a person", a
   });
 
   await test.step("Cancel stops a running import, and takes it back", async () => {
-    await pick("large.csv", Array.from({ length: 30_000 }, (_, index) => `person${index}@example.com`).join("\n"));
+    await pick(
+      "from bo@team.example.csv",
+      Array.from({ length: 30_000 }, (_, index) => `person${index}@example.com`).join("\n"),
+    );
     await button(page, "Import 30,000 entries").click({ timeout: 60_000 });
     await expect(page.getByText(/^Imported [1-9][\d,]* of 30,000 rows/)).toBeVisible();
     await button(page, "Cancel").click();

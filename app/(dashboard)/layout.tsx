@@ -9,11 +9,15 @@ export default async function DashboardLayout({ children }: { children: ReactNod
   const runtime = currentRuntime();
   const { ctx } = runtime;
   const providers = [...ctx.providers.values()];
+  const streams = Object.keys(ctx.settings.streams);
   const installation = {
     providers: providers.map(({ name }) => name),
     sandboxes: providers.filter(({ type }) => type === "sandbox").map(({ name }) => name),
-    streams: Object.keys(ctx.settings.streams),
+    streams,
     apps: Object.keys(ctx.settings.apps),
+    appStreams: Object.fromEntries(
+      Object.entries(ctx.settings.apps).map(([name, app]) => [name, app.streams ?? streams]),
+    ),
     allowed: ctx.settings.recipients?.allow.map((one) => (one.startsWith("@") ? one : maskAddress(one))) ?? null,
     demo: "incidents" in runtime,
     passwords: !ctx.settings.oidc?.only,

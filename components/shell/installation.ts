@@ -7,6 +7,8 @@ export interface Installation {
   providers: string[];
   streams: string[];
   apps: string[];
+  /** The streams that each app may send on. */
+  appStreams: Record<string, string[]>;
   /** The only recipients who are mailed, where the settings say so. */
   allowed: string[] | null;
   /** The providers that deliver nothing. */
@@ -20,6 +22,7 @@ export const InstallationContext = createContext<Installation>({
   providers: [],
   streams: [],
   apps: [],
+  appStreams: {},
   allowed: null,
   sandboxes: [],
   demo: false,

@@ -49,6 +49,8 @@ export const suppressionImports = pgTable("suppression_imports", {
   source: text("source", { enum: ["import", "provider"] }).notNull(),
   /** The file's name, or the provider's. */
   name: text("name"),
+  /** The caller's own id for it. A name will not do: two may share one, and an address in it is hidden. */
+  reference: uuid("reference"),
   /** Equal for two readings of one list, however it was saved. */
   digest: text("digest").notNull(),
   state: text("state", { enum: ["running", "done", "stopped", "undone"] }).notNull(),

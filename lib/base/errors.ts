@@ -22,6 +22,7 @@ export const PROBLEM_STATUS = {
   invalid_template: 422,
   missing_variable: 422,
   ambiguous_columns: 422,
+  unknown_reasons: 422,
   mailbox_cap: 429,
   resend_cooldown: 429,
   too_many_attempts: 429,

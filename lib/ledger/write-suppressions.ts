@@ -6,7 +6,7 @@ import type { Address } from "@/lib/base/address";
 import { newId } from "@/lib/base/ids";
 import { storableBody } from "@/lib/base/redact";
 import type { Sealed, Vault } from "@/lib/base/vault";
-import { type Cause, causesOf, liftedAt, repeats, strongestFirst } from "@/lib/policy/suppression";
+import { type Cause, causesOf, isImported, liftedAt, repeats, strongestFirst } from "@/lib/policy/suppression";
 import type { Context } from "./context";
 import { erasedAmong, withMail } from "./erased";
 
@@ -176,9 +176,7 @@ export async function writeSuppressions(tx: Context, entries: readonly NewSuppre
 }
 
 function withoutLifted(entry: SuppressionRow, keeping: readonly Cause[], now: number): SuppressionRow {
-  const gone = causesOf(entry).filter(
-    (cause) => cause.source !== "import" && !keeping.some((kept) => repeats(cause, kept)),
-  );
+  const gone = causesOf(entry).filter((cause) => !isImported(cause) && !keeping.some((kept) => repeats(cause, kept)));
   const liftedCauses = { ...entry.liftedCauses, ...Object.fromEntries(gone.map(({ reason }) => [reason, now])) };
   return withCauses({ ...entry, liftedCauses }, keeping);
 }

@@ -18,6 +18,9 @@ export type LiftTimes = Partial<Record<SuppressionReason, number>>;
 
 const STRONGEST_FIRST: readonly SuppressionReason[] = ["complaint", "invalid_recipient", "unsubscribe", "manual"];
 
+/** The reasons that are a person's own "no". */
+export const OPT_OUTS: readonly SuppressionReason[] = ["complaint", "unsubscribe"];
+
 export const isImported = ({ source }: Pick<Cause, "source">): boolean => source === "import" || source === "provider";
 
 /** Within one reason, what we saw ourselves comes before what a list says, and then the oldest. */
@@ -38,7 +41,7 @@ export function causesOf(entry: Cause & { causes: Cause[] | null }): Cause[] {
 export function repeats(cause: Cause, known: Cause, sameList: readonly string[] = []): boolean {
   if (cause.reason !== known.reason) return false;
   // A provider's list echoes the bounces and complaints that it has reported to us.
-  if (cause.source === "provider" && known.source !== "import") return true;
+  if (cause.source === "provider" && !isImported(known)) return true;
   if (cause.importId !== null) {
     // 0.1.0 did not record which file an entry came from.
     return known.importId === null
@@ -49,11 +52,11 @@ export function repeats(cause: Cause, known: Cause, sameList: readonly string[] 
   return reported(cause) === reported(known) && cause.messageId === known.messageId;
 }
 
-/** When a cause of this reason was last lifted from an entry. Taking back a file says nothing about real events. */
+/** When a cause of this reason was last lifted from an entry. Taking back an import says nothing about real events. */
 export function liftedAt(
   entry: Parameters<typeof causesOf>[0] & { liftedAt: number | null; liftedCauses: LiftTimes | null },
   reason: SuppressionReason,
 ): number | undefined {
-  const stoodForIt = causesOf(entry).some((cause) => cause.reason === reason && cause.source !== "import");
+  const stoodForIt = causesOf(entry).some((cause) => cause.reason === reason && !isImported(cause));
   return (stoodForIt ? entry.liftedAt : null) ?? entry.liftedCauses?.[reason];
 }

@@ -18,6 +18,7 @@ import type { Column } from "@/components/ui/table";
 import { Ago, useNow } from "@/components/ui/time";
 import type { KeyView } from "@/lib/access/api-keys";
 import { SCOPES, type Scope } from "@/lib/base/roles";
+import { DEFAULT_APP } from "@/lib/policy/apps";
 
 const SCOPE_WORDS: Record<Scope, string> = {
   send: "Create messages and verifications, and read or close one by id. All that an app needs.",
@@ -47,7 +48,8 @@ function Expiry({ expiresAt }: KeyView): ReactNode {
 
 function CreateKey({ onClose }: { onClose(): void }): ReactNode {
   const hasApps = useHasApps();
-  const { streams } = useInstallation();
+  const [app, setApp] = useState("");
+  const streams = useInstallation().appStreams[app || DEFAULT_APP] ?? [];
   const create = useAction(
     (form: FormData) =>
       api.post<{ key: string }>("/api-keys", {
@@ -91,7 +93,7 @@ function CreateKey({ onClose }: { onClose(): void }): ReactNode {
       </fieldset>
       {hasApps && (
         <Field label="App" hint="A key that is bound to an app sends as that app, and sees only its records.">
-          <AppSelect name="app">
+          <AppSelect name="app" value={app} onChange={({ target }) => setApp(target.value)}>
             <option value="">None: it sees every app</option>
           </AppSelect>
         </Field>

@@ -10,6 +10,7 @@ import { useInstallation } from "@/components/shell/installation";
 import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Field, Input, Select, Textarea } from "@/components/ui/field";
 import type { SuppressionView } from "@/lib/ledger/suppression-view";
+import { within } from "@/lib/policy/apps";
 import { REASONS } from "./words";
 
 export const reasonOptions = Object.entries(REASONS).map(([reason, { label }]) => (
@@ -18,13 +19,19 @@ export const reasonOptions = Object.entries(REASONS).map(([reason, { label }]) =
   </option>
 ));
 
+/** An entry covers one app's stream, so each app offers its own. */
 export function StreamOptions(): ReactNode {
+  const apps = Object.entries(useInstallation().appStreams);
   return (
     <>
-      <option value="">Every stream</option>
-      {useInstallation().streams.map((name) => (
-        <option key={name}>{name}</option>
-      ))}
+      <option value="">{apps.length > 1 ? "Every stream of every app" : "Every stream"}</option>
+      {apps.flatMap(([app, streams]) =>
+        streams.map((stream) => (
+          <option key={within(app, stream)} value={within(app, stream)}>
+            {apps.length > 1 ? `${app}/${stream}` : stream}
+          </option>
+        )),
+      )}
     </>
   );
 }
@@ -51,7 +58,7 @@ export function AddSuppression({ onClose }: { onClose(): void }): ReactNode {
       <Field label="Address">
         <Input name="address" inputMode="email" autoComplete="off" required />
       </Field>
-      <div className="grid grid-cols-2 gap-3">
+      <div className="grid gap-3 sm:grid-cols-[2fr_3fr]">
         <Field label="Reason">
           <Select name="reason">{reasonOptions}</Select>
         </Field>

@@ -1,20 +1,18 @@
 "use client";
 
 import { useQuery } from "@tanstack/react-query";
-import { type ReactNode, useRef, useState } from "react";
-import { type ApiError, api, request, withParams } from "@/components/data/api";
-import { useAction, useApi } from "@/components/data/hooks";
+import { type ReactNode, useState } from "react";
+import { type ApiError, type Params, request, withParams } from "@/components/data/api";
 import { useInstallation } from "@/components/shell/installation";
 import { FormDialog } from "@/components/ui/dialog";
 import { Field, Input, Select } from "@/components/ui/field";
 import { Notice } from "@/components/ui/notice";
-import type { Page } from "@/lib/ledger/page";
-import type { BulkLiftView } from "@/lib/operations/suppressions/bulk-lift";
 import type { ImportResult } from "@/lib/operations/suppressions/import";
-import type { ImportRecord } from "@/lib/operations/suppressions/imports";
 import { reasonOptions, StreamOptions } from "./entry-dialogs";
 import { entries, ImportPreview } from "./import-preview";
 import { ImportProgress } from "./imports";
+import { useImport } from "./use-import";
+import { REASONS } from "./words";
 
 interface Choices {
   provider?: string;
@@ -24,49 +22,11 @@ interface Choices {
   reasonColumn?: string;
 }
 
-function upload(file: File | undefined, { provider, ...choices }: Choices, dryRun: boolean, signal: AbortSignal) {
+function upload(file: File | undefined, { provider, ...choices }: Choices, how: Params, signal: AbortSignal) {
   const path = provider
-    ? withParams(`/providers/${provider}/suppressions/import`, { dryRun })
-    : withParams("/suppressions/import", { ...choices, dryRun, name: file?.name });
+    ? withParams(`/providers/${provider}/suppressions/import`, how)
+    : withParams("/suppressions/import", { ...choices, ...how, name: file?.name });
   return request<ImportResult>("POST", path, provider ? undefined : file, undefined, signal);
-}
-
-const listImports = async (): Promise<ImportRecord[]> =>
-  (await api.get<Page<ImportRecord>>("/suppression-imports")).items;
-
-/** One import, which can be watched and called off. Its record is the first with its name that was not there before. */
-function useImport(name: string | undefined, run: (signal: AbortSignal) => Promise<ImportResult>, onClose: () => void) {
-  const started = useRef<{ earlier: string[]; stop: AbortController }>(undefined);
-  const ours = (records: ImportRecord[] = []): ImportRecord | undefined =>
-    records.findLast((record) => record.name === name && started.current?.earlier.includes(record.id) === false);
-  const commit = useAction(
-    async () => {
-      const stop = new AbortController();
-      started.current = { earlier: (await listImports()).map(({ id }) => id), stop };
-      return run(stop.signal);
-    },
-    { inline: true, done: ({ added }) => `Added ${entries(added)}. The Imports tab can undo it.`, onDone: onClose },
-  );
-  const cancel = useAction(
-    async () => {
-      started.current?.stop.abort();
-      const record = ours(await listImports());
-      return record && api.post<BulkLiftView>(`/suppression-imports/${record.id}/undo`, { retry: true });
-    },
-    {
-      inline: true,
-      done: (undone) =>
-        undone?.complaintsKept
-          ? "Cancelled. The complaints that it had added stay until an admin undoes it."
-          : "Cancelled. Nothing of it stays.",
-      onDone: onClose,
-    },
-  );
-  const watched = useApi<Page<ImportRecord>>("/suppression-imports", undefined, {
-    every: 400,
-    enabled: commit.isPending,
-  });
-  return { commit, cancel, record: ours(watched.data?.items) };
 }
 
 /** Previews after every change, so that what is imported is what was shown. */
@@ -79,7 +39,7 @@ export function ImportSuppressions({ onClose }: { onClose(): void }): ReactNode 
   const { provider } = choices;
   const preview = useQuery<ImportResult, ApiError>({
     queryKey: ["import-preview", picked.turn, choices],
-    queryFn: ({ signal }) => upload(file, choices, true, signal),
+    queryFn: ({ signal }) => upload(file, choices, { dryRun: true }, signal),
     enabled: Boolean(provider || file),
     // Reading a large file takes a while, so nothing but a change reads it again.
     staleTime: "static",
@@ -89,8 +49,7 @@ export function ImportSuppressions({ onClose }: { onClose(): void }): ReactNode 
   const known = preview.data?.availableColumns.map(String) ?? preview.error?.candidates;
   if (known && known.length > columns.length) setColumns(known);
   const { commit, cancel, record } = useImport(
-    provider || file?.name,
-    (signal) => upload(file, choices, false, signal),
+    (reference, signal) => upload(file, choices, { reference }, signal),
     onClose,
   );
 
@@ -100,7 +59,12 @@ export function ImportSuppressions({ onClose }: { onClose(): void }): ReactNode 
   });
   const pick = (next: File | undefined): void => {
     setPicked({ file: next, turn: picked.turn + 1 });
-    setChoices({ ...choices, addressColumn: undefined, reasonColumn: undefined });
+    setChoices({
+      ...choices,
+      addressColumn: undefined,
+      reasonColumn: undefined,
+      reason: file ? undefined : choices.reason,
+    });
     setColumns([]);
   };
   const columnOptions = columns.map((name) => (
@@ -157,8 +121,15 @@ export function ImportSuppressions({ onClose }: { onClose(): void }): ReactNode 
               </Field>
             </>
           )}
-          <Field label="Reason for rows that give none">
-            <Select {...control("reason", "manual")}>{reasonOptions}</Select>
+          <Field label="Reason for rows that give none, or an unknown one">
+            <Select {...control("reason")}>
+              <option value="">
+                {preview.error?.code === "unknown_reasons"
+                  ? "Choose one"
+                  : `${REASONS.manual.label}, but ask about unknown ones`}
+              </option>
+              {reasonOptions}
+            </Select>
           </Field>
           <Field label="Stream for rows that give none">
             <Select {...control("stream")}>
@@ -169,7 +140,11 @@ export function ImportSuppressions({ onClose }: { onClose(): void }): ReactNode 
       </fieldset>
       {preview.isFetching && <Notice>Reading the list…</Notice>}
       {preview.error && <Notice tone="bad">{preview.error.message.replace(" as addressColumn", " above")}</Notice>}
-      {isRunning ? <ImportProgress record={record} /> : preview.data && <ImportPreview result={preview.data} />}
+      {isRunning ? (
+        <ImportProgress record={record} isStopping={cancel.isPending} />
+      ) : (
+        preview.data && <ImportPreview result={preview.data} />
+      )}
     </FormDialog>
   );
 }

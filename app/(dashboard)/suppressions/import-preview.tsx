@@ -1,10 +1,9 @@
 import type { ReactNode } from "react";
-import { formatCount, plural } from "@/components/format";
+import { plural } from "@/components/format";
 import { Badge } from "@/components/ui/badge";
 import { type Column, Table } from "@/components/ui/table";
-import { entriesOf } from "@/components/words";
 import type { ImportResult } from "@/lib/operations/suppressions/import";
-import type { SuppressionReason } from "@/lib/policy/vocabulary";
+import { ReasonCounts } from "./reason-counts";
 import { REASONS } from "./words";
 
 export const entries = (count: number): string => plural(count, "entry", "entries");
@@ -39,8 +38,8 @@ function Rows<Row>({ label, rows, columns }: { label: string; rows: Row[]; colum
 }
 
 export function ImportPreview({ result }: { result: ImportResult }): ReactNode {
-  const { added, skipped, causesAdded, addedByReason, problems, problemCount, sample } = result;
-  const repeated = skipped - problemCount - causesAdded;
+  const { added, skipped, causesAdded, inGoodStanding, addedByReason, problems, problemCount, sample } = result;
+  const repeated = skipped - problemCount - causesAdded - inGoodStanding;
   return (
     <div className="overflow-hidden rounded-md border">
       <div role="status" className="grid gap-2 px-4 py-3">
@@ -48,22 +47,15 @@ export function ImportPreview({ result }: { result: ImportResult }): ReactNode {
           <strong className="font-semibold">{entries(added)}</strong> will be added.{" "}
           {causesAdded > 0 &&
             `${plural(causesAdded, "row adds", "rows add")} a cause to an address that is suppressed already. `}
+          {inGoodStanding > 0 && `${plural(inGoodStanding, "row is", "rows are")} in good standing, and passed over. `}
           {repeated > 0 && `${plural(repeated, "row is", "rows are")} repeated or already here. `}
           {problemCount > 0 && `${plural(problemCount, "row")} cannot be used.`}
         </p>
-        {added > 0 && (
-          <p className="flex flex-wrap gap-1.5">
-            {entriesOf(addedByReason as Record<SuppressionReason, number>).map(([reason, count]) => (
-              <Badge key={reason} tone={REASONS[reason].tone}>
-                {REASONS[reason].label}: {formatCount(count)}
-              </Badge>
-            ))}
-          </p>
-        )}
+        <ReasonCounts counts={addedByReason} />
       </div>
       <Rows label="The first rows, as they were read" rows={sample} columns={SAMPLE} />
       <Rows<ImportResult["problems"][number]>
-        label="Rows that cannot be used"
+        label="Lines that are not used"
         rows={problems}
         columns={[LINE, { header: "Why it is skipped", cell: ({ message }) => message }]}
       />

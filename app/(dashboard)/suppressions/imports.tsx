@@ -26,7 +26,13 @@ function tellProgress({ readRows, totalRows }: ImportRecord): string {
 }
 
 /** Without a record, the file is still being sent and checked. */
-export function ImportProgress({ record }: { record: ImportRecord | undefined }): ReactNode {
+export function ImportProgress({
+  record,
+  isStopping,
+}: {
+  record: ImportRecord | undefined;
+  isStopping: boolean;
+}): ReactNode {
   return (
     <div role="status" className="grid gap-2">
       <p>{record ? `Imported ${tellProgress(record)}…` : "Checking the whole list first…"}</p>
@@ -36,7 +42,11 @@ export function ImportProgress({ record }: { record: ImportRecord | undefined })
         value={record?.totalRows ? record.readRows : undefined}
         max={record?.totalRows ?? undefined}
       />
-      <p className="text-muted text-xs">Cancel stops it, and takes back what it has added.</p>
+      <p className="text-muted text-xs">
+        {isStopping
+          ? "Stopping it, and taking back what it has added…"
+          : "Cancel stops it, and takes back what it has added."}
+      </p>
     </div>
   );
 }
@@ -87,6 +97,7 @@ export function Imports({ onUndone }: { onUndone(bulkLiftId: string | null): voi
       {undoing && (
         <BulkLift
           title={`Undo the import of “${nameOf(undoing)}”`}
+          description="It takes back the causes that this import added. No provider's own list changes."
           path={`/suppression-imports/${undoing.id}/undo`}
           onStarted={onUndone}
           onClose={() => setUndoing(undefined)}

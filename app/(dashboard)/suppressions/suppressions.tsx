@@ -74,7 +74,7 @@ function Cause({ source, messageId, diagnostic, causes }: SuppressionView): Reac
 
 function AtProviders({ providerLifts, liftingAtProviders }: SuppressionView): ReactNode {
   const kept = providerLifts.filter(({ lifted }) => !lifted);
-  if (!liftingAtProviders && providerLifts.length === 0) return <span className="text-muted">No list to change</span>;
+  if (!liftingAtProviders && providerLifts.length === 0) return <span className="text-muted">No list was changed</span>;
   return (
     <div className="max-w-xs">
       {liftingAtProviders ? (
@@ -228,6 +228,7 @@ export function SuppressionsPage(): ReactNode {
       {dialog === "bulk" && (
         <BulkLift
           title="Lift in bulk"
+          description="Only the causes that match are lifted: here at once, then at each provider."
           path="/bulk-lifts"
           filter={ticks.ids.size > 0 ? { ...filter, ids: [...ticks.ids] } : filter}
           onStarted={setBulkLiftId}

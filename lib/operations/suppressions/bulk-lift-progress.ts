@@ -12,7 +12,7 @@ export const bulkLiftProgressView = z.object({
   id: z.uuid(),
   state: z.enum(["running", "done"]),
   lifted: z.int(),
-  liftedAtProviders: z.int(),
+  liftedAtProviders: z.int().describe("0 for the undo of an import, which changes no provider's list."),
   keptByProviders: z.int().describe("A provider still lists these, so what they blocked is not retried."),
   bulkActionIds: z.array(z.uuid()).describe("The bulk actions that retry the blocked messages."),
   retries: z.object({ waiting: z.int(), done: z.int(), skipped: z.int() }).describe("Of those actions together."),
@@ -39,7 +39,9 @@ export async function bulkLiftProgress(ctx: Context, id: string): Promise<BulkLi
         .select({
           bulkActionIds: bulkLifts.bulkActionIds,
           lifted: count(lifts.id),
-          liftedAtProviders: among(sql`${lifts.dueAt} is null and not ${KEPT_BY_A_PROVIDER}`),
+          liftedAtProviders: among(
+            sql`${lifts.dueAt} is null and ${lifts.providers} <> '[]' and not ${KEPT_BY_A_PROVIDER}`,
+          ),
           keptByProviders: among(sql`${lifts.dueAt} is null and ${KEPT_BY_A_PROVIDER}`),
           waiting: among(sql`${lifts.dueAt} is not null or ${lifts.retryWaiting}`),
         })

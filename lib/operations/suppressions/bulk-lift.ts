@@ -10,7 +10,9 @@ import { noteInput } from "@/lib/base/parse";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
 import { openSelection, saveSelection, selectionInput, selectionView } from "@/lib/ledger/selection";
-import { causesOf } from "@/lib/policy/suppression";
+import { suppressionReason } from "@/lib/ledger/suppression-view";
+import { type Cause, causesOf, OPT_OUTS } from "@/lib/policy/suppression";
+import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { blockedBy, freedBy } from "./blocked";
 import { matching, matchingCauses, STATES, suppressionFilter } from "./filter";
 import { LARGE_LIFT } from "./large-lift";
@@ -37,7 +39,11 @@ export const bulkLiftView = z.object({
   id: z.uuid().nullable().describe("Null for a dry run, and if nothing matched."),
   lifted: z.int().describe("Entries that no longer stand."),
   keptForOtherCauses: z.int().describe("Entries that lose the causes which match, and go on standing for others."),
-  complaintsKept: z.int().describe("Entries that matched, but that only an admin may lift."),
+  byReason: z.partialRecord(suppressionReason, z.int()).describe("The causes that it lifts."),
+  complaintsKept: z
+    .int()
+    .describe("Entries whose complaint matched and stays: the filter does not name it, or the caller is no admin."),
+  unsubscribesKept: z.int().describe("Entries whose unsubscribe matched and stays: the filter does not name it."),
   changed: z.int().describe("Entries of the selection that have changed since, and are left as they are."),
   blockedMessages: z.int(),
   selection: selectionView,
@@ -47,44 +53,63 @@ export type BulkLiftView = z.output<typeof bulkLiftView>;
 interface Match {
   id: string;
   version: number;
+  /** The reasons of the matching causes that are lifted, and of those that are spared. */
+  going: SuppressionReason[];
+  spared: SuppressionReason[];
   isWhole: boolean;
-  isBarred: boolean;
 }
+
+/** A person's own "no" is lifted only by a filter that names it: by its reason, its import or its entry's id. */
+function sparedReasons(ctx: Context, { reason, importId, ids }: Input["filter"]): readonly SuppressionReason[] {
+  if (!(reason || importId || ids)) return OPT_OUTS;
+  return mayLiftComplaints(ctx) ? [] : ["complaint"];
+}
+
+/** An import told neither the app nor a provider of its entries, so taking them back tells neither. */
+const isUndo = ({ filter }: Input): boolean => filter.importId !== undefined;
 
 /** The standing entries with a cause that matches. With a selection, those of it that have not changed. */
 async function findMatches(ctx: Context, { filter, selection }: Input): Promise<{ matches: Match[]; changed: number }> {
   const selected = selection ? await openSelection(ctx, "suppressions", selection) : undefined;
   const within =
     selected && sql`(${suppressions.id}, ${suppressions.version}) in (select id, version from ${selected})`;
-  const complaint = filter.reason ?? "complaint";
-  const isBarred =
-    mayLiftComplaints(ctx) || complaint !== "complaint" ? undefined : matching(ctx, { ...filter, reason: complaint });
-  const matches = await ctx.db
+  const rows = await ctx.db
     .select({
       id: suppressions.id,
       version: suppressions.version,
-      isWhole: sql<boolean>`causes is null or (cardinality(${matchingCauses(filter)}) = jsonb_array_length(causes)
-        and causes -> 0 ->> 'reason' = ${suppressions}.reason)`,
-      isBarred: sql<boolean>`coalesce(${isBarred ?? sql`false`}, false)`,
+      reasons: sql<SuppressionReason[]>`case when causes is null then array[reason]
+        else array(select causes -> (place - 1) ->> 'reason' from unnest(${matchingCauses(filter)}) as place) end`,
+      causeCount: sql<number>`coalesce(jsonb_array_length(causes) + (causes -> 0 ->> 'reason' <> reason)::int, 1)`,
     })
     .from(suppressions)
     .where(and(STATES.standing, matching(ctx, filter), filter.ids && anyId(suppressions.id, filter.ids), within))
     .orderBy(suppressions.id);
+  const sparing = sparedReasons(ctx, filter);
+  const matches = rows.map(({ id, version, reasons, causeCount }): Match => {
+    const going = reasons.filter((reason) => !sparing.includes(reason));
+    const spared = reasons.filter((reason) => sparing.includes(reason));
+    return { id, version, going, spared, isWhole: going.length === causeCount };
+  });
   return { matches, changed: selected ? (await ctx.db.$count(selected)) - matches.length : 0 };
 }
 
 const idsOf = (rows: readonly { id: string }[]): string[] => rows.map(({ id }) => id);
+const losesACause = ({ going }: Match): boolean => going.length > 0;
 
 async function count(ctx: Context, matches: readonly Match[], changed: number): Promise<BulkLiftView> {
-  const liftable = matches.filter(({ isBarred }) => !isBarred);
-  const whole = liftable.filter(({ isWhole }) => isWhole);
+  const whole = matches.filter(({ isWhole }) => isWhole);
   const blocked = blockedBy(ctx, anyId(suppressions.id, idsOf(whole))).as("blocked");
   const [messages] = await ctx.db.select({ count: countDistinct(blocked.id) }).from(blocked);
+  const byReason: BulkLiftView["byReason"] = {};
+  for (const { going } of matches) for (const reason of going) byReason[reason] = (byReason[reason] ?? 0) + 1;
+  const keeping = (reason: SuppressionReason): number => matches.filter(({ spared }) => spared.includes(reason)).length;
   return {
     id: null,
     lifted: whole.length,
-    keptForOtherCauses: liftable.length - whole.length,
-    complaintsKept: matches.length - liftable.length,
+    keptForOtherCauses: matches.filter(losesACause).length - whole.length,
+    byReason,
+    complaintsKept: keeping("complaint"),
+    unsubscribesKept: keeping("unsubscribe"),
     changed,
     blockedMessages: messages?.count ?? 0,
     selection: null,
@@ -101,17 +126,19 @@ async function liftBatch(tx: Context, bulkLiftId: string, batch: readonly Match[
     .where(and(anyId(suppressions.id, idsOf(batch)), STATES.standing))
     .orderBy(suppressions.id)
     .for("update");
+  const sparing = sparedReasons(tx, filter);
   const lift = locked
     .filter(({ entry }) => entry.version === versions.get(entry.id))
     .map(({ entry, places }) => {
-      const going = places.map((place) => entry.causes?.[place - 1]);
-      return { entry, keeping: entry.causes ? causesOf(entry).filter((cause) => !going.includes(cause)) : [] };
+      const matched = places.map((place) => entry.causes?.[place - 1]);
+      const stays = (cause: Cause): boolean => !matched.includes(cause) || sparing.includes(cause.reason);
+      return { entry, keeping: entry.causes ? causesOf(entry).filter(stays) : [] };
     });
-  await apply(tx, { lift, quiet: filter.importId !== undefined });
+  await apply(tx, { lift, quiet: isUndo(input) });
 
   const ids = (whole: boolean): string[] =>
     lift.filter(({ keeping }) => (keeping.length === 0) === whole).map(({ entry }) => entry.id);
-  await queueProviderLifts(tx, ids(true), { bulkLiftId, retry });
+  await queueProviderLifts(tx, ids(true), { bulkLiftId, retry, atProviders: !isUndo(input) });
   await apply(tx, {
     audit: ids(false).map((subjectId) => ({ action: "suppression.lift_cause", subjectId, detail: { bulkLiftId } })),
   });
@@ -138,7 +165,7 @@ export async function bulkLift(ctx: Context, input: Input): Promise<BulkLiftView
   return transact(ctx, async (tx) => {
     const { actor, clock, db } = tx;
     const { matches, changed } = await findMatches(tx, input);
-    const liftable = matches.filter(({ isBarred }) => !isBarred);
+    const liftable = matches.filter(losesACause);
     if (liftable.length === 0) return count(tx, matches, changed);
 
     const id = newId(clock.now());
@@ -149,13 +176,13 @@ export async function bulkLift(ctx: Context, input: Input): Promise<BulkLiftView
       actorId: actor.id,
       actorName: actor.name,
       bulkActionIds: [],
-      listsToRead: liftable.length > LARGE_LIFT,
+      listsToRead: !isUndo(input) && liftable.length > LARGE_LIFT,
     });
     const taken: Match[] = [];
     for (let start = 0; start < liftable.length; start += BATCH)
       taken.push(...(await liftBatch(tx, id, liftable.slice(start, start + BATCH), input)));
-    const barred = matches.filter(({ isBarred }) => isBarred);
-    const result = await count(tx, taken.concat(barred), changed + liftable.length - taken.length);
+    const spared = matches.filter((match) => !losesACause(match));
+    const result = await count(tx, taken.concat(spared), changed + liftable.length - taken.length);
     const audit = [
       { action: "suppression.bulk_lift", subjectId: id, note: input.note, detail: detailOf(input, result) },
     ];

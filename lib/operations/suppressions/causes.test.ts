@@ -58,6 +58,82 @@ describe.each([false, true])("embedded: %s", (embedded) => {
   });
 });
 
+test.each([
+  ["a file", 3, "/suppressions/import"],
+  ["a large file", 300, "/suppressions/import"],
+  ["a provider's list", 3, "/providers/main/suppressions/import"],
+])("the undo of %s changes no provider's list", async (_, count, path) => {
+  const world = await worldForTest();
+  const people = Array.from({ length: count }, (_, index) => `person${index}@example.com`);
+  const listed = people.slice(0, 3);
+  for (const [index, reason] of ["invalid_recipient", "unsubscribe", "complaint"].entries())
+    world.fake.suppressions.add(people[index], reason);
+  const wrong = (await world.post(path, people.join("\n"))).body;
+  await world.send(people[1]);
+  const { id } = await undo(world, wrong, { retry: true });
+  await finish(world);
+  expect(listed.filter((address) => world.fake.suppressions.has(address))).toEqual(listed);
+  expect(arrived(world)).toEqual([]);
+  const progress = (await world.get(`/bulk-lifts/${id}`)).body;
+  expect(progress).toMatchObject({ state: "done", lifted: count, liftedAtProviders: 0, retries: { done: 1 } });
+});
+
+test("the undo of one provider's list leaves what another's list added", async () => {
+  const world = await worldForTest({ fakes: { main: {}, spare: {} } });
+  for (const fake of Object.values(world.fakes)) fake.suppressions.add("ann@example.com", "invalid_recipient");
+  const read = async (name) => (await world.post(`/providers/${name}/suppressions/import`)).body;
+  const [first] = [await read("main"), await read("spare")];
+  expect(await undo(world, first)).toMatchObject({ lifted: 0, keptForOtherCauses: 1 });
+});
+
+test("a bulk lift leaves a complaint and an unsubscribe, and says so, unless its filter names them", async () => {
+  const world = await worldForTest();
+  const rows = ["ann,bounce", "bob,spam", "cy,unsubscribed", "di,bounce", "di,unsubscribed", "eve,manual"];
+  const imported = await upload(world, rows.map((row) => row.replace(",", "@example.com,")).join("\n"));
+  for (const name of ["ann", "bob", "cy", "di"]) await world.send(`${name}@example.com`);
+  const lift = async (filter, more = {}) => (await world.post("/bulk-lifts", { filter, retry: true, ...more })).body;
+  const preview = async (filter) => (await lift(filter, { dryRun: true })).byReason;
+  const sparing = { invalid_recipient: 2, manual: 1 };
+  for (const filter of [{ domain: "example.com" }, { source: "import" }, { since: iso(0) }])
+    expect(await preview(filter)).toEqual(sparing);
+  expect(await preview({ address: "cy@example.com" })).toEqual({});
+  const ids = (await world.get("/suppressions")).body.items.map(({ id }) => id);
+  for (const filter of [{ ids }, { importId: imported.id }])
+    expect(await preview(filter)).toEqual({ ...sparing, complaint: 1, unsubscribe: 2 });
+
+  const { selection } = await lift({ domain: "example.com" }, { dryRun: true });
+  expect(await lift({ domain: "example.com" }, { selection })).toMatchObject({
+    lifted: 2,
+    keptForOtherCauses: 1,
+    byReason: sparing,
+    complaintsKept: 1,
+    unsubscribesKept: 2,
+    changed: 0,
+  });
+  await finish(world);
+  expect(arrived(world)).toEqual(["ann"]);
+  expect(await standing(world)).toEqual(["b: complaint/import", "c: unsubscribe/import", "d: unsubscribe/import"]);
+  expect(await lift({ reason: "unsubscribe" })).toMatchObject({ lifted: 2, byReason: { unsubscribe: 2 } });
+});
+
+test.each([
+  ["postmark", "unsubscribe", null],
+  ["sendgrid", "unsubscribe", [{ email: "ann@example.com" }]],
+  ["mailgun", "complaint", { address: "ann@example.com" }],
+])("lifting a bounce at %s leaves the %s that it lists", async (type, reason, alsoBounced) => {
+  const world = await worldForTest({ fakes: { main: { type } } });
+  await upload(world, "ann@example.com,bounce");
+  world.fake.suppressions.add("ann@example.com", reason);
+  world.fake.respondToReads(({ path }) =>
+    path.includes("/bounces/") ? { status: 200, body: JSON.stringify(alsoBounced) } : undefined,
+  );
+  await world.send("ann@example.com");
+  const { id } = (await world.post("/bulk-lifts", { filter: { domain: "example.com" }, retry: true })).body;
+  await finish(world);
+  expect((await world.get(`/bulk-lifts/${id}`)).body).toMatchObject({ keptByProviders: 1 });
+  expect([world.fake.suppressions.has("ann@example.com"), arrived(world)]).toEqual([true, []]);
+});
+
 test("a bulk lift takes the causes that match, of the entries that its preview counted, once", async () => {
   const world = await worldForTest();
   const add = (name, reason) => world.post("/suppressions", { address: `${name}@example.com`, reason });
@@ -189,12 +265,12 @@ test.each([
 ])("a large lift frees blocked mail at once: it %s", async (_, lists) => {
   const world = await worldForTest();
   const people = Array.from({ length: 3000 }, (_, index) => `person${index}@example.com`);
-  const wrong = await upload(world, people.join("\n"));
+  await upload(world, people.join("\n"));
   for (const address of [people[1500], people[2999]]) await world.send(address);
   for (const address of [people[7], people[2999]]) world.fake.suppressions.add(address, "invalid_recipient");
   if (!lists)
     world.fake.respondToReads(({ path }) => (path.includes("/list") ? { status: 503, body: "down" } : undefined));
-  const { id } = await undo(world, wrong, { retry: true });
+  const { id } = (await world.post("/bulk-lifts", { filter: { domain: "example.com" }, retry: true })).body;
 
   await runLifts(world.ctx, world.limits(2000));
   await world.runBulk();

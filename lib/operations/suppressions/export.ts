@@ -1,10 +1,11 @@
 import { stringify } from "csv-stringify/sync";
 import { and, gt, isNotNull, type SQL } from "drizzle-orm";
 import type { z } from "zod";
-import { suppressions } from "@/db/schema/suppressions";
+import { type SuppressionRow, suppressions } from "@/db/schema/suppressions";
 import { firstIdAt } from "@/lib/base/ids";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
+import { causesOf } from "@/lib/policy/suppression";
 import { guardCell } from "./cells";
 import { type listFilter, matching, STATES } from "./filter";
 
@@ -16,19 +17,24 @@ const csv = (rows: string[][]): string =>
     { quoted_match: /[;\t]/ },
   );
 
+/** A row for each of an entry's reasons, since a weaker one can block more: a manual block stops a sign-up too. */
+function rowsOf({ vault }: Context, entry: SuppressionRow): string[][] {
+  if (!entry.address) return [];
+  const address = vault.open(entry.address);
+  return causesOf(entry)
+    .filter((cause, place, causes) => causes.findIndex(({ reason }) => reason === cause.reason) === place)
+    .map(({ reason, diagnostic }) => [address, reason, entry.stream ?? "", diagnostic ?? ""]);
+}
+
 async function* lines(ctx: Context, exportable: SQL | undefined): AsyncGenerator<string> {
   yield csv([["address", "reason", "stream", "diagnostic"]]);
   let after: string | undefined = firstIdAt(0);
   while (after) {
     const where = and(exportable, gt(suppressions.id, after));
-    const rows: (typeof suppressions.$inferSelect)[] = await report(ctx, ({ db }) =>
+    const rows: SuppressionRow[] = await report(ctx, ({ db }) =>
       db.select().from(suppressions).where(where).orderBy(suppressions.id).limit(PAGE),
     );
-    yield csv(
-      rows.flatMap(({ address, reason, stream, diagnostic }) =>
-        address ? [[ctx.vault.open(address), reason, stream ?? "", diagnostic ?? ""]] : [],
-      ),
-    );
+    yield csv(rows.flatMap((row) => rowsOf(ctx, row)));
     after = rows[PAGE - 1]?.id;
   }
 }

@@ -11,11 +11,14 @@ const domainInput = textInput(255)
   .transform((text) => domainToASCII(text.trim().replace(/^@/, "")))
   .refine((domain) => domain !== "", "must be a domain, such as example.com");
 
+/** As an entry names it, so with room for `app/stream`. */
+export const streamInput = textInput(129).min(1);
+
 export const suppressionFilter = z.strictObject({
   address: addressInput.optional(),
   reason: suppressionReason.optional(),
   source: suppressionSource.optional(),
-  stream: textInput(64).min(1).optional(),
+  stream: streamInput.optional(),
   domain: domainInput.optional(),
   diagnostic: textInput(200).trim().min(1).optional().describe("Text that the diagnostic holds, in any case."),
   importId: z.guid().optional(),

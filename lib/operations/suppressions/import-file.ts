@@ -1,21 +1,27 @@
-import { createHash } from "node:crypto";
-import { z } from "zod";
+import type { z } from "zod";
 import { Problem } from "@/lib/base/errors";
-import { flagInput, textInput } from "@/lib/base/parse";
-import { redact } from "@/lib/base/redact";
+import { textInput } from "@/lib/base/parse";
+import { redact, storableText } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
 import { suppressionReason } from "@/lib/ledger/suppression-view";
 import { streamFault } from "./add";
-import { type ImportResult, importList, type ReadLine, stopIfGone } from "./import";
+import { streamInput } from "./filter";
+import { type ImportResult, importChoices, importList, type ReadLine, stopIfGone } from "./import";
+import { ListDigest } from "./list-digest";
 import { type ListFile, openList } from "./read-list";
+import { problem } from "./read-reason";
 import { readRow } from "./read-row";
+
+/** How many of the words that were not understood a refusal names. */
+const MOST_WORDS = 10;
 
 const column = textInput(200).trim().min(1).optional();
 
-export const importQuery = z.strictObject({
-  dryRun: flagInput,
-  reason: suppressionReason.default("manual").describe("For rows that give none."),
-  stream: textInput(64).min(1).optional().describe("For rows that give none. Without it they cover every stream."),
+export const importQuery = importChoices.extend({
+  reason: suppressionReason
+    .optional()
+    .describe("For rows that give none, which are otherwise `manual`, and for rows whose word is not understood."),
+  stream: streamInput.optional().describe("For rows that give none. Without it they cover every stream."),
   addressColumn: column.describe("A header's name, or a number from 1."),
   reasonColumn: column.describe("Likewise. `0` reads no reason from the file."),
   name: textInput(300).optional().describe("The file's name, for the list of imports."),
@@ -25,28 +31,47 @@ type Query = z.output<typeof importQuery>;
 async function* linesOf(ctx: Context, file: ListFile, defaults: Query): AsyncGenerator<ReadLine[]> {
   for await (const rows of file.rows()) {
     yield rows.map(({ line, row }) => {
-      const entry = typeof row === "string" ? row : readRow(row, defaults);
-      return { line, entry: (typeof entry !== "string" && streamFault(ctx, entry.stream)) || entry };
+      const entry = "skip" in row ? row : readRow(row, defaults);
+      const fault = "skip" in entry ? null : streamFault(ctx, entry.stream);
+      return { line, entry: fault ? problem(fault) : entry };
     });
   }
 }
 
-/** Reads the file to its end before anything is written, so that one which breaks off imports nothing. */
+/** Takes each word with the line where it first stands. */
+function unknownReasons(words: ReadonlyMap<string, number>): Problem {
+  const named = [...words].slice(0, MOST_WORDS).map(([word, line]) => `"${word}" (line ${line})`);
+  const more = words.size > MOST_WORDS ? " and more" : "";
+  return new Problem(
+    "unknown_reasons",
+    `The file gives reasons that are not understood: ${named.join(", ")}${more}. Nothing was imported. Choose the reason that those rows take, or take them out.`,
+    { field: "reason" },
+  );
+}
+
+/** Reads the file to its end before anything is written, so that one which breaks off or is unclear imports nothing. */
 async function survey(
   ctx: Context,
   file: ListFile,
+  query: Query,
   signal?: AbortSignal,
 ): Promise<{ digest: string; totalRows: number }> {
-  const addresses = createHash("sha256");
+  const addresses = new ListDigest();
+  const unknown = new Map<string, number>();
   let totalRows = 0;
-  for await (const rows of file.rows()) {
+  for await (const lines of linesOf(ctx, file, query)) {
     stopIfGone(signal);
-    totalRows += rows.length;
-    addresses.update(
-      rows.map(({ row }) => (typeof row === "string" ? "" : `${row.address?.toLowerCase()}\n`)).join(""),
-    );
+    for (const { line, entry } of lines) {
+      if (!("skip" in entry && entry.skip === "title")) totalRows++;
+      if ("skip" in entry) continue;
+      addresses.add(entry.address.folded);
+      if (!entry.unknownWord || query.reason || unknown.size > MOST_WORDS) continue;
+      const word = storableText(redact(entry.unknownWord.slice(0, 1000)), 60);
+      if (!unknown.has(word)) unknown.set(word, line);
+    }
   }
-  return { digest: ctx.vault.hash("content", addresses.digest("base64")), totalRows };
+  if (unknown.size > 0) throw unknownReasons(unknown);
+  return { digest: ctx.vault.hash("content", addresses.digest()), totalRows };
 }
 
 export async function importFile(
@@ -62,9 +87,9 @@ export async function importFile(
   const list = {
     source: "import",
     name,
-    ...(await survey(ctx, file, signal)),
+    ...(await survey(ctx, file, query, signal)),
     lines: linesOf(ctx, file, query),
   } as const;
-  const result = await importList(ctx, list, { dryRun: query.dryRun, signal });
+  const result = await importList(ctx, list, { ...query, signal });
   return { ...result, columns: file.columns, availableColumns: file.availableColumns };
 }

@@ -5,6 +5,7 @@ import type { Context } from "@/lib/ledger/context";
 import { isReadError, type Provider } from "@/lib/providers/provider";
 import { type ImportOptions, type ImportResult, importList, type ReadLine } from "./import";
 import { listRateLimiter } from "./rate-limiter";
+import { problem } from "./read-reason";
 
 async function* linesAt(ctx: Context, provider: Provider): AsyncGenerator<ReadLine[]> {
   let line = 0;
@@ -12,7 +13,9 @@ async function* linesAt(ctx: Context, provider: Provider): AsyncGenerator<ReadLi
     for await (const listed of provider.suppressions?.list(listRateLimiter(ctx, provider)) ?? []) {
       const address = parseAddress(listed.address);
       const { reason, diagnostic } = listed;
-      const entry = address ? { address, reason, diagnostic, stream: null } : "This is not one usable email address.";
+      const entry = address
+        ? { address, reason, diagnostic, stream: null }
+        : problem("This is not one usable email address.");
       yield [{ line: ++line, entry }];
     }
   } catch (error) {

@@ -58,6 +58,9 @@ test.each([
   ["on one line", "ann@example.com, bob@example.com"],
   ["with tabs and other columns", "Name\tE-Mail Address\nDoe, Ann\tann@example.com\nBob\tbob@example.com"],
   ["as JSON", '["ann@example.com", {"email": "bob@example.com"}]'],
+  ["as JSON Lines", '{"email": "ann@example.com", "tags": ["a"]}\r\n\r\n{"email": "bob@example.com"}\r\n'],
+  ["as pages of JSON", '{"items": [{"email": "ann@example.com"}]}\n{"items": [{"email": "bob@example.com"}]}'],
+  ["as JSON with an entry a line", '{"items": [\n{"email": "ann@example.com"},\n{"email": "bob@example.com"}\n]}'],
   ["in UTF-16", Buffer.from("\uFEFFemail\r\nann@example.com\r\nbob@example.com\r\n", "utf16le")],
 ])("a plain list %s", async (_, file) => {
   expect(await upload(file)).toMatchObject({ added: 2, skipped: 0 });
@@ -87,6 +90,11 @@ const many = (count) => Array.from({ length: count }, (_, index) => `person${ind
 test.each([
   ["an unclosed quote", `email\n${many(4100)}\n"bob@example.com\ncy@example.com`, "line 4102"],
   ["a quote that only a later row closes", 'email,reason\nann@example.com,"gone\nbob@example.com,"gone"\n', "line 2"],
+  [
+    "a quote that is still open after megabytes",
+    `email\n"${many(100_000)}`,
+    "line 2 opens a quote and does not close it, or",
+  ],
   ["broken JSON", '{"Suppressions": [', "not valid JSON"],
   ["no addresses", "name,city\nAnn,Oslo", "holds no addresses"],
   ["nothing", "", "holds no addresses"],
@@ -94,6 +102,52 @@ test.each([
 ])("a file with %s is refused whole", async (_, file, cause) => {
   expect(await upload(file)).toMatchObject({ status: 422, detail: expect.stringContaining(cause) });
   expect(await entries()).toEqual([]);
+});
+
+test("SES's JSON Lines are read with their reasons, and a broken line is reported", async () => {
+  const line = (name, reason) => JSON.stringify({ emailAddress: `${name}@example.com`, reason });
+  expect(await upload(line("ann", "COMPLAINT"))).toMatchObject({ addedByReason: { complaint: 1 } });
+  const file = ['{"emailAddress": "bob@exam', line("cy", "BOUNCE"), "", "]", line("di", "COMPLAINT")].join("\n");
+  expect(await upload(file)).toMatchObject({
+    addedByReason: { invalid_recipient: 1, complaint: 1 },
+    problems: [{ line: 1 }, { line: 4 }],
+  });
+});
+
+test.each([
+  ["ann at example.com\nbob@example.com", 1],
+  ["ann.example.com,Ann\nbob@example.com,Bob", 1],
+  ["ann @example.com\nbob@example.com", 1],
+  ["not-an-address\nbob@example.com", 1],
+  ["Ann Doe,bounce\nbob@example.com,bounce", 1],
+  ["Ann Doe\nbob@example.com", 0],
+  ["unknown,Ann\nbob@example.com,Bob", 0],
+])("the first line of %j is not dropped in silence", async (file, skipped) => {
+  expect(await upload(file)).toMatchObject({ added: 1, skipped, problems: [{ line: 1 }] });
+});
+
+test("the same list in another order, or with repeats, adds nothing", async () => {
+  const people = many(1500).split("\n");
+  await upload(people.join("\n"));
+  expect(await upload(["email", ...people.toReversed(), people[0]].join("\n"))).toMatchObject({ causesAdded: 0 });
+  expect(await upload(people.slice(1).join("\n"))).toMatchObject({ added: 0, causesAdded: 1499 });
+});
+
+test("an export keeps each of an entry's reasons", async () => {
+  for (const reason of ["manual", "unsubscribe"])
+    await world.post("/suppressions", { address: "ann@example.com", reason, note: `Noted as ${reason}` });
+  const file = await exported();
+  await clear();
+  await upload(file);
+  expect(await exported()).toBe(file);
+  expect((await world.verify("ann@example.com")).delivery.reason).toBe("suppressed");
+});
+
+test("an import is known by its reference, though its name is hidden", async () => {
+  const reference = crypto.randomUUID();
+  const { id } = await upload("ann@example.com", `?name=for+bo@team.example.csv&reference=${reference}`);
+  const [record] = (await world.get("/suppression-imports")).body.items;
+  expect(record).toMatchObject({ id, reference, name: "for ***@team.example.csv" });
 });
 
 test("a preview counts what the import then does, across batches, and stores nothing", async () => {

@@ -6,6 +6,7 @@ import { type ImportRow, type SuppressionRow, suppressionImports, suppressions }
 import { maskAddress } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
 import { newId } from "@/lib/base/ids";
+import { flagInput } from "@/lib/base/parse";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { suppressionReason } from "@/lib/ledger/suppression-view";
@@ -13,6 +14,7 @@ import { type NewSuppression, type StoredAddress, storedAddress } from "@/lib/le
 import { type Cause, causesOf, repeats } from "@/lib/policy/suppression";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { STATES } from "./filter";
+import type { Skip } from "./read-reason";
 import type { ListEntry } from "./read-row";
 
 /** Small enough that a request which arrives meanwhile waits for tens of milliseconds. */
@@ -26,11 +28,20 @@ export const importView = z
   .object({
     id: z.uuid().nullable().describe("Null for a dry run."),
     added: z.int(),
-    skipped: z.int().describe("Rows that added no entry: problems, repeats, and entries that were already there."),
+    skipped: z
+      .int()
+      .describe(
+        "Rows that added no entry: problems, those in good standing, repeats, and entries that were already there.",
+      ),
     causesAdded: z.int().describe("Of the skipped, those kept as a further cause of an entry that was there."),
+    inGoodStanding: z.int().describe("Of the skipped, those with a status such as `subscribed` or `active`."),
     addedByReason: z.partialRecord(suppressionReason, z.int()),
     problemCount: z.int(),
-    problems: z.array(z.object({ line: z.int(), message: z.string() })).describe("The first 1,000."),
+    problems: z
+      .array(z.object({ line: z.int(), message: z.string() }))
+      .describe(
+        "The first 1,000. A line that was guessed to be a title or a header is listed too, and counts as no row.",
+      ),
     columns: z
       .object({ address: columnName.nullable(), reason: columnName.nullable() })
       .describe("The columns that were read: a header's name, or a number from 1."),
@@ -53,15 +64,22 @@ export type ImportResult = z.output<typeof importView>;
 /** A row's entry, or why it stands for none. */
 export interface ReadLine {
   line: number;
-  entry: ListEntry | string;
+  entry: ListEntry | Skip;
 }
 
 export interface List extends Pick<ImportRow, "source" | "name" | "digest" | "totalRows"> {
   lines: AsyncIterable<ReadLine[]>;
 }
 
-export interface ImportOptions {
-  dryRun: boolean;
+export const importChoices = z.strictObject({
+  dryRun: flagInput,
+  reference: z
+    .guid()
+    .optional()
+    .describe("A UUID of your own, by which to know it in the list of imports while it runs."),
+});
+
+export interface ImportOptions extends z.output<typeof importChoices> {
   /** Aborts when the caller has gone. */
   signal?: AbortSignal;
 }
@@ -143,15 +161,19 @@ async function store(
 }
 
 function note({ result, list }: Run, { line, entry }: ReadLine): void {
-  const [read, problem] = typeof entry === "string" ? [null, entry] : [entry, null];
+  const [read, skip] = "skip" in entry ? [null, entry] : [entry, null];
+  if (skip && skip.skip !== "subscribed" && result.problems.length < MOST_PROBLEMS)
+    result.problems.push({ line, message: skip.message });
+  if (skip?.skip === "title") return;
   if (result.sample.length < SAMPLE_ROWS) {
     // The caller has the file, but may not see the addresses that a provider holds.
     const address = read && (list.source === "provider" ? maskAddress(read.address.folded) : read.address.folded);
+    const problem = skip?.message ?? null;
     result.sample.push({ line, address, reason: read?.reason ?? null, stream: read?.stream ?? null, problem });
   }
-  if (problem === null) return;
+  if (!skip) return;
   result.skipped++;
-  if (++result.problemCount <= MOST_PROBLEMS) result.problems.push({ line, message: problem });
+  result[skip.skip === "problem" ? "problemCount" : "inGoodStanding"]++;
 }
 
 export function stopIfGone(signal: AbortSignal | undefined): void {
@@ -171,7 +193,7 @@ async function readThrough(ctx: Context, run: Run, { dryRun, signal }: ImportOpt
     for await (const lines of run.list.lines) {
       for (const read of lines) {
         note(run, read);
-        if (typeof read.entry !== "string") batch.push(entryOf(ctx, run, read.entry));
+        if (!("skip" in read.entry)) batch.push(entryOf(ctx, run, read.entry));
       }
       count += lines.length;
       if (count < BATCH) continue;
@@ -189,13 +211,13 @@ async function readThrough(ctx: Context, run: Run, { dryRun, signal }: ImportOpt
   await finish(batch, "done");
 }
 
-function begin(ctx: Context, { id, list: { lines, ...list } }: Run): Promise<void> {
+function begin(ctx: Context, { id, list: { lines, ...list } }: Run, reference?: string): Promise<void> {
   return transact(ctx, async (tx) => {
     const now = tx.clock.now();
     const progress = { state: "running", progressedAt: now, added: 0, causesAdded: 0, skipped: 0 } as const;
     await tx.db
       .insert(suppressionImports)
-      .values({ id, createdAt: now, actorName: tx.actor.name, ...list, ...progress });
+      .values({ id, createdAt: now, actorName: tx.actor.name, reference, ...list, ...progress });
     const detail = { source: list.source, rows: list.totalRows };
     await apply(tx, { audit: [{ action: "suppression.import", subjectId: id, detail }] });
   });
@@ -213,6 +235,7 @@ export async function importList(ctx: Context, list: List, options: ImportOption
     added: 0,
     skipped: 0,
     causesAdded: 0,
+    inGoodStanding: 0,
     addedByReason: {},
     problemCount: 0,
     problems: [],
@@ -221,7 +244,7 @@ export async function importList(ctx: Context, list: List, options: ImportOption
     sample: [],
   };
   const run: Run = { id, list, result, sameList: earlier.map((row) => row.id), unstored: new Map() };
-  if (!options.dryRun) await begin(ctx, run);
+  if (!options.dryRun) await begin(ctx, run, options.reference);
   try {
     await readThrough(ctx, run, options);
     return result;

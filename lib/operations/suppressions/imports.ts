@@ -18,6 +18,7 @@ export const importRecordView = z
     id: z.uuid(),
     source: z.enum(suppressionImports.source.enumValues),
     name: z.string().nullable().describe("The file's name, or the provider's."),
+    reference: z.string().nullable().describe("As its request gave it."),
     actorName: z.string(),
     state: z
       .enum(suppressionImports.state.enumValues)
@@ -53,7 +54,7 @@ export async function listImports(
   );
 }
 
-/** Takes back the causes that one import added. One that is still running stops first. */
+/** Takes back the causes that one import added, and changes no provider's list. One that is still running stops first. */
 export async function undoImport(
   ctx: Context,
   id: string,

@@ -7,6 +7,7 @@ import { storableBody } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
 import { hasTime, type PassLimits } from "@/lib/ledger/pass";
 import { decideRetry, type RetryPolicy } from "@/lib/policy/retry";
+import { causesOf, OPT_OUTS } from "@/lib/policy/suppression";
 import { isReadError, type LiftResult, type RateLimiter, type SuppressionList } from "@/lib/providers/provider";
 import { STATES } from "./filter";
 import { listRateLimiter } from "./rate-limiter";
@@ -42,9 +43,11 @@ async function liftFrom(
   if (listedFor === null) return { lifted: true };
   if (await isStillCovered(ctx, entry))
     return { lifted: false, why: "Another suppression here still covers the address." };
-  // Otherwise anyone could undo a complaint, by adding a manual entry and lifting it.
-  if (listedFor === "complaint" && entry.reason !== "complaint") {
-    return { lifted: false, why: "The provider lists a complaint. Read its list in, and an admin can lift that." };
+  // Otherwise lifting a bounce, or a manual entry that anyone can add, would undo a person's own "no".
+  const stoodForIt = causesOf(entry).some(({ reason }) => reason === listedFor) || entry.liftedCauses?.[listedFor];
+  if (OPT_OUTS.includes(listedFor) && !stoodForIt) {
+    const [what, who] = listedFor === "complaint" ? ["a complaint", "an admin"] : ["an unsubscribe", "you"];
+    return { lifted: false, why: `The provider lists ${what}. Read its list in, and ${who} can lift that.` };
   }
   return list.lift(address, limiter);
 }

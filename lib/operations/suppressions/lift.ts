@@ -33,11 +33,17 @@ export function refuseLift(ctx: Context, { reason }: SuppressionRow): Problem | 
   return new Problem("forbidden", "This person reported our mail as spam. Only an admin can lift a complaint.");
 }
 
+interface LiftOptions {
+  bulkLiftId?: string | null;
+  retry?: boolean;
+  atProviders?: boolean;
+}
+
 /** Stores what is left to do in the lift's own transaction, so that a crash or an outage cannot lose it. */
 export async function queueProviderLifts(
   tx: Context,
   ids: readonly string[],
-  { bulkLiftId = null, retry = false }: { bulkLiftId?: string | null; retry?: boolean } = {},
+  { bulkLiftId = null, retry = false, atProviders = true }: LiftOptions = {},
 ): Promise<void> {
   if (ids.length === 0) return;
   const { permissions, ...asker } = tx.actor;
@@ -45,7 +51,7 @@ export async function queueProviderLifts(
     bulkLiftId,
     retryWaiting: retry,
     retryBy: retry && !bulkLiftId ? asker : null,
-    dueAt: [...tx.providers.values()].some((provider) => provider.suppressions) ? tx.clock.now() : null,
+    dueAt: atProviders && [...tx.providers.values()].some((provider) => provider.suppressions) ? tx.clock.now() : null,
     attemptCount: 0,
     providers: [],
   };

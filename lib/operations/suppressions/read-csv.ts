@@ -1,17 +1,24 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { parse } from "csv-parse";
+import { CsvError, parse } from "csv-parse";
 import { parse as parseStrictly } from "csv-parse/sync";
 import { Problem } from "@/lib/base/errors";
 import { unguardCell } from "./cells";
-import type { Cells, Table } from "./read-layout";
-import { addressIn, columnNamed, reasonNamed } from "./read-row";
+import { type Cells, OPENING_BYTES, OPENING_ROWS, type Table } from "./read-layout";
+import { meaningOf } from "./read-reason";
+import { addressIn, columnNamed } from "./read-row";
 
 const DELIMITERS = [",", ";", "\t", "|"];
-/** How far down the header, or the first address, is looked for. */
-export const OPENING_ROWS = 50;
-const OPENING_BYTES = 256 * 1024;
 const LINE_BREAK = /\r\n|\r|\n/;
 const SLICE_BYTES = 16 * 1024;
+
+/** After an unclosed quote, the rest of the file would be one row, held in memory several times over. */
+const LONGEST_ROW_MB = 2;
+
+const tooLong = (line: number): Problem =>
+  new Problem(
+    "invalid_field",
+    `The row at line ${line} opens a quote and does not close it, or is longer than ${LONGEST_ROW_MB} MB. Nothing was imported.`,
+  );
 
 const unclosedQuote = (line: number): Problem =>
   new Problem("invalid_field", `The row at line ${line} opens a quote and does not close it. Nothing was imported.`);
@@ -37,6 +44,7 @@ async function* records(bytes: Buffer, delimiter: string, skipBroken = false): A
     record_delimiter: ["\r\n", "\n", "\r"],
     bom: true,
     ltrim: true,
+    max_record_size: LONGEST_ROW_MB * 1024 * 1024,
     raw: true,
     relax_column_count: true,
     relax_quotes: true,
@@ -61,6 +69,7 @@ async function* records(bytes: Buffer, delimiter: string, skipBroken = false): A
       if (suspect && !isWellQuoted(raw, delimiter)) throw unclosedQuote(line);
       return cells.some(Boolean) ? { line, cells } : [];
     });
+    if (parser.errored instanceof CsvError && parser.errored.code === "CSV_MAX_RECORD_SIZE") throw tooLong(nextLine);
     if (parser.errored) throw unclosedQuote(nextLine);
   }
 }
@@ -79,7 +88,7 @@ export async function readCsv(bytes: Buffer): Promise<Table> {
     const opening = await openingRows(bytes, delimiter);
     const score = opening
       .flatMap(({ cells }) => cells)
-      .filter((cell) => addressIn(cell) ?? columnNamed(cell) ?? reasonNamed(cell)).length;
+      .filter((cell) => addressIn(cell) ?? columnNamed(cell) ?? meaningOf(cell)).length;
     if (score > best.score) best = { delimiter, opening, score };
   }
   return { opening: best.opening, rows: () => records(bytes, best.delimiter) };

@@ -1,16 +1,23 @@
 import { Problem } from "@/lib/base/errors";
-import { addressesIn, type Column, columnNamed, namesOtherParty, reasonNamed } from "./read-row";
+import { givesReason, isFlagColumn } from "./read-reason";
+import { addressesIn, columnNamed, namesOtherParty, type Row } from "./read-row";
 
 // Works out from a list's first rows which of them is the header, and what each column holds.
+
+/** How far down the header, or the first address, is looked for. */
+export const OPENING_ROWS = 50;
+export const OPENING_BYTES = 256 * 1024;
 
 export interface Cells {
   line: number;
   cells: string[];
+  /** Why the line could not be split into cells. */
+  fault?: string;
 }
 
 export interface Table {
   opening: Cells[];
-  rows(): AsyncIterable<Cells[]> | Iterable<Cells[]>;
+  rows(): AsyncIterable<Cells[]>;
 }
 
 export interface ColumnChoices {
@@ -22,13 +29,19 @@ export interface Layout {
   header: string[] | null;
   width: number;
   /** The places of each kind of column. Without any for `address`, a row is a run of addresses. */
-  places: Partial<Record<Column, number[]>>;
+  places: Partial<Record<keyof Row, number[]>>;
+  /** The places of columns such as `Unsubscribed`, whose cells say yes or no. */
+  flags: number[];
 }
 
 export const holdsAddress = (cell: string | undefined): boolean => addressesIn(cell ?? "").length > 0;
 export const filled = (cells: readonly string[]): string[] => cells.filter(Boolean);
 const placesWhere = (width: number, test: (place: number) => boolean): number[] =>
   [...Array(width).keys()].filter(test);
+
+/** Such as `ann at example.com`, `ann @example.com` or `ann.example.com`. */
+export const isMistypedAddress = (cell: string): boolean =>
+  cell.length < 300 && /^\S+( ?@ ?| \S+@| ?[[(]at[\])] ?| at )\S+$|^\S+\.(com|org|net|[a-z]{2})$/i.test(cell);
 
 export const isNamedHeader = (cells: string[]): boolean =>
   cells.some((cell) => columnNamed(cell) === "address") && !cells.some(holdsAddress);
@@ -40,10 +53,14 @@ const shapeOf = ({ cells }: Cells): string => `${filled(cells).length} ${cells.f
 function readsAsHeader(rows: readonly Cells[], index: number): boolean {
   const [row, next] = [rows[index], rows[index + 1]];
   if (!row || !next?.cells.some(holdsAddress) || filled(row.cells).length < 2) return false;
-  if (row.cells.some((cell) => cell.includes("@") || reasonNamed(cell))) return false;
+  const isData = (cell: string, place: number): boolean =>
+    cell.includes("@") || (givesReason(cell) && !isFlagColumn(cell, [next.cells[place] ?? ""]));
+  if (row.cells.some(isData)) return false;
   const titles = rows.slice(0, index).filter(({ cells }) => cells.some(holdsAddress));
   return (
-    next.cells.every((cell, place) => !holdsAddress(cell) || row.cells[place]) &&
+    next.cells.every(
+      (cell, place) => !holdsAddress(cell) || (row.cells[place] && !isMistypedAddress(row.cells[place])),
+    ) &&
     titles.length <= 2 &&
     titles.every((title) => shapeOf(title) !== shapeOf(next))
   );
@@ -132,13 +149,13 @@ export function readLayout(header: string[] | null, body: readonly string[][], c
   else if (header) places.address = addressPlacesUnder(header, shape, body);
   else checkRun(shape, body);
 
-  if (reasonColumn === "0") return { ...shape, places: { address: places.address, stream: places.stream } };
-  if (reasonColumn)
-    return { ...shape, places: { ...places, reason: [chosenPlace(shape, "reasonColumn", reasonColumn)] } };
-  // A column with no known name gives the reason if that is what most of its cells are.
-  places.reason ??= placesWhere(shape.width, (place) => {
-    const cells = filled(body.map((row) => row[place] ?? ""));
-    return cells.filter(reasonNamed).length * 2 > cells.length;
-  });
-  return { ...shape, places };
+  const cellsAt = (place: number): string[] => filled(body.map((row) => row[place] ?? ""));
+  const unnamed = placesWhere(shape.width, (place) => !Object.values(places).flat().includes(place));
+  const flags = unnamed.filter((place) => isFlagColumn(header?.[place] ?? "", cellsAt(place)));
+  // A column with no known name gives reasons if a good part of its cells do. The rest are then words to ask about.
+  const share = (place: number): number => cellsAt(place).filter(givesReason).length / cellsAt(place).length;
+  const found = unnamed.filter((place) => share(place) >= 0.25).sort((a, b) => share(b) - share(a));
+  if (reasonColumn && reasonColumn !== "0") places.reason = [chosenPlace(shape, "reasonColumn", reasonColumn)];
+  places[places.reason || places.status ? "hint" : "reason"] = found;
+  return { ...shape, places, flags };
 }

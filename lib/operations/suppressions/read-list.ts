@@ -1,23 +1,23 @@
 import { Problem } from "@/lib/base/errors";
-import { OPENING_ROWS, readCsv } from "./read-csv";
+import { readCsv } from "./read-csv";
+import { readJson } from "./read-json";
 import {
-  type Cells,
   type ColumnChoices,
   filled,
   findHeader,
   holdsAddress,
+  isMistypedAddress,
   isNamedHeader,
   type Layout,
   nameOf,
   readLayout,
   type Table,
 } from "./read-layout";
-import { addressesIn, type Column, type Row, reasonNamed } from "./read-row";
+import { givesReason, problem, type Skip, wordOfFlags } from "./read-reason";
+import { addressesIn, columnNamed, type Row } from "./read-row";
 
 /** How ZIP (which .xlsx and .ods are), .xls and gzip files start. */
 const PACKED_FORMATS = ["504b0304", "d0cf11e0", "1f8b"];
-const MOST_JSON_FIELDS = 100;
-const JSON_BATCH = 500;
 
 type Name = string | number;
 
@@ -25,48 +25,13 @@ type Name = string | number;
 export interface ListFile {
   columns: { address: Name | null; reason: Name | null };
   availableColumns: Name[];
-  /** One for each address, without blank rows, titles and headers. Many at a time, as a promise each costs more than a row. */
+  /** One for each address, and for each line that may be a row. Many at a time, as a promise each costs more than a row. */
   rows(): AsyncGenerator<ListRow[]>;
 }
 
-/** Text in place of a row says why it is not read. */
 interface ListRow {
   line: number;
-  row: Row | string;
-}
-
-function parseJson(bytes: Buffer): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(bytes));
-  } catch (error) {
-    const position = /at position \d+/.exec(String(error))?.[0];
-    throw new Problem(
-      "invalid_field",
-      `The file starts like JSON but is not valid JSON${position ? ` (${position})` : ""}. Nothing was imported.`,
-    );
-  }
-}
-
-/** A provider's API answers with the list itself, or with an object that holds it. An entry's place is its "line". */
-function readJson(bytes: Buffer): { table: Table; header: Cells } {
-  const document = parseJson(bytes);
-  const lists: unknown[][] = Array.isArray(document) ? [document] : Object.values(document ?? {}).filter(Array.isArray);
-  if (lists.length === 0) throw new Problem("invalid_field", "The JSON holds no list of entries.");
-  const items = lists.flat();
-  const fieldsOf = (item: unknown): Record<string, unknown> =>
-    typeof item === "string" ? { address: item } : Object(item);
-  const names = new Set<string>();
-  for (const item of items) for (const name in fieldsOf(item)) if (names.size < MOST_JSON_FIELDS) names.add(name);
-  const slice = (start: number, size: number): Cells[] =>
-    items.slice(start, start + size).map((item, index) => {
-      const values = [...names].map((name) => fieldsOf(item)[name]);
-      const cells = values.map((value) => (["string", "number"].includes(typeof value) ? String(value).trim() : ""));
-      return { line: start + index + 1, cells };
-    });
-  function* rows(): Generator<Cells[]> {
-    for (let start = 0; start < items.length; start += JSON_BATCH) yield slice(start, JSON_BATCH);
-  }
-  return { table: { opening: slice(0, OPENING_ROWS), rows }, header: { line: 0, cells: [...names] } };
+  row: Row | Skip;
 }
 
 const looksLikeAddress = (cell: string): boolean => /^\S*@\S*$/.test(cell) || holdsAddress(cell);
@@ -74,14 +39,17 @@ const looksLikeAddress = (cell: string): boolean => /^\S*@\S*$/.test(cell) || ho
 const addressesAmong = (cells: string[]): string[] =>
   cells.filter((cell) => cell.includes("@") && looksLikeAddress(cell));
 
-function rowsIn({ header, places }: Layout, cells: string[]): Row[] {
+function rowsIn({ header, places, flags }: Layout, cells: string[]): Row[] {
   const row: Row = {};
   for (const column in places)
-    for (const place of places[column as Column] ?? []) row[column as Column] ||= cells[place];
+    for (const place of places[column as keyof Row] ?? []) row[column as keyof Row] ||= cells[place];
+  if (flags.length > 0)
+    row.hint = wordOfFlags(flags.map((place) => ({ header: header?.[place] ?? "", cell: cells[place] ?? "" })));
   // Under a header of one word, a line is still a run.
   const given = places.address && header?.length !== 1 ? [row.address ?? ""] : addressesAmong(cells);
   // In a run of addresses, the reason may stand anywhere.
-  if (!places.address && places.reason && !reasonNamed(row.reason ?? "")) row.reason = cells.find(reasonNamed);
+  if (!places.address && !givesReason(row.reason ?? ""))
+    row.reason = cells.find(givesReason) ?? (holdsAddress(row.reason) ? undefined : row.reason);
   if (given.length === 0) return [{ ...row, address: cells.find((cell) => cell && cell !== row.reason) }];
   const [only = ""] = given;
   // Nearly every row is this one, and a million of them may follow.
@@ -92,6 +60,20 @@ function rowsIn({ header, places }: Layout, cells: string[]): Row[] {
   });
 }
 
+/** What to say of a line above the list's first row. Under a header that we know, a title needs no word. */
+function readPreamble({ header }: Layout, cells: string[], isHeader: boolean): Skip | undefined {
+  const words = filled(cells);
+  if (header && words.every(holdsAddress)) return problem("This row is above the header, so it was taken for a title.");
+  if (header?.some(columnNamed)) return undefined;
+  const isBadRow =
+    words.some(isMistypedAddress) || (words.length > 1 ? words.some(givesReason) : !words[0]?.includes(" "));
+  if (!header && isBadRow) return problem("This is not one usable email address.");
+  return {
+    skip: "title",
+    message: `This line holds no address, and was taken for ${isHeader ? "the header" : "a title"}.`,
+  };
+}
+
 async function* rowsOf(
   table: Table,
   first: Layout,
@@ -100,10 +82,11 @@ async function* rowsOf(
 ): AsyncGenerator<ListRow[]> {
   let layout = first;
   for await (const batch of table.rows()) {
-    yield batch.flatMap(({ line, cells }, index): ListRow | ListRow[] => {
+    yield batch.flatMap(({ line, cells, fault }, index): ListRow | ListRow[] => {
+      if (fault) return { line, row: problem(fault) };
       if (line < bodyLine) {
-        const mayBeMeant = first.header && filled(cells).every(holdsAddress);
-        return mayBeMeant ? { line, row: "This row is above the header, so it was taken for a title." } : [];
+        const row = readPreamble(first, cells, first.header !== null && line === bodyLine - 1);
+        return row ? { line, row } : [];
       }
       if (cells.some((cell) => cell.includes("@")) || !isNamedHeader(cells))
         return rowsIn(layout, cells).map((row) => ({ line, row }));
@@ -121,15 +104,14 @@ export async function openList(bytes: Buffer, choices: ColumnChoices): Promise<L
       "The file is a workbook or an archive. Save or unpack it as CSV, and import that.",
     );
   }
-  const isJson = /^\s*(\{\s*["}]|\[\s*["{\]])/.test(new TextDecoder().decode(bytes.subarray(0, 1024)));
-  const json = isJson ? readJson(bytes) : undefined;
+  const json = await readJson(bytes);
   const table = json?.table ?? (await readCsv(bytes));
   const header = json?.header ?? findHeader(table.opening);
   const bodyLine = header ? header.line + 1 : table.opening.find(({ cells }) => cells.some(looksLikeAddress))?.line;
   if (bodyLine === undefined) {
     throw new Problem(
       "invalid_field",
-      "The file holds no addresses. Give CSV or JSON in UTF-8, with one address a row or a column named address or email.",
+      "The file holds no addresses. Give CSV, JSON or JSON Lines in UTF-8, with one address a row or a column named address or email.",
     );
   }
 
@@ -142,7 +124,7 @@ export async function openList(bytes: Buffer, choices: ColumnChoices): Promise<L
   return {
     columns: {
       address: name(address?.[0] ?? body[0]?.findIndex(looksLikeAddress)),
-      reason: name(reason?.[0] ?? status?.[0]),
+      reason: choices.reasonColumn === "0" ? null : name(reason?.[0] ?? status?.[0] ?? layout.flags[0]),
     },
     availableColumns: Array.from({ length: layout.width }, (_, place) => nameOf(layout, place)),
     rows: () => rowsOf(table, layout, bodyLine, choices),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { OPT_OUTS } from "@/lib/policy/suppression";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { maybe, text } from "../common/json";
 import type { Api } from "../http/api";
@@ -9,6 +10,8 @@ const LISTS: readonly [name: string, reason: SuppressionReason][] = [
   ["complaints", "complaint"],
   ["unsubscribes", "unsubscribe"],
 ];
+/** A bounce must not hide a person's own "no", which a lift would take with it. */
+const OPT_OUTS_FIRST = LISTS.toSorted(([, a], [, b]) => Number(OPT_OUTS.includes(b)) - Number(OPT_OUTS.includes(a)));
 
 const entry = z.object({ address: z.string(), error: text });
 const page = z.object({ items: z.array(entry), paging: maybe(z.object({ next: z.url() })) });
@@ -17,7 +20,7 @@ export function mailgunSuppressions(api: Api, domain: string): SuppressionList {
   const pathOf = (list: string, address: string): string => `/v3/${domain}/${list}/${encodeURIComponent(address)}`;
   return {
     async check(address, limiter) {
-      for (const [list, reason] of LISTS) {
+      for (const [list, reason] of OPT_OUTS_FIRST) {
         if (await api.find({ path: pathOf(list, address) }, entry, limiter)) return reason;
       }
       return null;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { OPT_OUTS } from "@/lib/policy/suppression";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { text } from "../common/json";
 import type { Api } from "../http/api";
@@ -11,6 +12,10 @@ const LISTS: readonly { name: string; reason: SuppressionReason }[] = [
   { name: "spam_reports", reason: "complaint" },
   { name: "unsubscribes", reason: "unsubscribe" },
 ];
+/** A bounce must not hide a person's own "no", which a lift would take with it. */
+const OPT_OUTS_FIRST = LISTS.toSorted(
+  (a, b) => Number(OPT_OUTS.includes(b.reason)) - Number(OPT_OUTS.includes(a.reason)),
+);
 const PAGE_SIZE = 500;
 
 const entries = z.array(z.object({ email: z.string(), reason: text }));
@@ -30,7 +35,7 @@ export function sendgridSuppressions(api: Api): SuppressionList {
 
   return {
     async check(address, limiter) {
-      for (const { name, reason } of LISTS) if (await isOn(name, address, limiter)) return reason;
+      for (const { name, reason } of OPT_OUTS_FIRST) if (await isOn(name, address, limiter)) return reason;
       return null;
     },
 

@@ -6,7 +6,8 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/bulk-lift
   POST: route({
     summary: "Lift every suppression that matches, and optionally retry what they blocked",
     allow: ["operate"],
-    description: "It takes only the causes that match, so an entry with another cause goes on standing.",
+    description:
+      "It takes only the causes that match, so an entry with another cause goes on standing. A complaint or an unsubscribe is lifted only by a filter with `reason`, `importId` or `ids`. With `importId` it is an undo, and changes no provider's list.",
     once: true,
     body: bulkLiftInput,
     status: 202,

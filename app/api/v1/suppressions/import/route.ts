@@ -6,11 +6,11 @@ import { importFile, importQuery } from "@/lib/operations/suppressions/import-fi
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/suppressions/import", {
   POST: route({
-    summary: "Import a list: the body is the bytes of a CSV or JSON file, 100 MB at most",
+    summary: "Import a list: the body is the bytes of a CSV, JSON or JSON Lines file, 100 MB at most",
     allow: ["operate"],
     description:
       "It answers when the whole file is in, and stops if the request is given up. `GET /suppression-imports` shows its progress.",
-    refuses: ["ambiguous_columns"],
+    refuses: ["ambiguous_columns", "unknown_reasons"],
     query: importQuery,
     takesFile: true,
     answer: importView,

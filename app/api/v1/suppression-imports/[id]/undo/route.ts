@@ -7,7 +7,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/suppressi
   POST: route({
     summary: "Undo an import",
     description:
-      "Takes back the causes that it added, and no others. An import that is still running stops. Follow the answer's `id` as a bulk lift.",
+      "Takes back the causes that it added, and no others. No provider's list changes. An import that is still running stops. Follow the answer's `id` as a bulk lift.",
     allow: ["operate"],
     once: true,
     body: liftChoices,

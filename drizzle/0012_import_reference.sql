@@ -1,0 +1,1 @@
+ALTER TABLE "suppression_imports" ADD COLUMN "reference" uuid;
