@@ -204,3 +204,31 @@ test("a long order renders", () => {
     "<tr><td>{{ i.name }}</td><td>{{ i.count }}</td><td>{{ i.price | times: i.count }}</td>{% if i.count > 1 %}<td>each {{ i.price }}</td>{% endif %}</tr>";
   expect(htmlOf(`{% for i in items %}${line}{% endfor %}`, { items })).toContain("Item 4999");
 });
+
+const printing = (part, source, data) => () =>
+  renderTemplate(libraryOf({ ...note("en"), [`note/en.${part}.liquid`]: source }), { template: "note", data });
+
+test.each([
+  ["subject", "{{ order }}", "data.order"],
+  ["text", "{{ order.items }}", "data.order.items[0]"],
+  ["html", "{{ order | upcase }}", "data.order"],
+  ["html", "{{ order | raw }}", "data.order"],
+  ["html", '{% echo "a" | append: order | url_encode %}', "data.order"],
+  ["html", '{% capture all %}{{ order.items | join: ", " }}{% endcapture %}{{ all }}', "data.order.items[0]"],
+  ["text", '{{ order.items | group_by: "sku" }}', "template"],
+])("a %s part with %s is refused, since it would print an object", (part, source, field) => {
+  expect(printing(part, source, { order: { items: [{ sku: "A" }] } })).toThrow(
+    expect.objectContaining({
+      code: "invalid_template",
+      message: expect.stringContaining("object"),
+      details: { field },
+    }),
+  );
+});
+
+test("objects can be tested, sorted, looped over and written as JSON, and any text stays text", () => {
+  const source = `{% if order and order != empty %}{{ order.items | sort | uniq | sort: "sku" | map: "sku" | join: "," }}{% endif %}
+    {%- for pair in order.note %} {{ pair[0] }}={{ pair[1] }}{% endfor %} {{ order.items[0] | json }}`;
+  const order = { items: [{ sku: "B" }, { sku: "A" }], note: { toString: "[object Object]" } };
+  expect(printing("text", source, { order })().text).toBe('A,B toString=[object Object] {"sku":"B"}');
+});

@@ -7,6 +7,7 @@ import { addFilters, type Reader } from "./filters";
 import { htmlToText } from "./html-to-text";
 import { type Library, type Part, pickVariant, type Source, type Variant } from "./library";
 import { LONGEST_PART, limitedContext, TOO_MUCH_WORK } from "./limits";
+import { OBJECT_AS_TEXT, PrintedObject, withUnprintableObjects } from "./unprintable";
 
 export interface RenderRequest {
   template: string;
@@ -28,7 +29,8 @@ export interface Rendered {
 interface Job {
   template: string;
   data: Record<string, unknown>;
-  dataBytes: number;
+  /** The data as JSON. */
+  written: string;
   reader: Reader;
 }
 
@@ -71,6 +73,12 @@ function enginesOf(library: Library): Engines {
 }
 
 function explain(error: unknown, file: string): Problem {
+  const { originalError } = error as { originalError?: unknown };
+  if (originalError instanceof PrintedObject) {
+    const { path } = originalError;
+    const why = "is an object, and not text. Send text or a number, or print one of its fields";
+    return new Problem("invalid_template", `Template ${file} prints ${path}, which ${why}.`, { field: path });
+  }
   const message = (error instanceof Error ? error.message : String(error)).split("\n")[0] ?? "";
   if (TOO_MUCH_WORK.test(message)) {
     const why = "a loop runs too often, or the result is too large. Check the numbers and lists in data";
@@ -104,10 +112,13 @@ function renderPart(library: Library, variant: Variant, part: Part, job: Job): s
   try {
     if (!compiled.has(file)) compiled.set(file, engine.parse(textOf(source)));
     // A copy, because `increment` writes into the scope.
-    const context = limitedContext(engine, { ...job.data }, job.dataBytes, job.reader);
+    const context = limitedContext(engine, { ...job.data }, job.written.length, job.reader);
     if (part === "html") markSuperBlocks(context);
     const output = withoutStacks(() => engine.renderSync(compiled.get(file) ?? [], context));
     if (output.length > LONGEST_PART) throw new Error("template render limit exceeded");
+    // The brand, or what a filter such as `group_by` makes.
+    if (output.includes(OBJECT_AS_TEXT) && !job.written.includes(OBJECT_AS_TEXT))
+      throw new Error("it prints an object in place of one of its fields");
     return output.trim();
   } catch (error) {
     throw explain(error, file);
@@ -128,7 +139,7 @@ export function renderTemplate(library: Library, request: RenderRequest): Render
   if (!match) throw refuse(`Template ${name} has no files named <locale>.<subject, html or text>.liquid.`);
   const { variant } = match;
   const reader = { locale: match.formatsIn, moneyLocale: locale ?? match.formatsIn, timeZone, brand };
-  const job = { template: name, data, dataBytes: JSON.stringify(data).length, reader };
+  const job = { template: name, data: withUnprintableObjects(data, "data"), written: JSON.stringify(data), reader };
   const subject = renderPart(library, variant, "subject", job);
   const html = renderPart(library, variant, "html", job);
   const text = renderPart(library, variant, "text", job) ?? (html && htmlToText(html));
