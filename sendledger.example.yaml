@@ -27,8 +27,7 @@ providers:
 #     recovery: manual                    # or automatic
 #     suppression: enforce                # or observe
 #     unsubscribe: false
-#   sign-in:                              # without secret: true it is an ordinary stream
-#     secret: true
+#   sign-in:                              # always secret
 #     lifetime: 15m
 #     perRecipient: { max: 10, per: 1h }
 #     alertAfter: 3m

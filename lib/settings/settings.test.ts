@@ -170,3 +170,25 @@ test(".env yields to the environment, and one in another encoding is refused", (
 
 test("a no-break space that breaks the file is named", () =>
   expect(() => load("from: a@example.com\nretention:\u00a0{}\nstreams: {}")).toThrow("a no-break space in line 2"));
+
+test("sign-in keeps its secrecy, priority and cap whatever else is set, and cannot be told not to", () => {
+  for (const written of ["{ providers: [sandbox] }", "{}", ""])
+    expect(load(`streams:\n  sign-in: ${written}`).streams["sign-in"]).toEqual(load("").streams["sign-in"]);
+  expect(load("").streams["sign-in"]).toMatchObject({ secret: true, priority: 1, perRecipient: { max: 10 } });
+  expect(() => load("streams: { sign-in: { secret: false } }")).toThrow("streams.sign-in.secret cannot be off");
+});
+
+test("an app inherits the logo only with the name that it stands for", () => {
+  const { apps } = load(`
+    brand: { name: Example, logoUrl: "https://example.com/logo.png" }
+    apps:
+      shop: { brand: { name: Shop } }
+      blog: { brand: { name: Blog, logoUrl: "https://blog.example/logo.png" } }
+      admin: { brand: { color: "#000" } }`);
+  expect(["shop", "blog", "admin", "default"].map((name) => apps[name].own.brand.logoUrl)).toEqual([
+    undefined,
+    "https://blog.example/logo.png",
+    "https://example.com/logo.png",
+    "https://example.com/logo.png",
+  ]);
+});

@@ -55,6 +55,12 @@ function* realMailFaults(from: string | undefined, { verification, environment }
   }
 }
 
+/** A logo stands for its name, so an app with a name of its own does not inherit it. */
+function inheritedBrand(top: SettingsFile["brand"], appsName: string | undefined): SettingsFile["brand"] {
+  const { logoUrl: _, ...withoutLogo } = top;
+  return appsName === undefined || appsName === top.name ? top : withoutLogo;
+}
+
 /** Checks what was written and fills in every default. `file` is where it was read from. */
 export function resolveSettings(written: unknown, environment: Environment, file = "sendledger.yaml"): Settings {
   const source = path.basename(file);
@@ -79,7 +85,10 @@ export function resolveSettings(written: unknown, environment: Environment, file
     environment,
     source,
   };
-  const apps = writtenApps.map(([name, app]) => [name, resolveApp(app ?? {}, top, folder)] as const);
+  const apps = writtenApps.map(([name, app]) => {
+    const brand = inheritedBrand(top.brand, app?.brand?.name);
+    return [name, resolveApp(app ?? {}, { ...top, brand }, folder)] as const;
+  });
   const settings = settingsOf({ ...top, apps: Object.fromEntries(apps) }, DEFAULT_APP);
 
   for (const provider of Object.values(providers)) {

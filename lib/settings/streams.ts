@@ -122,10 +122,9 @@ const SIGN_IN: Omit<Stream, "providers"> = {
   alertAfter: 3 * MINUTE,
 };
 
-function builtInStream(streamName: string, { secret }: WrittenStream): Omit<Stream, "providers"> {
+function builtInStream(streamName: string): Omit<Stream, "providers"> {
   if (streamName === VERIFICATION_STREAM) return VERIFICATION;
-  // In 0.1.0 this was a name like any other, and a file that gives it keeps what it meant.
-  return streamName === SIGN_IN_STREAM && secret ? SIGN_IN : ORDINARY;
+  return streamName === SIGN_IN_STREAM ? SIGN_IN : ORDINARY;
 }
 
 /** Lays what was written over the built-in stream of that name, key by key. */
@@ -134,7 +133,7 @@ export function resolveStream(
   { canary, perRecipient, ...written }: WrittenStream,
   providers: string[],
 ): Stream {
-  const builtIn = builtInStream(streamName, written);
+  const builtIn = builtInStream(streamName);
   const merged = { ...builtIn.retry, ...written.retry };
   return {
     ...builtIn,
@@ -159,11 +158,11 @@ export function resolveStreams(
   const all: typeof written = {
     [VERIFICATION_STREAM]: null,
     shipment: null,
-    [SIGN_IN_STREAM]: { secret: true },
+    [SIGN_IN_STREAM]: null,
     ...written,
   };
   const [signIn, route] = [all[SIGN_IN_STREAM], all[VERIFICATION_STREAM]?.providers];
-  if (signIn?.secret && route) all[SIGN_IN_STREAM] = { providers: route, ...signIn };
+  if (route) all[SIGN_IN_STREAM] = { providers: route, ...signIn };
   return Object.fromEntries(
     Object.entries(all).map(([name, stream]) => [name, resolveStream(name, stream ?? {}, providers)]),
   );
@@ -188,6 +187,8 @@ export function* streamFaults(streamName: string, stream: Stream, providers: str
   }
   if (new Set(stream.providers).size < stream.providers.length)
     yield `${at}.providers names a provider twice. List each once.`;
+  if (streamName === SIGN_IN_STREAM && !stream.secret)
+    yield `${at}.secret cannot be off: sign-in mail is always secret. Remove the key, and send other mail on a stream of another name.`;
   if ((streamName === VERIFICATION_STREAM || stream.secret) && stream.unsubscribe) {
     yield `${at}.unsubscribe cannot be on: ${stream.secret ? "secret" : "verification"} mail never offers it. Remove the key.`;
   }

@@ -2,14 +2,12 @@ import { existsSync } from "node:fs";
 import { describeConnection, readConnection } from "./database";
 import type { Settings } from "./settings";
 import { queryWarning } from "./smtp";
-import { SIGN_IN_STREAM } from "./streams";
 
 /** What is accepted, but is not taken as it was written. */
 export function settingsWarnings({
   environment: { databaseUrl, poolSize, tracesWarning },
   apps,
   providers,
-  streams,
   smtp,
   source,
 }: Settings): string[] {
@@ -17,10 +15,6 @@ export function settingsWarnings({
     const warning = provider.type === "smtp" && queryWarning(provider);
     return warning ? `${source}: providers.${name}.${warning}` : [];
   });
-  const signIn =
-    streams[SIGN_IN_STREAM]?.secret === false
-      ? `${source}: streams.${SIGN_IN_STREAM} is an ordinary stream, so its mail is kept and shown. Add secret: true to make it the built-in one.`
-      : [];
   const locked =
     smtp && !smtp.tls && !smtp.allowPlain
       ? `${source}: smtp listens on ${smtp.host}, where signing in needs TLS, so nobody can. Set smtp.tls, or smtp.allowPlain on a private network.`
@@ -33,7 +27,6 @@ export function settingsWarnings({
   return [
     (databaseUrl && readConnection(databaseUrl, poolSize).warning) || [],
     relays,
-    signIn,
     folders,
     locked,
     tracesWarning ?? [],

@@ -16,7 +16,7 @@ test("a .env with a byte-order mark and a line of blanks starts on its database,
 test("a worker logs as warnings what its settings do not do as written", async () => {
   const [cwd, url] = [folderForTest(), await databaseForTest()];
   writeFileSync(path.join(cwd, ".env"), `DATABASE_URL=${url}\nSENDLEDGER_SECRET=${testSecret()}`);
-  const settings = { providers: { trial: { type: "sandbox" } }, streams: { "sign-in": { secret: false } } };
+  const settings = { providers: { trial: { type: "sandbox" } }, apps: { shop: { templates: "none" } } };
   const worker = launch(["worker"], { cwd, settings });
   await worker.printed(/worker started/);
   expect(
@@ -24,5 +24,5 @@ test("a worker logs as warnings what its settings do not do as written", async (
       .output()
       .split("\n")
       .filter((line) => line.includes('"level":"warn"')),
-  ).toEqual([expect.stringContaining("is an ordinary stream"), expect.stringContaining("shows in no inbox")]);
+  ).toEqual([expect.stringContaining("which does not exist"), expect.stringContaining("shows in no inbox")]);
 });

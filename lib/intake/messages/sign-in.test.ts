@@ -75,11 +75,7 @@ test("late sign-in mail alerts and is listed for support; when it expires it is 
   expect((await world.post(`/messages/${inReview.id}/retry`, { stream: "shipment" })).status).toBe(422);
 
   // The settings change, and the mail stays secret.
-  const { ctx } = await world.openProcess({ webhooks, streams: { "sign-in": {} } });
-  expect([ctx.settings.streams["sign-in"].secret, settingsWarnings(ctx.settings)]).toEqual([
-    false,
-    [expect.stringMatching(/secret: true/)],
-  ]);
+  const { ctx } = await world.openProcess({ webhooks, streams: { "sign-in": { lifetime: "1d" } } });
   world.clock.advance(15 * MINUTE);
   await runEveryPass(ctx);
   expect(await world.states()).toEqual({ closed: 2, undeliverable: 1 });
