@@ -1,8 +1,11 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import path from "node:path";
 import { Sendledger } from "sendledger-sdk";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listenForTest } from "@/test/support/listen";
 import { keyWith } from "@/test/support/people";
+import { folderForTest } from "@/test/support/processes";
 import { worldForTest } from "@/test/support/world";
 import { sendEmailHook } from "./send-email-hook";
 
@@ -34,7 +37,7 @@ const link = (token, type) =>
   `https://project.example/auth/v1/verify?token=${token}&type=${type}&redirect_to=https%3A%2F%2Fapp.example%2F%3Fa%3D1%26b%3D2`;
 
 test("each of Supabase's mails goes once to the right address, and only a passing failure asks for a retry", async () => {
-  const streams = { "sign-in": { secret: true, perRecipient: { max: 2, per: "1h" } } };
+  const streams = { "sign-in": { perRecipient: { max: 2, per: "1h" } } };
   const world = await worldForTest({ settings: { streams } });
   const client = { url: await listenForTest(world.fetch), apiKey: (await keyWith(world, "send")).key };
   const hook = sendEmailHook(new Sendledger(client), PROJECT);
@@ -70,4 +73,17 @@ test("each of Supabase's mails goes once to the right address, and only a passin
     `now@example.com ${link("first", "email_change")}`,
     `old@example.com ${link("second", "email_change")}`,
   ]);
+});
+
+test("the notice of a changed address goes to the old one", async () => {
+  const [templates, type] = [folderForTest(), "email_changed_notification"];
+  mkdirSync(path.join(templates, type));
+  for (const part of ["subject", "text"])
+    writeFileSync(path.join(templates, type, `en.${part}.liquid`), "{{ oldEmail }} is now {{ newEmail }}");
+  const world = await worldForTest({ settings: { templates } });
+  const client = { url: await listenForTest(world.fetch), apiKey: (await keyWith(world, "send")).key };
+  const hook = sendEmailHook(new Sendledger(client), PROJECT);
+  expect((await hook(signed(type, "new@example.com", { old_email: "ann@example.com" }))).status).toBe(200);
+  await world.drain();
+  expect(world.fake.mailbox).toMatchObject([{ to: "ann@example.com", text: "ann@example.com is now new@example.com" }]);
 });

@@ -10,6 +10,7 @@ interface Payload {
     token_hash: string;
     token_hash_new: string;
     redirect_to: string;
+    old_email?: string;
   };
 }
 
@@ -47,6 +48,11 @@ function mailsFor({ user, email_data: asked }: Payload, projectUrl: string): (Te
         withLink("verification", user.new_email ?? ""),
         ...(asked.token_hash_new ? [withLink("verification", user.email, asked.token_hash_new)] : []),
       ];
+    case "email_changed_notification": {
+      // `user.email` is already the new address, which after a takeover is the thief's.
+      const oldEmail = asked.old_email ?? "";
+      return [{ to: oldEmail, template: type, data: { oldEmail, newEmail: user.email } }];
+    }
     default:
       // A notice that you switched on, such as password_changed_notification. Add a template of that name.
       return [{ to: user.email, template: type }];
