@@ -66,6 +66,15 @@ test("a report is read for what it says of each address, however it returns the 
     [(to, bytes) => report([about(to)], without("Message-ID")(bytes)), "invalid_recipient"],
     [(to, bytes) => report([about(to)], without("X-Sendledger-Id")(bytes)), "invalid_recipient"],
     [(to, bytes) => report([about(to, "Action: Failed (gone)\nStatus: 5.1.1")], bytes), "invalid_recipient"],
+    [(to, bytes) => report([about(`${to} (was <old@example.com> (alias))`)], bytes), "invalid_recipient"],
+    [
+      (to, bytes) => report([about(`(a \\) b) ${to}`, "Action: (x) failed\nStatus: 5.1.1 (gone)")], bytes),
+      "invalid_recipient",
+    ],
+    [
+      (to, bytes) => report([`Original-Recipient: rfc822 (ours); ${to} (Ann)\n${about(to)}`], bytes),
+      "invalid_recipient",
+    ],
     [(to, bytes) => report([about(to, "Action: failed\nStatus: 5.2.2")], bytes), "refused"],
     [(to, bytes) => report([about(to, "Action: failed\nStatus: 4.4.7")], bytes), "refused"],
     [(to, bytes) => report([about(to, "Action: failed")], bytes), "refused"],
@@ -82,7 +91,7 @@ test("a report is read for what it says of each address, however it returns the 
     expect(await world.results(mail), `case ${index}`).toEqual([result]);
   }
   expect((await world.suppressed()).map((address) => address.toLowerCase()).sort()).toEqual(
-    [0, 1, 2, 3, 4].map((n) => `p${n}@example.com`),
+    [0, 1, 2, 3, 4, 5, 6, 7].map((n) => `p${n}@example.com`),
   );
 });
 

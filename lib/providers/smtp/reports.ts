@@ -5,6 +5,7 @@ import type { EventType } from "@/lib/policy/vocabulary";
 import { type EventFields, eventOf, table } from "../common/events";
 import { isSameSecret } from "../common/signatures";
 import type { Provider, ProviderEvent } from "../provider";
+import { withoutComments } from "./comments";
 
 export const TAG_HEADER = "X-Sendledger-Id";
 
@@ -33,8 +34,11 @@ const valuesOf = ({ headers }: Email, name: string): string[] =>
 
 /** `rfc822; ann@example.com` and `smtp; 550 …` start with what kind of thing follows. */
 const withoutKind = (value: string): string => value.replace(/^[\w-]+\s*;\s*/, "");
-const bare = (value: string): string => /<([^<>]*)>/.exec(value)?.[1] ?? withoutKind(value);
-const firstWord = (value = ""): string => /^[\w-]*/.exec(value)?.[0].toLowerCase() ?? "";
+function bare(field: string): string {
+  const value = withoutComments(field);
+  return /<([^<>]*)>/.exec(value)?.[1] ?? withoutKind(value);
+}
+const firstWord = (value = ""): string => /^[\w-]*/.exec(withoutComments(value))?.[0].toLowerCase() ?? "";
 
 /** RFC 3464: one group of fields for each recipient. */
 function findingsInStatus(group: Email): EventFields[] {
@@ -57,6 +61,8 @@ function findingsInFeedback(fields: Email, returned: Email): EventFields[] {
   if (label !== "abuse" && label !== "fraud") return [];
   const named = valuesOf(fields, "Original-Rcpt-To").map(bare);
   const recipients = named.length > 0 ? named : (returned.to ?? []).map(({ address }) => address);
+  // Most mailbox providers hide the address (RFC 6590). The mail's id may still tell whose it was.
+  if (recipients.length === 0) return [{ type: "complained", label }];
   return recipients.map((recipient) => ({ type: "complained", label, recipient, presumed: named.length === 0 }));
 }
 
