@@ -4,14 +4,12 @@ import next from "next";
 import { rootCause, SettingsError } from "@/lib/base/errors";
 import { packageRoot } from "@/lib/base/package-root";
 import { setCurrentRuntime } from "@/lib/runtime/current";
-import { untilStopSignal } from "@/lib/runtime/process";
+import { LONGEST_DRAIN_MS, untilStopSignal } from "@/lib/runtime/process";
 import { openRuntime, type Runtime } from "@/lib/runtime/runtime";
 import { welcome } from "@/lib/runtime/welcome";
 import { loadSettings } from "@/lib/settings/load";
 import { withHotRoutes } from "./hot-routes";
 import { listenForSmtp } from "./smtp/server";
-
-const LONGEST_DRAIN_MS = 20_000;
 
 /** Next answers a path that it cannot decode with a bare error. With its `%` escaped, it is one that names nothing. */
 function withDecodablePath(url: string): string {

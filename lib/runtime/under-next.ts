@@ -1,9 +1,32 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { rootCause } from "@/lib/base/errors";
 import { loadSettings } from "@/lib/settings/load";
 import { hasCurrentRuntime, setCurrentRuntime } from "./current";
-import { exitCodeOf, untilStopSignal } from "./process";
-import { openRuntime } from "./runtime";
+import { exitCodeOf, LONGEST_DRAIN_MS, untilStopSignal } from "./process";
+import { openRuntime, type Runtime } from "./runtime";
 import { welcome } from "./welcome";
+
+/**
+ * On a signal Next finishes its own requests and exits, which would cut ours to the providers. It has no hook to wait
+ * for, so its exit is held back until their replies are recorded.
+ */
+async function stopWithNext(runtime: Runtime): Promise<void> {
+  await untilStopSignal();
+  const { exit } = process;
+  const nextIsDone = new Promise<void>((resolve) => {
+    process.exit = (() => resolve()) as typeof exit;
+  });
+  // With this set, Next does nothing on a signal.
+  const drained = process.env.NEXT_MANUAL_SIG_HANDLE ? null : Promise.race([nextIsDone, delay(LONGEST_DRAIN_MS)]);
+  try {
+    await Promise.all([drained, runtime.stopEngine()]);
+    await runtime.close();
+    exit(0);
+  } catch (error) {
+    console.error(rootCause(error).message);
+    exit(1);
+  }
+}
 
 /** Runs the engine under plain `next start` or `next dev`. Under `sendledger serve` the runtime is already there. */
 export async function startUnderNext(): Promise<void> {
@@ -14,12 +37,7 @@ export async function startUnderNext(): Promise<void> {
     // On a host that freezes the process between requests, the cron routes do the work.
     if (process.env.SENDLEDGER_WORKER !== "off") runtime.startEngine();
     await welcome(runtime);
-    // Next exits by itself on a signal unless this is set, and then no attempt in flight can finish.
-    if (process.env.NEXT_MANUAL_SIG_HANDLE) {
-      void untilStopSignal()
-        .then(runtime.close)
-        .then(() => process.exit(0));
-    }
+    void stopWithNext(runtime);
   } catch (error) {
     console.error(rootCause(error).message);
     process.exit(exitCodeOf(error));

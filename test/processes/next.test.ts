@@ -1,8 +1,10 @@
 import path from "node:path";
+import postgres from "postgres";
 import { expect, onTestFinished, test } from "vitest";
 import { startFake } from "@/lib/providers/fake/server";
 import { databaseForTest, testSecret } from "../support/database";
 import { EVENTUALLY, folderForTest, launchServer, ROOT } from "../support/processes";
+import { httpServerForTest } from "../support/provider";
 
 const NEXT = path.join(ROOT, "node_modules/next/dist/bin/next");
 const WAYS = {
@@ -53,4 +55,34 @@ test.each([
       "not_found",
     ]);
   }
+});
+
+test("on SIGTERM, next start records the reply to a request in flight before it exits", async () => {
+  const sends = [];
+  const baseUrl = await httpServerForTest((request, response) =>
+    request.method === "POST" ? sends.push(response) : response.writeHead(404).end(),
+  );
+  const env = {
+    DATABASE_URL: await databaseForTest(),
+    SENDLEDGER_SECRET: testSecret(),
+    SENDLEDGER_PACKAGE_ROOT: ROOT,
+    NEXT_TELEMETRY_DISABLED: "1",
+  };
+  const settings = {
+    from: "shop@example.com",
+    providers: { main: { type: "infrai", apiKey: "a-key-for-tests", baseUrl } },
+    streams: { shipment: { retry: { timeout: "2m" } } },
+  };
+  const { args, bin } = WAYS["next start"];
+  const server = await launchServer(args, { bin, env, settings });
+  const notice = { stream: "shipment", to: "ann@example.com", subject: "Shipped", text: "On its way." };
+  await server.call("POST", "/messages", notice, { "idempotency-key": "one" });
+  await expect.poll(() => sends, EVENTUALLY).toHaveLength(1);
+
+  const stopped = server.stop("SIGTERM");
+  await expect.poll(() => fetch(server.url).catch(() => "closed"), EVENTUALLY).toBe("closed");
+  sends[0].end(JSON.stringify({ ok: true, data: { id: "em_1" } }));
+  expect((await stopped).code).toBe(0);
+  const sql = postgres(env.DATABASE_URL);
+  expect([...(await sql`select outcome from attempts`.finally(() => sql.end()))]).toEqual([{ outcome: "accepted" }]);
 });
