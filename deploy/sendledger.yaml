@@ -4,7 +4,8 @@ providers:
   main:
     type: infrai
     apiKey: ${INFRAI_API_KEY}
-# Mail from apps that send by SMTP. Beyond a private network, give tls: { cert, key } in place of allowPlain.
-smtp:
-  port: 2587
-  allowPlain: true
+# Mail from apps that send by SMTP. Their password is an API key, so it needs a certificate:
+# in deploy/tls for Compose, and in the Secret sendledger-tls for Kubernetes.
+# smtp:
+#   port: 2587
+#   tls: { cert: tls/tls.crt, key: tls/tls.key }

@@ -1,10 +1,19 @@
-# What the web and worker pods have in common.
+# One Deployment for the API and the engine, since Kubernetes puts no order on the rollouts of two.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: each
+  name: sendledger
 spec:
+  replicas: 2
+  # Two versions must never share a ledger, so every old pod ends before a new one starts.
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels: &labels
+      app.kubernetes.io/name: sendledger
   template:
+    metadata:
+      labels: *labels
     spec:
       # Longer than the longest send timeout, so that a rollout leaves no outcome unknown.
       terminationGracePeriodSeconds: 45
@@ -16,11 +25,31 @@ spec:
           type: RuntimeDefault
       containers:
         - name: sendledger
+          image: sendledger
+          args: [serve]
           envFrom:
             - configMapRef:
                 name: sendledger-environment
             - secretRef:
                 name: sendledger
+          ports:
+            - name: http
+              containerPort: 3000
+            - name: smtp
+              containerPort: 2587
+          # Not /api/health: while the database is away, a pod should stay in service to answer 503 with Retry-After.
+          readinessProbe:
+            tcpSocket:
+              port: http
+            periodSeconds: 5
+          lifecycle:
+            # The Service goes on sending requests for a moment after a pod is told to stop.
+            preStop:
+              exec:
+                command: [sleep, "5"]
+          resources:
+            requests: { cpu: 500m, memory: 512Mi }
+            limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -33,6 +62,8 @@ spec:
             # A layout of your own is mounted as the settings are, at /srv/sendledger/templates/layout.liquid.
             - name: template-welcome
               mountPath: /srv/sendledger/templates/welcome
+            - name: tls
+              mountPath: /srv/sendledger/tls
       volumes:
         - name: template-welcome
           configMap:
@@ -40,3 +71,7 @@ spec:
         - name: settings
           configMap:
             name: sendledger-settings
+        - name: tls
+          secret:
+            secretName: sendledger-tls
+            optional: true
