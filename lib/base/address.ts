@@ -69,3 +69,9 @@ export function formatSender({ name, address }: Sender): string {
   const plain = /^[\p{L}\p{N} '-]+$/u.test(name);
   return `${plain ? name : `"${name.replace(/["\\]/g, "\\$&")}"`} <${address}>`;
 }
+
+export const formatSenders = (senders: readonly Sender[]): string => senders.map(formatSender).join(", ");
+
+/** Reads what `formatSenders` wrote, in which a comma within a name is always quoted. */
+export const parseSenders = (text = ""): Sender[] =>
+  (text.match(/(?:"(?:[^"\\]|\\.)*"|[^,"])+/g) ?? []).flatMap((one) => parseSender(one) ?? []);

@@ -28,11 +28,13 @@ export interface Mail {
   /** In `To` or `Cc`, but not mailed by this request. Only a provider that takes an envelope can show them. */
   onlyShown?: Recipient[];
   tags?: Record<string, string>;
+  /** One address or several, as `formatSenders` writes them. */
   replyTo?: string;
   subject: string;
   html?: string;
   text?: string;
-  headers?: Record<string, string>;
+  /** A list is a header that is given several times. */
+  headers?: Record<string, string | string[]>;
   attachments?: Attachment[];
 }
 

@@ -7,7 +7,7 @@ import { Problem } from "@/lib/base/errors";
 import type { Context } from "@/lib/ledger/context";
 import { erasedAmong } from "@/lib/ledger/erased";
 import { hideSecrets, mailView } from "@/lib/operations/support/hide-secrets";
-import { byKind, recipientsOf } from "@/lib/providers/common/adapter";
+import { byKind, joinedHeaders, recipientsOf } from "@/lib/providers/common/adapter";
 import { type Fake, type FakeMail, SCENARIOS } from "@/lib/providers/fake/server";
 import type { Recipient } from "@/lib/providers/provider";
 
@@ -70,7 +70,7 @@ function headersOf(mail: FakeMail): Record<string, string> {
     ...(cc && { Cc: cc.join(", ") }),
     ...(bcc && { Bcc: bcc.join(", ") }),
     ...(mail.replyTo && { "Reply-To": mail.replyTo }),
-    ...mail.headers,
+    ...joinedHeaders(mail),
   };
 }
 

@@ -33,5 +33,12 @@ export const withOneTo = (mail: Mail): Recipient[] =>
     index === 0 && recipient.kind !== "to" ? { ...recipient, kind: "to" } : recipient,
   );
 
-export const headerOf = ({ headers = {} }: Mail, name: string): string | undefined =>
-  Object.entries(headers).find(([own]) => own.toLowerCase() === name.toLowerCase())?.[1];
+export const headerLines = ({ headers = {} }: Mail): [name: string, value: string][] =>
+  Object.entries(headers).flatMap(([name, values]) => [values].flat().map((value): [string, string] => [name, value]));
+
+/** For a provider that takes each name once. The values of a repeated header become one list. */
+export const joinedHeaders = ({ headers }: Mail): Record<string, string> | undefined =>
+  headers && Object.fromEntries(Object.entries(headers).map(([name, values]) => [name, [values].flat().join(", ")]));
+
+export const headerOf = (mail: Mail, name: string): string | undefined =>
+  headerLines(mail).find(([own]) => own.toLowerCase() === name.toLowerCase())?.[1];

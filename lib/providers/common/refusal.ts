@@ -16,7 +16,8 @@ export function refusalOf(name: string, abilities: Abilities, mail: Mail): Refus
     message: `The provider "${name}" cannot carry ${what}. Leave ${part} out, or use a stream with another provider.`,
   });
   if (mail.replyTo && !abilities.replyTo) return cannot("replyTo", "a reply address");
-  if (Object.keys(mail.headers ?? {}).length > 0 && !abilities.customHeaders) return cannot("headers", "headers");
+  const [header] = Object.keys(mail.headers ?? {});
+  if (header && !abilities.customHeaders) return cannot("headers", `headers, such as ${header}`, "them");
   if (mail.attachments?.length && !abilities.attachments) return cannot("attachments", "attachments");
   if (mail.attachments?.some(({ contentId }) => contentId) && !abilities.inlineParts)
     return cannot("attachments", "inline parts", "contentId");

@@ -85,3 +85,13 @@ export function addressing(lists: Partial<Record<RecipientKind, string[]>>): Pic
   const isPlain = recipients.length === 1 && first.kind === "to" && !first.name;
   return { to: first.address, ...(!isPlain && { recipients }) };
 }
+
+/** Header lines as a mail holds them, where a repeated name has a list. */
+export function headersFrom(lines: readonly [name: string, value: string][]): NonNullable<Mail["headers"]> {
+  const headers = new Map<string, string | string[]>();
+  for (const [name, value] of lines) {
+    const earlier = headers.get(name);
+    headers.set(name, earlier === undefined ? value : [earlier, value].flat());
+  }
+  return Object.fromEntries(headers);
+}

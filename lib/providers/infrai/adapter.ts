@@ -2,7 +2,7 @@ import { formatSender } from "@/lib/base/address";
 import { DAY, MINUTE } from "@/lib/base/clock";
 import { SettingsError } from "@/lib/base/errors";
 import type { SettingsOf } from "@/lib/settings/providers";
-import { type Adapter, byKind, recipientsOf, withOneTo } from "../common/adapter";
+import { type Adapter, byKind, joinedHeaders, recipientsOf, withOneTo } from "../common/adapter";
 import { Api } from "../http/api";
 import type { Abilities, Mail, ProviderTools } from "../provider";
 import { diagnoseInfrai, TRACKING_UNKNOWN } from "./diagnose";
@@ -66,7 +66,7 @@ function bodyOf(mail: Mail, { textField, isSandbox }: Connection): string {
     body: textField === "body" ? mail.text : undefined,
     cc,
     from: mail.from,
-    headers: mail.headers,
+    headers: joinedHeaders(mail),
     html: mail.html ?? asHtml(mail.text ?? ""),
     only_shown: isSandbox && mail.onlyShown?.length ? mail.onlyShown : undefined,
     reply_to: mail.replyTo,

@@ -6,7 +6,7 @@ import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { TAG_NAME } from "../common/events";
 import type { Account, FakeEvent, FakeEventKind } from "../fake/account";
 import type { Refusal, Submission } from "../fake/send-handler";
-import { addressing, codesOf, pageAfter, pushed, unixSeconds, type WireFactory } from "../fake/wire";
+import { addressing, codesOf, headersFrom, pageAfter, pushed, unixSeconds, type WireFactory } from "../fake/wire";
 import { mailgunSignature } from "./events";
 
 const API_KEY = "fake-mailgun-key";
@@ -51,12 +51,10 @@ const fields = z.object({
 });
 
 async function readForm(form: FormData): Promise<Submission> {
-  const under = (prefix: string): Record<string, string> =>
-    Object.fromEntries(
-      [...form].flatMap(([name, value]) => (name.startsWith(prefix) ? [[name.slice(2), String(value)]] : [])),
-    );
-  const { "Reply-To": replyTo, ...headers } = under("h:");
-  const { [TAG_NAME]: tag = null, ...tags } = under("v:");
+  const under = (prefix: string): [string, string][] =>
+    [...form].filter(([name]) => name.startsWith(prefix)).map(([name, value]) => [name.slice(2), String(value)]);
+  const { "Reply-To": replyTo, ...headers } = headersFrom(under("h:"));
+  const { [TAG_NAME]: tag = null, ...tags } = Object.fromEntries(under("v:"));
   const [to, cc, bcc] = ["to", "cc", "bcc"].map((kind) => form.getAll(kind).map(String));
   const attachments = [];
   for (const [field, file] of form) {
@@ -72,7 +70,7 @@ async function readForm(form: FormData): Promise<Submission> {
   const mail = {
     ...fields.parse(Object.fromEntries(form)),
     ...addressing({ to, cc, bcc }),
-    replyTo,
+    replyTo: replyTo?.toString(),
     headers,
     attachments,
     tags,

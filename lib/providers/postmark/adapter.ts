@@ -2,7 +2,8 @@ import { z } from "zod";
 import { formatSender } from "@/lib/base/address";
 import { MINUTE } from "@/lib/base/clock";
 import type { SettingsOf } from "@/lib/settings/providers";
-import { type Adapter, byKind, headerOf, secretsAmong, withOneTo } from "../common/adapter";
+import { type Adapter, byKind, headerLines, headerOf, secretsAmong, withOneTo } from "../common/adapter";
+import { refusalOfExtensions } from "../common/attachments";
 import { TAG_NAME } from "../common/events";
 import { atOnce, checking, ok, warning } from "../common/findings";
 import { maybe } from "../common/json";
@@ -37,10 +38,14 @@ const MOST_PART_BYTES = 5 * MEGABYTE;
 const TAG_RULE = { name: /^[\w-]{1,20}$/, value: /^[ -~]{1,80}$/ };
 /** Metadata has ten places, and one is ours. */
 const MOST_TAGS = 9;
+const FORBIDDEN_EXTENSIONS =
+  `vbs bin bat chm com cpl crt hlp hta inf ins isp jse lnk mdb pcd pif reg scr sct shs vbe vba
+  wsf wsh wsl msc msi msp mst`.split(/\s+/);
 
 function bodyOf(mail: Mail, tag: string, stream: string): string {
   const { to, cc, bcc } = byKind(withOneTo(mail), formatSender);
-  const headers = headerOf(mail, "Message-ID") ? { ...mail.headers, "X-PM-KeepID": "true" } : mail.headers;
+  const headers = headerLines(mail);
+  if (headerOf(mail, "Message-ID")) headers.push(["X-PM-KeepID", "true"]);
   return JSON.stringify({
     From: mail.from,
     To: to?.join(", "),
@@ -50,7 +55,7 @@ function bodyOf(mail: Mail, tag: string, stream: string): string {
     Subject: mail.subject,
     HtmlBody: mail.html,
     TextBody: mail.text,
-    Headers: headers && Object.entries(headers).map(([Name, Value]) => ({ Name, Value })),
+    Headers: mail.headers && headers.map(([Name, Value]) => ({ Name, Value })),
     Attachments: mail.attachments?.map(
       ({ filename, content, contentId, contentType = "application/octet-stream" }) => ({
         Name: filename,
@@ -90,7 +95,8 @@ export function postmarkAdapter(settings: SettingsOf<"postmark">, { clock }: Pro
       withInactive(await api.send({ path: "/email", body: bodyOf(mail, tag, messageStream), timeoutMs }), mail),
     refuses(mail) {
       const field = (["html", "text"] as const).find((part) => Buffer.byteLength(mail[part] ?? "") > MOST_PART_BYTES);
-      return field ? { field, message: `Postmark takes at most 5 MB of ${field}.` } : null;
+      if (field) return { field, message: `Postmark takes at most 5 MB of ${field}.` };
+      return refusalOfExtensions("Postmark", mail, FORBIDDEN_EXTENSIONS);
     },
     ...postmarkEvents(api, messageStream, clock),
     readWebhook: webhookSecret ? postmarkWebhook(webhookSecret) : undefined,

@@ -7,7 +7,7 @@ import { iso } from "@/lib/base/clock";
 import { TAG_NAME } from "../common/events";
 import type { Acceptance, Account, FakeEvent, FakeEventKind, FakeSuppression } from "../fake/account";
 import type { Refusal, Submission } from "../fake/send-handler";
-import { addressing, pushed, type WireFactory } from "../fake/wire";
+import { addressing, headersFrom, pushed, type WireFactory } from "../fake/wire";
 import { eastern } from "./events";
 
 const TOKEN = "fake-postmark-token";
@@ -29,7 +29,7 @@ const send = z.object({
   Attachments: z
     .array(
       z.object({
-        Name: z.string(),
+        Name: z.string().refine((name) => !/\.(bin|bat|com|vbs|msi)$/i.test(name), "Forbidden attachment type."),
         Content: z.string(),
         ContentType: z.string(),
         ContentID: z.string().startsWith("cid:").optional(),
@@ -50,7 +50,7 @@ function readSend(body: Buffer): Submission {
     subject: sent.Subject,
     html: sent.HtmlBody,
     text: sent.TextBody,
-    headers: Object.fromEntries(sent.Headers.map(({ Name, Value }) => [Name, Value])),
+    headers: headersFrom(sent.Headers.map(({ Name, Value }) => [Name, Value])),
     attachments: sent.Attachments.map((file) => ({
       filename: file.Name,
       content: file.Content,

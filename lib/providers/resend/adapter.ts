@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { formatSender } from "@/lib/base/address";
+import { formatSender, parseSenders } from "@/lib/base/address";
 import { DAY, MINUTE } from "@/lib/base/clock";
 import type { SettingsOf } from "@/lib/settings/providers";
-import { type Adapter, byKind, domainOf, secretsAmong, withOneTo } from "../common/adapter";
+import { type Adapter, byKind, domainOf, joinedHeaders, secretsAmong, withOneTo } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import { atOnce, checking, ok, problem, warning } from "../common/findings";
 import { maybe, text } from "../common/json";
@@ -37,15 +37,16 @@ export const resendAbilities = ({ webhookSecret }: SettingsOf<"resend">): Abilit
 });
 
 function bodyOf(mail: Mail, tag: string): string {
-  const { from, replyTo, subject, html, text, headers, attachments } = mail;
+  const { from, replyTo, subject, html, text, attachments } = mail;
+  const replyAddresses = parseSenders(replyTo).map(formatSender);
   return JSON.stringify({
     from,
     ...byKind(withOneTo(mail), formatSender),
-    reply_to: replyTo,
+    reply_to: replyAddresses.length > 1 ? replyAddresses : replyTo,
     subject,
     html,
     text,
-    headers,
+    headers: joinedHeaders(mail),
     attachments: attachments?.map((file) => ({
       filename: file.filename,
       content: file.content,

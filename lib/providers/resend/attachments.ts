@@ -1,8 +1,8 @@
 import { extensions, types } from "mime-types";
-import { extensionOf, refusalOfLongIds, refusalOfPrograms } from "../common/attachments";
+import { extensionOf, mediaTypeOf, PROGRAMS, refusalOfExtensions, refusalOfLongIds } from "../common/attachments";
 import type { Attachment, Mail, Provider } from "../provider";
 
-const mediaTypeOf = (contentType = ""): string => contentType.replace(/\s*;.*/, "").toLowerCase();
+const FORBIDDEN = PROGRAMS.filter((extension) => extension !== "ade");
 
 /** "Some bytes" says less than the file's name, from which Resend takes the type when none is given. */
 export const statedType = ({ contentType }: Attachment): string | undefined =>
@@ -17,7 +17,7 @@ function isMismatched(file: Attachment): boolean {
 /** Resend accepts a mail whose attachment's type does not fit its name, and then drops it with no event. */
 export function refusalOfAttachments(mail: Mail): ReturnType<Provider["refuses"]> {
   const file = mail.attachments?.find(isMismatched);
-  if (!file) return refusalOfPrograms("Resend", mail, ["ade"]) ?? refusalOfLongIds("Resend", mail, 127);
+  if (!file) return refusalOfExtensions("Resend", mail, FORBIDDEN) ?? refusalOfLongIds("Resend", mail, 127);
   const what = `a .${extensionOf(file)} file of type ${mediaTypeOf(file.contentType)}`;
   return {
     field: "attachments",

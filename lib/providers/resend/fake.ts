@@ -19,7 +19,7 @@ const send = z.object({
   to: z.array(z.string()).min(1),
   cc: z.array(z.string()).optional(),
   bcc: z.array(z.string()).optional(),
-  reply_to: z.string().optional(),
+  reply_to: z.union([z.string(), z.array(z.string()).transform((all) => all.join(", "))]).optional(),
   subject: z.string(),
   html: z.string().optional(),
   text: z.string().optional(),

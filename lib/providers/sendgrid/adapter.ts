@@ -1,8 +1,9 @@
 import { z } from "zod";
-import type { Sender } from "@/lib/base/address";
+import { parseSenders, type Sender } from "@/lib/base/address";
 import { MINUTE } from "@/lib/base/clock";
 import type { SettingsOf } from "@/lib/settings/providers";
-import { type Adapter, byKind, senderOf, withOneTo } from "../common/adapter";
+import { type Adapter, byKind, joinedHeaders, senderOf, withOneTo } from "../common/adapter";
+import { mediaTypeOf, typeWith } from "../common/attachments";
 import { TAG_NAME } from "../common/events";
 import { atOnce, checking, ok, problem } from "../common/findings";
 import { MEGABYTE } from "../common/refusal";
@@ -52,6 +53,10 @@ const party = ({ name, address }: Sender): { email: string; name?: string } => (
 export const TAG_PREFIX = "tag_";
 const TAG_RULE = { name: /^[\w-]+$/, value: /^[ -~]+$/ };
 
+/** SendGrid refuses a type with parameters, but for a calendar's method. */
+const typeOf = (contentType: string): string =>
+  typeWith(contentType, mediaTypeOf(contentType) === "text/calendar" ? ["method"] : []);
+
 function bodyOf(mail: Mail, tag: string): string {
   const parts = [
     { type: "text/plain", value: mail.text },
@@ -60,19 +65,20 @@ function bodyOf(mail: Mail, tag: string): string {
   const files = mail.attachments?.map(({ filename, content, contentType, contentId }) => ({
     filename,
     content,
-    type: contentType,
+    type: contentType && typeOf(contentType),
     ...(contentId && { disposition: "inline", content_id: contentId }),
   }));
   const tags = tagsThatFit(mail, TAG_RULE).map(([name, value]) => [TAG_PREFIX + name, value]);
+  const replyTo = parseSenders(mail.replyTo).map(party);
   return JSON.stringify({
     personalizations: [
       { ...byKind(withOneTo(mail), party), custom_args: { [TAG_NAME]: tag, ...Object.fromEntries(tags) } },
     ],
     from: party(senderOf(mail.from)),
-    reply_to: mail.replyTo ? party(senderOf(mail.replyTo)) : undefined,
+    ...(replyTo.length > 1 ? { reply_to_list: replyTo } : { reply_to: replyTo[0] }),
     subject: mail.subject,
     content: parts.filter(({ value }) => value),
-    headers: mail.headers,
+    headers: joinedHeaders(mail),
     attachments: files?.length ? files : undefined,
     tracking_settings: NO_TRACKING,
   });
@@ -99,6 +105,8 @@ export function sendgridAdapter(settings: SettingsOf<"sendgrid">, { clock }: Pro
     send: ({ mail, tag, timeoutMs }) => api.send({ path: "/v3/mail/send", body: bodyOf(mail, tag), timeoutMs }),
     refuses(mail) {
       if (!mail.subject) return { field: "subject", message: "SendGrid takes no mail without a subject." };
+      if (mail.attachments?.some(({ content }) => !content))
+        return { field: "attachments", message: "SendGrid takes no empty file." };
       const reserved = Object.keys(mail.headers ?? {}).find((name) => RESERVED_HEADER.test(name));
       return reserved ? { field: "headers", message: `SendGrid does not let a sender set "${reserved}".` } : null;
     },

@@ -26,6 +26,7 @@ const send = z.object({
   ]),
   from: party,
   reply_to: party.optional(),
+  reply_to_list: z.array(party).optional(),
   subject: z.string(),
   content: z.array(z.object({ type: z.string(), value: z.string() })),
   headers: z.record(z.string(), z.string()).optional(),
@@ -33,8 +34,14 @@ const send = z.object({
     .array(
       z.object({
         filename: z.string(),
-        content: z.string(),
-        type: z.string().optional(),
+        content: z.string().min(1),
+        type: z
+          .string()
+          .regex(
+            /^([^;\r\n]+|text\/calendar; ?method=\w+)$/,
+            "The attachment type cannot contain ';', or CRLF characters.",
+          )
+          .optional(),
         disposition: z.string().optional(),
         content_id: z.string().optional(),
       }),
@@ -143,7 +150,9 @@ export const sendgridWire: WireFactory = (account, url) => {
     sendPath: "/v3/mail/send",
     isAuthorized: ({ authorization }) => authorization === `Bearer ${API_KEY}`,
     readSend(body) {
-      const { personalizations, reply_to, content, attachments, ...rest } = send.parse(JSON.parse(body.toString()));
+      const { personalizations, reply_to, reply_to_list, content, attachments, ...rest } = send.parse(
+        JSON.parse(body.toString()),
+      );
       const [{ custom_args, ...lists }] = personalizations;
       const { [TAG_NAME]: tag = null, ...own } = custom_args;
       const tags = Object.fromEntries(
@@ -157,7 +166,7 @@ export const sendgridWire: WireFactory = (account, url) => {
       }));
       const parts = { text: part("text/plain"), html: part("text/html"), attachments: files };
       return {
-        mail: { ...rest, ...parts, ...addressing(lists), replyTo: reply_to, tags },
+        mail: { ...rest, ...parts, ...addressing(lists), replyTo: reply_to ?? reply_to_list?.join(", "), tags },
         key: null,
         tag,
       };

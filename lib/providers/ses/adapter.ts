@@ -1,15 +1,16 @@
 import type { SendEmailCommandInput } from "@aws-sdk/client-sesv2";
-import { formatSender } from "@/lib/base/address";
+import { formatSender, parseSenders } from "@/lib/base/address";
 import { MINUTE } from "@/lib/base/clock";
 import type { SettingsOf } from "@/lib/settings/providers";
 import { type Adapter, byKind, recipientsOf, senderOf } from "../common/adapter";
+import { typeWith } from "../common/attachments";
 import { TAG_NAME } from "../common/events";
 import { MEGABYTE } from "../common/refusal";
 import { PLAIN_WORDS, tagsThatFit } from "../common/tags";
 import type { Abilities, ProviderTools, SendRequest } from "../provider";
 import { diagnoseSes } from "./diagnose";
 import { sqsFeed } from "./queue";
-import { PRINTABLE, sesRefusal } from "./refusal";
+import { PRINTABLE, sesHeaders, sesRefusal } from "./refusal";
 import { AwsSession } from "./session";
 import { sesSuppressions } from "./suppressions";
 import { snsWebhook } from "./webhook";
@@ -42,6 +43,12 @@ async function inAscii(sender: string): Promise<string> {
   return `${encodeWord(name ?? "", "B", 52)} <${address}>`;
 }
 
+const LONGEST_TYPE = 78;
+
+/** A type that is too long loses its parameters, those that say how to read the file last. */
+const typeThatFits = (type: string): string | undefined =>
+  [type, typeWith(type, ["charset", "method"]), typeWith(type, [])].find(({ length }) => length <= LONGEST_TYPE);
+
 const utf8 = (Data: string): { Data: string; Charset: string } => ({ Data, Charset: "UTF-8" });
 
 async function inputOf(
@@ -49,6 +56,7 @@ async function inputOf(
   configurationSet: string | undefined,
 ): Promise<SendEmailCommandInput> {
   const { to, cc, bcc } = byKind(recipientsOf(mail), (one) => inAscii(formatSender(one)));
+  const replyTo = await Promise.all(parseSenders(mail.replyTo).map((one) => inAscii(formatSender(one))));
   return {
     FromEmailAddress: await inAscii(mail.from),
     Destination: {
@@ -56,7 +64,7 @@ async function inputOf(
       CcAddresses: cc && (await Promise.all(cc)),
       BccAddresses: bcc && (await Promise.all(bcc)),
     },
-    ReplyToAddresses: mail.replyTo ? [await inAscii(mail.replyTo)] : undefined,
+    ReplyToAddresses: mail.replyTo ? replyTo : undefined,
     ConfigurationSetName: configurationSet,
     ConfigurationOverrides: { Tracking: { OpenTrackingEnabled: "DISABLED", ClickTrackingEnabled: "DISABLED" } },
     EmailTags: [[TAG_NAME, tag], ...tagsThatFit(mail, PLAIN_WORDS)].map(([Name, Value]) => ({ Name, Value })),
@@ -64,11 +72,11 @@ async function inputOf(
       Simple: {
         Subject: utf8(mail.subject),
         Body: { Text: mail.text ? utf8(mail.text) : undefined, Html: mail.html ? utf8(mail.html) : undefined },
-        Headers: mail.headers && Object.entries(mail.headers).map(([Name, Value]) => ({ Name, Value })),
+        Headers: mail.headers && sesHeaders(mail).map(([Name, Value]) => ({ Name, Value })),
         Attachments: mail.attachments?.map(({ filename, content, contentType, contentId }) => ({
           FileName: filename,
           RawContent: Buffer.from(content, "base64"),
-          ContentType: contentType,
+          ContentType: contentType && typeThatFits(contentType),
           ContentTransferEncoding: "BASE64",
           ...(contentId && { ContentDisposition: "INLINE", ContentId: contentId }),
         })),

@@ -5,7 +5,7 @@ import { z } from "zod";
 import { TAG_NAME } from "../common/events";
 import type { Account, FakeSuppression } from "../fake/account";
 import type { Refusal, Submission } from "../fake/send-handler";
-import { addressing, pageAfter, unixSeconds, type WireFactory } from "../fake/wire";
+import { addressing, headersFrom, pageAfter, unixSeconds, type WireFactory } from "../fake/wire";
 import { fakeTopic, TOPIC_ARN } from "./fake-events";
 
 const ACCESS_KEY_ID = "FAKEACCESSKEY";
@@ -14,11 +14,11 @@ const data = z.object({ Data: z.string() }).transform(({ Data }) => Data);
 const pairs = z
   .array(z.object({ Name: z.string(), Value: z.string() }))
   .default([])
-  .transform((all) => Object.fromEntries(all.map(({ Name, Value }) => [Name, Value])));
+  .transform((all) => all.map(({ Name, Value }): [string, string] => [Name, Value]));
 const file = z.object({
   FileName: z.string(),
   RawContent: z.string(),
-  ContentType: z.string().optional(),
+  ContentType: z.string().min(1).max(78).optional(),
   ContentDisposition: z.string().optional(),
   ContentId: z.string().max(78).optional(),
 });
@@ -33,7 +33,7 @@ const list = z
 const send = z.object({
   FromEmailAddress: z.string().regex(/^[ -~]+$/),
   Destination: z.object({ ToAddresses: list, CcAddresses: list, BccAddresses: list }),
-  ReplyToAddresses: z.array(z.string()).default([]),
+  ReplyToAddresses: list,
   EmailTags: pairs,
   Content: z.object({
     Simple: z.object({
@@ -49,16 +49,16 @@ function readSend(body: Buffer): Submission {
   const sent = send.parse(JSON.parse(body.toString()));
   const { Subject, Body, Headers, Attachments } = sent.Content.Simple;
   const { ToAddresses: to, CcAddresses: cc, BccAddresses: bcc } = sent.Destination;
-  const { [TAG_NAME]: tag = null, ...tags } = sent.EmailTags;
+  const { [TAG_NAME]: tag = null, ...tags } = Object.fromEntries(sent.EmailTags);
   const mail = {
     from: sent.FromEmailAddress,
     ...addressing({ to, cc, bcc }),
     tags,
-    replyTo: sent.ReplyToAddresses[0],
+    replyTo: sent.ReplyToAddresses?.join(", "),
     subject: Subject,
     html: Body.Html,
     text: Body.Text,
-    headers: Headers,
+    headers: headersFrom(Headers),
     attachments: Attachments.map((one) => ({
       filename: one.FileName,
       content: one.RawContent,

@@ -1,10 +1,17 @@
-import { refusalOfLongIds, refusalOfPrograms } from "../common/attachments";
+import { PROGRAMS, refusalOfExtensions, refusalOfLongIds } from "../common/attachments";
 import type { Mail, Provider } from "../provider";
 
 export const PRINTABLE = /^[ -~]+$/;
 const MOST_HEADERS = 15;
-/** SES writes these itself. Intake has refused the others that it reserves. */
-const RESERVED_HEADER = /^(date|message-id)$/i;
+/** SES writes the first two itself, and a `Sender` that is not verified there would pass for a fault of the `From`. */
+const RESERVED_HEADER = /^(date|message-id|sender)$/i;
+
+/** SES refuses most standard headers if they are repeated, so their values become one list. */
+export const sesHeaders = ({ headers = {} }: Mail): [name: string, value: string][] =>
+  Object.entries(headers).flatMap(([name, given]) => {
+    const values = [given].flat();
+    return (/^x-/i.test(name) ? values : [values.join(", ")]).map((value): [string, string] => [name, value]);
+  });
 
 function headerFault(headers: [name: string, value: string][]): string | null {
   if (headers.length > MOST_HEADERS)
@@ -19,8 +26,8 @@ function headerFault(headers: [name: string, value: string][]): string | null {
 }
 
 export function sesRefusal(mail: Mail): ReturnType<Provider["refuses"]> {
-  const message = headerFault(Object.entries(mail.headers ?? {}));
+  const message = headerFault(sesHeaders(mail));
   return message
     ? { field: "headers", message }
-    : (refusalOfPrograms("SES", mail) ?? refusalOfLongIds("SES", mail, 78));
+    : (refusalOfExtensions("SES", mail, PROGRAMS) ?? refusalOfLongIds("SES", mail, 78));
 }

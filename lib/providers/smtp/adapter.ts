@@ -1,11 +1,13 @@
 import { Readable } from "node:stream";
+import libmime from "libmime";
 import type SMTPConnection from "nodemailer/lib/smtp-connection";
+import { parseSenders, type Sender } from "@/lib/base/address";
 import { SECOND } from "@/lib/base/clock";
 import { storableBody, storableId } from "@/lib/base/redact";
 import type { RecipientKind } from "@/lib/policy/vocabulary";
 import type { SettingsOf } from "@/lib/settings/providers";
 import { relayOf } from "@/lib/settings/smtp";
-import { type Adapter, domainOf, headerOf, recipientsOf, secretsAmong, senderOf } from "../common/adapter";
+import { type Adapter, domainOf, headerLines, headerOf, recipientsOf, secretsAmong, senderOf } from "../common/adapter";
 import { CUT_SECRET, ok, problem, warning } from "../common/findings";
 import type { Abilities, Finding, Mail, ProviderTools, Reply, SendRequest } from "../provider";
 import { AccessTokens } from "./oauth2";
@@ -52,6 +54,8 @@ function trackingHeaders(hostname: string): Record<string, string> {
   return { "X-SMTPAPI": JSON.stringify({ filters: { clicktrack: off, opentrack: off } }) };
 }
 
+const party = ({ name, address }: Sender): { name: string; address: string } => ({ name: name ?? "", address });
+
 async function compose(
   mail: Mail,
   messageId: string,
@@ -60,16 +64,20 @@ async function compose(
 ): Promise<Buffer> {
   const { default: MailComposer } = await import("nodemailer/lib/mail-composer");
   const everyone = [...recipientsOf(mail), ...(mail.onlyShown ?? [])];
-  const shownAs = (wanted: RecipientKind) =>
-    everyone.filter(({ kind }) => kind === wanted).map(({ name, address }) => ({ name: name ?? "", address }));
-  const given = Object.entries(mail.headers ?? {}).filter(([name]) => name.toLowerCase() !== TAG_HEADER.toLowerCase());
+  const shownAs = (wanted: RecipientKind) => everyone.filter(({ kind }) => kind === wanted).map(party);
+  // nodemailer would put quotes around a name that is already encoded.
+  const [sender] = parseSenders(headerOf(mail, "Sender")).map(party);
+  const given = headerLines(mail).filter(([name]) => name.toLowerCase() !== TAG_HEADER.toLowerCase());
   const composer = new MailComposer({
     ...mail,
+    from: party(senderOf(mail.from)),
+    sender: sender && { ...sender, name: libmime.decodeWords(sender.name) },
+    replyTo: parseSenders(mail.replyTo).map(party),
     to: shownAs("to"),
     cc: shownAs("cc"),
     messageId,
     date: headerOf(mail, "Date") ? undefined : new Date(now),
-    headers: { ...Object.fromEntries(given), ...ownHeaders },
+    headers: [...given, ...Object.entries(ownHeaders)].map(([key, value]) => ({ key, value })),
     attachments: mail.attachments?.map(({ filename, content, contentType, contentId }) => ({
       filename,
       content,

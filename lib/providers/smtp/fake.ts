@@ -9,7 +9,7 @@ import { formatSender } from "@/lib/base/address";
 import { byKind, headerOf } from "../common/adapter";
 import type { Listener, ListenerOptions } from "../fake/listener";
 import type { FakeRequest, Refusal } from "../fake/send-handler";
-import { addressing } from "../fake/wire";
+import { addressing, headersFrom } from "../fake/wire";
 import type { Mail, Recipient } from "../provider";
 import { TAG_HEADER } from "./reports";
 
@@ -45,11 +45,11 @@ async function readMail(bytes: Buffer, mailed: string[]): Promise<Mail> {
   return {
     from: written(from) ?? "",
     ...addressing(byKind(recipients, formatSender)),
-    replyTo: written(replyTo?.[0]),
+    replyTo: replyTo?.map(written).join(", "),
     subject,
     html,
     text,
-    headers: Object.fromEntries(headers.map(({ originalKey, value }) => [originalKey, value])),
+    headers: headersFrom(headers.map(({ originalKey, value }) => [originalKey, value])),
     attachments: attachments.map(({ filename, content, mimeType, contentId }) => ({
       filename: filename ?? "",
       content: String(content),

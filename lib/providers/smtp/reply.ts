@@ -1,9 +1,9 @@
+import { parseSenders } from "@/lib/base/address";
 import { otherAddressBlamed } from "@/lib/policy/blame";
 import { readBounce } from "@/lib/policy/bounce";
 import { parseSpokenWait } from "@/lib/policy/retry-after";
 import type { Scope } from "@/lib/policy/scope";
 import type { Outcome } from "@/lib/policy/vocabulary";
-import { senderOf } from "../common/adapter";
 import { replyWithoutAnswer } from "../http/reply";
 import type { Mail, Reply } from "../provider";
 import * as says from "./wording";
@@ -34,7 +34,8 @@ interface Refusal {
 function partyBlamed(response: string, mail: Parties | undefined): Refusal["blames"] {
   const blamed = mail && otherAddressBlamed(response, mail.to);
   if (!blamed) return null;
-  const is = (party = ""): boolean => senderOf(party).address.toLowerCase() === blamed;
+  const is = (parties?: string): boolean =>
+    parseSenders(parties).some(({ address }) => address.toLowerCase() === blamed);
   if (is(mail.from) || is(mail.returnPath)) return "sender";
   return is(mail.replyTo) ? "replyTo" : "other";
 }
