@@ -31,6 +31,14 @@ const PROGRAMS = {
   pgbouncer: { names: ["pgbouncer"], folders: () => ["/usr/sbin"], apt: "pgbouncer", brew: "pgbouncer" },
   swaks: { names: ["swaks"], folders: () => [], apt: "swaks", brew: "swaks" },
   django: { names: ["django-admin"], folders: () => ["/usr/bin"], apt: "python3-django" },
+  php: { names: ["php"], folders: () => [], apt: "php-cli" },
+  phpMailers: {
+    names: ["Mailer/autoload.php"],
+    folders: () => ["/usr/share/php/Symfony/Component"],
+    apt: "php-symfony-mailer libphp-phpmailer",
+  },
+  ruby: { names: ["ruby"], folders: () => [], apt: "ruby" },
+  rubyMail: { names: ["ruby-mail"], folders: () => ["/usr/share/doc"], apt: "ruby-mail" },
 };
 
 function find(names, extraFolders = []) {

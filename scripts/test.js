@@ -6,7 +6,7 @@ import { run } from "./run.js";
 const programs = ["postgres", "promtool", "pgbouncer"];
 if (!process.env.CHROMIUM_PATH) programs.push("chromium");
 // Only root can start Postfix, or install the mail clients. A test that lacks its program is reported as skipped.
-if (isRoot) programs.push("postfix", "swaks", "django");
+if (isRoot) programs.push("postfix", "swaks", "django", "php", "phpMailers", "ruby", "rubyMail");
 
 const installing = installPrograms(programs);
 ensurePackages();

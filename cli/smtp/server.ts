@@ -1,14 +1,15 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import type { AddressInfo } from "node:net";
+import type { AddressInfo, Server } from "node:net";
 import { createSecureContext } from "node:tls";
 import { SMTPServer, type SMTPServerOptions, type SMTPServerSession } from "smtp-server";
 import { parseAddress } from "@/lib/base/address";
 import { SECOND } from "@/lib/base/clock";
 import { isProblem, rootCause, SettingsError } from "@/lib/base/errors";
-import { MOST_RECIPIENTS } from "@/lib/intake/messages/recipients";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { SmtpIntake } from "@/lib/settings/smtp-intake";
+import { type Connection, checkPresent, offerAuthOnlyOverTls } from "./connection";
+import { MOST_IN_ENVELOPE, wholeEnvelope } from "./envelope";
 import { MOST_BYTES, Receiver } from "./receive";
 import { Refusal, refusalOf } from "./replies";
 import { admit, type Login, submit } from "./submit";
@@ -21,11 +22,13 @@ const STOPPING = "Sendledger is stopping. Connect again.";
 
 export interface SmtpListener {
   port: number;
+  tlsPort: number | undefined;
   /** Takes no more mail, and lets what has begun finish for up to `withinMs`. */
   drain(withinMs: number): Promise<void>;
 }
 
 interface Client {
+  connection: Connection;
   login?: Login;
   failedSignIns: number;
   signInTimer: NodeJS.Timeout;
@@ -45,14 +48,12 @@ function certificateOf({ tls }: SmtpIntake): SMTPServerOptions {
 
 /** Takes mail by SMTP from clients that sign in, and from nobody else. */
 export async function listenForSmtp({ ctx, unlessSilent }: Runtime, settings: SmtpIntake): Promise<SmtpListener> {
-  const { host, port, allowPlain, maxConnections, idleTimeout } = settings;
+  const { host, port, tlsPort, allowPlain, maxConnections, idleTimeout } = settings;
+  const servers: Server[] = [];
+  const connections = new Set<Connection>();
   const clients = new WeakMap<SMTPServerSession, Client>();
   const receiver = new Receiver();
   let isStopping = false;
-
-  function hangUp(session: SMTPServerSession, why: string): void {
-    for (const connection of server.connections) if (connection.session === session) connection.send(421, why);
-  }
 
   async function signIn(session: SMTPServerSession, login: Login): Promise<void> {
     const client = clients.get(session);
@@ -73,73 +74,100 @@ export async function listenForSmtp({ ctx, unlessSilent }: Runtime, settings: Sm
     client.login = login;
   }
 
-  function take(session: SMTPServerSession, raw: Buffer): Promise<string> {
-    const { mailFrom, rcptTo } = session.envelope;
-    const login = clients.get(session)?.login;
-    if (!login) throw new Refusal("530 5.7.0", "Sign in first.");
-    const recipients = rcptTo.flatMap(({ address }) => parseAddress(address) ?? []);
-    return unlessSilent(submit(ctx, login, { sender: mailFrom ? mailFrom.address : "", recipients, raw }));
+  async function take(session: SMTPServerSession, raw: Buffer): Promise<string> {
+    const { login, connection } = clients.get(session) ?? {};
+    if (!login || !connection) throw new Refusal("530 5.7.0", "Sign in first.");
+    await checkPresent(connection);
+    return unlessSilent(submit(ctx, login, { ...wholeEnvelope(session), raw }, () => checkPresent(connection)));
   }
 
-  const server = new SMTPServer({
+  const options: SMTPServerOptions = {
     ...certificateOf(settings),
     banner: "Sendledger",
     authMethods: ["PLAIN", "LOGIN"],
-    authRequiredMessage: "5.7.0 Sign in first: the user is a stream's name, and the password an API key.",
+    authRequiredMessage: `5.7.0 Sign in first${allowPlain ? "" : ", over TLS"}: the user is a stream's name, and the password an API key.`,
     allowInsecureAuth: allowPlain,
     disableReverseLookup: true,
+    // Providers do not carry an address whose local part is not ASCII.
+    hideSMTPUTF8: true,
     size: MOST_BYTES,
-    maxRecipients: MOST_RECIPIENTS,
+    maxRecipients: MOST_IN_ENVELOPE,
     maxClients: maxConnections,
     socketTimeout: idleTimeout,
     onConnect(session, done) {
-      const signInTimer = setTimeout(hangUp, SIGN_IN_WITHIN_MS, session, "4.7.0 No sign-in in time.").unref();
-      clients.set(session, { failedSignIns: 0, signInTimer });
+      const connection = [...connections].find((one) => one.session === session);
+      if (!connection) return done(new Refusal("421 4.4.2", "The connection is closed."));
+      if (!allowPlain) offerAuthOnlyOverTls(connection);
+      const signInTimer = setTimeout(
+        () => connection.send(421, "4.7.0 No sign-in in time."),
+        SIGN_IN_WITHIN_MS,
+      ).unref();
+      clients.set(session, { connection, failedSignIns: 0, signInTimer });
       done();
     },
     onClose: (session) => clearTimeout(clients.get(session)?.signInTimer),
     onAuth({ username, password }, session, done) {
-      signIn(session, { stream: username ?? "", key: password ?? "" }).then(
+      signIn(session, { user: username ?? "", key: password ?? "" }).then(
         () => done(null, { user: true }),
         (error) => done(refusalOf(error, ctx.log)),
       );
     },
-    onMailFrom: (_, __, done) => done(isStopping ? new Refusal("421 4.3.2", STOPPING) : null),
+    onMailFrom(_, session, done) {
+      session.error = undefined;
+      done(isStopping ? new Refusal("421 4.3.2", STOPPING) : null);
+    },
     onRcptTo: ({ address }, _, done) =>
       done(parseAddress(address) ? null : new Refusal("553 5.1.3", "This is no address that providers carry.")),
     onData(stream, session, done) {
+      const onStall = (): void => {
+        clients.get(session)?.connection.send(421, "4.4.2 The mail has stalled while others wait. Send it again.");
+        stream.destroy();
+      };
       receiver
-        .receive(stream, (raw) => take(session, raw))
+        .receive(stream, onStall, (raw) => take(session, raw))
         .then(
           (id) => done(null, `2.0.0 Queued as ${id}`),
           // A client that left in the middle of its mail is owed no reply, and is no fault of ours.
           (error) => stream.readableEnded && done(refusalOf(error, ctx.log)),
         );
     },
-  });
-  server.on("error", (error) => ctx.log.debug({ error }, "smtp connection failed"));
+  };
 
-  await once(server.listen(port, host), "listening").catch((error: unknown) => {
-    throw new SettingsError(
-      `SMTP intake cannot listen on port ${port} of ${host} (${rootCause(error).code}). Set another smtp.port or smtp.host.`,
-    );
-  });
+  async function open(setting: string, wanted: number, more: SMTPServerOptions = {}): Promise<number> {
+    const server = new SMTPServer({ ...options, ...more });
+    // The limit on connections is the process's, whichever port they come by.
+    server.connections = connections;
+    server.on("error", (error) => ctx.log.debug({ error }, "smtp connection failed"));
+    await once(server.listen(wanted, host), "listening").catch((error: unknown) => {
+      for (const other of servers) other.close();
+      throw new SettingsError(
+        `SMTP intake cannot listen on port ${wanted} of ${host} (${rootCause(error).code}). Set another ${setting} or smtp.host.`,
+      );
+    });
+    servers.push(server.server);
+    return (server.server.address() as AddressInfo).port;
+  }
 
   // The library's own `close` would refuse the RCPT and DATA of a mail that has begun.
   async function drain(withinMs: number): Promise<void> {
     isStopping = true;
     const giveUpAt = performance.now() + withinMs;
-    let idle: SMTPServerSession[] = [];
+    let idle: Connection[] = [];
     const closingIdle = setInterval(() => {
-      const sessions = [...server.connections].map(({ session }) => session);
-      for (const session of performance.now() > giveUpAt ? sessions : idle) hangUp(session, `4.3.2 ${STOPPING}`);
-      idle = sessions.filter(({ envelope }) => !envelope?.mailFrom);
+      for (const connection of performance.now() > giveUpAt ? connections : idle)
+        connection.send(421, `4.3.2 ${STOPPING}`);
+      idle = [...connections].filter(({ session }) => !session.envelope?.mailFrom);
     }, TIME_TO_QUIT_MS);
-    await new Promise((resolve) => server.server.close(resolve));
+    await Promise.all(servers.map((server) => new Promise((resolve) => server.close(resolve))));
     clearInterval(closingIdle);
   }
 
-  const bound = (server.server.address() as AddressInfo).port;
-  ctx.log.info({ host, port: bound }, "smtp intake started");
-  return { port: bound, drain };
+  const ports = {
+    port: await open("smtp.port", port),
+    // With `needsUpgrade` a client counts as a connection during its handshake too, so a stop need not wait for it.
+    tlsPort:
+      tlsPort === undefined ? undefined : await open("smtp.tlsPort", tlsPort, { secure: true, needsUpgrade: true }),
+  };
+  ctx.log.info({ host, ...ports }, "smtp intake started");
+  return { ...ports, drain };
 }

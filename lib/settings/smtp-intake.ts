@@ -9,11 +9,15 @@ const DEFAULT_PORT = 2587;
 
 export const smtpIntakeSettings = section({
   port: port.optional(),
+  tlsPort: port.optional(),
   host: z.string().min(1).optional(),
   tls: section({ cert: z.string().min(1), key: z.string().min(1) }).optional(),
   allowPlain: flag.default(false),
   maxConnections: count.default(200),
   idleTimeout: duration.prefault("5m"),
+}).refine(({ tls, tlsPort }) => tls || tlsPort === undefined, {
+  path: ["tlsPort"],
+  error: "needs a certificate. Set smtp.tls, or remove it",
 });
 
 type Written = z.output<typeof smtpIntakeSettings>;

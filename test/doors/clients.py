@@ -1,4 +1,4 @@
-"""Sends mail as Python apps do. Usage: clients.py smtplib|django PORT KEY"""
+"""Sends mail as Python apps do. Usage: clients.py smtplib|crowd|django PORT KEY"""
 
 import smtplib
 import sys
@@ -42,6 +42,22 @@ def with_smtplib():
             smtp.send_message(old)
 
 
+def with_a_crowd():
+    everyone = [f"p{number:04}@example.com" for number in range(120)]
+    mail = EmailMessage()
+    mail["From"] = "shop@example.com"
+    mail["To"] = everyone
+    mail["References"] = f"<{'a' * 90}@example.com> <b@example.com>"
+    mail.set_content("Hello")
+    with smtplib.SMTP("127.0.0.1", int(port), local_hostname="client.test") as smtp:
+        smtp.login("shipment", key)
+        print(smtp.send_message(mail))
+        try:
+            smtp.send_message(mail, to_addrs=[everyone[0], "root"])
+        except smtplib.SMTPDataError as error:
+            print(error.smtp_code, error.smtp_error)
+
+
 def with_django():
     from django.conf import settings
     from django.core.mail import DNS_NAME, EmailMultiAlternatives, send_mail
@@ -73,4 +89,4 @@ def with_django():
     mail.send()
 
 
-{"smtplib": with_smtplib, "django": with_django}[client]()
+{"smtplib": with_smtplib, "crowd": with_a_crowd, "django": with_django}[client]()

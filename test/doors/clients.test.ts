@@ -8,7 +8,7 @@ import { expect, test } from "vitest";
 import { findProgram } from "@/scripts/programs.js";
 import { folderForTest } from "@/test/support/processes";
 import { API_KEY, worldForTest } from "@/test/support/world";
-import { ANN, BOB, CYD, dial, smtpWorld, withSmtp } from "./support";
+import { ANN, addressesIn, BOB, CYD, dial, idIn, people, smtpWorld, valuesOf, withSmtp } from "./support";
 
 const run = promisify(execFile);
 const PNG = Buffer.from([...Buffer.from("\x89PNG\r\n\x1a\n", "latin1"), ...Array(256).keys()]);
@@ -20,6 +20,9 @@ const [swaks, djangoAdmin] = [findProgram("swaks"), findProgram("django")];
 const python = djangoAdmin && path.join(path.dirname(djangoAdmin), "python3");
 const runPython = (client, { port }) => run(python, [`${import.meta.dirname}/clients.py`, client, `${port}`, API_KEY]);
 
+const runScript = (program, script, { port }) => run(program, [`${import.meta.dirname}/${script}`, `${port}`, API_KEY]);
+const [php, ruby] = [findProgram("phpMailers") && findProgram("php"), findProgram("rubyMail") && findProgram("ruby")];
+
 const filesOf = ({ attachments }) =>
   attachments.map(({ filename, mimeType, contentId, method, content }) => ({
     filename,
@@ -30,12 +33,34 @@ const filesOf = ({ attachments }) =>
   }));
 const to = (mails, address) => mails.find(({ mailed }) => mailed[0] === address);
 
-test("Nodemailer, over STARTTLS: what arrives parses to the mail that it wrote", async () => {
+function certificateForTest() {
   const [cert, key] = ["cert.pem", "key.pem"].map((name) => path.join(folderForTest(), name));
   const request =
     "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=ledger -addext subjectAltName=IP:127.0.0.1";
   execFileSync("openssl", [...request.split(" "), "-out", cert, "-keyout", key], { stdio: "pipe" });
-  const world = await smtpWorld({ settings: { smtp: { tls: { cert, key } } } });
+  return { cert, key };
+}
+
+test("Nodemailer, on the port that starts with TLS, under a fixed user name", async () => {
+  const tls = certificateForTest();
+  const world = await smtpWorld({ settings: { smtp: { tls } } });
+  const { tlsPort } = await withSmtp(world, { allowPlain: false, tlsPort: 0 });
+  const { key } = (await world.post("/api-keys", { name: "Forum", scopes: ["send"], stream: "sign-in" })).body;
+  async function streamOf(user, pass) {
+    const server = { host: "127.0.0.1", port: tlsPort, secure: true, tls: { ca: readFileSync(tls.cert) } };
+    const mail = { from: "shop@example.com", to: ANN, text: "Hello" };
+    const { response } = await nodemailer.createTransport({ ...server, auth: { user, pass } }).sendMail(mail);
+    return (await world.message(idIn(response))).stream;
+  }
+  expect(await streamOf("apikey", key)).toBe("sign-in");
+  expect(await streamOf("shipment", key), "a user who names a stream").toBe("shipment");
+  await expect(streamOf("apikey", API_KEY)).rejects.toThrow(/535 .*a stream's name, unless the key has a stream/);
+  expect(await world.arrivals()).toHaveLength(2);
+});
+
+test("Nodemailer, over STARTTLS: what arrives parses to the mail that it wrote", async () => {
+  const tls = certificateForTest();
+  const world = await smtpWorld({ settings: { smtp: { tls } } });
   const { port } = await withSmtp(world, { allowPlain: false });
   expect(await (await dial(port)).signIn()).toMatch(/^538 /);
 
@@ -59,7 +84,7 @@ test("Nodemailer, over STARTTLS: what arrives parses to the mail that it wrote",
     ],
   };
   const auth = { user: "shipment", pass: API_KEY };
-  const transport = nodemailer.createTransport({ host: "127.0.0.1", port, auth, tls: { ca: readFileSync(cert) } });
+  const transport = nodemailer.createTransport({ host: "127.0.0.1", port, auth, tls: { ca: readFileSync(tls.cert) } });
   expect((await transport.sendMail(mail)).response).toMatch(/^250 2\.0\.0 Queued as /);
 
   const [arrived] = await world.arrivals();
@@ -173,3 +198,49 @@ test.skipIf(!swaks)("swaks: AUTH LOGIN, pipelining and a file, and no way in wit
   expect([mail.subject, mail.text.trim(), others]).toEqual(["Grüße", "Schön", []]);
   expect(filesOf(mail)).toMatchObject([{ filename: "clients.test.ts", content: readFileSync(import.meta.filename) }]);
 });
+
+test.skipIf(!python)(
+  "Python's smtplib: 120 recipients are all mailed, and it hears of one that cannot be",
+  async () => {
+    const world = await smtpWorld();
+    const { stdout } = await runPython("crowd", world);
+    expect(stdout).toMatch(/^\{\}\n554 .*Nobody was mailed/);
+    const mails = await world.arrivals();
+    expect(mails.flatMap(({ mailed }) => mailed).sort()).toEqual(people(120));
+    expect(mails[0].references).toBe(`<${"a".repeat(90)}@example.com> <b@example.com>`);
+  },
+);
+
+test.skipIf(!php)("PHPMailer and Symfony Mailer: ids of any text, tags, a Sender and two reply addresses", async () => {
+  const world = await smtpWorld();
+  await runScript(php, "clients.php", world);
+  const mails = await world.arrivals();
+  const [first, second] = [to(mails, ANN), to(mails, BOB)];
+  expect(first).toMatchObject({ from: { name: "Bücher, Söhne" }, references: "<a@example.com> <b@example.com>" });
+  const ids = first.attachments.map(({ contentId }) => contentId.slice(1, -1));
+  expect(first.html.trim()).toBe(`<img src="cid:${ids[0]}"><img src="cid:${ids[1]}">`);
+  expect(new Set(ids).size).toBe(2);
+  expect(second.sender).toEqual({ name: "Zoë", address: "agent@example.com" });
+  expect([valuesOf(second, "x-tag"), valuesOf(second, "x-metadata-order_id")]).toEqual([["one", "two"], ["7"]]);
+  for (const mail of mails) expect(addressesIn(mail.replyTo)).toEqual([CYD, "help@example.com"]);
+});
+
+test.skipIf(!ruby).each(["sendgrid", "ses", "postmark"])(
+  "Ruby's mail, as in Rails: its files reach %s",
+  async (type) => {
+    const world = await withSmtp(await worldForTest({ fakes: { main: { type } }, settings: { smtp: {} } }));
+    await runScript(ruby, "clients.rb", world);
+    await world.dispatch();
+    expect(world.fake.mailbox[0].attachments).toMatchObject([
+      {
+        filename: "Bericht März.xlsx",
+        contentType: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+      },
+      {
+        filename: "prices.csv",
+        contentType: expect.stringMatching(/^text\/csv/),
+        content: Buffer.from("5 €").toString("base64"),
+      },
+    ]);
+  },
+);

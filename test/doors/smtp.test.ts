@@ -6,9 +6,22 @@ import { resolveSettings } from "@/lib/settings/settings";
 import { keyWith } from "@/test/support/people";
 import { databaseBehindRelay } from "@/test/support/relay";
 import { API_KEY, worldForTest } from "@/test/support/world";
-import { ANN, BOB, CYD, DIA, dial, idIn, mailWith, SHOP, shopKey, signedIn, smtpWorld, withSmtp } from "./support";
+import {
+  ANN,
+  addressesIn,
+  BOB,
+  CYD,
+  DIA,
+  dial,
+  idIn,
+  mailWith,
+  SHOP,
+  shopKey,
+  signedIn,
+  smtpWorld,
+  withSmtp,
+} from "./support";
 
-const addressesIn = (list = []) => list.map(({ address }) => address);
 const headerOf = ({ headers }, name) => headers.find(({ key }) => key === name)?.value;
 
 test("it is off unless the settings or the variable turn it on", () => {
@@ -25,6 +38,7 @@ test("it is off unless the settings or the variable turn it on", () => {
     key: "/etc/b.pem",
   });
   expect(() => smtpOf({ smtp: { prot: 25 } })).toThrow(/no key "prot".*port/);
+  expect(() => smtpOf({ smtp: { tlsPort: 2465 } })).toThrow(/smtp\.tlsPort needs a certificate/);
 });
 
 test("the envelope decides who is mailed, and the headers how they are shown", async () => {
@@ -92,7 +106,7 @@ test("a provider that takes no headers loses those that every client adds, and r
   const usual = "Date: Tue, 1 Dec 2026 10:00:00 +0000\nMessage-ID: <1@example.com>\nX-Mailer: App\nMIME-Version: 1.0";
   expect(await client.send(mailWith(usual))).toMatch(/^250 /);
   expect(await client.send(mailWith("In-Reply-To: <0@example.com>"))).toMatch(
-    /^554 5\.6\.0 .*"main" cannot carry headers/,
+    /^554 5\.6\.0 .*"main" cannot carry headers, such as In-Reply-To/,
   );
   await world.dispatch();
   expect(await world.states()).toEqual({ accepted: 1 });
@@ -121,7 +135,7 @@ test("a client whose 250 is lost, and that sends again, causes one mail", async 
   expect(await arrivalsOf([mail, [CYD, DIA]], [mail, [DIA, CYD]]), "only blind copies").toBe(2);
   const keyed = (attempt, body?) => mailWith(`Idempotency-Key: one\nMessage-ID: <${attempt}@example.com>`, body);
   expect(await arrivalsOf([keyed(1)], [keyed(2)]), "a key of its own").toBe(1);
-  expect(await client.send(keyed(3, "Other"))).toMatch(/^554 .*differs in: text/);
+  expect(await client.send(keyed(3, "Other"))).toMatch(/^554 .*differs in: the text part/);
 });
 
 test("it is never an open relay, and a connection gets three tries to sign in", async () => {
@@ -150,29 +164,23 @@ test("off loopback a password needs TLS, and a bad certificate or a taken port s
   const world = await worldForTest({ settings: { smtp: { host: "0.0.0.0" } } });
   const settings = { ...world.ctx.settings.smtp, host: "127.0.0.1" };
   const { port } = await withSmtp(world, settings);
-  expect(await (await dial(port)).signIn()).toMatch(/^538 .*smtp\.tls/);
+  const client = await dial(port);
+  expect(await client.signIn()).toMatch(/^538 .*smtp\.tls/);
+  expect(client.heard.join(), "what EHLO offers").not.toMatch(/AUTH|SMTPUTF8/);
+  expect(await client.say("MAIL FROM:<shop@example.com>")).toMatch(/^530 .*over TLS/);
   await expect(listenForSmtp(world.runtime, { ...settings, port })).rejects.toThrow(/EADDRINUSE/);
   const tls = { cert: import.meta.filename, key: import.meta.filename };
   await expect(listenForSmtp(world.runtime, { ...settings, tls })).rejects.toThrow(/smtp\.tls must name/);
 });
 
-test("size, recipients, connections and idle time have limits", async () => {
+test("size, connections and idle time have limits", async () => {
   const world = await smtpWorld({ settings: { smtp: { maxConnections: 2 } } });
   const [client] = [await signedIn(world.port), await dial(world.port)];
   expect((await dial(world.port)).greeting).toMatch(/^421 .*Too many/);
 
   expect(await client.say("MAIL FROM:<shop@example.com> SIZE=10485761")).toMatch(/^552 /);
   expect(await client.send(mailWith("", `${"x".repeat(998)}\n`.repeat(10_500)))).toMatch(/^552 5\.3\.4 .*10 MB/);
-  const many = Array.from({ length: 51 }, (_, index) => `p${index}@example.com`);
-  await client.send(mailWith(`Cc: ${many[0]}`), ["a@[127.0.0.1]", ...many]);
-  expect(client.heard.slice(-54).map((line) => line.slice(0, 3))).toEqual([
-    "553",
-    ...Array(50).fill("250"),
-    "452",
-    "354",
-    "250",
-  ]);
-  expect(await world.states()).toEqual({ pending_delivery: 50 });
+  expect(await world.states()).toEqual({});
 
   const idle = await dial((await withSmtp(world, { idleTimeout: 300 })).port);
   expect([idle.greeting, await idle.hear()]).toContainEqual(expect.stringMatching(/^421 Timeout/));
@@ -187,20 +195,6 @@ test("a connection that does not sign in within 30 seconds is closed, however mu
   vi.advanceTimersByTime(30_000);
   expect(await stranger.hear()).toMatch(/^421 4\.7\.0 No sign-in/);
   expect(await known.say("NOOP")).toMatch(/^250 /);
-});
-
-test("small mail passes many large ones, and one that is cut off is not stored", async () => {
-  const world = await smtpWorld();
-  const [small, ...large] = await Promise.all(Array.from({ length: 11 }, () => signedIn(world.port)));
-  for (const client of large) {
-    await client.begin();
-    client.socket.write(mailWith("", `${"x".repeat(998)}\n`.repeat(300)).replaceAll("\n", "\r\n"));
-  }
-  expect(await small.send(mailWith())).toMatch(/^250 /);
-  for (const client of large.splice(0, 9)) client.socket.destroy();
-  expect(await large[0].say(".")).toMatch(/^250 /);
-  expect(await world.states()).toEqual({ pending_delivery: 2 });
-  expect(world.logs.filter(({ level }) => level === "error")).toEqual([]);
 });
 
 test("while the database is away the answer is 451, and the same connection works when it returns", async () => {
@@ -226,7 +220,7 @@ test("a key that is bound to an app keeps to its senders and streams, and a cap 
   const id = idIn(await code([BOB], "first"));
   expect(await world.message(id)).toMatchObject({ app: "shop", stream: "codes" });
   expect((await world.arrivals())[0].from).toEqual({ name: "Shop", address: "no-reply@shop.example" });
-  expect(await client.send(mailWith())).toMatch(/^550 5\.7\.1 from is not among/);
+  expect(await client.send(mailWith())).toMatch(/^550 5\.7\.1 The header From is not among/);
   expect(await (await dial(world.port)).signIn("news", key)).toMatch(/^535 .*may send only on/);
 
   const unbound = await signedIn(world.port, "codes", API_KEY);

@@ -95,4 +95,18 @@ export async function signedIn(port, user?, password?) {
 export const mailWith = (headers = "", body = "Hello") =>
   `From: shop@example.com\nTo: ${ANN}\nSubject: Hi\n${headers && `${headers}\n`}\n${body}`;
 
+export const addressesIn = (list = []) => list.map(({ address }) => address);
+
+export const valuesOf = ({ headers }, name) => headers.filter(({ key }) => key === name).map(({ value }) => value);
+
+export const people = (count, prefix = "p") =>
+  Array.from({ length: count }, (_, index) => `${prefix}${`${index}`.padStart(4, "0")}@example.com`);
+
+/** A mail with one more part, whose headers are given. */
+export const withPart = (headers, content = "YWJj") =>
+  mailWith(
+    "Content-Type: multipart/mixed; boundary=b",
+    `--b\n\nHello\n--b\n${headers}\nContent-Transfer-Encoding: base64\n\n${content}\n--b--`,
+  );
+
 export const idIn = (reply) => /^250 2\.0\.0 Queued as ([\da-f-]{36})$/.exec(reply)?.[1] ?? reply;

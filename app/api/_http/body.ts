@@ -34,7 +34,7 @@ export async function readBytes(
 const [QUOTE, BACKSLASH, OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\[]{}');
 
 /** Follows the depth of JSON chunk by chunk. Deep nesting would overflow the stack of whatever walks it later. */
-function watchDepth(): (chunk: Uint8Array) => void {
+export function watchDepth(): (chunk: Uint8Array) => void {
   let depth = 0;
   let inString = false;
   let escaped = false;
@@ -53,8 +53,7 @@ function watchDepth(): (chunk: Uint8Array) => void {
 }
 
 /** An empty body is an empty object, so that a POST whose fields are all optional needs none. */
-export async function readJson(request: Request, limit = DEFAULT_BODY_LIMIT): Promise<unknown> {
-  const bytes = await readBytes(request, limit, watchDepth());
+export function parseJson(bytes: Buffer): unknown {
   if (bytes.length === 0) return {};
   try {
     return JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
@@ -63,4 +62,8 @@ export async function readJson(request: Request, limit = DEFAULT_BODY_LIMIT): Pr
     const position = /at position \d+/.exec(String(error))?.[0];
     throw new Problem("unreadable_body", `The body is not JSON in UTF-8${position ? ` (${position})` : ""}.`);
   }
+}
+
+export async function readJson(request: Request, limit = DEFAULT_BODY_LIMIT): Promise<unknown> {
+  return parseJson(await readBytes(request, limit, watchDepth()));
 }

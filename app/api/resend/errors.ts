@@ -8,13 +8,13 @@ export const resendErrorView = z
   .object({ statusCode: z.int(), name: z.string(), message: z.string() })
   .meta({ id: "ResendError" });
 
+/** PHP's SDK takes an error whose name is not on its list for a success, and `service_unavailable` is not on it. */
 const NAMES: Partial<Record<ProblemCode, string>> = {
   unauthenticated: "invalid_api_key",
   not_found: "not_found",
   idempotency_conflict: "invalid_idempotent_request",
   mailbox_cap: "rate_limit_exceeded",
   internal: "internal_server_error",
-  database_unavailable: "service_unavailable",
 };
 
 const FIELDS: Record<string, string> = {
@@ -26,7 +26,8 @@ const FIELDS: Record<string, string> = {
 
 function nameOf({ code, message, details: { field = "" } }: Problem): string {
   if (code === "forbidden" && !field) return "restricted_api_key";
-  if (code !== "invalid_field") return NAMES[code] ?? "validation_error";
+  if (code !== "invalid_field")
+    return NAMES[code] ?? (PROBLEM_STATUS[code] >= 500 ? "application_error" : "validation_error");
   if (field === "Idempotency-Key") return "invalid_idempotency_key";
   if (message.startsWith("Missing `")) return "missing_required_field";
   return field.startsWith("attachments") ? "invalid_attachment" : "validation_error";

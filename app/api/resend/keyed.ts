@@ -14,7 +14,8 @@ const LONGEST_KEY = 256;
  * keeps its own key for good, so each gets a new one from `newKey`, which begins with the caller's for people to read.
  */
 export function underResendKey<Answer>(
-  { ctx, request, body, headers }: Call<unknown, unknown>,
+  { ctx, request, headers }: Call<unknown, unknown>,
+  body: unknown,
   send: (ctx: Context, newKey: () => string) => Promise<Answer>,
 ): Promise<Answer> {
   const key = request.headers.get("idempotency-key");

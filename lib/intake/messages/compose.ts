@@ -12,6 +12,7 @@ import { failoverOrder, laneThrough } from "@/lib/policy/routing";
 import type { Mail } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
 import type { ContentInput } from "./input";
+import { withCarriedLabels } from "./labels";
 import { unsubscribeUrl } from "./unsubscribe";
 
 export interface Draft
@@ -19,6 +20,8 @@ export interface Draft
     Pick<Mail, "to" | "recipients" | "onlyShown" | "tags" | "replyTo" | "headers" | "attachments"> {
   stream: string;
   from?: string;
+  /** Those of its headers that it may go without, where it could not go otherwise. */
+  labels?: string[];
 }
 
 export interface Composed {
@@ -26,6 +29,7 @@ export interface Composed {
   lane: string;
   templateVersion: string | null;
   locale: string | null;
+  droppedHeaders: string[];
 }
 
 function checkContent({ template, data, subject, html, text }: Draft): void {
@@ -87,7 +91,7 @@ export function compose(ctx: Context, draft: Draft, canary: boolean): Composed {
         ["List-Unsubscribe-Post", "List-Unsubscribe=One-Click"],
       ]
     : [];
-  const mail: Mail = {
+  const whole: Mail = {
     from: draft.from ?? stream.from ?? ctx.settings.from,
     to,
     recipients: draft.recipients,
@@ -100,6 +104,14 @@ export function compose(ctx: Context, draft: Draft, canary: boolean): Composed {
     headers: own.length + oneClick.length > 0 ? Object.fromEntries([...own, ...oneClick]) : undefined,
     attachments: attachments?.length ? attachments : undefined,
   };
-  const lane = laneThrough(draft.stream, stream, canary, checkCarried(ctx, mail, failoverOrder(stream, canary)));
-  return { mail, lane, templateVersion: rendered?.version ?? null, locale: rendered?.locale ?? locale ?? null };
+  const providers = failoverOrder(stream, canary);
+  const { mail, droppedHeaders } = withCarriedLabels(ctx, whole, draft.labels ?? [], providers);
+  const lane = laneThrough(draft.stream, stream, canary, checkCarried(ctx, mail, providers));
+  return {
+    mail,
+    lane,
+    droppedHeaders,
+    templateVersion: rendered?.version ?? null,
+    locale: rendered?.locale ?? locale ?? null,
+  };
 }

@@ -1,10 +1,16 @@
+import { extname } from "node:path";
+import { lookup } from "mime-types";
 import { z } from "zod";
 import { oneLine } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
 import { textInput, timeInput } from "@/lib/base/parse";
+import { standardValue, withReadName } from "@/lib/intake/mime/header-values";
+import { USABLE_ID } from "@/lib/intake/mime/inline-ids";
+import { isLabel } from "@/lib/intake/mime/sort-headers";
+import { steersProvider } from "@/lib/intake/mime/steering";
 import { formatFor } from "@/lib/intake/templates/when";
 import { section, sender } from "@/lib/settings/fields";
-import { recipientsInput } from "./recipients";
+import { MOST_RECIPIENTS, recipientsInput } from "./recipients";
 
 function isKnown(locale: string, timeZone: string): boolean {
   try {
@@ -46,15 +52,35 @@ export type ContentInput = z.output<z.ZodObject<typeof contentFields>>;
 
 /** These would add a recipient, or replace what the fields and the provider write. */
 const RESERVED_HEADER =
-  /^(from|sender|to|cc|bcc|reply-to|subject|return-path|received|dkim-signature|mime-version|(content|resent)-.*|x-smtpapi|x-mailgun-.*|x-ses-.*|x-pm-.*)$/i;
+  /^(from|sender|to|cc|bcc|reply-to|subject|return-path|received|dkim-signature|mime-version|(content|resent)-.*)$/i;
 
-const isFreeHeader = (name: string): boolean => !RESERVED_HEADER.test(name);
+const isFreeHeader = (name: string): boolean => !RESERVED_HEADER.test(name) && !steersProvider(name);
 const RESERVED = "is a header that Sendledger or the provider sets";
 
-const headerName = z
-  .string()
-  .regex(/^[A-Za-z0-9-]{1,76}$/, "must be a header name: letters, digits and dashes")
-  .refine(isFreeHeader, RESERVED);
+const headerName = (max: number) =>
+  z
+    .string()
+    .max(max)
+    .regex(/^[!-9;-~]+$/, "must be a header name: visible ASCII with no colon");
+
+function withStandardValues<Value extends string | string[]>(headers: Record<string, Value>): Record<string, Value> {
+  const standard = (name: string, value: string | string[]): string | string[] =>
+    typeof value === "string" ? standardValue(name, value) : value.map((one) => standardValue(name, one));
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, standard(name, value) as Value]));
+}
+
+const party = z.string().overwrite(withReadName).pipe(sender);
+
+const parties = z.array(party);
+
+const replyAddresses = z
+  .union([z.string(), z.array(z.string()).min(1).max(MOST_RECIPIENTS)], "must be an address, or a list of at most 50")
+  .transform((given, context): string => {
+    const { data, error } = parties.safeParse([given].flat());
+    for (const { message, path } of error?.issues ?? [])
+      context.addIssue({ code: "custom", message, path: Array.isArray(given) ? path : [] });
+    return data?.join(", ") ?? z.NEVER;
+  });
 
 const attachment = section({
   filename: line(255),
@@ -63,14 +89,18 @@ const attachment = section({
     .string()
     .max(200)
     .regex(/^[\w.+-]+\/[\w.+-]+(;[ -~]*)?$/, "must be a media type, such as application/pdf")
-    .optional(),
+    .optional()
+    .describe("Default: the type that its name tells."),
   contentId: z
     .string()
     .overwrite((id) => id.replace(/^<(.*)>$/, "$1"))
-    .regex(/^[!#-;=?-~]{1,250}$/, "must be visible ASCII with no quotes or angle brackets, such as logo")
+    .regex(USABLE_ID, "must be visible ASCII with no quotes or angle brackets, such as logo")
     .optional()
     .describe("Makes it an inline part, for `cid:` in the HTML."),
 });
+
+const withTypes = (files: z.output<typeof attachment>[]): typeof files =>
+  files.map((file) => ({ ...file, contentType: file.contentType ?? (lookup(extname(file.filename)) || undefined) }));
 
 const MOST_TAGS = 10;
 
@@ -88,10 +118,19 @@ export const messageInput = section({
   ...contentFields,
   accountId: idInput.optional().describe("The recipient's account in your app, for support to search by."),
   reference: idInput.optional().describe("What it is about, such as an order number, for support to search by."),
-  from: sender.optional().describe("An address, or `Name <address>`. Default: the stream's."),
-  replyTo: sender.optional(),
-  headers: z.record(headerName, line(900)).optional().describe("More headers, by name."),
-  attachments: z.array(attachment).max(20).optional().describe("Each with its `content` in base64."),
+  from: party.optional().describe("An address, or `Name <address>`. Default: the stream's."),
+  replyTo: replyAddresses.optional().describe("As `from`, or a list."),
+  headers: z
+    .record(headerName(76).refine(isFreeHeader, RESERVED), line(900))
+    .overwrite(withStandardValues)
+    .optional()
+    .describe("More headers, by name."),
+  attachments: z
+    .array(attachment)
+    .max(20)
+    .overwrite(withTypes)
+    .optional()
+    .describe("Each with its `content` in base64."),
   tags: tagsInput
     .optional()
     .describe("Up to 10 names with text values. They come back in the message and its webhooks."),
@@ -103,13 +142,23 @@ export const messageInput = section({
   expiresAt: timeInput.optional().describe("Not after this time. Default: 24 hours after the send time."),
 });
 
-/** A mail that came whole, by SMTP, is looser: it may lack a subject or a `to`, and a long thread has long headers. */
-export const relayedInput = messageInput.extend({
-  to: recipientsInput.optional(),
-  subject: line(998).default(""),
-  headers: z.record(z.string().refine(isFreeHeader, RESERVED), line(16_000)),
-  attachments: z.array(attachment.extend({ content: z.string() })).max(100),
-});
+/** A mail that other software wrote is looser: it may lack a subject or a `to`, and a long thread has long headers. */
+export const relayedInput = messageInput
+  .extend({
+    to: recipientsInput.optional(),
+    subject: line(998).default(""),
+    headers: z
+      .record(
+        headerName(900).refine((name) => isFreeHeader(name) || /^sender$/i.test(name), RESERVED),
+        z.union([line(16_000), z.array(line(16_000))], "must be at most 16000 characters"),
+      )
+      .overwrite(withStandardValues),
+    attachments: z
+      .array(attachment.extend({ content: z.base64("must be base64") }))
+      .max(100)
+      .overwrite(withTypes),
+  })
+  .transform((input) => ({ ...input, labels: Object.keys(input.headers).filter(isLabel) }));
 
 export type MessageInput = z.output<typeof messageInput> | z.output<typeof relayedInput>;
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Address, parseAddress, parseSender } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
+import { withReadName } from "@/lib/intake/mime/header-values";
 import { RECIPIENT_KINDS, type RecipientKind } from "@/lib/policy/vocabulary";
 
 export const MOST_RECIPIENTS = 50;
@@ -15,7 +16,7 @@ export interface Addressee extends Named {
 
 /** Two addresses in one text must not pass for a name and an address, or the first would go unmailed. */
 function parseNamed(text: string): Named | null {
-  const party = text.length <= 1000 && !/[\r\n]/.test(text.trim()) ? parseSender(text) : null;
+  const party = text.length <= 1000 && !/[\r\n]/.test(text.trim()) ? parseSender(withReadName(text)) : null;
   const address = party && parseAddress(party.address);
   const hidesAnother = /@.*[,;>]/.test(
     text.slice(0, Math.max(0, text.lastIndexOf("<"))).replace(/"(?:[^"\\]|\\.)*"/g, ""),

@@ -2,6 +2,7 @@ import { escapeUTF8 } from "entities";
 import libmime from "libmime";
 import { extension } from "mime-types";
 import type { Attachment, Mail } from "@/lib/providers/provider";
+import { bareId, linksTo, withUsableIds } from "./inline-ids";
 import { bytesOf, type Part } from "./parts";
 import { cannotKeep, checkCharsets, checkDecoded, decodeText, unfold } from "./text";
 
@@ -10,6 +11,10 @@ type Section = Pick<Mail, "text" | "html">;
 
 const SEALED = /^(multipart\/(signed|encrypted)|application\/(x-)?pkcs7-mime)$/;
 const CALENDAR = /^(text\/calendar|application\/ics)$/;
+const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+$/;
+const UNKNOWN_TYPE = "application/octet-stream";
+/** The other parameters of a type repeat the file's name, or tell of the disk that it came from. */
+const HOW_TO_READ = ["charset", "method", "component", "format", "delsp", "header", "codecs", "variant", "version"];
 
 function headerOf({ headers }: Part, name: string): string {
   const found = headers.find(({ key }) => key === name);
@@ -76,18 +81,26 @@ async function walk(part: Part, files: Part[]): Promise<Section> {
   return { text: only("text"), html: only("html") };
 }
 
+function nameFor(type: string, index: number): string {
+  if (CALENDAR.test(type)) return "invite.ics";
+  // The library's name for unknown bytes is .bin, which providers take for a program.
+  return `attachment-${index + 1}.${(type !== UNKNOWN_TYPE && extension(type)) || "dat"}`;
+}
+
 /** Its bytes stay as they are, so its type keeps the charset, and a calendar's its method. */
 async function attachmentOf(part: Part, index: number, html: string): Promise<Attachment> {
-  const { type, node } = part;
+  const { node } = part;
+  const type = MEDIA_TYPE.test(part.type) ? part.type : UNKNOWN_TYPE;
   const [written, disposition] = [headerOf(part, "content-type"), headerOf(part, "content-disposition")];
   checkCharsets(`${written} ${disposition}`, "A file's name");
-  const params = Object.entries(libmime.parseHeaderValue(written).params).filter(([name]) => name !== "name");
-  const unnamed = CALENDAR.test(type) ? "invite.ics" : `attachment-${index + 1}.${extension(type) || "bin"}`;
-  const id = headerOf(part, "content-id").replace(/^<(.*)>$/, "$1");
+  const params = Object.entries(libmime.parseHeaderValue(written).params).filter(([name]) =>
+    HOW_TO_READ.includes(name),
+  );
+  const id = bareId(headerOf(part, "content-id"));
   // Some clients give every attachment an id.
-  const isInline = id !== "" && (node.disposition !== "attachment" || html.includes(`cid:${id}`));
+  const isInline = id !== "" && (node.disposition !== "attachment" || linksTo(id).some((link) => html.includes(link)));
   return {
-    filename: checkDecoded(node.filename || unnamed, `${written} ${disposition}`, "A file's name"),
+    filename: checkDecoded(node.filename || nameFor(type, index), `${written} ${disposition}`, "A file's name"),
     content: (await bytesOf(part)).toString("base64"),
     contentType: libmime.buildHeaderValue({ value: type, params: Object.fromEntries(params) }),
     contentId: isInline ? id : undefined,
@@ -99,5 +112,5 @@ export async function readBody(root: Part): Promise<Pick<Mail, "text" | "html" |
   const { text, html } = await walk(root, files);
   const attachments = await Promise.all(files.map((file, index) => attachmentOf(file, index, html ?? "")));
   // Most providers insist on a body, and in SMTP an empty line is as good as none.
-  return { text: text || (html ? undefined : "\n"), html: html || undefined, attachments };
+  return { text: text || (html ? undefined : "\n"), ...withUsableIds(html || undefined, attachments) };
 }

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import libmime from "libmime";
+import { oneLine } from "@/lib/base/address";
 import { Problem } from "@/lib/base/errors";
 
 /** Mail is taken apart here and put together again by a provider. What would not come through that is refused. */
@@ -59,4 +60,10 @@ export function decodeWords(value: string, where: string): string {
   if (!value.includes("=?")) return value;
   checkCharsets(value, where);
   return checkDecoded(libmime.decodeWords(value), value, where);
+}
+
+/** As `decodeWords`, for a value that can also go on as it is: what cannot be read stays encoded. */
+export function readWords(value: string): string {
+  const decoded = value.includes("=?") ? libmime.decodeWords(value) : value;
+  return decoded.includes(REPLACEMENT) ? value : oneLine(decoded);
 }

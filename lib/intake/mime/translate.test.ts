@@ -4,18 +4,16 @@ import { expect, test } from "vitest";
 import { oneLine, parseAddress, parseSender } from "@/lib/base/address";
 import { isProblem } from "@/lib/base/errors";
 import { createVault } from "@/lib/base/vault";
+import { splitMail } from "./split";
 import { translateMail } from "./translate";
 
 const ctx = { vault: createVault(Buffer.alloc(32)) };
 const SEEDED = { seed: 5322, numRuns: 150 };
 
-const translate = (raw, to = ["ann@example.com"]) =>
-  translateMail(ctx, {
-    stream: "shipment",
-    sender: "",
-    recipients: to.map(parseAddress),
-    raw: Buffer.from(raw, "latin1"),
-  });
+async function translate(raw, to = ["ann@example.com"]) {
+  const envelope = { stream: "shipment", sender: "", recipients: to.map(parseAddress) };
+  return splitMail(ctx, await translateMail(ctx, { ...envelope, raw: Buffer.from(raw, "latin1") }));
+}
 const requestOf = async (raw) => (await translate(raw.replaceAll("\n", "\r\n")))[0].request;
 const multipart = (subtype, parts, boundary = "b") =>
   `Content-Type: multipart/${subtype}; boundary=${boundary}\n\n${parts.map((part) => `--${boundary}\n${part}\n`).join("")}--${boundary}--\n`;
@@ -192,9 +190,11 @@ test.each(
     ["To: =?x-unknown?q?a?= <ann@example.com>\n\n", /To is in the charset/],
     ["Content-Disposition: attachment; filename*=x-unknown''a%E9\n\nabc", /name is in the charset/],
     ["Content-Disposition: attachment; filename*=utf-8''a%E9.txt\n\nabc", /name has bytes/],
-    ["Reply-To: a@example.com, b@example.com\n\n", /Reply-To has several/],
-    ["From: a@example.com\nSender: b@example.com\n\n", /Sender/],
-    ["X-Tag: a\nX-Tag: b\n\n", /X-Tag is given twice/],
+    ["From: a@example.com, b@example.com\n\n", /From has several/],
+    ['From: "a b"@example.com\n\n', /From has an address that is not usable/],
+    ["Subject: a\nSubject: b\n\n", /Subject is given twice/],
+    [`${"A: b\n".repeat(10_001)}\n`, /in 10000 lines/],
+    [`${`A: ${"b".repeat(900)}\n`.repeat(300)}\n`, /256 KB of headers/],
     ["Subject: Hi\nHello there\n", /empty line before the body/],
   ].map(([raw, why]) => [why, raw]),
 )("refuses what would not survive: %s", async (why, raw) => {

@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { DEFAULT_BODY_LIMIT } from "@/app/api/_http/body";
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { emailInput, toMessage } from "@/app/api/resend/email";
+import { emailInput, toSubmission } from "@/app/api/resend/email";
 import { underResendKey } from "@/app/api/resend/keyed";
+import { readEmails } from "@/app/api/resend/read";
 import { createMessage } from "@/lib/intake/messages/create";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api/resend/emails", {
@@ -16,13 +18,14 @@ An \`Idempotency-Key\` is optional, may have 256 characters, and is forgotten af
     },
     allow: ["send"],
     perApp: true,
-    body: z.unknown(),
     accepts: emailInput,
     answer: z.object({ id: z.uuid() }),
-    handle: (call) =>
-      underResendKey(call, async (ctx, newKey) => {
-        const { message } = await createMessage(ctx, { key: newKey(), request: toMessage(call.body) });
+    handle: async (call) => {
+      const email = await readEmails(call.request, DEFAULT_BODY_LIMIT);
+      return underResendKey(call, email, async (ctx, newKey) => {
+        const { message } = await createMessage(ctx, toSubmission(email, newKey(), ctx.actor));
         return { id: message.id };
-      }),
+      });
+    },
   }),
 });

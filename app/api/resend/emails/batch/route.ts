@@ -2,10 +2,12 @@ import { z } from "zod";
 import { MEGABYTE } from "@/app/api/_http/body";
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { emailInput, toMessage } from "@/app/api/resend/email";
+import { emailInput, toSubmission } from "@/app/api/resend/email";
 import { presentResendError } from "@/app/api/resend/errors";
 import { underResendKey } from "@/app/api/resend/keyed";
+import { readEmails } from "@/app/api/resend/read";
 import { isProblem, Problem } from "@/lib/base/errors";
+import { parseInput } from "@/lib/base/parse";
 import { createMessages, type Submission } from "@/lib/intake/messages/create";
 import { atIndex, createAllOrNone } from "@/lib/intake/messages/create-all";
 import type { Context } from "@/lib/ledger/context";
@@ -21,9 +23,9 @@ const batchView = z.object({
 });
 type BatchView = z.output<typeof batchView>;
 
-function read(email: unknown, key: string): Submission | Problem {
+function read({ actor }: Context, email: unknown, key: string): Submission | Problem {
   try {
-    return { key, request: toMessage(email) };
+    return toSubmission(email, key, actor);
   } catch (error) {
     if (isProblem(error)) return error;
     throw error;
@@ -59,16 +61,15 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/api/resen
       "One optional `Idempotency-Key` covers the batch. If one email is refused, none is stored, unless the header `x-batch-validation` is `permissive`.",
     allow: ["send"],
     perApp: true,
-    body: batchOf(z.unknown()),
     accepts: batchOf(emailInput),
-    bodyLimit: 20 * MEGABYTE,
     answer: batchView,
-    handle: (call) => {
+    handle: async (call) => {
+      const emails = parseInput(batchOf(z.unknown()), await readEmails(call.request, 20 * MEGABYTE));
       const mode = call.request.headers.get("x-batch-validation") ?? "strict";
       if (mode !== "strict" && mode !== "permissive")
         throw new Problem("invalid_field", "x-batch-validation must be strict or permissive.");
-      return underResendKey(call, (ctx, newKey) => {
-        const items = call.body.map((email) => read(email, newKey()));
+      return underResendKey(call, emails, (ctx, newKey) => {
+        const items = emails.map((email) => read(ctx, email, newKey()));
         return mode === "strict" ? sendAll(ctx, items) : sendEach(ctx, items);
       });
     },
