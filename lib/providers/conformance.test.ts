@@ -181,7 +181,12 @@ describe.each(HTTP_TYPES)("%s over HTTP", (type) => {
     ["a 200 that holds an error", { status: 200, body: JSON.stringify(ERROR_IN_200[type]) }, "unknown"],
     ["an HTML page under 200", { status: 200, ...HTML }, "unknown"],
     ["an HTML page under 502", { status: 502, ...HTML }, "unknown"],
-    ["an HTML page under 503", { status: 503, ...HTML }, "unavailable"],
+    [
+      "an HTML page under 503",
+      { status: 503, ...HTML },
+      ["infrai", "resend"].includes(type) ? "unknown" : "unavailable",
+    ],
+    ["a gateway's 503 after a reset", { status: 503, body: "reset reason: connection termination" }, "unknown"],
     ["an HTML page under 429", { status: 429, ...HTML }, "throttled"],
     ["an empty 504", { status: 504, body: "" }, "unknown"],
   ])("reads %s", async (_, reply, outcome) => {

@@ -15,6 +15,8 @@ export interface ApiOptions {
   clock: Clock;
   /** Reads a response to a send. Other requests use its word on throttling and waits. */
   read: (response: HttpResponse, now: number) => Reading;
+  /** Knows the provider's own form of error. Given only where it deduplicates, and so where doubt costs nothing. */
+  isOwnError?: (text: string) => boolean;
 }
 
 export interface Call {
@@ -83,7 +85,11 @@ export class Api {
 
   #reply(exchange: Exchange): Reply {
     const now = this.#options.clock.now();
-    return toReply(exchange, now, (response) => this.#options.read(response, now));
+    const { read, isOwnError } = this.#options;
+    return toReply(exchange, now, (response) =>
+      // A gateway's 503 does not say whether the provider behind it took the mail.
+      response.status === 503 && isOwnError?.(response.text) === false ? { outcome: "unknown" } : read(response, now),
+    );
   }
 
   #parse<T>(exchange: Exchange, shape: z.ZodType<T>): T {

@@ -3,6 +3,7 @@ import { LONGEST_WAIT_MS, parseHttpDate, parseRetryAfter } from "@/lib/policy/re
 import type { Outcome } from "@/lib/policy/vocabulary";
 import type { Reply } from "../provider";
 import type { Exchange, HttpResponse } from "./client";
+import { saysCutOff } from "./gateway";
 
 /** More than enough for any answer to a send, and for the part of it that is stored. */
 export const SEND_REPLY_BYTES = 64 * 1024;
@@ -48,7 +49,10 @@ export function toReply(exchange: Exchange, now: number, read: (response: HttpRe
       : replyWithoutAnswer("unavailable", `The request never left: ${exchange.cause}`);
   }
   const reading = read(exchange);
-  const outcome = reading.outcome ?? outcomeOfStatus(exchange.status);
+  const outcome =
+    exchange.status === 503 && saysCutOff(exchange.text)
+      ? "unknown"
+      : (reading.outcome ?? outcomeOfStatus(exchange.status));
   return {
     outcome,
     status: exchange.status,

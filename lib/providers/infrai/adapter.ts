@@ -7,7 +7,7 @@ import { Api } from "../http/api";
 import type { Abilities, Mail, ProviderTools } from "../provider";
 import { diagnoseInfrai, TRACKING_UNKNOWN } from "./diagnose";
 import { infraiEvents } from "./events";
-import { readInfraiReply } from "./reply";
+import { isInfraiError, readInfraiReply } from "./reply";
 import { infraiSuppressions } from "./suppressions";
 
 export const INFRAI_ABILITIES: Abilities = {
@@ -41,7 +41,9 @@ export const SANDBOX_ABILITIES: Abilities = {
 /** Not a secret: the sandbox listens on the loopback address and sends nothing. */
 export const SANDBOX_KEY = "ifr_pk_proj_sandbox";
 
-type Connection = Pick<SettingsOf<"infrai">, "apiKey" | "baseUrl" | "textField"> & { isSandbox?: boolean };
+type Connection = Pick<SettingsOf<"infrai">, "apiKey" | "baseUrl" | "textField" | "deduplicates"> & {
+  isSandbox?: boolean;
+};
 
 function asHtml(text: string): string {
   const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -78,10 +80,11 @@ function bodyOf(mail: Mail, { textField, isSandbox }: Connection): string {
 }
 
 function connect(connection: Connection, { clock }: ProviderTools): Adapter {
-  const { apiKey, baseUrl, textField } = connection;
+  const { apiKey, baseUrl, textField, deduplicates } = connection;
   const secrets = [apiKey];
   const headers = { authorization: `Bearer ${apiKey}` };
-  const api = new Api({ baseUrl, headers, secrets, clock, read: readInfraiReply });
+  const isOwnError = deduplicates === false ? undefined : isInfraiError;
+  const api = new Api({ baseUrl, headers, secrets, clock, read: readInfraiReply, isOwnError });
   return {
     secrets,
     send: ({ mail, key, timeoutMs }) =>
@@ -103,7 +106,7 @@ export function infraiAdapter(settings: SettingsOf<"infrai">, tools: ProviderToo
   return { ...adapter, diagnose: async (from) => [...(await adapter.diagnose(from)), TRACKING_UNKNOWN] };
 }
 
-export function sandboxAdapter({ baseUrl }: SettingsOf<"sandbox">, tools: ProviderTools): Adapter {
+export function sandboxAdapter({ baseUrl, deduplicates }: SettingsOf<"sandbox">, tools: ProviderTools): Adapter {
   if (!baseUrl) throw new SettingsError("The sandbox has no baseUrl. Start its server before making the provider.");
-  return connect({ apiKey: SANDBOX_KEY, baseUrl, textField: "text", isSandbox: true }, tools);
+  return connect({ apiKey: SANDBOX_KEY, baseUrl, deduplicates, textField: "text", isSandbox: true }, tools);
 }

@@ -38,6 +38,8 @@ const outcomeOfCode = table<Outcome>({
 /** No code is documented for this, so it is known by its words, in the code or the message. */
 const UNVERIFIED_SENDER = /(sender|domain|from).{0,80}(not[ _]|un)verified|unverified[ _](sender|domain|from)/i;
 
+export const isInfraiError = (text: string): boolean => readEnvelope(text).error?.code !== undefined;
+
 export function readInfraiReply(response: HttpResponse): Reading {
   const { ok, data, error, metadata } = readEnvelope(response.text);
   const providerMessageId = data?.message_id ?? data?.email_id ?? data?.id;

@@ -12,7 +12,7 @@ import { Api } from "../http/api";
 import type { Abilities, Finding, Mail, ProviderTools } from "../provider";
 import { refusalOfAttachments, statedType } from "./attachments";
 import { resendEvents } from "./events";
-import { readResendReply } from "./reply";
+import { isResendError, readResendReply } from "./reply";
 import { resendSuppressions } from "./suppressions";
 import { resendWebhook } from "./webhook";
 
@@ -99,6 +99,7 @@ export function resendAdapter(settings: SettingsOf<"resend">, { clock }: Provide
     secrets,
     clock,
     read: readResendReply,
+    isOwnError: settings.deduplicates === false ? undefined : isResendError,
   });
   const keyFix = "Set apiKey to a full-access key. A sending-only key can read no events.";
   return {

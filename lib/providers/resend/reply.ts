@@ -21,6 +21,8 @@ const outcomeOfName = table<Outcome>({
 /** An unverified domain, the test sender, and a key that is tied to another domain. */
 const SENDER_FAULT = /not verified|verify (a|your) domain|only send testing emails|not authorized to send emails from/i;
 
+export const isResendError = (text: string): boolean => readBody(text).name !== undefined;
+
 export function readResendReply(response: HttpResponse, now: number): Reading {
   const { id, name, message = "" } = readBody(response.text);
   const { status, headers } = response;
