@@ -4,10 +4,13 @@ import { systemClock } from "@/lib/base/clock";
 import { duration } from "@/lib/base/duration";
 import { parseOrExplain } from "@/lib/base/explain";
 import { addressInput } from "@/lib/base/parse";
+import { createVault } from "@/lib/base/vault";
+import { readDataKey } from "@/lib/ledger/data-key";
 import { doctor as runChecks } from "@/lib/operations/doctor/doctor";
 import { sendTest } from "@/lib/operations/doctor/send-test";
 import type { Finding } from "@/lib/providers/provider";
 import { checkAbilities, openProviders } from "@/lib/runtime/providers";
+import { tokenStore } from "@/lib/runtime/token-store";
 import { loadSettings } from "@/lib/settings/load";
 import { streamOf } from "@/lib/settings/settings";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
@@ -33,10 +36,14 @@ export async function doctor(given: { sendTo?: string; provider?: string; wait: 
   const written = { "--send-to": given.sendTo, "--provider": given.provider ?? usual, "--wait": given.wait };
   const { "--send-to": to, "--provider": name, "--wait": waitMs } = parseOrExplain(shape, written, "doctor");
 
-  const { databaseUrl, poolSize } = settings.environment;
+  const { databaseUrl, poolSize, secret } = settings.environment;
   // The embedded database belongs to the server, whose providers page runs these checks with it.
   const database = databaseUrl ? await openPostgres(databaseUrl, poolSize) : undefined;
-  const { providers, close } = await openProviders(settings, systemClock);
+  // A ledger that cannot be opened is one of the findings, and stops no other check.
+  const dataKey =
+    database && secret && (await database.unlessSilent(readDataKey(database.db, secret)).catch(() => null));
+  const tokens = database && dataKey ? tokenStore(database.db, createVault(dataKey)) : undefined;
+  const { providers, close } = await openProviders(settings, { clock: systemClock, tokenStore: tokens });
   const ctx = { settings, providers, clock: systemClock };
   try {
     for (const finding of await runChecks(ctx, database?.db ?? null)) print(finding.subject, finding);

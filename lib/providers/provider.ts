@@ -202,8 +202,16 @@ export interface Provider {
   close(): Promise<void>;
 }
 
+/** Where the successor of a token in the settings outlasts the process. `origin` is that token. */
+export interface TokenStore {
+  read(origin: string): Promise<string | undefined>;
+  write(origin: string, newest: string): Promise<void>;
+}
+
 export interface ProviderTools {
   clock: Clock;
+  /** Absent where there is no ledger. */
+  tokenStore?: TokenStore;
 }
 
 export class ReadError extends Error {

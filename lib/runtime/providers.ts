@@ -1,8 +1,7 @@
-import type { Clock } from "@/lib/base/clock";
 import { SettingsError } from "@/lib/base/errors";
 import { failoverOrder } from "@/lib/policy/routing";
 import { type Fake, startFake } from "@/lib/providers/fake/server";
-import type { Provider } from "@/lib/providers/provider";
+import type { Provider, ProviderTools } from "@/lib/providers/provider";
 import { abilitiesOf, createProvider } from "@/lib/providers/registry";
 import type { Settings } from "@/lib/settings/settings";
 
@@ -29,15 +28,15 @@ export function checkAbilities(settings: Settings): void {
   if (faults.length > 0) throw new SettingsError(faults.join("\n"));
 }
 
-export async function openProviders(settings: Settings, clock: Clock): Promise<OpenProviders> {
+export async function openProviders(settings: Settings, tools: ProviderTools): Promise<OpenProviders> {
   const entries = Object.entries(settings.providers);
   const needsSandbox = entries.some(([, provider]) => provider.type === "sandbox" && !provider.baseUrl);
-  const sandbox = needsSandbox ? await startFake({ type: "sandbox", clock }) : undefined;
+  const sandbox = needsSandbox ? await startFake({ type: "sandbox", clock: tools.clock }) : undefined;
   const providers = new Map(
     entries.map(([name, provider]) => {
       const located =
         provider.type === "sandbox" ? { ...provider, baseUrl: provider.baseUrl ?? sandbox?.url } : provider;
-      return [name, createProvider(name, located, { clock })];
+      return [name, createProvider(name, located, tools)];
     }),
   );
   const close = async (): Promise<void> => {

@@ -11,6 +11,7 @@ import type { Settings } from "@/lib/settings/settings";
 import { type Engine, startAlerts, startEngine } from "./engine";
 import { openLedger } from "./open-ledger";
 import { checkAbilities, openProviders } from "./providers";
+import { tokenStore } from "./token-store";
 
 export interface Runtime extends Pick<Database, "unlessSilent"> {
   ctx: Context;
@@ -40,7 +41,9 @@ export async function openRuntime(settings: Settings, options: RuntimeOptions = 
   const { clock = systemClock, random = Math.random, log = createLog(settings.environment.logLevel) } = options;
   checkAbilities(settings);
   const { database, dataKey } = await openLedger(settings.environment, options.database);
-  const { providers, sandbox, close: closeProviders } = await openProviders(settings, clock);
+  const vault = createVault(dataKey);
+  const tools = { clock, tokenStore: tokenStore(database.db, vault) };
+  const { providers, sandbox, close: closeProviders } = await openProviders(settings, tools);
   const { traces } = settings.environment;
   const tracer = traces && (await import("./otlp-tracer")).openTracer(traces, log);
 
@@ -51,7 +54,7 @@ export async function openRuntime(settings: Settings, options: RuntimeOptions = 
     actor: SYSTEM,
     settings,
     providers,
-    vault: createVault(dataKey),
+    vault,
     clock,
     random,
     log,

@@ -10,9 +10,10 @@ import { relayOf } from "@/lib/settings/smtp";
 import { type Adapter, domainOf, headerLines, headerOf, recipientsOf, secretsAmong, senderOf } from "../common/adapter";
 import { CUT_SECRET, ok, problem, warning } from "../common/findings";
 import type { Abilities, Finding, Mail, ProviderTools, Reply, SendRequest } from "../provider";
+import { DomainWaits } from "./domain-waits";
 import { AccessTokens } from "./oauth2";
 import { during, type Session, SmtpPool } from "./pool";
-import { endsConnection, replyOfFailure } from "./reply";
+import { endsConnection, replyOfFailure, type SmtpFailure } from "./reply";
 import { reportReader, TAG_HEADER } from "./reports";
 
 export const smtpAbilities = ({ webhookSecret }: SettingsOf<"smtp">): Abilities => ({
@@ -120,9 +121,10 @@ function deadlineOf(
   };
 }
 
-export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderTools): Adapter {
+export function smtpAdapter(settings: SettingsOf<"smtp">, tools: ProviderTools): Adapter {
+  const { clock } = tools;
   const relay = relayOf(settings);
-  const tokens = relay.oauth2 && new AccessTokens(relay.oauth2, clock);
+  const tokens = relay.oauth2 && new AccessTokens(relay.oauth2, tools);
   const pool = new SmtpPool(relay, tokens);
   const secrets = secretsAmong(
     relay.password,
@@ -130,10 +132,12 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
     settings.url && new URL(settings.url).password,
     ...(tokens?.secrets ?? []),
   );
+  const waits = new DomainWaits();
   const noTracking = trackingHeaders(relay.host);
   /** Tokens come and go, so they are taken out here and not by the engine. */
-  const readFailure = (error: Error, hasLeft: boolean, mail?: Mail): Reply => {
-    const reply = replyOfFailure(error, hasLeft, mail && { ...mail, returnPath: settings.returnPath });
+  const readFailure = (error: SmtpFailure, hasLeft: boolean, mail?: Mail): Reply => {
+    const byWords = replyOfFailure(error, hasLeft, mail && { ...mail, returnPath: settings.returnPath });
+    const reply = mail && error.command === "RCPT TO" ? waits.read(mail.to, byWords) : byWords;
     const hide = (text: string, token: string): string => text.replaceAll(token, "[hidden]");
     return { ...reply, body: secretsAmong(...(tokens?.secrets ?? [])).reduce(hide, reply.body) };
   };
@@ -182,6 +186,7 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, { clock }: ProviderToo
       const messageId = headerOf(mail, "Message-ID")?.replace(/^<|>$/g, "") || `${tag}@${domainOf(mail.from)}`;
       const bytes = await compose(mail, `<${messageId}>`, { ...noTracking, [TAG_HEADER]: tag }, clock.now());
       const info = await submit(await pool.take(signal), bytes);
+      waits.accepted(info?.accepted ?? []);
       const body = info?.response ?? "";
       const providerMessageId = info?.serverMessageId ?? storableId(messageId);
       const accepted: Reply = {

@@ -1,9 +1,12 @@
 import { z } from "zod";
 import { type Clock, MINUTE, SECOND } from "@/lib/base/clock";
+import { rootCause } from "@/lib/base/errors";
 import type { OAuth2Settings } from "@/lib/settings/smtp";
 import { lenient, maybe, text } from "../common/json";
 import { HttpClient } from "../http/client";
 import { SEND_REPLY_BYTES } from "../http/reply";
+import type { ProviderTools } from "../provider";
+import { RefreshToken } from "./refresh-token";
 
 const readAnswer = lenient({
   access_token: text,
@@ -22,19 +25,19 @@ export class AccessTokens {
   readonly #settings: OAuth2Settings;
   readonly #clock: Clock;
   readonly #http: HttpClient;
-  #refreshToken: string | undefined;
+  readonly #refreshToken: RefreshToken | undefined;
   #held: { token: string; until: number } | undefined;
   #fetching: Promise<string> | undefined;
 
-  constructor(settings: OAuth2Settings, clock: Clock) {
+  constructor(settings: OAuth2Settings, { clock, tokenStore }: ProviderTools) {
     this.#settings = settings;
     this.#clock = clock;
     this.#http = new HttpClient(new URL(settings.tokenUrl).origin, { accept: "application/json" });
-    this.#refreshToken = settings.refreshToken;
+    this.#refreshToken = settings.refreshToken ? new RefreshToken(settings.refreshToken, tokenStore) : undefined;
   }
 
   get secrets(): (string | undefined)[] {
-    return [this.#settings.clientSecret, this.#refreshToken, this.#held?.token];
+    return [this.#settings.clientSecret, ...(this.#refreshToken?.secrets ?? []), this.#held?.token];
   }
 
   /** Connections that open together share one request. A refusal has nodemailer's code for a failed login. */
@@ -56,13 +59,26 @@ export class AccessTokens {
   }
 
   async #fetch(): Promise<string> {
+    let refusal: unknown;
+    for await (const refreshToken of this.#refreshToken?.candidates() ?? [undefined]) {
+      try {
+        return await this.#exchange(refreshToken);
+      } catch (error) {
+        if (rootCause(error).code !== "EAUTH") throw error;
+        refusal = error;
+      }
+    }
+    throw refusal;
+  }
+
+  async #exchange(refreshToken: string | undefined): Promise<string> {
     const { tokenUrl, clientId, clientSecret, scope } = this.#settings;
     const { pathname, search } = new URL(tokenUrl);
     const fields = {
-      grant_type: this.#refreshToken ? "refresh_token" : "client_credentials",
+      grant_type: refreshToken ? "refresh_token" : "client_credentials",
       client_id: clientId,
       client_secret: clientSecret,
-      refresh_token: this.#refreshToken,
+      refresh_token: refreshToken,
       scope,
     };
     const given = Object.entries(fields).filter((field): field is [string, string] => field[1] !== undefined);
@@ -91,7 +107,7 @@ export class AccessTokens {
       );
     }
     // Some servers replace the refresh token each time that it is used.
-    if (this.#refreshToken) this.#refreshToken = refresh_token ?? this.#refreshToken;
+    if (refresh_token) await this.#refreshToken?.replace(refresh_token);
     const lifeMs = expires_in * SECOND;
     this.#held = { token: access_token, until: this.#clock.now() + lifeMs - Math.min(MINUTE, lifeMs / 2) };
     return access_token;

@@ -4,6 +4,7 @@ import { readBounce } from "@/lib/policy/bounce";
 import { parseSpokenWait } from "@/lib/policy/retry-after";
 import type { Scope } from "@/lib/policy/scope";
 import type { Outcome } from "@/lib/policy/vocabulary";
+import { domainOf } from "../common/adapter";
 import { replyWithoutAnswer } from "../http/reply";
 import type { Mail, Reply } from "../provider";
 import * as says from "./wording";
@@ -29,6 +30,8 @@ interface Refusal {
   words: string;
   /** Whose address the response is about, if not the recipient's. */
   blames: "sender" | "replyTo" | "other" | null;
+  /** It names the recipient's domain apart from their address, or is what a mailbox provider tells senders. */
+  fromFarEnd: boolean;
 }
 
 function partyBlamed(response: string, mail: Parties | undefined): Refusal["blames"] {
@@ -38,6 +41,16 @@ function partyBlamed(response: string, mail: Parties | undefined): Refusal["blam
     parseSenders(parties).some(({ address }) => address.toLowerCase() === blamed);
   if (is(mail.from) || is(mail.returnPath)) return "sender";
   return is(mail.replyTo) ? "replyTo" : "other";
+}
+
+/** The sender's own domain may stand in any reply, as the name of the account. */
+function namesRecipientDomain(words: string, mail: Parties | undefined): boolean {
+  const domain = mail && domainOf(mail.to).toLowerCase();
+  if (!domain || domain === domainOf(mail.from).toLowerCase()) return false;
+  return words
+    .toLowerCase()
+    .split(/\.?(?:[\s,;:()[\]<>"']+|$)/)
+    .includes(domain);
 }
 
 const hasRecipient = ({ stage }: Refusal): boolean => stage === "RCPT TO" || stage === "DATA";
@@ -58,6 +71,7 @@ function readTemporary(refusal: Refusal): Reading {
 
 function readPermanent(refusal: Refusal): Reading {
   const { status, stage, response, words, blames } = refusal;
+  if (says.ACCOUNT_STOPPED.test(words)) return ["account", "provider"];
   if (stage !== "RCPT TO" && says.TOO_LARGE.test(words)) return ["invalid_request", "message"];
   // SES in its sandbox says "not verified" of a recipient too, and then lists that address alone.
   if (/identities failed/i.test(words) && blames === null && response !== words) return ["account", "message"];
@@ -73,7 +87,8 @@ function readPermanent(refusal: Refusal): Reading {
 }
 
 function readRefusal(refusal: Refusal, code: string | undefined): Reading {
-  const { status, words } = refusal;
+  const { status, words, fromFarEnd } = refusal;
+  if (status < 500 && hasRecipient(refusal) && fromFarEnd) return ["deferred", "recipient"];
   if (says.QUOTA_SPENT.test(words) && !says.MAILBOX_FULL.test(words)) return ["account", "provider"];
   if (/on probation/i.test(words)) return ["throttled", "provider"];
   if (status < 500) return readTemporary(refusal);
@@ -87,7 +102,9 @@ export function replyOfFailure(failure: SmtpFailure, hasLeft: boolean, mail?: Pa
   if (status >= 400 && status < 600) {
     const [own = ""] = response.slice(0, 2000).split(/original message:/i);
     const words = own.replace(/[^\s<>]{1,64}@[^\s<>]+/g, "");
-    const [outcome, scope] = readRefusal({ status, stage, response: own, words, blames: partyBlamed(own, mail) }, code);
+    const fromFarEnd = says.FAR_END.test(words) || namesRecipientDomain(words, mail);
+    const blames = partyBlamed(own, mail);
+    const [outcome, scope] = readRefusal({ status, stage, response: own, words, blames, fromFarEnd }, code);
     // SMTP has no Retry-After, but some relays state a wait in words.
     const waitMs = status < 500 || outcome === "throttled" ? parseSpokenWait(words) : null;
     return { ...replyWithoutAnswer(outcome, response), status, scope, waitMs };

@@ -5,6 +5,7 @@ import { SMTPServer } from "smtp-server";
 import { expect, onTestFinished, test } from "vitest";
 import { FakeClock, HOUR } from "@/lib/base/clock";
 import { ANN, adapterForTest, FULL_MAIL, httpServerForTest } from "@/test/support/provider";
+import { worldForTest } from "@/test/support/world";
 
 const PASSWORD = "p@ss/word: 100%";
 
@@ -95,6 +96,8 @@ test("a wrong password is `auth`, and the diagnosis names it", async () => {
 
 const [FROM, HELP] = ["<no-reply@example.com>", "help@example.com"];
 
+const REPUTATION = "The mail server [192.0.2.1] has been temporarily rate limited due to IP reputation";
+
 // In the words of Postfix, Exim, Sendmail, Microsoft 365, Google and SES, and of the common greylisting services.
 test.each([
   ["onConnect", "554 No SMTP service here", "account", "provider"],
@@ -142,6 +145,14 @@ test.each([
   ["onRcptTo", `451 4.3.0 <${ANN}>: Temporary lookup failure`, "unavailable", "provider"],
   ["onRcptTo", "451 Temporary local problem - please try later", "unavailable", "provider"],
   ["onRcptTo", "421 4.7.0 Greylisted, closing connection", "unavailable", "provider"],
+  ["onRcptTo", `451 4.7.650 ${REPUTATION}`, "deferred", "recipient"],
+  ["onMailFrom", `451 4.7.650 ${REPUTATION}`, "throttled", "provider"],
+  ["onData", "421 4.7.28 Our system has detected an unusual rate of unsolicited mail", "deferred", "recipient"],
+  ["onRcptTo", "421 4.7.0 [TSS04] Messages from 192.0.2.1 temporarily deferred", "deferred", "recipient"],
+  ["onRcptTo", "450 4.7.1 Sending rate exceeded for example.com", "throttled", "provider"],
+  ["onData", "550 5.4.6 Unusual sending activity detected. Please try after sometime.", "account", "provider"],
+  ["onRcptTo", "554 5.1.8 Email Outgoing Blocked.", "account", "provider"],
+  ["onData", "550 5.4.6 Routing loop detected", "refused", "message"],
   ["onData", "451 4.7.1 Try again later", "deferred", "recipient"],
   ["onData", "451 4.7.1 Service unavailable - try again later", "unavailable", "provider"],
   ["onData", "432 4.3.2 Concurrent connections limit exceeded", "throttled", "provider"],
@@ -177,6 +188,58 @@ test.each([
   });
   expect(await send({ replyTo: `Help <${HELP}>` })).toMatchObject({ outcome, scope, waitMs, body: reply });
 });
+
+/** A relay that tells the domains in `slow` to wait, and the outcomes of mail to several domains in turn. */
+async function slowRelayForTest(reply, slow) {
+  const { send } = await relayForTest({
+    onRcptTo: ({ address }, _, done) => done(slow.includes(address.split("@")[1]) ? refusal(reply) : undefined),
+  });
+  return async (...domains) => {
+    const outcomes = [];
+    for (const domain of domains) outcomes.push((await send({ to: `ann@${domain}` })).outcome);
+    return outcomes;
+  };
+}
+
+test("a wait that names the recipient's domain is about that domain", async () => {
+  const outcomes = await slowRelayForTest("451 4.7.1 Rate limit for A.example. Try later", ["a.example"]);
+  expect(await outcomes("a.example")).toEqual(["deferred"]);
+});
+
+test("a wait that follows some domains is about them, until it meets one more", async () => {
+  const slow = ["a.example", "b.example"];
+  const outcomes = await slowRelayForTest("451 4.7.1 Rate limited", slow);
+  expect(await outcomes("a.example", "b.example", "c.example")).toEqual(["throttled", "throttled", "accepted"]);
+  expect(await outcomes("a.example", "b.example")).toEqual(["deferred", "deferred"]);
+  slow.push("c.example");
+  expect(await outcomes("c.example", "a.example", "c.example")).toEqual(Array(3).fill("throttled"));
+});
+
+test.each([
+  ["451 4.7.1 Rate limited", "deferred"],
+  ["451 4.7.1 Rate limited, try again in 60 seconds", "throttled"],
+  ["451 4.3.0 Temporary lookup failure", "unavailable"],
+])("through a backlog for one domain, %s is %s in the end", async (reply, outcome) => {
+  const outcomes = await slowRelayForTest(reply, ["a.example"]);
+  expect((await outcomes(...Array(10).fill("a.example"))).at(-1)).toBe(outcome);
+});
+
+test.each([`451 4.7.650 ${REPUTATION}`, "451 4.7.1 Rate limited"])(
+  "a backlog for a domain that gets %s does not stop mail to another",
+  async (reply) => {
+    const { seen, port } = await relayForTest({
+      authOptional: true,
+      onRcptTo: ({ address }, _, done) => done(address.endsWith("@example.com") ? refusal(reply) : undefined),
+    });
+    const providers = { main: { url: `smtp://127.0.0.1:${port}`, tls: "none" } };
+    const world = await worldForTest({ fakes: { main: { type: "smtp" } }, settings: { providers } });
+    await world.sendMany(40);
+    await world.send("bo@example.org");
+    await world.drain(5000);
+    expect(seen.mails.map(({ to }) => to)).toEqual([["bo@example.org"]]);
+    expect(await world.states()).toEqual({ accepted: 1, pending_delivery: 40 });
+  },
+);
 
 test.each([
   ["onMailFrom", "421 too many messages in this connection"],
@@ -267,7 +330,7 @@ async function oauthRelayForTest(oauth2) {
     await expect.poll(() => relay.connections.size).toBe(0);
     return send();
   }
-  return { state, clock, send, sendAnew };
+  return { state, clock, send, sendAnew, written: { url: `smtp://shop@127.0.0.1:${port}`, ...settings } };
 }
 
 test("XOAUTH2 shares one token among connections, and gets another when it ends or is refused", async () => {
@@ -290,6 +353,25 @@ test("a refresh token is replaced by the one that comes back", async () => {
     ["refresh_token", "refresh-0"],
     ["refresh_token", "refresh-1"],
   ]);
+});
+
+test("the newest refresh token outlasts a restart, sealed, until the settings give another", async () => {
+  const { state, written } = await oauthRelayForTest({ refreshToken: "refresh-0" });
+  const world = await worldForTest({ fakes: { main: { type: "smtp" } } });
+  for (const refreshToken of ["refresh-0", "refresh-0", "another", "another"]) {
+    const main = { ...written, oauth2: { ...written.oauth2, refreshToken } };
+    const { dispatcher } = await world.openProcess({ providers: { main } });
+    await world.send(ANN);
+    await dispatcher.pass(world.limits());
+  }
+  expect(await world.states()).toEqual({ accepted: 4 });
+  expect(state.grants.map(({ refresh_token }) => refresh_token)).toEqual([
+    "refresh-0",
+    "refresh-1",
+    "another",
+    "refresh-3",
+  ]);
+  expect(await world.rows("select from refresh_tokens where position('refresh-' in token) = 0")).toHaveLength(2);
 });
 
 test.each([

@@ -16,6 +16,12 @@ export const QUOTA_SPENT = anyOf(
   String.raw`\b5\.7\.(?:23[23]|70[58])\b|\b5\.4\.5\b`,
 );
 
+/** Zoho's words, and other hosts', for an account that they have stopped. */
+export const ACCOUNT_STOPPED = anyOf(
+  String.raw`unusual sending activity|\b(?:outgoing|outbound) (?:\w+ )?(?:is |has been )?(?:blocked|suspended|disabled)`,
+  String.raw`\byour (?:\w+ )?account (?:\w+ ){0,3}(?:suspended|blocked|disabled|locked)`,
+);
+
 /** This sender or its domain may not send here. Another may. */
 export const SENDER_REFUSED = anyOf(
   // Postfix, Exim, Sendmail and RFC 3463.
@@ -44,6 +50,11 @@ export const MAILBOX_FULL = /^\d{3}[ -][45]\.2\.2\b(?!.*STOREDRV)/is;
 export const GREYLISTED = anyOf("gr[ae]y[ -]?list");
 /** Gmail's words for one mailbox that gets too much, which are no word on our rate. */
 export const RECIPIENT_BUSY = anyOf("receiving mail (?:too|at a rate)", "over ?quota|mailbox (?:is )?(?:full|busy)");
+/** What mailbox providers tell a sending server, which a relay only passes on: Microsoft, Gmail, Yahoo and Postfix. */
+export const FAR_END = anyOf(
+  String.raw`reputation|\b4\.7\.(?:28|65\d)\b|unsolicited mail|\[TS\w{0,2}\d+\]|\bhost \S+ said:`,
+  String.raw`\b(?:recipient|destination|remote|receiving)(?:'s)? (?:domain|server|host|mx)\b|\bto (?:this|that) domain`,
+);
 export const TOO_FAST = anyOf(
   String.raw`\brate\b|ratelimit|throttl|too (?:many|much|fast|quickly)|slow down|(?:relay|connections?|thread) limit`,
 );
