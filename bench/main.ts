@@ -12,6 +12,7 @@ import { million } from "./work/million";
 import { outage } from "./work/outage";
 import { configured, learned } from "./work/paced";
 import { smtp } from "./work/smtp";
+import { smtpMemory } from "./work/smtp-memory";
 import { suppressions } from "./work/suppressions";
 import { upgrade } from "./work/upgrade";
 
@@ -27,6 +28,7 @@ const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   flaky,
   intake,
   smtp,
+  "smtp-memory": smtpMemory,
   burst,
   suppressions,
   million,

@@ -1,42 +1,12 @@
-import { once } from "node:events";
-import { connect } from "node:net";
 import MailComposer from "nodemailer/lib/mail-composer";
 import { freePort } from "@/scripts/postgres.js";
 import { median, rateOf, repeat, report, whole } from "../rig/measure";
-import { API_KEY, expectStatus, startServer } from "../rig/product";
+import { expectStatus, startServer } from "../rig/product";
 import { createDatabase, notice, type Rig, settingsFor } from "../rig/rig";
+import { FROM, type SmtpClient, signedIn } from "../rig/smtp-client";
 
 const MAILS = 2000;
 const CONNECTIONS = 32;
-const FROM = "shop@example.com";
-
-interface Client {
-  send(to: string, mail: string): Promise<void>;
-  close(): void;
-}
-
-/** As bare as the HTTP client beside it, since both share the server's cores. It waits for each reply, as most do. */
-async function signedIn(port: number): Promise<Client> {
-  const socket = connect(port, "127.0.0.1").setNoDelay().setEncoding("latin1");
-  async function expectReply(code: number, line?: string): Promise<void> {
-    if (line) socket.write(`${line}\r\n`);
-    let reply = "";
-    while (!/^\d{3} .*\r\n/m.test(reply)) reply += (await once(socket, "data"))[0];
-    if (!reply.startsWith(`${code}`)) throw new Error(`Expected ${code}, got ${reply}`);
-  }
-  await expectReply(220);
-  await expectReply(250, "EHLO bench.test");
-  await expectReply(235, `AUTH PLAIN ${btoa(`\0shipment\0${API_KEY}`)}`);
-  return {
-    async send(to, mail) {
-      await expectReply(250, `MAIL FROM:<${FROM}>`);
-      await expectReply(250, `RCPT TO:<${to}>`);
-      await expectReply(354, "DATA");
-      await expectReply(250, `${mail}.`);
-    },
-    close: () => socket.end(),
-  };
-}
 
 async function written(number: number): Promise<string> {
   const raw = await new MailComposer({ ...notice(number), from: FROM }).compile().build();
@@ -51,8 +21,8 @@ export async function smtp(rig: Rig): Promise<void> {
   const [, ...rounds] = await repeat(4, async (round) => {
     const mails = await repeat(MAILS, written);
     const bySmtp = await rateOf(MAILS, CONNECTIONS, async (number) => {
-      const client = idle.pop() as Client;
-      await client.send(notice(number).to, mails[number] ?? "");
+      const client = idle.pop() as SmtpClient;
+      await client.send([notice(number).to], mails[number] ?? "");
       idle.push(client);
     });
     const byJson = await rateOf(MAILS, CONNECTIONS, (number) =>

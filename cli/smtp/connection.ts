@@ -1,5 +1,4 @@
 import type { SMTPServer } from "smtp-server";
-import { Problem } from "@/lib/base/errors";
 import { endOfTurn } from "@/lib/base/turn";
 
 export type Connection = SMTPServer["connections"] extends Set<infer One> ? One : never;
@@ -13,12 +12,11 @@ export function offerAuthOnlyOverTls(connection: Connection): void {
   };
 }
 
-/** Throws if the client has hung up. */
-export async function checkPresent({ _socket: socket }: Connection): Promise<void> {
+export async function isPresent({ _socket: socket }: Connection): Promise<boolean> {
   // Large mail leaves the socket paused, and its end is not seen behind a QUIT that has not been read.
   if (socket.isPaused()) {
     socket.resume();
     await endOfTurn();
   }
-  if (socket.readyState !== "open") throw new Problem("wrong_state", "The client left before its mail was stored.");
+  return socket.readyState === "open";
 }

@@ -6,9 +6,10 @@ import { SMTPServer, type SMTPServerOptions, type SMTPServerSession } from "smtp
 import { parseAddress } from "@/lib/base/address";
 import { SECOND } from "@/lib/base/clock";
 import { isProblem, rootCause, SettingsError } from "@/lib/base/errors";
+import { ClientLeft } from "@/lib/intake/mime/presence";
 import type { Runtime } from "@/lib/runtime/runtime";
 import type { SmtpIntake } from "@/lib/settings/smtp-intake";
-import { type Connection, checkPresent, offerAuthOnlyOverTls } from "./connection";
+import { type Connection, isPresent, offerAuthOnlyOverTls } from "./connection";
 import { MOST_IN_ENVELOPE, wholeEnvelope } from "./envelope";
 import { MOST_BYTES, Receiver } from "./receive";
 import { Refusal, refusalOf } from "./replies";
@@ -77,8 +78,8 @@ export async function listenForSmtp({ ctx, unlessSilent }: Runtime, settings: Sm
   async function take(session: SMTPServerSession, raw: Buffer): Promise<string> {
     const { login, connection } = clients.get(session) ?? {};
     if (!login || !connection) throw new Refusal("530 5.7.0", "Sign in first.");
-    await checkPresent(connection);
-    return unlessSilent(submit(ctx, login, { ...wholeEnvelope(session), raw }, () => checkPresent(connection)));
+    if (!(await isPresent(connection))) throw new ClientLeft();
+    return unlessSilent(submit(ctx, login, { ...wholeEnvelope(session), raw }, () => isPresent(connection)));
   }
 
   const options: SMTPServerOptions = {

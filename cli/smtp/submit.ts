@@ -3,6 +3,7 @@ import { isProblem, Problem, type ProblemCode } from "@/lib/base/errors";
 import { didYouMean } from "@/lib/base/nearest";
 import { checkAllowed, forCaller } from "@/lib/intake/caller";
 import { findStream } from "@/lib/intake/messages/prepare";
+import type { IsPresent } from "@/lib/intake/mime/presence";
 import { takeMail } from "@/lib/intake/mime/take";
 import { type Transaction, translateMail } from "@/lib/intake/mime/translate";
 import type { Context } from "@/lib/ledger/context";
@@ -30,15 +31,12 @@ export async function admit(ctx: Context, { user, key }: Login): Promise<{ actin
   return { acting, stream };
 }
 
-/**
- * Gives the first message's id once all are committed. A connection can outlive its key, so that is checked again. A
- * client that has left will send the mail again, so `checkPresent` throws to keep it from being stored.
- */
+/** Gives the first message's id once all are committed. A connection can outlive its key, so that is checked again. */
 export async function submit(
   ctx: Context,
   login: Login,
   transaction: Omit<Transaction, "stream">,
-  checkPresent: () => Promise<void>,
+  isPresent: IsPresent,
 ): Promise<string> {
   const startedAt = ctx.clock.now();
   const { acting, stream } = await admit(ctx, login);
@@ -47,7 +45,7 @@ export async function submit(
   const span = ctx.tracer?.start("SMTP DATA", "server", parent, startedAt);
   let refusal: ProblemCode | undefined;
   try {
-    return await takeMail({ ...acting, traceparent: span?.traceparent ?? parent }, mail, checkPresent);
+    return await takeMail({ ...acting, traceparent: span?.traceparent ?? parent }, mail, isPresent);
   } catch (error) {
     refusal = isProblem(error) ? error.code : "internal";
     throw error;

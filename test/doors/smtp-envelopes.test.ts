@@ -101,21 +101,25 @@ test("where stalled mail has filled the room, the one in the way is told so and 
   expect(await other.send(mailWith("", bodyOf(9000)))).toMatch(/^250 /);
 });
 
-test.each([1, 400])("mail of %d KB is not stored once its client has given up waiting", async (kilobytes) => {
+test.each([
+  ["small mail", mailWith(), [ANN]],
+  ["large mail", mailWith("", bodyOf(400)), [ANN]],
+  ["mail in several messages", mailWith(), [CYD, DIA]],
+])("%s is not stored once its client has given up waiting, and another's is", async (_, mail, to) => {
   const world = await smtpWorld();
-  const mail = mailWith("", bodyOf(kilobytes));
+  const [leaving, staying] = [await signedIn(world.port), await signedIn(world.port)];
   const other = postgres(world.databaseUrl, { max: 2 });
   onTestFinished(() => other.end());
   await other.begin(async (tx) => {
     await tx`lock table messages in exclusive mode`;
-    const client = await signedIn(world.port);
-    await client.begin();
-    client.socket.write(`${onWire(mail)}.\r\n`);
+    await Promise.all([leaving.begin(to), staying.begin([BOB])]);
+    for (const { socket } of [leaving, staying]) socket.write(`${onWire(mail)}\r\n.\r\n`);
     const waiting = () =>
       other`select from pg_stat_activity where wait_event_type = 'Lock' and datname = current_database()`;
-    await expect.poll(waiting, { timeout: 30_000 }).toHaveLength(1);
-    await new Promise((resolve) => client.socket.end("QUIT\r\n", resolve));
+    await expect.poll(waiting, { timeout: 30_000 }).not.toHaveLength(0);
+    await new Promise((resolve) => leaving.socket.end("QUIT\r\n", resolve));
   });
-  expect(await (await signedIn(world.port)).send(mail)).toMatch(/^250 /);
-  expect(await world.arrivals()).toHaveLength(1);
+  expect(await staying.hear()).toMatch(/^250 /);
+  expect(await staying.send(mail, to)).toMatch(/^250 /);
+  expect(mailedIn(await world.arrivals())).toEqual([BOB, ...to].sort());
 });

@@ -7,7 +7,9 @@ import { ownHash } from "@/lib/ledger/apps";
 import { type Context, transact } from "@/lib/ledger/context";
 import { countRepeats } from "@/lib/ledger/write-messages";
 import { earlierParts } from "./earlier-parts";
+import { ClientLeft, type IsPresent } from "./presence";
 import { splitMail } from "./split";
+import { createWithOthers } from "./together";
 import type { Translation } from "./translate";
 import { inMailTerms } from "./wording";
 
@@ -26,17 +28,21 @@ async function takeKeyed(tx: Context, mail: Translation): Promise<string | undef
   return earlier[0] ?? first?.id;
 }
 
-/** Stores all of a mail or none, and gives its first message's id. `beforeCommit` may still refuse it. */
-export async function takeMail(caller: Context, mail: Translation, beforeCommit: () => Promise<void>): Promise<string> {
-  const ctx = { ...forCaller(caller), wake: () => undefined };
+function store(ctx: Context, mail: Translation, isPresent: IsPresent): Promise<string | undefined> {
+  const submissions = mail.hasOwnKey ? [] : splitMail(ctx, mail);
+  const [submission, another] = submissions;
+  if (submission && !another) return createWithOthers(ctx, { submission, isPresent });
+  return transact(ctx, async (tx) => {
+    const id = mail.hasOwnKey ? await takeKeyed(tx, mail) : (await createAllOrNone(tx, submissions))[0]?.id;
+    if (!(await isPresent())) throw new ClientLeft();
+    return id;
+  });
+}
+
+/** Stores all of a mail or none, and gives its first message's id. */
+export async function takeMail(caller: Context, mail: Translation, isPresent: IsPresent): Promise<string> {
   try {
-    const id = await transact(ctx, async (tx) => {
-      const taken = mail.hasOwnKey
-        ? await takeKeyed(tx, mail)
-        : (await createAllOrNone(tx, splitMail(tx, mail)))[0]?.id;
-      await beforeCommit();
-      return taken;
-    });
+    const id = await store({ ...forCaller(caller), wake: () => undefined }, mail, isPresent);
     caller.wake();
     return id ?? "";
   } catch (error) {
