@@ -33,7 +33,7 @@ export type NewMessage = (TemplateContent | WrittenContent) & {
   accountId?: string;
   reference?: string;
   from?: string;
-  replyTo?: string;
+  replyTo?: string | string[];
   headers?: Record<string, string>;
   /** `content` is base64. `contentId` makes an inline part, for `cid:` in the HTML. */
   attachments?: { filename: string; content: string; contentType?: string; contentId?: string }[];
