@@ -59,6 +59,8 @@ test.each([
   ["with tabs and other columns", "Name\tE-Mail Address\nDoe, Ann\tann@example.com\nBob\tbob@example.com"],
   ["as JSON", '["ann@example.com", {"email": "bob@example.com"}]'],
   ["as JSON Lines", '{"email": "ann@example.com", "tags": ["a"]}\r\n\r\n{"email": "bob@example.com"}\r\n'],
+  ["as JSON Lines with CR and a last comma", '{"email": "ann@example.com"}\r{"email": "bob@example.com"},'],
+  ["under Excel's line that names the delimiter", "sep=;\nann@example.com;Ann\nbob@example.com;Bob"],
   ["as pages of JSON", '{"items": [{"email": "ann@example.com"}]}\n{"items": [{"email": "bob@example.com"}]}'],
   ["as JSON with an entry a line", '{"items": [\n{"email": "ann@example.com"},\n{"email": "bob@example.com"}\n]}'],
   ["in UTF-16", Buffer.from("\uFEFFemail\r\nann@example.com\r\nbob@example.com\r\n", "utf16le")],
@@ -112,6 +114,8 @@ test("SES's JSON Lines are read with their reasons, and a broken line is reporte
     addedByReason: { invalid_recipient: 1, complaint: 1 },
     problems: [{ line: 1 }, { line: 4 }],
   });
+  const commented = ["# From SES", line("eve", "BOUNCE"), line("fay", "BOUNCE")].join("\n");
+  expect(await upload(commented)).toMatchObject({ added: 2, problems: [{ line: 1 }] });
 });
 
 test.each([

@@ -4,7 +4,6 @@ import { type Cells, OPENING_BYTES, OPENING_ROWS, type Table } from "./read-layo
 
 const MOST_FIELDS = 100;
 const BATCH = 500;
-const NEWLINE = 0x0a;
 
 /** Without `fields`, the line is not JSON. */
 interface Item {
@@ -48,7 +47,7 @@ function itemsOfDocument(bytes: Buffer): Item[] {
 /** A line is one entry, or one page of a provider's answers. */
 function itemsOfLine(text: string, line: number): Item[] {
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = JSON.parse(text.replace(/,$/, ""));
     const lists = hasAddress(value) ? [] : listsIn(value);
     return (lists.length > 0 ? lists.flat() : [value]).map((entry) => ({ line, fields: fieldsOf(entry) }));
   } catch {
@@ -57,8 +56,9 @@ function itemsOfLine(text: string, line: number): Item[] {
 }
 
 function* itemsOfLines(bytes: Buffer): Generator<Item> {
+  const lineBreak = bytes.includes("\n") ? "\n" : "\r";
   for (let [start, line] = [0, 1]; start < bytes.length; line++) {
-    const found = bytes.indexOf(NEWLINE, start);
+    const found = bytes.indexOf(lineBreak, start);
     const end = found < 0 ? bytes.length : found;
     const text = decoder.decode(bytes.subarray(start, end)).trim();
     if (text) yield* itemsOfLine(text, line);
@@ -78,12 +78,14 @@ async function* inBatches(items: Iterable<Item>): AsyncGenerator<Item[]> {
 }
 
 /** In one document, a line that is followed by an object ends with a bracket, a colon or a comma. */
-const JSON_LINES = /^\s*\{[^\n]*[^\s[:,][^\S\n]*\n\s*\{/;
+const JSON_LINES = /^\{.*[^\s[:,][ \t]*[\r\n]\s*\{/;
+/** JSON below a comment or a code fence is still no CSV. */
+const PREAMBLE = /^(\s*(#|\/\/|```).*)*\s*/;
 
 /** Reads JSON, or JSON Lines, as a table with a column for each field. Undefined if the file is neither. */
 export async function readJson(bytes: Buffer): Promise<{ table: Table; header: Cells } | undefined> {
-  const start = decoder.decode(bytes.subarray(0, OPENING_BYTES));
-  if (!/^\s*(\{\s*["}]|\[\s*["{\]])/.test(start)) return undefined;
+  const start = decoder.decode(bytes.subarray(0, OPENING_BYTES)).replace(PREAMBLE, "");
+  if (!/^(\{\s*["}]|\[\s*["{\]])/.test(start)) return undefined;
   const listed = JSON_LINES.test(start) ? undefined : itemsOfDocument(bytes);
   const batches = (): AsyncGenerator<Item[]> => inBatches(listed ?? itemsOfLines(bytes));
 

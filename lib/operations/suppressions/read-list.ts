@@ -66,7 +66,7 @@ function readPreamble({ header }: Layout, cells: string[], isHeader: boolean): S
   if (header && words.every(holdsAddress)) return problem("This row is above the header, so it was taken for a title.");
   if (header?.some(columnNamed)) return undefined;
   const isBadRow =
-    words.some(isMistypedAddress) || (words.length > 1 ? words.some(givesReason) : !words[0]?.includes(" "));
+    words.some(isMistypedAddress) || (words.length > 1 ? words.some(givesReason) : /^[\w.+-]+$/.test(words.join()));
   if (!header && isBadRow) return problem("This is not one usable email address.");
   return {
     skip: "title",
