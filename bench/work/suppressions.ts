@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startFake } from "@/lib/providers/fake/server";
 import { now, percentile, report, until, whole } from "../rig/measure";
-import { API_KEY, expectStatus, type Server, startServer } from "../rig/product";
+import { API_KEY, expectStatus, peakMegabytes, type Server, startServer } from "../rig/product";
 import { createDatabase, enqueue, type Rig } from "../rig/rig";
 
 const ROWS = 100_000;
@@ -26,6 +26,20 @@ async function signUpsDuring({ call }: Server, work: Promise<unknown>): Promise<
     times.push(now() - start);
   }
   return times;
+}
+
+/** On a server of its own, so that the peak is this file's. */
+async function unclosedQuote(databaseUrl: string, settings: object): Promise<void> {
+  const server = await startServer(databaseUrl, settings);
+  const row = "person@example.com,bounce\n";
+  const body = `email,reason\n"${row.repeat((95 * 1024 * 1024) / row.length)}`;
+  const headers = { authorization: `Bearer ${API_KEY}` };
+  const before = peakMegabytes(server);
+  const { status } = await fetch(`${server.url}/api/v1/suppressions/import`, { method: "POST", headers, body });
+  if (status !== 422) throw new Error(`The import answered ${status}.`);
+  const peak = peakMegabytes(server);
+  report("an unclosed quote in 95 MB", `peak ${whole(peak)} MB, from ${whole(before)} MB`, "600 MB", peak <= 600);
+  await server.stop();
 }
 
 /** A wrong import, and its undo. The provider is the fake, since it must keep a suppression list. */
@@ -55,6 +69,8 @@ export async function suppressions(rig: Rig): Promise<void> {
   const seconds = (now() - undoneAt) / 1000;
   const figure = `answered in ${answered.toFixed(1)} s; the ${BLOCKED} messages that it blocked arrived after ${seconds.toFixed(1)} s`;
   report("its undo", figure, "60 s", seconds <= 60);
-  await Promise.all([server.stop(), fake.close()]);
+  await server.stop();
+  await unclosedQuote(ledger.url, { providers: { main: fake.settings } });
+  await fake.close();
   await ledger.drop();
 }

@@ -121,7 +121,7 @@ export function ImportSuppressions({ onClose }: { onClose(): void }): ReactNode 
               </Field>
             </>
           )}
-          <Field label="Reason for rows that give none, or an unknown one">
+          <Field label="Reason for rows that give no known one">
             <Select {...control("reason")}>
               <option value="">
                 {preview.error?.code === "unknown_reasons"
@@ -139,7 +139,9 @@ export function ImportSuppressions({ onClose }: { onClose(): void }): ReactNode 
         </div>
       </fieldset>
       {preview.isFetching && <Notice>Reading the list…</Notice>}
-      {preview.error && <Notice tone="bad">{preview.error.message.replace(" as addressColumn", " above")}</Notice>}
+      {preview.error && (
+        <Notice tone="bad">{preview.error.message.replace(/ as (addressColumn|reason)\b/, " above")}</Notice>
+      )}
       {isRunning ? (
         <ImportProgress record={record} isStopping={cancel.isPending} />
       ) : (

@@ -1,8 +1,9 @@
 "use client";
 
+import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { api, withParams } from "@/components/data/api";
-import { useAction, useApi } from "@/components/data/hooks";
+import { useAction } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
 import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox } from "@/components/ui/field";
@@ -32,7 +33,9 @@ const keyItem = ({ id, name, scopes, usedAt }: KeyView): ReactNode => (
 );
 
 export function RemoveUser({ user, onClose }: { user: UserView; onClose(): void }): ReactNode {
-  const grants = useApi<Grants>(`/users/${user.id}/grants`, undefined, { every: false });
+  const path = `/users/${user.id}/grants`;
+  // Read once, since after the removal there is no such user to ask about.
+  const grants = useQuery({ queryKey: [path], queryFn: () => api.get<Grants>(path), staleTime: "static", gcTime: 0 });
   const remove = useAction((revokeAllKeys: boolean) => api.delete(withParams(`/users/${user.id}`, { revokeAllKeys })), {
     inline: true,
     done: `Removed ${user.name}.`,

@@ -44,7 +44,7 @@ function unknownReasons(words: ReadonlyMap<string, number>): Problem {
   const more = words.size > MOST_WORDS ? " and more" : "";
   return new Problem(
     "unknown_reasons",
-    `The file gives reasons that are not understood: ${named.join(", ")}${more}. Nothing was imported. Choose the reason that those rows take, or take them out.`,
+    `The file gives reasons that are not understood: ${named.join(", ")}${more}. Nothing was imported. Choose what they mean as reason, or take those rows out.`,
     { field: "reason" },
   );
 }
