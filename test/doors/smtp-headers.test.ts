@@ -172,6 +172,8 @@ test("names mean at the far end what they meant here, however they were encoded"
   await world.send(party, { from: party, replyTo: party });
   expect(await world.arrivals()).toMatchObject([everywhere]);
 
+  expect((await arrival(`Subject: ${word("=?utf-8?q?a?=")}\n\nHello`)).subject).toBe("=?utf-8?q?a?=");
+
   const link = `<https://example.com/${"u".repeat(90)}>`;
   const list = await arrival(mailWith(`List-Id: ${word("Bücher <list.example>")}\nList-Unsubscribe: ${word(link)}`));
   const [, phrase, id] = /^(.*) (<.*>)$/.exec(valuesOf(list, "list-id")[0]);

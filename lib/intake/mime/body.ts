@@ -3,7 +3,7 @@ import libmime from "libmime";
 import { extension } from "mime-types";
 import type { Attachment, Mail } from "@/lib/providers/provider";
 import { bareId, linksTo, withUsableIds } from "./inline-ids";
-import { bytesOf, type Part } from "./parts";
+import { bytesOf, type Part, UNKNOWN_TYPE } from "./parts";
 import { cannotKeep, checkCharsets, checkDecoded, decodeText, unfold } from "./text";
 
 /** One stretch of the body, in the forms that it came in. */
@@ -11,8 +11,6 @@ type Section = Pick<Mail, "text" | "html">;
 
 const SEALED = /^(multipart\/(signed|encrypted)|application\/(x-)?pkcs7-mime)$/;
 const CALENDAR = /^(text\/calendar|application\/ics)$/;
-const MEDIA_TYPE = /^[\w.+-]+\/[\w.+-]+$/;
-const UNKNOWN_TYPE = "application/octet-stream";
 /** The other parameters of a type repeat the file's name, or tell of the disk that it came from. */
 const HOW_TO_READ = ["charset", "method", "component", "format", "delsp", "header", "codecs", "variant", "version"];
 
@@ -89,8 +87,7 @@ function nameFor(type: string, index: number): string {
 
 /** Its bytes stay as they are, so its type keeps the charset, and a calendar's its method. */
 async function attachmentOf(part: Part, index: number, html: string): Promise<Attachment> {
-  const { node } = part;
-  const type = MEDIA_TYPE.test(part.type) ? part.type : UNKNOWN_TYPE;
+  const { type, node } = part;
   const [written, disposition] = [headerOf(part, "content-type"), headerOf(part, "content-disposition")];
   checkCharsets(`${written} ${disposition}`, "A file's name");
   const params = Object.entries(libmime.parseHeaderValue(written).params).filter(([name]) =>

@@ -4,10 +4,11 @@ import { readWords } from "./text";
 
 export const USABLE_ID = /^[!#-;=?-~]{1,250}$/;
 
+/** Without its brackets, or a comment after them. */
 export const bareId = (written: string): string =>
   readWords(written)
     .trim()
-    .replace(/^<+|>+$/g, "");
+    .replace(/^<+|>+( *\(.*\))?$/g, "");
 
 /** The ways in which HTML may point at a part. */
 export function linksTo(id: string): string[] {

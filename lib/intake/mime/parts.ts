@@ -5,7 +5,8 @@ import { cannotKeep } from "./text";
 const MOST_PARTS = 200;
 const MOST_HEADER_KB = 256;
 const MOST_HEADER_LINES = 10_000;
-const ENCODINGS = ["", "7bit", "8bit", "binary", "base64", "quoted-printable"];
+export const UNKNOWN_TYPE = "application/octet-stream";
+const KNOWN_ENCODING = /^(([78]-?bits?|binary);?|base64|quoted-printable)?$/;
 
 export interface Part {
   node: InstanceType<typeof MimeNode>;
@@ -22,13 +23,14 @@ const tooManyHeaders = (): Problem =>
     `A mail, and each of its parts, may have ${MOST_HEADER_KB} KB of headers in ${MOST_HEADER_LINES} lines.`,
   );
 
-/** PHP's `mail()` writes CRLF to a sendmail that puts its own CR before each LF. Only a binary part may mean it. */
-function withSingleReturns(raw: Buffer): Buffer {
-  if (!raw.includes("\r\r\n")) return raw;
+/** The splitter reads CRLF and LF. */
+function withUsualLineEnds(raw: Buffer): Buffer {
+  const endsInReturns = raw.indexOf("\n") === raw.length - 1;
+  // PHP's `mail()` writes CRLF to a sendmail that puts its own CR before each LF.
+  if (!endsInReturns && !raw.includes("\r\r\n")) return raw;
   const text = raw.toString("latin1");
-  return /^content-transfer-encoding: *binary/im.test(text)
-    ? raw
-    : Buffer.from(text.replaceAll("\r\r\n", "\r\n"), "latin1");
+  if (/^content-transfer-encoding: *binary/im.test(text)) return raw;
+  return Buffer.from(text.replace(endsInReturns ? /\r\n?/g : /\r\r\n/g, "\r\n"), "latin1");
 }
 
 async function split(raw: Buffer): Promise<SplitterChunk[]> {
@@ -48,9 +50,15 @@ async function split(raw: Buffer): Promise<SplitterChunk[]> {
   }
 }
 
+/** Scripts leave out the semicolon after a type, or write something that is none. */
+function typeOf({ contentType, filename, root }: Part["node"]): string {
+  if (!contentType) return filename ? UNKNOWN_TYPE : "text/plain";
+  return /^[\w.+-]+\/[\w.+-]+/.exec(contentType)?.[0] ?? (root ? "text/plain" : UNKNOWN_TYPE);
+}
+
 /** The mail as a tree of parts, none yet decoded. */
 export async function readParts(raw: Buffer): Promise<Part> {
-  const chunks = await split(withSingleReturns(raw));
+  const chunks = await split(withUsualLineEnds(raw));
   const parts = new Map<unknown, Part>();
   for (const chunk of chunks) {
     if (chunk.type === "body") parts.get(chunk.node)?.chunks.push(chunk.value);
@@ -58,7 +66,7 @@ export async function readParts(raw: Buffer): Promise<Part> {
     const headers = chunk.headers ? chunk.headers.getList().filter(({ line }) => line !== "") : [];
     const size = headers.reduce((sum, { line }) => sum + line.length, 0);
     if (size > MOST_HEADER_KB * 1024 || headers.length > MOST_HEADER_LINES) throw tooManyHeaders();
-    const part = { node: chunk, type: chunk.contentType || "text/plain", headers, children: [], chunks: [] };
+    const part = { node: chunk, type: typeOf(chunk), headers, children: [], chunks: [] };
     parts.get(chunk.parentNode)?.children.push(part);
     parts.set(chunk, part);
   }
@@ -70,7 +78,7 @@ export async function readParts(raw: Buffer): Promise<Part> {
 /** A part's content, with its transfer encoding undone. */
 export async function bytesOf({ node, type, chunks }: Part): Promise<Buffer> {
   const encoding = node.encoding || "";
-  if (!ENCODINGS.includes(encoding))
+  if (!KNOWN_ENCODING.test(encoding))
     throw cannotKeep(
       `A ${type} part has the transfer encoding "${encoding.slice(0, 40)}", which is not known. Use base64.`,
     );

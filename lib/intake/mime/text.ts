@@ -62,6 +62,10 @@ export function decodeWords(value: string, where: string): string {
   return checkDecoded(libmime.decodeWords(value), value, where);
 }
 
+/** Text that only looks encoded is encoded itself, or its reader would decode it once more. */
+export const asLiteral = (text: string): string =>
+  libmime.decodeWords(text) === text ? text : libmime.encodeWord(text, "B", 52);
+
 /** As `decodeWords`, for a value that can also go on as it is: what cannot be read stays encoded. */
 export function readWords(value: string): string {
   const decoded = value.includes("=?") ? libmime.decodeWords(value) : value;

@@ -152,6 +152,11 @@ test.each([
   ["Subject: Gr\xC3\xBC\xC3\x9Fe\n\nGr\xC3\xBC\xC3\x9Fe", { subject: "Grüße", text: "Grüße" }],
   ["Subject: =?utf-8?q?a=EF=BF=BD?=\n\n", { subject: "a\uFFFD" }],
   ["Subject: =?utf-8?q?a=0D=0ABcc:_b?=\n\n", { subject: "a Bcc: b" }],
+  ["Content-Type: text/html charset=utf-8\n\n<b>a</b>", { html: "<b>a</b>", attachments: [] }],
+  ["Subject: a\rX-B: c\r\rd\re\n", { subject: "a", headers: { "X-B": "c" }, text: "d\ne\n" }],
+  ["Content-Transfer-Encoding: 8-bit\n\na", { text: "a" }],
+  ["Content-Type: image/png\nContent-ID: <a@x> (logo)\n\na", { attachments: [{ contentId: "a@x" }] }],
+  ["Content-Type: text\n\na", { text: "a", attachments: [] }],
   ["Content-Type: text/html; charset=ISO-8859-1\n\n\x80 \xE9", { html: "€ é", text: undefined }],
   [
     multipart("mixed", ["\na < b", "Content-Type: text/html\n\n<b>c</b>"]),

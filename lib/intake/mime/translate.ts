@@ -8,6 +8,7 @@ import { MailHeaders } from "./headers";
 import { readParts } from "./parts";
 import { senderOf } from "./sender";
 import { sortHeaders } from "./sort-headers";
+import { asLiteral } from "./text";
 
 export interface Transaction {
   stream: string;
@@ -54,6 +55,7 @@ export async function translateMail(ctx: Context, transaction: Transaction): Pro
   const replyTo = headers.addresses("reply-to");
   if (headers.parties("reply-to").some(({ address }) => !parseAddress(address))) dropped.push("Reply-To");
   const shown = (["to", "cc"] as const).flatMap((kind) => headers.addresses(kind).map((one) => ({ ...one, kind })));
+  const subject = headers.text("subject");
   const ownKey = headers.text("idempotency-key");
   return {
     key: ownKey ?? keyFor(ctx, headers, transaction),
@@ -62,7 +64,7 @@ export async function translateMail(ctx: Context, transaction: Transaction): Pro
       stream: transaction.stream,
       from,
       replyTo: replyTo.length > 1 ? replyTo.map(formatSender) : replyTo[0] && formatSender(replyTo[0]),
-      subject: headers.text("subject"),
+      subject: subject && asLiteral(subject),
       headers: chosen,
       accountId: headers.text("x-sendledger-account"),
       reference: headers.text("x-sendledger-reference"),
