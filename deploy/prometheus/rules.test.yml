@@ -53,6 +53,8 @@ tests:
     input_series:
       - { series: 'sendledger_alerts_firing{rule="pending_verification_age"}', values: 1 0 }
       - { series: 'sendledger_alerts_firing{rule="review_share"}', values: 1 1 }
+      - { series: 'sendledger_alert_rule_info{rule="pending_verification_age",severity="critical"}', values: 1 1 }
+      - { series: 'sendledger_alert_rule_info{rule="review_share",severity="warning"}', values: 1 1 }
     alert_rule_test:
       - eval_time: 0m
         alertname: SendledgerCritical

@@ -51,13 +51,15 @@ groups:
     rules:
       - alert: SendledgerCritical
         expr: >-
-          max by (rule) (sendledger_alerts_firing{rule=~"pending_verification_age|stream_waiting|provider_held|sender_held|unroutable|verification_deliveries|overall_cap|engine_stalled|recipient_flood"}) > 0
+          max by (rule) (sendledger_alerts_firing) > 0
+          and on (rule) sendledger_alert_rule_info{severity="critical"}
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.rule }} is firing. The Alerts page says who is affected, and why."
       - alert: SendledgerWarning
         expr: >-
-          max by (rule) (sendledger_alerts_firing{rule!~"pending_verification_age|stream_waiting|provider_held|sender_held|unroutable|verification_deliveries|overall_cap|engine_stalled|recipient_flood"}) > 0
+          max by (rule) (sendledger_alerts_firing) > 0
+          and on (rule) sendledger_alert_rule_info{severity="warning"}
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.rule }} is firing. The Alerts page says who is affected, and why."

@@ -2,7 +2,6 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { MINUTE } from "@/lib/base/clock";
-import { RULES } from "@/lib/operations/alerts/rules";
 import { watchedWorld } from "@/test/support/alerts";
 import { samplesIn } from "@/test/support/metrics";
 
@@ -43,6 +42,8 @@ test("the numbers are the ledger's, in a form that promtool accepts, and traffic
     'open_messages{state="needs_review"}': 2,
     'provider_rate_limit{provider="main"}': 98,
     'alerts_firing{rule="pending_verification_age"}': 1,
+    'alert_rule_info{rule="pending_verification_age",severity="critical"}': 1,
+    'alert_rule_info{rule="review_share",severity="warning"}': 1,
     'pass_age_seconds{loop="dispatch"}': 0,
   });
   expect(Object.keys(values)).toEqual(Object.keys(idle.values));
@@ -51,9 +52,7 @@ test("the numbers are the ledger's, in a form that promtool accepts, and traffic
     expect(readFileSync("docs/telemetry.md", "utf8")).toContain(`\`${name}\``);
 });
 
-test("the Prometheus rules pass promtool's check and their own tests, and know which rules are critical", () => {
+test("the Prometheus rules pass promtool's check and their own tests", () => {
   promtool(["check", "rules", RULE_FILE]);
   promtool(["test", "rules", "deploy/prometheus/rules.test.yml"]);
-  const critical = Object.keys(RULES).filter((rule) => RULES[rule].severity === "critical");
-  expect(readFileSync(RULE_FILE, "utf8").match(/(?<=rule[=!]~")[^"]+/g)).toEqual(Array(2).fill(critical.join("|")));
 });

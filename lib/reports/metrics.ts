@@ -109,7 +109,9 @@ async function providerMetrics(ctx: Context): Promise<Metric[]> {
   ];
 }
 
-async function watchMetrics(ctx: Context, loops: readonly string[]): Promise<Metric[]> {
+type Severities = Record<string, { severity: string }>;
+
+async function watchMetrics(ctx: Context, loops: readonly string[], rules: Severities): Promise<Metric[]> {
   const firing = await ctx.db
     .select({ name: alerts.rule, count: count() })
     .from(alerts)
@@ -121,6 +123,11 @@ async function watchMetrics(ctx: Context, loops: readonly string[]): Promise<Met
   );
   return [
     ["alerts_firing", "Sendledger's own alerts, silenced ones included.", tally("rule", ALERT_RULES, firing)],
+    [
+      "alert_rule_info",
+      "Always 1. It gives each rule's severity.",
+      Object.entries(rules).map(([rule, { severity }]): Sample => [{ rule, severity }, 1]),
+    ],
     [
       "alert_notices_failing",
       "Notices that a channel has not taken, and that are being retried.",
@@ -138,14 +145,14 @@ const asGauge = ([name, help, samples]: Metric): Family => ({
 });
 
 /** The Prometheus text format. Every process gives the same numbers. */
-export async function renderMetrics(ctx: Context, loops: readonly string[]): Promise<string> {
+export async function renderMetrics(ctx: Context, loops: readonly string[], rules: Severities = {}): Promise<string> {
   const [totals, ...gauges] = await report(ctx, (read) =>
     Promise.all([
       totalMetrics(read),
       signalMetrics(read),
       queueMetrics(read),
       providerMetrics(read),
-      watchMetrics(read, loops),
+      watchMetrics(read, loops, rules),
     ]),
   );
   const families = [...totals, ...gauges.flat().map(asGauge)].filter(({ values }) => values.length > 0);

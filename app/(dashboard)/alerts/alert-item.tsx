@@ -12,7 +12,7 @@ import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { Ago, Moment } from "@/components/ui/time";
 import type { AlertView } from "@/lib/operations/alerts/list";
-import { channelLabel, RULE_LABELS } from "./words";
+import { channelLabel } from "./words";
 
 function State({ state, severity }: AlertView): ReactNode {
   if (state === "resolved") return <Badge tone="good">Resolved</Badge>;
@@ -36,7 +36,7 @@ function whoWasTold({ announcedAt, notices }: AlertView): string | null {
 }
 
 export function AlertItem({ alert, onSilence }: { alert: AlertView; onSilence(): void }): ReactNode {
-  const { id, rule, subject, summary, path, runbookUrl, firedAt, resolvedAt, acknowledgedBy, notices } = alert;
+  const { id, title, subject, summary, path, runbookUrl, firedAt, resolvedAt, acknowledgedBy, notices } = alert;
   const canAct = useCan("operate") && resolvedAt === null;
   const acknowledge = useAction(() => api.post(`/alerts/${id}/acknowledge`), { done: "Acknowledged." });
   const unsent = notices.find(({ lastError }) => lastError !== null);
@@ -49,7 +49,7 @@ export function AlertItem({ alert, onSilence }: { alert: AlertView; onSilence():
     <li className="grid grid-cols-1 gap-2 border-t p-4 first:border-t-0">
       <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
         <State {...alert} />
-        <h2 className="font-semibold">{RULE_LABELS[rule]}</h2>
+        <h2 className="font-semibold">{title}</h2>
         {subject && <code className="text-muted">{subject}</code>}
         <span className="ml-auto text-muted text-xs">
           {resolvedAt ? <Moment time={firedAt} /> : <Ago time={firedAt} />}

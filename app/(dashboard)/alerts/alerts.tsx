@@ -9,11 +9,10 @@ import { Button } from "@/components/ui/button";
 import { Card, Empty, Page } from "@/components/ui/page";
 import { Tabs } from "@/components/ui/tabs";
 import type { AlertView } from "@/lib/operations/alerts/list";
-import type { AlertRule } from "@/lib/settings/alerts";
 import { AlertItem } from "./alert-item";
 import { Channels } from "./channels";
 import { Rules } from "./rules";
-import { SilenceDialog } from "./silence-dialog";
+import { type NamedRule, SilenceDialog } from "./silence-dialog";
 
 const TABS = [
   { value: "firing", label: "Firing" },
@@ -27,7 +26,7 @@ export function AlertsPage(): ReactNode {
     "state",
     parseAsStringLiteral(TABS.map(({ value }) => value)).withDefault("firing"),
   );
-  const [silencing, setSilencing] = useState<AlertRule>();
+  const [silencing, setSilencing] = useState<NamedRule>();
   const list = useList<AlertView>("/alerts", { state, limit: 10 });
   return (
     <Page title="Alerts" description="Each fires once, and resolves by itself when its trouble ends.">
@@ -40,7 +39,7 @@ export function AlertsPage(): ReactNode {
             ) : (
               <ul aria-label="Alerts">
                 {alerts.map((alert) => (
-                  <AlertItem key={alert.id} alert={alert} onSilence={() => setSilencing(alert.rule)} />
+                  <AlertItem key={alert.id} alert={alert} onSilence={() => setSilencing(alert)} />
                 ))}
               </ul>
             )
@@ -58,7 +57,9 @@ export function AlertsPage(): ReactNode {
         <Rules onSilence={setSilencing} />
         <Channels />
       </div>
-      {silencing && <SilenceDialog rule={silencing} onClose={() => setSilencing(undefined)} />}
+      {silencing && (
+        <SilenceDialog rule={silencing.rule} title={silencing.title} onClose={() => setSilencing(undefined)} />
+      )}
     </Page>
   );
 }

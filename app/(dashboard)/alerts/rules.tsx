@@ -11,7 +11,7 @@ import { Card } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import type { RuleView } from "@/lib/operations/alerts/silence";
 import type { AlertRule } from "@/lib/settings/alerts";
-import { RULE_LABELS } from "./words";
+import type { NamedRule } from "./silence-dialog";
 
 function Standing({ enabled, silence, severity }: RuleView): ReactNode {
   if (!enabled) return <span className="text-muted">Disabled</span>;
@@ -23,16 +23,16 @@ function Standing({ enabled, silence, severity }: RuleView): ReactNode {
   );
 }
 
-export function Rules({ onSilence }: { onSilence(rule: AlertRule): void }): ReactNode {
+export function Rules({ onSilence }: { onSilence(rule: NamedRule): void }): ReactNode {
   const canOperate = useCan("operate");
   const query = useApi<{ items: RuleView[] }>("/alerts/rules");
   const end = useAction((rule: AlertRule) => api.delete(`/alerts/rules/${rule}/silence`), { done: "Silence ended." });
   const columns: Column<RuleView>[] = [
     {
       header: "Rule",
-      cell: ({ rule, runbookUrl }) => (
+      cell: ({ title, runbookUrl }) => (
         <a href={runbookUrl} className="font-medium underline-offset-2 hover:underline">
-          {RULE_LABELS[rule]}
+          {title}
         </a>
       ),
     },
@@ -40,12 +40,16 @@ export function Rules({ onSilence }: { onSilence(rule: AlertRule): void }): Reac
     {
       header: "Actions",
       kind: "actions",
-      cell: ({ rule, enabled, silence }) =>
+      cell: ({ rule, title, enabled, silence }) =>
         canOperate &&
         enabled && (
-          <Button size="small" variant="quiet" onClick={() => (silence ? end.mutate(rule) : onSilence(rule))}>
+          <Button
+            size="small"
+            variant="quiet"
+            onClick={() => (silence ? end.mutate(rule) : onSilence({ rule, title }))}
+          >
             {silence ? "End silence" : "Silence"}
-            <span className="sr-only">: {RULE_LABELS[rule]}</span>
+            <span className="sr-only">: {title}</span>
           </Button>
         ),
     },

@@ -5,12 +5,13 @@ import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
 import { FormDialog } from "@/components/ui/dialog";
 import { Field, Input, Select } from "@/components/ui/field";
-import type { AlertRule } from "@/lib/settings/alerts";
-import { RULE_LABELS } from "./words";
+import type { RuleView } from "@/lib/operations/alerts/silence";
+
+export type NamedRule = Pick<RuleView, "rule" | "title">;
 
 const LENGTHS = { "30m": "30 minutes", "2h": "2 hours", "8h": "8 hours", "1d": "1 day", "7d": "7 days" };
 
-export function SilenceDialog({ rule, onClose }: { rule: AlertRule; onClose(): void }): ReactNode {
+export function SilenceDialog({ rule, title, onClose }: NamedRule & { onClose(): void }): ReactNode {
   const silence = useAction((fields: Record<string, string>) => api.post(`/alerts/rules/${rule}/silence`, fields), {
     done: "Silenced.",
     onDone: onClose,
@@ -18,7 +19,7 @@ export function SilenceDialog({ rule, onClose }: { rule: AlertRule; onClose(): v
   });
   return (
     <FormDialog
-      title={`Silence “${RULE_LABELS[rule]}”`}
+      title={`Silence “${title}”`}
       description="Its alerts still show here. One that is still firing when the silence ends is sent then."
       submit="Silence"
       action={silence}

@@ -20,6 +20,7 @@ export const alertView = z
   .object({
     id: z.uuid(),
     rule,
+    title: z.string().describe("The rule's name in plain words."),
     subject: z.string().describe("The provider, status class or kind; empty for a rule that has only one."),
     severity: z.enum(["critical", "warning"]),
     state,
@@ -54,6 +55,7 @@ export async function presentAlerts(ctx: Context, rows: readonly AlertRow[]): Pr
   const types = new Map(ctx.settings.alerts.channels.map((channel) => [channelId(ctx, channel), channel.type]));
   return rows.map(({ seenAt, quietSince: _, coveredBy: __, ...alert }) => ({
     ...alert,
+    title: RULES[alert.rule].title,
     severity: RULES[alert.rule].severity,
     state: alert.resolvedAt === null ? "firing" : "resolved",
     runbookUrl: runbookUrl(ctx.settings, alert.rule),

@@ -22,6 +22,7 @@ export const silenceView = z.object({ until: z.iso.datetime(), by: z.string() })
 
 export const ruleView = z.object({
   rule: z.enum(ALERT_RULES),
+  title: z.string(),
   severity: z.enum(["critical", "warning"]),
   enabled: z.boolean(),
   runbookUrl: z.url(),
@@ -41,6 +42,7 @@ export async function listRules({ db, clock, settings }: Context): Promise<RuleV
     const silence = running.find((row) => row.rule === rule);
     return {
       rule,
+      title: RULES[rule].title,
       severity: RULES[rule].severity,
       enabled: !settings.alerts.disabled.includes(rule),
       runbookUrl: runbookUrl(settings, rule),

@@ -49,6 +49,7 @@ async function findKind(ctx: Context, past: AlertHistory, { name, cause, tell }:
 }
 
 export const duplicateKeys: Rule = {
+  title: "Duplicate keys",
   severity: "warning",
   resolveAfterMs: 0,
   find: async (ctx, past) => (await Promise.all(KINDS.map((kind) => findKind(ctx, past, kind)))).flat(),

@@ -7,6 +7,7 @@ import { moment, people } from "./words";
 
 /** Mail is overdue, and no process has finished a dispatch pass. An idle install that has no worker yet is left alone. */
 export const engineStalled: Rule = {
+  title: "Engine stalled",
   severity: "critical",
   // A process that has just started may get here before its own first dispatch.
   fireAfterMs: 10 * SECOND,

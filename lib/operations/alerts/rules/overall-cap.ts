@@ -8,6 +8,7 @@ import type { Rule } from "./rule";
 import { counted, moment, pathTo, people } from "./words";
 
 export const overallCap: Rule = {
+  title: "Overall cap reached",
   severity: "critical",
   async find({ db, clock, settings }) {
     const [held] = await query<{ people: number; since: number; until: number }>(

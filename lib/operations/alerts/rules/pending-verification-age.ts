@@ -47,6 +47,7 @@ const IN_DOUBT =
 
 /** One account that is left without its link is enough. */
 export const pendingVerificationAge: Rule = {
+  title: "Links not sent",
   severity: "critical",
   async find(ctx) {
     const now = ctx.clock.now();

@@ -26,6 +26,7 @@ function findingOf(trouble: Trouble, past: AlertHistory): Finding {
 
 /** The queue absorbs a short outage. A refused key does not mend itself, so it fires at once. */
 export const providerHeld: Rule = {
+  title: "Provider held",
   severity: "critical",
   async find(ctx, past) {
     const holdsAndPauses = await readHoldsAndPauses(ctx);

@@ -17,6 +17,7 @@ interface Flood {
 
 /** An app's loop makes a new key and new content each time, so nothing else sees it as a duplicate. */
 export const recipientFlood: Rule = {
+  title: "One person flooded",
   severity: "critical",
   async find({ db, clock, settings }, past) {
     const { minimum } = settings.alerts.recipientFlood;

@@ -32,6 +32,7 @@ async function findLag(ctx: Context, past: AlertHistory, provider: Provider): Pr
 }
 
 export const reconcilerLag: Rule = {
+  title: "Events read late",
   severity: "warning",
   // After a restart the lag is the whole downtime, until the first poll ends.
   fireAfterMs: 25 * SECOND,

@@ -9,6 +9,7 @@ import { counted, moment, pathTo, people, percent, spoken } from "./words";
 
 /** The overview's signal of the same name, over the last hour. Working the queue off resolves it. */
 export const reviewShare: Rule = {
+  title: "Mail in review",
   severity: "warning",
   async find(ctx, past) {
     const { db, clock, settings } = ctx;

@@ -22,6 +22,8 @@ export interface AlertHistory {
 }
 
 export interface Rule {
+  /** What pages call it. */
+  title: string;
   severity: "critical" | "warning";
   /** How long a finding must last before it fires. At once if left out. */
   fireAfterMs?: number;

@@ -40,6 +40,7 @@ async function findingOf(
 
 /** It does not mend itself, so it fires at once. */
 export const senderHeld: Rule = {
+  title: "Sender held",
   severity: "critical",
   async find(ctx) {
     const groups = new Map<string, Group>();

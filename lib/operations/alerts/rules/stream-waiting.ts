@@ -8,6 +8,7 @@ import { moment, pathTo, people } from "./words";
 
 /** One person who cannot sign in is enough. */
 export const streamWaiting: Rule = {
+  title: "Urgent mail waiting",
   severity: "critical",
   async find(ctx) {
     const late = await lateStreams(ctx);

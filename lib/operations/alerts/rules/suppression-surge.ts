@@ -40,6 +40,7 @@ async function findReason(
 }
 
 export const suppressionSurge: Rule = {
+  title: "Surge of suppressions",
   severity: "warning",
   resolveAfterMs: 0,
   find: async (ctx, past) =>

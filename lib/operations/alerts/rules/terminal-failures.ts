@@ -35,6 +35,7 @@ async function findClass(ctx: Context, past: AlertHistory, statusClass: StatusCl
 
 /** Only messages that the engine has given up on count, so retries that end well page nobody. */
 export const terminalFailures: Rule = {
+  title: "Terminal failures",
   severity: "warning",
   resolveAfterMs: 0,
   find: async (ctx, past) => (await Promise.all(STATUS_CLASSES.map((name) => findClass(ctx, past, name)))).flat(),

@@ -5,6 +5,7 @@ import { moment, pathTo, people } from "./words";
 
 /** The dispatchers have already waited out any rolling deploy, so it fires at once. */
 export const unroutable: Rule = {
+  title: "Mail with no route",
   severity: "critical",
   async find({ db, clock }) {
     const streams = await db

@@ -58,6 +58,7 @@ function graceOf({ settings, providers }: Context): number {
 
 /** The trouble that no reply shows: the provider accepts every mail, and few arrive. */
 export const verificationDeliveries: Rule = {
+  title: "Links not arriving",
   severity: "critical",
   async find(ctx, past) {
     const { minimum, percent: ofUsual } = ctx.settings.alerts.verificationDeliveries;

@@ -7,6 +7,7 @@ import { counted, moment, pathTo } from "./words";
 const WAVE_MS = MINUTE;
 
 export const webhookBacklog: Rule = {
+  title: "Webhooks waiting",
   severity: "warning",
   // A replayed webhook is as old as its event, and is gone again in a moment.
   fireAfterMs: 5 * SECOND,
