@@ -72,7 +72,7 @@ export const REASONS: Record<MessageReason, { label: string; meaning: string; re
   },
   content_erased: {
     label: "Content erased",
-    meaning: "Another of its recipients was erased before it was sent, and its content with them.",
+    meaning: "The person that it was about was erased before this copy was sent, and its content with them.",
     remedy: "Close it. If it still matters, the app must send a new one.",
   },
   unroutable: {

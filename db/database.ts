@@ -1,12 +1,9 @@
 import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
-import { type PgDatabase, PgDialect, type PgQueryResultHKT } from "drizzle-orm/pg-core";
+import type { PgDatabase, PgQueryResultHKT } from "drizzle-orm/pg-core";
 import { rootCause } from "@/lib/base/errors";
 
 /** Either driver, or a transaction of either. */
-export type Db = PgDatabase<PgQueryResultHKT> & {
-  /** Only a pool of postgres.js has it. */
-  executePrepared?(statement: SQL): Promise<Record<string, unknown>[]>;
-};
+export type Db = PgDatabase<PgQueryResultHKT>;
 
 export interface Database {
   db: Db;
@@ -37,16 +34,6 @@ export async function query<Row = Record<string, unknown>>(db: Db, statement: SQ
   const result = (await db.execute(statement)) as Row[] | { rows: Row[] };
   return Array.isArray(result) ? result : result.rows;
 }
-
-/**
- * As `query`, for a statement of few forms that runs all the time. Where it can be prepared it is parsed once, and its
- * bytes come as they are and not in hex.
- */
-export const hotQuery = (db: Db, statement: SQL): Promise<Record<string, unknown>[]> =>
-  db.executePrepared?.(statement) ?? query(db, statement);
-
-/** A constant fragment as one piece of text. Drizzle walks through every nested piece at each use. */
-export const flattened = (fragment: SQL): SQL => sql.raw(new PgDialect().sqlToQuery(fragment.inlineParams()).sql);
 
 /** A time, for hand-written SQL. */
 export const at = (time: number): SQL => sql`${new Date(time).toISOString()}::timestamptz`;

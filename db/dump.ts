@@ -54,7 +54,7 @@ async function prepareFor(tx: Db, first: DumpLine): Promise<void> {
     );
   }
   // To the backup's own schema first. Later migrations then treat its rows as they would have where they were.
-  if ((await migrate(tx, first.migrations)) < first.migrations)
+  if ((await migrate(tx, { upTo: first.migrations })) < first.migrations)
     throw new Error("The backup is from a newer Sendledger. Upgrade this one.");
 }
 

@@ -5,7 +5,8 @@ import { type MigrationMeta, readMigrationFiles } from "drizzle-orm/migrator";
 import { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { packageRoot } from "@/lib/base/package-root";
 import { type Db, query } from "./database";
-import { briefly, isOnline, runOnline } from "./migrate-online";
+import type { Progress } from "./migrate-in-steps";
+import { hasSteps, runInSteps } from "./migrate-in-steps";
 
 const POLL_MS = 200;
 
@@ -20,7 +21,7 @@ async function appliedCount(db: Db, known: number): Promise<number> {
 
 /**
  * Runs `work` in one process at a time. The lock is a transaction's, since PgBouncer breaks a session's, and stands on
- * a connection of its own. Others poll for it: an index build would wait for a statement that waited for the lock.
+ * a connection of its own. Others poll for it, since a statement that waited would keep vacuum from the upgrade's dead rows.
  */
 async function alone<T>(pool: Db, work: () => Promise<T>): Promise<T> {
   for (;;) {
@@ -39,7 +40,11 @@ async function alone<T>(pool: Db, work: () => Promise<T>): Promise<T> {
 }
 
 /** Runs those of `known` that have not run, and gives their number. */
-export async function runMigrations(db: Db, known: readonly MigrationMeta[]): Promise<number> {
+export async function runMigrations(
+  db: Db,
+  known: readonly MigrationMeta[],
+  progress: Progress = () => undefined,
+): Promise<number> {
   if ((await appliedCount(db, known.length)) === known.length) return 0;
   // Otherwise it is the embedded database or a restore's transaction, which nobody else is using.
   const shared = is(db, PostgresJsDatabase);
@@ -51,9 +56,10 @@ export async function runMigrations(db: Db, known: readonly MigrationMeta[]): Pr
     const pending = [...known.entries()].slice(applied);
     for (const [number, { sql: statements, hash }] of pending) {
       const record = (tx: Db): Promise<unknown> => tx.execute(sql`insert into migrations values (${number}, ${hash})`);
-      if (isOnline(statements)) await runOnline(db, statements, { shared, record });
+      const told: Progress = (words) => progress(`migration ${number + 1} of ${known.length}, ${words}`);
+      if (await hasSteps(db, statements)) await runInSteps(db, statements, record, told);
       else
-        await briefly(db, async (tx) => {
+        await db.transaction(async (tx) => {
           for (const statement of statements) await tx.execute(sql.raw(statement));
           await record(tx);
         });
@@ -63,15 +69,16 @@ export async function runMigrations(db: Db, known: readonly MigrationMeta[]): Pr
   return shared ? alone(db, upgrade) : upgrade();
 }
 
-/** The first migration, as it was released, names the schema `public` in its foreign keys. */
+/** Released migrations name the schema `public`, and build indexes concurrently, which no transaction may do. */
 export const readMigrations = (): MigrationMeta[] =>
   readMigrationFiles({ migrationsFolder: path.join(packageRoot(), "drizzle") }).map((migration) => ({
     ...migration,
-    sql: migration.sql.map((statement) => statement.replaceAll('"public".', "")),
+    sql: migration.sql.map((statement) => statement.replaceAll('"public".', "").replace("INDEX CONCURRENTLY", "INDEX")),
   }));
 
 /**
  * Brings the schema up to date, and gives the number of migrations that it ran. Drizzle's own migrator takes no lock,
  * runs everything in one transaction, and does not notice a schema newer than the program.
  */
-export const migrate = (db: Db, upTo?: number): Promise<number> => runMigrations(db, readMigrations().slice(0, upTo));
+export const migrate = (db: Db, { upTo, progress }: { upTo?: number; progress?: Progress } = {}): Promise<number> =>
+  runMigrations(db, readMigrations().slice(0, upTo), progress);

@@ -22,10 +22,5 @@ export function withOneTrip(client: postgres.Sql): Db {
   })();
   // For its effect on the client, which then leaves times and JSON for Drizzle to read.
   drizzle(client);
-  const executePrepared: Db["executePrepared"] = (statement) => {
-    const { sql, params } = dialect.sqlToQuery(statement);
-    return client.unsafe(sql, params as postgres.Parameter[], { prepare: true });
-  };
-  const db = new PostgresJsDatabase(dialect, new PostgresJsSession(client, dialect, undefined), undefined);
-  return Object.assign(db, { executePrepared });
+  return new PostgresJsDatabase(dialect, new PostgresJsSession(client, dialect, undefined), undefined);
 }

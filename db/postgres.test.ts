@@ -12,7 +12,7 @@ import { databaseForTest, testSecret } from "@/test/support/database";
 import { folderForTest } from "@/test/support/processes";
 import { worldForTest } from "@/test/support/world";
 import { serverAccount, startPostgres } from "../scripts/postgres.js";
-import { hotQuery, query } from "./database";
+import { query } from "./database";
 import { checkRoom } from "./disk";
 import { openPostgres } from "./postgres";
 
@@ -75,25 +75,9 @@ test("through PgBouncer, public works at once, and another schema after the stat
   expect(await second.schemas()).toEqual(["mail"]);
 });
 
-/** What the server has prepared, as a hot query sees it on its twentieth run. */
-async function preparedAt(url) {
-  const { db, close } = await openPostgres(url);
-  onTestFinished(close);
-  const read = () =>
-    hotQuery(db, sql`select generic_plans::int from pg_prepared_statements where statement like ${"%generic_plans%"}`);
-  for (let run = 1; run < 20; run++) await read();
-  return [...(await read())];
-}
-
-test("a hot query is prepared, and planned anew each time", async () => {
-  const { url } = await serverForTest();
-  expect(await preparedAt(url)).toEqual([{ generic_plans: 0 }]);
-});
-
-test("through a pooler that the URL does not declare, nothing is prepared and mail flows", async () => {
+test("through a pooler that the URL does not declare, mail flows", async () => {
   const { url } = await serverForTest();
   const pooled = await startPgBouncer(url, onTestFinished);
-  expect(await preparedAt(pooled)).toEqual([]);
   await expectMailToFlow(pooled);
 });
 

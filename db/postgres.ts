@@ -16,10 +16,11 @@ const REPORTS_SHARE = 0.3;
 export async function openPostgres(databaseUrl: string, givenPoolSize?: number): Promise<Database> {
   const { url, schema, pooled, poolSize } = readConnection(databaseUrl, givenPoolSize);
   const ssl = await defaultTls(url);
-  const pool = (max: number, prepare = false): postgres.Sql =>
+  const pool = (max: number): postgres.Sql =>
     postgres(url, {
       max,
-      prepare,
+      // A pooler may lose prepared statements.
+      prepare: false,
       ssl,
       connect_timeout: 5,
       idle_timeout: 60,
@@ -31,29 +32,24 @@ export async function openPostgres(databaseUrl: string, givenPoolSize?: number):
         DateStyle: "ISO, MDY",
         TimeZone: "UTC",
         ...(schema && !pooled && { search_path: quoted(schema) }),
-        // A plan kept from when the tables were small would scan them whole through the first backlog.
-        ...(prepare && { plan_cache_mode: "force_custom_plan" }),
       },
     });
 
   /** On a new connection, since the pools may be busy or hold dead ones. */
-  const ping = async (): Promise<postgres.RowList<{ pid: number }[]>> => {
+  const ping = async (): Promise<unknown> => {
     const probe = pool(1);
     const end = (): Promise<void> => probe.end({ timeout: 0 });
     const timer = setTimeout(end, PING_TIMEOUT_MS);
-    return probe<{ pid: number }[]>`select pg_backend_pid() as pid`.finally(() => {
+    return probe`select`.finally(() => {
       clearTimeout(timer);
       return end();
     });
   };
-  // A pooler may lose prepared statements, and the URL need not declare it. It makes up the process id that it greets with.
-  const answer = pooled ? null : await ping().catch(() => null);
-  const isDirect = answer !== null && answer[0]?.pid === answer.state.pid;
 
   // One more listens, and one pings.
   const shared = poolSize - 2;
   const reports = pool(Math.floor(shared * REPORTS_SHARE));
-  const main = pool(shared - reports.options.max, isDirect);
+  const main = pool(shared - reports.options.max);
 
   // After a failover the open connections still lead to the old primary. New ones find the new.
   const reconnectIfReadOnly = (failed: unknown): void => {

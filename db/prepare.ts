@@ -3,6 +3,7 @@ import { rootCause, SettingsError } from "@/lib/base/errors";
 import type { Connection } from "@/lib/settings/database";
 import { type Db, lockName, query, quoted } from "./database";
 import { migrate } from "./migrate";
+import type { Progress } from "./migrate-in-steps";
 
 const NOT_PERMITTED = "42501";
 const NO_SCHEMA = "3F000";
@@ -65,10 +66,10 @@ function explainParameter(name: string, { schema }: Connection): string {
 }
 
 /** Migrates a Postgres server. What its URL or its grants lack is a settings error that gives the repair. */
-export async function preparePostgres(db: Db, connection: Connection): Promise<number> {
+export async function preparePostgres(db: Db, connection: Connection, progress?: Progress): Promise<number> {
   try {
     await enterSchema(db, connection);
-    return await migrate(db);
+    return await migrate(db, { progress });
   } catch (error) {
     const { code, message } = rootCause(error);
     const parameter = UNKNOWN_PARAMETER.exec(message)?.slice(1).join("");

@@ -97,20 +97,14 @@ export function assignments<T extends PgTable>(table: T, fields: readonly Field<
 }
 
 /** Reads the rows of hand-written SQL as Drizzle's own queries give them. */
-export function rowReader<T extends PgTable, F extends Field<T> = Field<T>>(
-  table: T,
-  fields?: readonly F[],
-): (raw: Record<string, unknown>) => Pick<T["$inferSelect"], F> {
-  const all: [string, Column][] = Object.entries(getTableColumns(table));
-  const columns = all.filter(([name]) => fields?.some((field) => field === name) ?? true);
-  // V8 turns an object that is given many keys one by one into a hash table, which is slow to read and to copy.
-  const blank: Record<string, unknown> = JSON.parse(`{${columns.map(([field]) => `"${field}":null`)}}`);
+export function rowReader<T extends PgTable>(table: T): (raw: Record<string, unknown>) => T["$inferSelect"] {
+  const columns: [string, Column][] = Object.entries(getTableColumns(table));
   return (raw) => {
-    const row = { ...blank };
+    const row: Record<string, unknown> = {};
     for (const [field, column] of columns) {
       const value = raw[column.name];
-      if (value !== null) row[field] = column.mapFromDriverValue(value);
+      row[field] = value === null ? null : column.mapFromDriverValue(value);
     }
-    return row as Pick<T["$inferSelect"], F>;
+    return row;
   };
 }

@@ -80,9 +80,9 @@ test("a bad template that 500 queued messages hold is mended before any of them 
   write("text", "Fetch it at the front door, {{ place }}.");
   await page.getByRole("region", { name: "Templates" }).getByRole("link", { name: "500 messages" }).click();
   await choose(page, "Act on all that match", "Re-render");
-  await expect(page.getByText("500 messages match. None is skipped.")).toBeVisible();
-  await page.getByRole("button", { name: "Re-render 500 messages" }).click();
-  await expect(page.getByText("Finished: 500 of 500 messages done.")).toBeVisible();
+  await expect(page.getByText("500 emails match. None is skipped.")).toBeVisible();
+  await page.getByRole("button", { name: "Re-render 500 emails" }).click();
+  await expect(page.getByText("Finished: 500 of 500 emails done.")).toBeVisible();
   await page.getByRole("button", { name: "Done" }).click();
   expect(product.fake.requests).toEqual([]);
 
@@ -121,14 +121,14 @@ test("review: a stale row sends nothing, ticked rows close, and a bulk retry nam
   await page.getByLabel("Tick row 2").check();
   await choose(page, "Act on ticked rows", "Close");
   await page.getByLabel("Note").fill("Orders cancelled");
-  await page.getByRole("button", { name: "Close 2 messages" }).click();
+  await page.getByRole("button", { name: "Close 2 emails" }).click();
   await page.getByRole("button", { name: "Done" }).click();
   await expect(rows).toHaveCount(3);
 
   await choose(page, "Act on all that match", "Retry through…");
   await expect(page.getByText("Skips 1 to a suppressed address.")).toBeVisible();
   await page.getByRole("dialog").getByLabel("Provider").selectOption("spare");
-  await page.getByRole("button", { name: "Retry 2 messages" }).click();
+  await page.getByRole("button", { name: "Retry 2 emails" }).click();
   await expect.poll(product.states).toEqual({ delivered: 3, closed: 2, needs_review: 1 });
   expect(recipients(fake)).toEqual([everyone[5]]);
   expect((await product.get("/sandbox/inbox")).items).toHaveLength(2);
@@ -157,7 +157,7 @@ test("a small installation's bad night: each repair takes what it showed, once",
     await expect(page.getByRole("heading", { name: "main Failing" })).toBeVisible();
     fake.respond(null);
     await page.getByRole("button", { name: "Retry them" }).click();
-    await expect(page.getByText("Finished: 2 of 2 messages done.")).toBeVisible();
+    await expect(page.getByText("Finished: 2 of 2 emails done.")).toBeVisible();
     await dialog.getByRole("button", { name: "Done" }).click();
   });
 
@@ -172,13 +172,13 @@ test("a small installation's bad night: each repair takes what it showed, once",
     await lose("bo@example.org", 2);
     await page.goto(`${product.url}/review?reason=outcome_unknown`);
     await choose(page, "Act on all that match", "Retry");
-    await expect(dialog).toContainText("2 messages match.");
+    await expect(dialog).toContainText("2 emails match.");
     await lose("cy@example.org", 3);
     await dialog.getByLabel("Send even where").check();
-    await expect(dialog).toContainText("2 messages match. None is skipped.");
+    await expect(dialog).toContainText("2 emails match. None is skipped.");
     await lose("di@example.org", 4);
-    await dialog.getByRole("button", { name: "Retry 2 messages" }).dblclick();
-    await expect(dialog).toContainText("Finished: 2 of 2 messages done.");
+    await dialog.getByRole("button", { name: "Retry 2 emails" }).dblclick();
+    await expect(dialog).toContainText("Finished: 2 of 2 emails done.");
     await dialog.getByRole("button", { name: "Done" }).click();
     await expect.poll(() => recipients(relay).join().replaceAll("@example.org", "")).toBe("ann,ann,bo,bo,cy,di");
     expect((await product.get("/audit?action=bulk.")).items).toHaveLength(2);
@@ -190,7 +190,7 @@ test("a small installation's bad night: each repair takes what it showed, once",
     await dialog.getByRole("button", { name: "Mark this message as sent" }).click();
     await choose(page, "Actions for d***", "Close");
     await dialog.getByRole("button", { name: "Close this message" }).click();
-    await expect(page.getByText("1 message needs review in the others.")).toBeVisible();
+    await expect(page.getByText("1 email needs review in the others.")).toBeVisible();
     await page.goto(`${product.url}/messages?state=closed`);
     await choose(page, "Actions for d***", "Reopen");
     await dialog.getByRole("button", { name: "Reopen this message" }).click();
@@ -253,12 +253,10 @@ test("mail with copies: a domain's number shows behind its link, and rows name t
     .getByRole("link")
     .first()
     .click();
-  await expect(page.getByText("2 messages, to 4 addresses that match")).toBeVisible();
-  await expect(page.getByRole("button", { name: "All 2" })).toBeVisible();
+  await expect(page.getByText("4 emails", { exact: true })).toBeVisible();
+  await expect(page.getByRole("button", { name: "All 4" })).toBeVisible();
   await page.getByRole("button", { name: "Undeliverable 1" }).click();
-  await expect(page.locator("tbody tr")).toHaveText([
-    /Undeliverable: the copy to i\*+@example\.com.*default · shipment/,
-  ]);
+  await expect(page.locator("tbody tr")).toHaveText([/i\*+@example\.com · copy.*default · shipment/]);
 
   await product.post("/verifications", { accountId: "a1", email: "invalid@example.com" });
   await page.goto(`${product.url}/verifications?stage=rejected`);

@@ -114,11 +114,11 @@ test("filters live in the URL, and each signal leads to the rows that it counts"
   const signal = (name) => page.getByRole("region", { name });
   for (const [card, link, count] of [
     ["Pending verification age", "1 link not sent", 1],
-    ["Terminal failures", "6 messages", 6],
+    ["Terminal failures", "6 emails", 6],
     ["Terminal failures", "Bounce 4", 4],
     ["Duplicate keys", "1 conflict", 1],
     ["Duplicate keys", "Suspected 1", 1],
-    ["Share needing review", "3 messages", 3],
+    ["Share needing review", "3 emails", 3],
   ]) {
     await signal(card).getByRole("link", { name: link }).click();
     await expect(rows).toHaveCount(count);

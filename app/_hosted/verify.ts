@@ -4,8 +4,8 @@ import { readersLocale } from "@/lib/intake/templates/library";
 import { confirmToken, type FoundLink, findLink, linkState } from "@/lib/intake/verifications/confirm";
 import { resendVerification } from "@/lib/intake/verifications/resend";
 import { forApp } from "@/lib/ledger/apps";
+import { readBars } from "@/lib/ledger/bars";
 import type { Context } from "@/lib/ledger/context";
-import { suppressedAmong } from "@/lib/ledger/suppressed";
 import { outlookOf } from "@/lib/operations/support/waiting";
 import { wasRejectedByHand } from "@/lib/policy/verification";
 import { answerTo, type HostedAnswer, invalidLink } from "./handler";
@@ -33,7 +33,7 @@ const gone = ({ say }: Visit, state: "expired" | "revoked", textKey: string): Ho
 const cannotMail = (visit: Visit): HostedPage => gone(visit, "expired", "expired.cannotMail");
 
 const isBlocked = async (ctx: Context, { link }: FoundLink): Promise<boolean> =>
-  (await suppressedAmong(ctx, [link.messageId])).size > 0;
+  (await readBars(ctx, [link.messageId])).get(link.messageId)?.suppressed === true;
 
 /** What to do in place of a link whose verification has ended. Only one that was replaced has a newer email. */
 function wayOn({ verification }: FoundLink): string {

@@ -28,7 +28,7 @@ async function changesIn(world) {
   await world.rows(`update webhooks set endpoint = 'gone' where id = (select id from webhooks order by id limit 1)`);
   const notice = { stream: "shipment", to: "eve@example.com", subject: "Shipped", text: "Soon." };
   const email = { from: "shop@example.com", to: "eve@example.com", subject: "Shipped", text: "Soon." };
-  const pauses = Object.entries({ providers: "main", streams: "shipment", templates: "verification" });
+  const pauses = Object.entries({ apps: "default", providers: "main", streams: "shipment", templates: "verification" });
   return [
     ["POST /messages", "", notice],
     ["POST /messages/batch", "", { messages: [{ ...notice, idempotencyKey: "batch" }] }],

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { LEASE_MARGIN_MS } from "@/lib/engine/dispatch/plan";
+import { LEASE_MARGIN_MS } from "@/lib/engine/dispatch/claim";
 import type { Fake, FakeRequest } from "@/lib/providers/fake/server";
 import type { startPostgres } from "@/scripts/postgres.js";
 import { now, until, whole } from "../rig/measure";

@@ -35,6 +35,7 @@ export async function judge(acknowledged: Map<string, string>, fake: Fake, { sql
 
   const twice = [...mails.values()].filter((copies) => copies > 1).length;
   const unrecorded = count((row) => inLog(requests, row) > row.attempts);
+  const neverLeft = count((row) => row.doubted && inLog(requests, row) === 0);
   const claimed = count((row) => isSent(row) && inLog(mails, row) === 0);
   return [
     {
@@ -51,7 +52,7 @@ export async function judge(acknowledged: Map<string, string>, fake: Fake, { sql
     { promise: "the ledger claims no send that did not happen", figure: `${claimed} such`, holds: claimed === 0 },
     {
       promise: "every message is sent, or in front of a person",
-      figure: `${whole(count(isSent))} sent (${count((row) => isSent(row) && row.doubted)} of them proved by evidence), ${count(inReview)} in review as outcome_unknown`,
+      figure: `${whole(count(isSent))} sent (${count((row) => isSent(row) && row.doubted)} of them proved by evidence), ${count(inReview)} in review as outcome_unknown; ${neverLeft} of the ${count(({ doubted }) => doubted)} that were in doubt never left`,
       holds: count(isSent) + count(inReview) === rows.length,
     },
   ];

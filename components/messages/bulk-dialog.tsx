@@ -18,6 +18,7 @@ const SKIPS: Record<string, string> = {
   duplicate_risk: "could deliver a second copy",
   suppressed: "to a suppressed address",
   expired: "expired",
+  superseded: "that a newer message has replaced",
   wrong_state: "in a state that does not allow it, or changed since the preview",
   content_removed: "whose content retention has removed",
   missing_variable: "whose data lacks a variable of the template",
@@ -49,7 +50,7 @@ export function BulkProgress({ bulk }: { bulk: BulkActionView }): ReactNode {
     <div role="status" className="grid gap-2">
       <div className="flex items-center justify-between gap-2">
         <p className="font-medium">
-          {state === "done" ? ended : VERBS[action].label}: {formatCount(done)} of {plural(matched, "message")} done.
+          {state === "done" ? ended : VERBS[action].label}: {formatCount(done)} of {plural(matched, "email")} done.
         </p>
         {canStop && (
           <Button size="small" busy={stop.isPending} onClick={() => stop.mutate()}>
@@ -93,6 +94,8 @@ function Running({ started, onClose }: { started: BulkActionView; onClose(): voi
 interface BulkDialogProps {
   verb: Verb;
   filter: BulkFilter;
+  /** The filter's ids are those of addresses, and not of whole messages. */
+  withoutCopies?: true;
   /** The count on the button that led here. If the preview agrees, there is nothing left to ask. */
   confirmed?: number;
   onStarted?(): void;
@@ -100,10 +103,10 @@ interface BulkDialogProps {
 }
 
 /** Previews an action on everything that matches, starts it on exactly those rows, and follows it. */
-export function BulkDialog({ verb, filter, confirmed, onStarted, onClose }: BulkDialogProps): ReactNode {
-  const { label, action, effect } = VERBS[verb];
+export function BulkDialog({ verb, filter, withoutCopies, confirmed, onStarted, onClose }: BulkDialogProps): ReactNode {
+  const { label, action, effect, implies } = VERBS[verb];
   const [choices, setChoices] = useState<Choices>({});
-  const order = { action, filter, ...choices };
+  const order = { action, filter, withoutCopies, ...implies, ...choices };
   const start = useAction((previewed: object, key) => api.post<BulkActionView>("/bulk-actions", previewed, key), {
     inline: true,
     onDone: onStarted,
@@ -142,7 +145,7 @@ export function BulkDialog({ verb, filter, confirmed, onStarted, onClose }: Bulk
     <FormDialog
       title={label}
       description={effect}
-      submit={preview.data ? submitLabel(verb, plural(count, "message")) : verbLabel}
+      submit={preview.data ? submitLabel(verb, plural(count, "email")) : verbLabel}
       variant={verb === "suppress" ? "danger" : "primary"}
       disabled={count === 0}
       action={start}
@@ -154,7 +157,7 @@ export function BulkDialog({ verb, filter, confirmed, onStarted, onClose }: Bulk
           {({ matched, skipped, skippedBy }) => (
             <>
               <p className="font-medium">
-                {plural(matched, "message matches", "messages match")}.{skipped === 0 && " None is skipped."}
+                {plural(matched, "email matches", "emails match")}.{skipped === 0 && " None is skipped."}
               </p>
               <Skips skippedBy={skippedBy} />
             </>

@@ -1,35 +1,16 @@
-import { clsx } from "clsx";
 import type { ReactNode } from "react";
 import type { MessageView } from "@/lib/ledger/views";
-import { Badge, type Tone } from "../ui/badge";
+import { Badge } from "../ui/badge";
 import { RowLink } from "../ui/links";
 import type { Column } from "../ui/table";
 import { Ago } from "../ui/time";
-import { entriesOf, REASONS, STATES, STATUS_CLASSES } from "../words";
-import { copiesInReview } from "./copies";
+import { REASONS, STATUS_CLASSES } from "../words";
 import { MailName } from "./mail-name";
 import { StateBadge } from "./state-badge";
 
 export const MessageLink = ({ message }: { message: MessageView }): ReactNode => (
   <RowLink href={`/messages/${message.id}`}>{message.toMasked}</RowLink>
 );
-
-const FAILED_TEXT: Partial<Record<Tone, string>> = { warn: "text-warn", bad: "text-bad" };
-
-/** A row can be listed for a copy's sake, so it names those whose state is not its own. */
-function CopiesApart({ message }: { message: MessageView }): ReactNode {
-  return entriesOf(STATES).map(([state, { label, tone }]) => {
-    const [first, ...rest] = message.copies.filter((copy) => copy.state === state && state !== message.state);
-    return (
-      first && (
-        <p key={state} className={clsx("text-xs", FAILED_TEXT[tone] ?? "text-muted")}>
-          {label}: the copy to {first.addressMasked}
-          {rest.length > 0 && ` and ${rest.length} more`}
-        </p>
-      )
-    );
-  });
-}
 
 function Standing({
   message: { state, reason, nextAttemptAt, possibleDuplicate },
@@ -50,17 +31,14 @@ function Standing({
   );
 }
 
-/** What a table of messages can show. Each page picks its own. */
+/** What a table with a row for each address can show. Each page picks its own. */
 export const COLUMNS = {
   recipient: {
     header: "Recipient",
     cell: (message) => (
       <>
         <MessageLink message={message} />
-        {message.copies.length > 0 && (
-          <span className="whitespace-nowrap text-muted"> and {message.copies.length} more</span>
-        )}
-        <CopiesApart message={message} />
+        {message.copyOf && <span className="whitespace-nowrap text-muted"> · copy</span>}
         {message.reason && (
           <p className="text-muted text-xs sm:hidden">
             {REASONS[message.reason].label}
@@ -74,18 +52,12 @@ export const COLUMNS = {
   reason: {
     header: "Reason",
     from: "sm",
-    cell: (message) => {
-      const { reason } = copiesInReview(message)[0] ?? message;
-      return <span className="whitespace-nowrap">{reason && REASONS[reason].label}</span>;
-    },
+    cell: ({ reason }) => <span className="whitespace-nowrap">{reason && REASONS[reason].label}</span>,
   },
   failure: {
     header: "Last failure",
     from: "sm",
-    cell: (message) => {
-      const { statusClass } = copiesInReview(message)[0] ?? message;
-      return statusClass && <Badge>{STATUS_CLASSES[statusClass]}</Badge>;
-    },
+    cell: ({ statusClass }) => statusClass && <Badge>{STATUS_CLASSES[statusClass]}</Badge>,
   },
   mail: {
     header: "Mail",

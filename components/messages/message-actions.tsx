@@ -12,17 +12,27 @@ import { FormDialog } from "../ui/dialog";
 import { Menu } from "../ui/menu";
 import { Notice } from "../ui/notice";
 import { BulkDialog } from "./bulk-dialog";
-import { copiesInReview } from "./copies";
 import { type Choices, sends, submitLabel, useVerbs, VERBS, type Verb, VerbFields } from "./verbs";
 
 interface Asked {
   verb: Verb;
   /** As the person saw it. Its version goes with the request, so that two people acting on one row cause one send. */
   message: Offered;
+  withoutCopies?: true;
 }
 
-function act({ verb, message }: Asked, key: string, more: Choices & { note?: string } = {}): Promise<MessageView> {
-  const body = { ...more, version: message.version, rerender: verb === "rerender" || undefined };
+function act(
+  { verb, message, withoutCopies }: Asked,
+  key: string,
+  more: Choices & { note?: string } = {},
+): Promise<MessageView> {
+  const body = {
+    ...more,
+    withoutCopies,
+    version: message.version,
+    rerender: verb === "rerender" || undefined,
+    ...VERBS[verb].implies,
+  };
   return api.post(`/messages/${message.id}/${sends(verb) ? "retry" : verb.replace("_", "-")}`, body, key);
 }
 
@@ -41,6 +51,8 @@ const offerOf = ({ actions }: Offered, verb: Verb): Offer | undefined =>
 /** The server's word. Another provider and a new rendering are kinds of retry, which waiting mail can have too. */
 function isOffered(message: Offered, verb: Verb): boolean {
   const changeable = offerOf(message, "retry") !== undefined || message.state === "pending_delivery";
+  if (verb === "send_now")
+    return changeable && Date.parse(message.sendAt ?? "") > Date.now() && message.attemptCount === 0;
   if (verb === "reroute") return changeable;
   if (verb === "rerender") return changeable && message.template !== null && !message.inDoubt;
   if (verb === "suppress") return message.state !== "undeliverable";
@@ -82,18 +94,19 @@ export interface MessageActions {
   dialog: ReactNode;
 }
 
-export function useMessageActions(): MessageActions {
+/** With `withoutCopies`, each action takes the one address that its row shows. */
+export function useMessageActions(withoutCopies?: true): MessageActions {
   const { permissions } = useViewer();
   const verbs = useVerbs().filter((verb) => permissions.includes(verb === "suppress" ? "operate" : "support"));
   const [asked, setAsked] = useState<Asked | null>(null);
-  const retry = useAction((message: MessageView, key) => act({ verb: "retry", message }, key), {
+  const retry = useAction((message: MessageView, key) => act({ verb: "retry", message, withoutCopies }, key), {
     done: outcomeOf("retry"),
   });
   const close = (): void => setAsked(null);
 
   const buttonsFor = (message: Offered): ReactNode => {
     const offered = verbs.filter((verb) => isOffered(message, verb));
-    const inReview = message.state === "needs_review" || copiesInReview(message).length > 0;
+    const inReview = [message, ...(withoutCopies ? [] : message.copies)].some(({ state }) => state === "needs_review");
     const oneClick = inReview && offerOf(message, "retry")?.needs.length === 0;
     return (
       <div className="flex items-center justify-end gap-1">
@@ -110,13 +123,23 @@ export function useMessageActions(): MessageActions {
           label={`Actions for ${message.toMasked}`}
           items={offered
             .filter((verb) => !oneClick || verb !== "retry")
-            .map((verb) => ({ label: VERBS[verb].label, onSelect: () => setAsked({ verb, message }) }))}
+            .map((verb) => ({ label: VERBS[verb].label, onSelect: () => setAsked({ verb, message, withoutCopies }) }))}
         />
       </div>
     );
   };
 
   if (asked?.verb === "suppress")
-    return { buttonsFor, dialog: <BulkDialog verb="suppress" filter={{ ids: [asked.message.id] }} onClose={close} /> };
+    return {
+      buttonsFor,
+      dialog: (
+        <BulkDialog
+          verb="suppress"
+          filter={{ ids: [asked.message.id] }}
+          withoutCopies={withoutCopies}
+          onClose={close}
+        />
+      ),
+    };
   return { buttonsFor, dialog: asked && <VerbDialog asked={asked} onClose={close} /> };
 }

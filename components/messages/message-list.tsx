@@ -34,18 +34,23 @@ interface MessageListProps {
   empty: ReactNode;
 }
 
-/** The messages that match a filter, with every action on one row, on ticked rows, or on all that match. */
+/** A row for each address that matches a filter, with every action on one row, on ticked rows, or on all that match. */
 export function MessageList({ filter, total, columns, empty }: MessageListProps): ReactNode {
   const canOperate = useCan("operate");
   const verbs = useVerbs();
   const ticks = useTicks(filter);
   const ticked = ticks.ids.size;
-  const list = useList<Offered>("/messages", { ...filter, actions: true }, { every: ticked > 0 ? false : undefined });
-  const { buttonsFor, dialog } = useMessageActions();
-  const [bulk, setBulk] = useState<{ verb: Verb; filter: BulkFilter } | null>(null);
+  const list = useList<Offered>(
+    "/messages",
+    { ...filter, actions: true, perAddress: true },
+    { every: ticked > 0 ? false : undefined },
+  );
+  const { buttonsFor, dialog } = useMessageActions(true);
+  const [bulk, setBulk] = useState<{ verb: Verb; filter: BulkFilter; withoutCopies?: true } | null>(null);
 
   // The filter goes with the ticks, so that a row which someone else has dealt with meanwhile no longer matches.
-  const ask = (verb: Verb): void => setBulk({ verb, filter: ticked > 0 ? { ...filter, ids: [...ticks.ids] } : filter });
+  const ask = (verb: Verb): void =>
+    setBulk(ticked > 0 ? { verb, filter: { ...filter, ids: [...ticks.ids] }, withoutCopies: true } : { verb, filter });
   const untick = (): void => ticks.set(new Set());
   const scope = ticked > 0 ? "Act on ticked rows" : "Act on all that match";
   const canAct = canOperate && Boolean(list.data?.length) && (ticked > 0 || Object.keys(filter).length > 0);
@@ -56,7 +61,7 @@ export function MessageList({ filter, total, columns, empty }: MessageListProps)
         <p role="status" className="mr-auto font-medium">
           {ticked > 0 ? (
             <>
-              {plural(ticked, "message")} ticked <span className="font-normal text-muted">· refresh is paused</span>
+              {plural(ticked, "email")} ticked <span className="font-normal text-muted">· refresh is paused</span>
             </>
           ) : (
             total

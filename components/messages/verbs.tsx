@@ -7,13 +7,23 @@ import { NoteField } from "../note-field";
 import { useInstallation } from "../shell/installation";
 import { Checkbox, Field, Select } from "../ui/field";
 
-export type Verb = "retry" | "reroute" | "move" | "rerender" | "close" | "suppress" | "reopen" | "mark_sent";
+export type Verb =
+  "retry" | "send_now" | "reroute" | "move" | "rerender" | "close" | "suppress" | "reopen" | "mark_sent";
 
-export const VERBS: Record<Verb, { label: string; action: BulkInput["action"]; effect: string }> = {
+export const VERBS: Record<
+  Verb,
+  { label: string; action: BulkInput["action"]; effect: string; implies?: { sendNow: true } }
+> = {
   retry: {
     label: "Retry",
     action: "retry",
     effect: "Sends the same content again, with a new budget, at the provider's pace.",
+  },
+  send_now: {
+    label: "Send before its time",
+    action: "retry",
+    effect: "Sends it now, although the app scheduled it for later.",
+    implies: { sendNow: true },
   },
   reroute: {
     label: "Retry through…",
@@ -30,7 +40,7 @@ export const VERBS: Record<Verb, { label: string; action: BulkInput["action"]; e
     action: "rerender",
     effect: "Makes the mail again from its stored data, with today's template and sender, and sends that.",
   },
-  close: { label: "Close", action: "close", effect: "Nothing more is sent. The record and its key stay." },
+  close: { label: "Close", action: "close", effect: "Nothing more is sent. The record stays." },
   suppress: {
     label: "Suppress",
     action: "suppress",
@@ -40,7 +50,8 @@ export const VERBS: Record<Verb, { label: string; action: BulkInput["action"]; e
   mark_sent: {
     label: "Mark as sent",
     action: "mark_sent",
-    effect: "For mail that you have found in the provider's own log. It counts as accepted, and is not sent again.",
+    effect:
+      "For mail that you have found in the provider's own log. It counts as accepted, for every address that was in the same mail, and is not sent again.",
   },
 };
 

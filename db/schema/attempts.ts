@@ -5,7 +5,7 @@ import { SCOPES } from "@/lib/policy/scope";
 import { DELAY_REASONS, OUTCOMES, ROUTE_REASONS } from "@/lib/policy/vocabulary";
 import { instant } from "../columns";
 
-/** One request to a provider. The row is committed before the request leaves, and completed by its reply. */
+/** One delivery's part in one call to a provider. The row is committed before the request leaves, and completed by its reply. */
 export const attempts = pgTable(
   "attempts",
   {
@@ -15,6 +15,8 @@ export const attempts = pgTable(
     provider: text("provider").notNull(),
     routeReason: text("route_reason", { enum: ROUTE_REASONS }).notNull(),
     probing: text("probing").$type<ProbeCause>(),
+    /** How many mails its request held. */
+    batchSize: integer("batch_size").notNull().default(1),
     startedAt: instant("started_at").notNull(),
     finishedAt: instant("finished_at"),
     outcome: text("outcome", { enum: OUTCOMES }),

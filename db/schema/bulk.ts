@@ -10,8 +10,7 @@ export const bulkActions = pgTable("bulk_actions", {
   action: text("action", { enum: BULK_ACTIONS }).notNull(),
   /** The request and its actor. Sealed, because a filter may name an address. */
   order: bytes("order").notNull(),
-  /** `underway` is `running`, for an order that a 0.1.0 worker would misread and so must not see. */
-  state: text("state", { enum: ["running", "underway", "done"] }).notNull(),
+  state: text("state", { enum: ["running", "done"] }).notNull(),
   /** Of those that run, the lowest has the next batch. */
   turn: integer("turn").notNull().default(0),
   matched: integer("matched").notNull(),

@@ -3,7 +3,7 @@ import { boolean, doublePrecision, index, integer, pgTable, primaryKey, text, uu
 import { instant } from "../columns";
 
 // Counts by period, which is a half-hour numbered from 1970. All of this can be made again from the other tables.
-// Triggers write the marks (`drizzle/*_counts.sql`), so that no writer can forget them, a 0.1.0 server included.
+// Triggers write the marks (`drizzle/*_counts.sql`), so that no writer can forget them.
 
 /** A period whose stored counts may be wrong. It has no key, so that writers never wait for each other here. */
 export const stalePeriods = pgTable("stale_periods", {

@@ -34,13 +34,21 @@ export const senderHolds = pgTable(
   (table) => [primaryKey({ columns: [table.provider, table.senderHash] })],
 );
 
-/** When a dispatcher whose settings have this lane was last running. */
-export const servedLanes = pgTable("served_lanes", {
-  lane: text("lane").primaryKey(),
-  servedAt: instant("served_at").notNull(),
+/** The names in a process's settings. It can route the mail that needs no others. */
+export interface Served {
+  apps: string[];
+  streams: string[];
+  providers: string[];
+}
+
+/** When a dispatcher with these settings was last running. */
+export const dispatchers = pgTable("dispatchers", {
+  digest: text("digest").primaryKey(),
+  served: jsonb("served").$type<Served>().notNull(),
+  seenAt: instant("seen_at").notNull(),
 });
 
-export const PAUSE_KINDS = ["provider", "stream", "template"] as const;
+export const PAUSE_KINDS = ["provider", "stream", "template", "app"] as const;
 
 /** What a person has paused. */
 export const pauses = pgTable(

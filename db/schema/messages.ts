@@ -3,6 +3,7 @@ import { bigint, boolean, index, integer, pgTable, text, uniqueIndex, uuid } fro
 import type { Sealed } from "@/lib/base/vault";
 import { DEFAULT_APP } from "@/lib/policy/apps";
 import { EVIDENCE } from "@/lib/policy/delivery";
+import { ROUTE_KINDS } from "@/lib/policy/routing";
 import {
   CLOSE_REASONS,
   MESSAGE_REASONS,
@@ -29,13 +30,15 @@ export interface Envelope {
   tags?: Record<string, string>;
 }
 
-/** Identity. Only a re-render changes it. */
+/** Identity. A copy's row leads only from its address. */
 export const messages = pgTable(
   "messages",
   {
     id: uuid("id").primaryKey(),
     createdAt: instant("created_at").notNull(),
     keyHash: text("key_hash").notNull(),
+    /** The key that it had, once it was cancelled and another message took that. */
+    formerKeyHash: text("former_key_hash"),
     addressHash: text("address_hash").notNull(),
     localPartHash: text("local_part_hash").notNull(),
     accountHash: text("account_hash"),
@@ -45,9 +48,7 @@ export const messages = pgTable(
     foldedReferenceHash: text("folded_reference_hash"),
     /** Of the recipient and the content together: equal under two keys, it marks a suspected duplicate. */
     contentHash: text("content_hash").notNull(),
-    /** Of the recipient and the collapse key together. */
-    collapseHash: text("collapse_hash"),
-    sequence: bigint("sequence", { mode: "number" }),
+
     /** Of the app, the stream and the mailbox together, where the stream has a cap for each recipient. */
     capHash: text("cap_hash"),
     /** Of each tag's name and value together. */
@@ -71,7 +72,7 @@ export const messages = pgTable(
     index("messages_folded_reference").on(table.foldedReferenceHash).where(sql`folded_reference_hash is not null`),
     index("messages_cap").on(table.capHash, table.createdAt).where(sql`cap_hash is not null`).concurrently(),
     index("messages_tags").using("gin", table.tagHashes).where(sql`tag_hashes is not null`).concurrently(),
-    index("messages_collapse").on(table.collapseHash).where(sql`collapse_hash is not null`),
+    index("messages_former_key").on(table.formerKeyHash).where(sql`former_key_hash is not null`),
   ],
 );
 
@@ -82,10 +83,27 @@ export const contents = pgTable("contents", {
 });
 
 /**
- * The lane of a message that is in the queue, less the mark of `hiddenFromOldWorkers`. Only one index knows this expression, so a query that uses it gets that
+ * The stream of a delivery that is in the queue. Only one index knows this expression, so a query that uses it gets that
  * index whatever the statistics say. Taken on an empty queue, they make every index on `state` look as good.
  */
-export const QUEUED_LANE = sql`(case when state = 'pending_delivery' then ltrim(lane, '+') end)`;
+export const QUEUED_STREAM = sql`(case when state = 'pending_delivery' then stream end)`;
+
+/** What the deliveries of one queue have in common. The last part puts due retries before untried mail. */
+export const QUEUE_KEY = [
+  QUEUED_STREAM,
+  sql`app`,
+  sql`canary`,
+  sql`route`,
+  sql`coalesce(route_provider, '')`,
+  sql`(attempt_count = 0)`,
+] as const;
+
+/** The members of a collapse group that count, in order of `sequence` and then of arrival. */
+export const IS_RANKED = sql`collapse_hash is not null and reason is distinct from 'cancelled'`;
+
+/** Those that may yet be sent without a lift. A group has few, however often its key has been used. */
+export const IS_OPEN_IN_GROUP = sql`collapse_hash is not null and evidence is null
+  and state in ('pending_delivery', 'sending', 'unconfirmed', 'needs_review')`;
 
 /** Secret mail that may still have its content. */
 export const HOLDS_SECRET = sql`secret and evidence is null and state <> 'closed'`;
@@ -104,29 +122,38 @@ export const deliveries = pgTable(
     secret: boolean("secret").notNull().default(false),
     template: text("template"),
     addressHash: text("address_hash").notNull(),
-    /** The recipient's, in the clear. Null in a row that 0.1.0 wrote, until `lib/ledger/backfill.ts` reaches it. */
-    domain: text("domain"),
+    /** The recipient's, in the clear. */
+    domain: text("domain").notNull(),
     senderHash: text("sender_hash"),
     /** For a copy, the message that it belongs to. A copy has its own rows in `messages` and here, and no content. */
     copyOf: uuid("copy_of"),
     kind: text("kind", { enum: RECIPIENT_KINDS }),
-    leadId: uuid("lead_id"),
     canary: boolean("canary").notNull(),
     verificationId: uuid("verification_id"),
     expiresAt: instant("expires_at").notNull(),
-    unsentSince: instant("unsent_since"),
+    sendAt: instant("send_at"),
+    sendNow: boolean("send_now").notNull().default(false),
+    collapseHash: text("collapse_hash"),
+    /** Its place in its collapse group. Mail that came with none takes the highest so far. */
+    sequence: bigint("sequence", { mode: "number" }),
 
     state: text("state", { enum: MESSAGE_STATES }).notNull(),
     reason: text("reason", { enum: MESSAGE_REASONS }),
     changedAt: instant("changed_at").notNull(),
-    lane: text("lane").notNull(),
+    route: text("route", { enum: ROUTE_KINDS }).notNull().default("usual"),
+    routeProvider: text("route_provider"),
     dueAt: instant("due_at"),
     notBefore: instant("not_before"),
     closeAfter: text("close_after", { enum: CLOSE_REASONS }),
 
     round: integer("round").notNull(),
     roundStartedAt: instant("round_started_at"),
+    itemId: uuid("item_id"),
+    batchId: uuid("batch_id"),
+    requestSize: integer("request_size"),
     evidence: text("evidence", { enum: EVIDENCE }),
+    acceptedAt: instant("accepted_at"),
+    deliveredAt: instant("delivered_at"),
     provider: text("provider"),
     providerMessageId: text("provider_message_id"),
     statusClass: text("status_class", { enum: STATUS_CLASSES }),
@@ -141,19 +168,15 @@ export const deliveries = pgTable(
 
     inDoubt: boolean("in_doubt").notNull(),
     mayRepeat: boolean("may_repeat").notNull(),
-    keySpent: boolean("key_spent").notNull().default(false),
     possibleDuplicate: boolean("possible_duplicate").notNull(),
   },
   (table) => [
     // Keeps the cost of a claim apart from the size of the ledger.
     index("deliveries_queue")
-      .on(QUEUED_LANE, sql`(attempt_count = 0)`, table.dueAt)
-      .where(sql`${QUEUED_LANE} is not null`)
-      .concurrently(),
-    // The same for a 0.1.0 worker, which may run beside this release.
-    index("deliveries_due")
-      .on(table.lane, sql`(attempt_count = 0)`, table.dueAt)
-      .where(sql`state = 'pending_delivery'`),
+      .on(...QUEUE_KEY, table.dueAt)
+      .where(sql`${QUEUED_STREAM} is not null`),
+    index("deliveries_ranked").on(table.collapseHash, table.sequence, sql`coalesce(copy_of, id)`).where(IS_RANKED),
+    index("deliveries_open_in_group").on(table.collapseHash).where(IS_OPEN_IN_GROUP),
     index("deliveries_expiry").on(table.expiresAt).where(sql`state = 'pending_delivery'`),
     index("deliveries_in_doubt").on(table.provider).where(sql`in_doubt`),
     index("deliveries_state").on(table.state, table.id),
@@ -180,10 +203,13 @@ export const deliveries = pgTable(
     index("deliveries_secret").on(table.expiresAt).where(HOLDS_SECRET).concurrently(),
     index("deliveries_app").on(table.app, table.id).where(sql`app <> 'default'`).concurrently(),
     index("deliveries_copies").on(table.copyOf).where(sql`copy_of is not null`).concurrently(),
-    index("deliveries_followers").on(table.leadId).where(sql`lead_id is not null`).concurrently(),
-    index("deliveries_unfilled").on(table.id).where(sql`domain is null`).concurrently(),
+    index("deliveries_items").on(table.itemId).where(sql`item_id is not null`),
+    index("deliveries_batches").on(table.batchId).where(sql`batch_id is not null`),
   ],
 );
+
+/** Messages of which an upgrade has yet to read the sealed parts. No process starts until it is empty. */
+export const unconverted = pgTable("unconverted", { id: uuid("id").primaryKey() });
 
 /** A request that came again under a key already used. */
 export const keyRepeats = pgTable(

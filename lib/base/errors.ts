@@ -9,6 +9,7 @@ export const PROBLEM_STATUS = {
   idempotency_conflict: 409,
   duplicate_risk: 409,
   suppressed: 409,
+  superseded: 409,
   wrong_state: 409,
   expired: 409,
   content_removed: 409,

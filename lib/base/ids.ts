@@ -24,3 +24,6 @@ export function isId(text: string): boolean {
 export function newToken(prefix: "slv" | "slk"): string {
   return `${prefix}_${randomBytes(32).toString("base64url")}`;
 }
+
+/** When an id was made. */
+export const timeOf = (id: string): number => Number.parseInt(id.slice(0, 8) + id.slice(9, 13), 16);

@@ -35,8 +35,8 @@ export type HashKind =
 
 export interface Vault {
   seal<T>(value: T): Sealed<T>;
-  /** As `seal`, compressing what is worth it. 0.1.0 cannot open a value that was. */
-  sealCompressed<T>(value: T): { sealed: Sealed<T>; compressed: boolean };
+  /** As `seal`, compressing what is worth it. */
+  sealCompressed<T>(value: T): Sealed<T>;
   open<T>(sealed: Sealed<T>): T;
   /** A keyed hash, for finding a row by a value that is stored sealed or not at all. */
   hash(kind: HashKind, value: string): string;
@@ -61,7 +61,7 @@ function decrypt(key: KeyObject | Buffer, sealed: Buffer): Buffer {
 // The format is the first byte of the plain text, where the cipher vouches for it. Each is below a space, with which no
 // value of 0.1.0 begins: that release wrote bare JSON.
 const FIRST_PRINTABLE = 0x20;
-/** JSON in UTF-8. The byte is a tab, which 0.1.0 reads past, so that both releases can run during an upgrade. */
+/** JSON in UTF-8. */
 const JSON_FORMAT = 0x09;
 
 /** The same, compressed with Brotli. */
@@ -90,7 +90,7 @@ export function createVault(dataKey: Buffer): Vault {
       const plain = encode(value);
       const compressed = plain.length >= WORTH_COMPRESSING.from && plain.length <= WORTH_COMPRESSING.to;
       const packed = compressed ? Buffer.concat([Buffer.of(BROTLI_FORMAT), brotliCompressSync(plain, BROTLI)]) : plain;
-      return { sealed: encrypt(sealKey, packed), compressed };
+      return encrypt(sealKey, packed);
     },
     open: (sealed) => decode(decrypt(sealKey, sealed)),
     hash: (kind, value) => createHmac("sha256", hashKey).update(`${kind}:${value}`).digest("base64url").slice(0, 22),

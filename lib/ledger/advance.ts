@@ -1,25 +1,24 @@
-import { and, isNull, type SQL } from "drizzle-orm";
+import type { SQL } from "drizzle-orm";
 import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import { SECOND } from "@/lib/base/clock";
 import type { Step } from "@/lib/policy/delivery";
+import type { Bars } from "@/lib/policy/gate";
 import type { Fact } from "@/lib/policy/transition";
 import { apply } from "./apply";
+import { readBars } from "./bars";
 import { type Context, transact } from "./context";
-import { notAllowedAmong } from "./guard";
 import { lockDeliveries } from "./lock";
 import { inBatches, type PassLimits } from "./pass";
 import { decide } from "./rules";
-import { suppressedAmong } from "./suppressed";
 
-/** Locks these messages, puts a fact to each, and writes what follows. */
-export async function advance(
-  ctx: Context,
-  ids: readonly string[],
-  factFor: (delivery: DeliveryRow) => Fact,
-): Promise<Step<DeliveryRow>[]> {
+type FactFor = (delivery: DeliveryRow, bars: Bars) => Fact;
+
+/** Locks these deliveries, puts a fact to each, and writes what follows. */
+export async function advance(ctx: Context, ids: readonly string[], factFor: FactFor): Promise<Step<DeliveryRow>[]> {
   if (ids.length === 0) return [];
   return transact(ctx, async (tx) => {
-    const steps = (await lockDeliveries(tx, ids)).map((delivery) => decide(tx, delivery, factFor(delivery)));
+    const [locked, bars] = [await lockDeliveries(tx, ids), await readBars(tx, ids)];
+    const steps = locked.map((delivery) => decide(tx, delivery, factFor(delivery, bars.get(delivery.id) ?? {})));
     await apply(tx, { steps });
     return steps;
   });
@@ -33,29 +32,14 @@ const MOST_MS = SECOND;
 export function advanceWhere(
   ctx: Context,
   condition: SQL | undefined,
-  factFor: (delivery: DeliveryRow) => Fact,
+  factFor: FactFor,
   limits: PassLimits = { until: ctx.clock.now() + MOST_MS },
 ): Promise<number> {
   return inBatches(ctx, limits, BATCH, async (size) => {
     const rows = condition
-      ? await ctx.db
-          .select({ id: deliveries.id })
-          .from(deliveries)
-          .where(and(condition, isNull(deliveries.leadId)))
-          .limit(size)
+      ? await ctx.db.select({ id: deliveries.id }).from(deliveries).where(condition).limit(size)
       : [];
     const ids = rows.map(({ id }) => id);
     return (await advance(ctx, ids, factFor)).filter(({ before, after }) => before !== after).length;
   });
-}
-
-/** Puts these messages to the checks that come before every attempt. */
-export async function checkAddresses(ctx: Context, ids: readonly string[]): Promise<Step<DeliveryRow>[]> {
-  if (ids.length === 0) return [];
-  const [suppressed, notAllowed] = [await suppressedAmong(ctx, ids), await notAllowedAmong(ctx, ids)];
-  return advance(ctx, ids, ({ id }) => ({
-    kind: "check",
-    suppressed: suppressed.has(id),
-    notAllowed: notAllowed.has(id),
-  }));
 }

@@ -3,7 +3,6 @@ import type { VerificationRow } from "@/db/schema/verifications";
 import type { Step } from "@/lib/policy/delivery";
 import { transitionVerification } from "@/lib/policy/verification";
 import type { Context } from "./context";
-import { withFollowers } from "./copies";
 import { lockVerifications } from "./lock";
 import { removeContents } from "./remove";
 import { Tally } from "./totals";
@@ -13,7 +12,7 @@ import { type Lift, type NewSuppression, writeLifts, writeSuppressions } from ".
 import { type VerificationNotice, writeWebhooks } from "./write-webhooks";
 
 export interface Changes {
-  /** At most one for each message, from `lockDeliveries`. */
+  /** At most one for each delivery, from `lockDeliveries`. */
   steps?: readonly Step<DeliveryRow>[];
   verifications?: readonly Move<VerificationRow>[];
   suppress?: readonly NewSuppression[];
@@ -60,14 +59,16 @@ export async function apply(tx: Context, changes: Changes): Promise<string[]> {
   if (!tx.inTransaction) throw new Error("apply needs a transaction.");
   const told = await moveVerifications(tx, changes.verifications ?? []);
 
-  const steps = await withFollowers(tx, (changes.steps ?? []).filter(differs));
+  const steps = (changes.steps ?? []).filter(differs);
   await writeDeliveries(tx, steps);
   const { tally = new Tally() } = changes;
   for (const step of steps) tally.addStep(step);
   if (!changes.tally) await tally.write(tx);
   const moved = steps
     .filter(({ before, after }) => before.state !== after.state || before.reason !== after.reason)
-    .map(({ after }) => after);
+    .map(({ after }) => after)
+    // Nothing follows from a claim, which must not wait for a verification's lock.
+    .filter(({ state }) => state !== "sending");
   await removeContents(
     tx,
     moved

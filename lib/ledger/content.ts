@@ -1,4 +1,5 @@
-import { eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
+import { anyId } from "@/db/database";
 import { contents } from "@/db/schema/messages";
 import type { Mail } from "@/lib/providers/provider";
 import type { Context } from "./context";
@@ -37,4 +38,34 @@ export async function readSealedContent({ db }: Context, id: string): Promise<Bu
 export async function readContent(ctx: Context, id: string): Promise<Content | null> {
   const sealed = await readSealedContent(ctx, id);
   return sealed && ctx.vault.open<Content>(sealed);
+}
+
+/** Content above this is read when it is sent, not by the claim, and counts against a provider's bytes in flight. */
+export const LARGE_BYTES = 256 * 1024;
+
+export interface StoredContent {
+  bytes: number;
+  /** Null for large mail. */
+  sealed: Buffer | null;
+}
+
+export async function readSmallContents({ db }: Context, ids: readonly string[]): Promise<Map<string, StoredContent>> {
+  const rows = await db
+    .select({
+      id: contents.id,
+      bytes: sql<number>`octet_length(sealed)`,
+      sealed: sql`case when octet_length(sealed) <= ${LARGE_BYTES} then sealed end`.mapWith(contents.sealed),
+    })
+    .from(contents)
+    .where(anyId(contents.id, ids));
+  return new Map(rows.map(({ id, ...stored }) => [id, stored]));
+}
+
+/** Null if it is missing or damaged. */
+export function openContent({ vault }: Pick<Context, "vault">, sealed: Buffer | null): Content | null {
+  try {
+    return sealed && vault.open<Content>(sealed);
+  } catch {
+    return null;
+  }
 }

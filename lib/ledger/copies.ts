@@ -1,12 +1,10 @@
 import { or, type SQL, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
 import { type DeliveryRow, deliveries } from "@/db/schema/messages";
-import { regroup } from "@/lib/policy/copies";
-import type { Step } from "@/lib/policy/delivery";
+import { messageIdOf } from "@/lib/policy/request";
+import { RECIPIENT_KINDS } from "@/lib/policy/vocabulary";
 import type { Context } from "./context";
 
-/** The message that a delivery belongs to, which holds the content. For its recipient it is the same id. */
-export const messageIdOf = ({ id, copyOf }: Pick<DeliveryRow, "id" | "copyOf">): string => copyOf ?? id;
 export const MESSAGE_ID = sql<string>`coalesce(${deliveries.copyOf}, ${deliveries.id})`;
 
 export const hasCopies = ({ kind }: Pick<DeliveryRow, "kind">): boolean => kind !== null;
@@ -14,37 +12,27 @@ export const hasCopies = ({ kind }: Pick<DeliveryRow, "kind">): boolean => kind 
 export const ofMessages = (ids: readonly string[]): SQL | undefined =>
   or(anyId(deliveries.id, ids), anyId(deliveries.copyOf, ids));
 
-/** The deliveries to every address of those among these that have copies, each message's recipient first. */
-export async function withTheirCopies({ db }: Context, rows: readonly DeliveryRow[]): Promise<DeliveryRow[]> {
-  const ids = rows.filter(hasCopies).map(messageIdOf);
-  return ids.length === 0 ? [] : db.select().from(deliveries).where(ofMessages(ids)).orderBy(deliveries.id);
+/** The deliveries that share a message with one of these, or a batch that has no answer. Undefined if there can be none. */
+export function inCompanyOf(rows: readonly DeliveryRow[]): SQL | undefined {
+  const messageIds = [...new Set(rows.filter(hasCopies).map(messageIdOf))];
+  const batchIds = [...new Set(rows.flatMap(({ batchId, evidence }) => (evidence === null && batchId) || []))];
+  return or(
+    messageIds.length > 0 ? ofMessages(messageIds) : undefined,
+    batchIds.length > 0 ? anyId(deliveries.batchId, batchIds) : undefined,
+  );
 }
 
-export const leadIdOf = ({ id, leadId }: DeliveryRow): string => leadId ?? id;
-
-/** Adds what these steps mean for the others in their groups. `lockDeliveries` has locked those too. */
-export async function withFollowers(
-  tx: Context,
-  steps: readonly Step<DeliveryRow>[],
-): Promise<readonly Step<DeliveryRow>[]> {
-  const grouped = steps.filter(({ before }) => hasCopies(before));
-  if (grouped.length === 0) return steps;
-  const everyone = await withTheirCopies(
-    tx,
-    grouped.map(({ before }) => before),
-  );
-  const regrouped = [...new Set(grouped.map(({ before }) => leadIdOf(before)))].flatMap((leadId) =>
-    regroup(
-      [...everyone.filter(({ id }) => id === leadId), ...everyone.filter((member) => member.leadId === leadId)],
-      grouped.filter(({ before }) => leadIdOf(before) === leadId),
-      tx.clock.now(),
-    ),
-  );
-  return [...steps.filter(({ before }) => !hasCopies(before)), ...regrouped];
+/** These deliveries and those in their company, by id. */
+export async function withCompany({ db }: Context, rows: readonly DeliveryRow[]): Promise<DeliveryRow[]> {
+  const condition = inCompanyOf(rows);
+  const company = condition ? await db.select().from(deliveries).where(condition) : [];
+  return [...new Map([...company, ...rows].map((row) => [row.id, row])).values()].sort(byId);
 }
 
-/** The ids of those that go in these deliveries' requests. */
-export async function followersOf({ db }: Context, leadIds: readonly string[]): Promise<string[]> {
-  const rows = await db.select({ id: deliveries.id }).from(deliveries).where(anyId(deliveries.leadId, leadIds));
-  return rows.map(({ id }) => id);
+export const byId = (a: { id: string }, b: { id: string }): number => (a.id < b.id ? -1 : 1);
+
+/** Of all the addresses of a message, the one that it is about. That is a copy if it was suppressed when the message came. */
+export function firstRecipientOf(everyone: readonly DeliveryRow[]): DeliveryRow | undefined {
+  const rank = ({ kind }: DeliveryRow): number => RECIPIENT_KINDS.indexOf(kind ?? "to");
+  return everyone.toSorted((a, b) => rank(a) - rank(b) || byId(a, b))[0];
 }

@@ -1,56 +1,115 @@
-import { and, eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
-import { attempts } from "@/db/schema/attempts";
-import { events, receipts } from "@/db/schema/evidence";
-import { contents, type DeliveryRow, deliveries, messages } from "@/db/schema/messages";
+import { receipts } from "@/db/schema/evidence";
+import { contents, type DeliveryRow, deliveries, type Envelope, messages } from "@/db/schema/messages";
 import { answers } from "@/db/schema/requests";
 import { webhooks } from "@/db/schema/webhooks";
-import { toReview } from "@/lib/policy/delivery";
+import { messageIdOf, requestOf } from "@/lib/policy/request";
+import { OPEN_STATES } from "@/lib/policy/vocabulary";
 import { advance } from "./advance";
-import { apply } from "./apply";
+import { type Content, readContent } from "./content";
 import type { Context } from "./context";
-import { messageIdOf, withTheirCopies } from "./copies";
-import { lockDelivery } from "./lock";
-import { removeMessages } from "./remove";
+import { firstRecipientOf, withCompany } from "./copies";
+import { removeContents, removeMessages } from "./remove";
 
-/** The app knows the message by its id and key, so a copy takes the place of a recipient who is erased. */
-async function takePlace({ db, vault }: Context, recipient: DeliveryRow, heir: DeliveryRow): Promise<void> {
-  const { id, attemptCount, version } = recipient;
-  const [first, next] = await db
-    .select()
-    .from(messages)
-    .where(anyId(messages.id, [id, heir.id]))
-    .orderBy(messages.id);
-  if (!first || !next) return;
-  const { addressHash, localPartHash, contentHash } = next;
-  const envelope = vault.seal({ ...vault.open(first.envelope), to: vault.open(next.envelope).to });
-  await db
-    .update(messages)
-    .set({ addressHash, localPartHash, contentHash, collapseHash: null, envelope })
-    .where(eq(messages.id, id));
-  await db
-    .update(deliveries)
-    .set({ ...heir, id, copyOf: null, attemptCount, version: version + 1 })
-    .where(eq(deliveries.id, id));
-  await db.update(deliveries).set({ leadId: id }).where(eq(deliveries.leadId, heir.id));
-  await db.delete(attempts).where(and(eq(attempts.messageId, id), eq(attempts.scope, "recipient")));
-  await db.delete(events).where(eq(events.messageId, id));
-  for (const table of [events, receipts])
-    await db.update(table).set({ messageId: id }).where(eq(table.messageId, heir.id));
+const othersOf = (row: DeliveryRow, company: readonly DeliveryRow[]): DeliveryRow[] =>
+  company.filter((one) => one.id !== row.id && messageIdOf(one) === messageIdOf(row));
+
+const isFirst = (row: DeliveryRow, others: readonly DeliveryRow[]): boolean =>
+  firstRecipientOf([row, ...others]) === row;
+
+/** The unsent mail to others that erasing this address stops: for want of content, or as a request in doubt that is no longer whole. */
+export function stoppedByErasing(row: DeliveryRow, company: readonly DeliveryRow[]): DeliveryRow[] {
+  const others = othersOf(row, company);
+  const unsent = others.filter(({ state, evidence }) => evidence === null && OPEN_STATES.includes(state));
+  const repeating = company.filter(
+    (one) => row.inDoubt && one.state === "pending_delivery" && !one.mayRepeat && requestOf(one) === requestOf(row),
+  );
+  return [...(isFirst(row, others) ? unsent : []), ...repeating];
 }
 
-/** Removes one address from a mail that has several, and the content, which names it. The others' results stay. */
-export async function eraseCopy(tx: Context, id: string): Promise<void> {
-  const row = await lockDelivery(tx, id);
-  const messageId = messageIdOf(row);
-  const others = row.state === "sending" ? { ...toReview("outcome_unknown"), inDoubt: true } : {};
-  await apply(tx, { steps: [{ before: row, after: { ...row, dueAt: null }, others }] });
-  const rest = (await withTheirCopies(tx, [row])).filter((one) => one.id !== id);
+/** The mail was about its first recipient, so the others keep only their own addresses and results. */
+async function forgetMessage(tx: Context, messageId: string, ids: readonly string[]): Promise<void> {
+  const { db, vault } = tx;
+  await removeContents(tx, [messageId]);
+  const unfindable = { accountHash: null, referenceHash: null, foldedAccountHash: null, foldedReferenceHash: null };
+  const keyless = {
+    keyHash: sql`id::text`,
+    formerKeyHash: null,
+    contentHash: sql`id::text`,
+    capHash: null,
+    tagHashes: null,
+  };
+  for (const { id, envelope } of await db.select().from(messages).where(anyId(messages.id, ids))) {
+    const bare = {
+      to: vault.open(envelope).to,
+      idempotencyKey: "(erased)",
+      accountId: null,
+      reference: null,
+      digests: {},
+    };
+    await db
+      .update(messages)
+      .set({ ...unfindable, ...keyless, envelope: vault.seal<Envelope>(bare) })
+      .where(eq(messages.id, id));
+  }
+  await advance(tx, ids, () => ({ kind: "content_erased" }));
+}
 
-  await tx.db.delete(contents).where(eq(contents.id, messageId));
-  for (const table of [webhooks, answers]) await tx.db.delete(table).where(eq(table.subjectId, messageId));
-  const heir = row.copyOf === null ? rest.find(({ leadId }) => leadId === null) : undefined;
-  if (heir) await takePlace(tx, await lockDelivery(tx, id), heir);
-  await removeMessages(tx, [heir?.id ?? id]);
-  await advance(tx, [messageId, ...rest.map((one) => one.id)], () => ({ kind: "content_erased" }));
+async function takeOutOfContent(tx: Context, row: DeliveryRow, keeperId: string): Promise<void> {
+  const content = await readContent(tx, messageIdOf(row));
+  if (!content) return;
+  const { mail, deliveryIds = [] } = content;
+  const recipients = (mail.recipients ?? []).filter((_, index) => deliveryIds[index] !== row.id);
+  const sealed = tx.vault.sealCompressed<Content>({
+    ...content,
+    mail: { ...mail, recipients },
+    deliveryIds: deliveryIds.filter((id) => id !== row.id),
+    // The caller's key has gone to the provider with the address that is leaving.
+    idempotencyKey: keeperId === messageIdOf(row) ? content.idempotencyKey : `sl:${keeperId}:1`,
+  });
+  await tx.db
+    .update(contents)
+    .set({ id: keeperId, sealed })
+    .where(eq(contents.id, messageIdOf(row)));
+}
+
+/** The erased address stood in for a first recipient who was suppressed. What the app said of the message goes to them. */
+async function handOver({ db, vault }: Context, fromId: string, toId: string): Promise<void> {
+  const [from] = await db.delete(messages).where(eq(messages.id, fromId)).returning();
+  const [to] = await db.select().from(messages).where(eq(messages.id, toId));
+  if (!from || !to) return;
+  const { id, addressHash, localPartHash, contentHash } = to;
+  const envelope = vault.seal({ ...vault.open(from.envelope), to: vault.open(to.envelope).to });
+  await db
+    .update(messages)
+    .set({ ...from, id, addressHash, localPartHash, contentHash, capHash: null, envelope })
+    .where(eq(messages.id, id));
+}
+
+/** Removes one locked address from a mail that has several. The others keep their ids and results. */
+export async function eraseAddress(tx: Context, id: string): Promise<void> {
+  const { db } = tx;
+  const [row] = await db.select().from(deliveries).where(eq(deliveries.id, id));
+  if (!row) return;
+  const [messageId, others] = [messageIdOf(row), othersOf(row, await withCompany(tx, [row]))];
+  const keeper = others.find((one) => one.id === messageId) ?? firstRecipientOf(others);
+  const ids = others.map((one) => one.id);
+  if (keeper) {
+    for (const table of [webhooks, answers]) await db.delete(table).where(anyId(table.subjectId, [messageId, ...ids]));
+    if (isFirst(row, others)) await forgetMessage(tx, messageId, ids);
+    else await takeOutOfContent(tx, row, keeper.id);
+    if (id === messageId && !isFirst(row, others)) await handOver(tx, id, keeper.id);
+    await db
+      .update(deliveries)
+      .set({ copyOf: sql`nullif(${keeper.id}::uuid, id)` })
+      .where(anyId(deliveries.id, ids));
+  }
+  // Events about the others still come under the id that the provider gave their item.
+  for (const { id: heir, providerMessageId } of others)
+    await db
+      .update(receipts)
+      .set({ messageId: heir })
+      .where(sql`message_id = ${id} and provider_message_id = ${providerMessageId}`);
+  await removeMessages(tx, [id]);
 }

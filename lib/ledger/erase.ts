@@ -7,11 +7,13 @@ import { deliveries, messages } from "@/db/schema/messages";
 import { erasures, type SuppressionRow, suppressions } from "@/db/schema/suppressions";
 import { verifications } from "@/db/schema/verifications";
 import { webhooks } from "@/db/schema/webhooks";
+import { messageIdOf } from "@/lib/policy/request";
 import { type Cause, causesOf } from "@/lib/policy/suppression";
 import { OPEN_STATES } from "@/lib/policy/vocabulary";
 import type { Context } from "./context";
-import { eraseCopy } from "./erase-copy";
-import { lockDeliveries, lockVerifications } from "./lock";
+import { firstRecipientOf, hasCopies, withCompany } from "./copies";
+import { eraseAddress, stoppedByErasing } from "./erase-copy";
+import { lockMessages, lockVerifications } from "./lock";
 import { removeMessages, removeVerifications } from "./remove";
 import { DELIVERY } from "./suppressed";
 import { saveEntries, withCauses } from "./write-suppressions";
@@ -22,7 +24,7 @@ interface Mail {
   id: string;
   addressHash: string;
   stream: string;
-  /** It is one address of someone else's mail, of which the rest stays. */
+  /** It is one address of a mail that has several, of which the rest stays. */
   isPart: boolean;
 }
 
@@ -45,7 +47,7 @@ const addressesOf = (rows: readonly { addressHash: string }[]): string[] => [
 
 export const blocks = ({ liftedAt, observed }: SuppressionRow): boolean => liftedAt === null && !observed;
 
-function findMail({ db }: Context, where: SQL | undefined, { whole = false } = {}) {
+function findMail({ db }: Context, where: SQL | undefined) {
   const { id, addressHash, accountHash } = messages;
   return db
     .select({
@@ -54,7 +56,7 @@ function findMail({ db }: Context, where: SQL | undefined, { whole = false } = {
       accountHash,
       stream: sql<string>`${DELIVERY.stream}`,
       verificationId: deliveries.verificationId,
-      isPart: sql<boolean>`${!whole} and ${deliveries.kind} is not null`,
+      isPart: sql<boolean>`${deliveries.kind} is not null`,
     })
     .from(messages)
     .innerJoin(deliveries, eq(deliveries.id, messages.id))
@@ -77,9 +79,24 @@ async function ofAddress(ctx: Context, hash: string): Promise<Erasure> {
 
 const COPIED_FROM_AN_ACCOUNT = sql`exists (select from messages original where original.id = ${deliveries.copyOf} and original.account_hash is not null)`;
 
+async function firstRecipientsOf(ctx: Context, accountHash: string): Promise<string[]> {
+  const found = await ctx.db
+    .select({ row: deliveries })
+    .from(messages)
+    .innerJoin(deliveries, eq(deliveries.id, messages.id))
+    .where(eq(messages.accountHash, accountHash));
+  const company = (
+    await withCompany(
+      ctx,
+      found.map(({ row }) => row),
+    )
+  ).filter(hasCopies);
+  return found.map(({ row }) => (firstRecipientOf(company.filter((one) => messageIdOf(one) === row.id)) ?? row).id);
+}
+
 async function ofAccount(ctx: Context, hash: string, app: string): Promise<Erasure> {
   const checks = await ctx.db.select().from(verifications).where(eq(verifications.accountHash, hash));
-  const own = await findMail(ctx, eq(messages.accountHash, hash), { whole: true });
+  const own = await findMail(ctx, anyId(deliveries.id, await firstRecipientsOf(ctx, hash)));
   // An address that it only tried to verify may be a stranger's.
   const theirs = addressesOf([
     ...checks.filter(({ verifiedAt }) => verifiedAt !== null),
@@ -109,6 +126,20 @@ async function ofAccount(ctx: Context, hash: string, app: string): Promise<Erasu
 /** Reads only, so that a preview and the erasure agree. */
 export const planErasure = (ctx: Context, whom: Whom): Promise<Erasure> =>
   "addressHash" in whom ? ofAddress(ctx, whom.addressHash) : ofAccount(ctx, whom.accountHash, whom.app);
+
+/** How many of other people's unsent deliveries it stops. */
+export async function countStopped(ctx: Context, { mail }: Erasure): Promise<number> {
+  const rows = await ctx.db
+    .select()
+    .from(deliveries)
+    .where(anyId(deliveries.id, idsOf(mail)));
+  const company = await withCompany(ctx, rows);
+  const stopped = new Set(
+    rows.filter((row) => hasCopies(row) || row.batchId).flatMap((row) => idsOf(stoppedByErasing(row, company))),
+  );
+  for (const { id } of mail) stopped.delete(id);
+  return stopped.size;
+}
 
 /** Their own entries keep a hash alone. Anyone else's forget what the erased mail said. */
 async function scrubEntries(tx: Context, { mail, addresses, entries }: Erasure): Promise<void> {
@@ -157,10 +188,10 @@ export async function carryOutErasure(tx: Context, erasure: Erasure): Promise<vo
   const { db } = tx;
   const { mail, verificationIds, vacated, entries } = erasure;
   await lockVerifications(tx, verificationIds);
-  await lockDeliveries(tx, idsOf(mail));
+  await lockMessages(tx, idsOf(mail));
   await removeVerifications(tx, verificationIds);
   await removeMessages(tx, idsOf(mail.filter(({ isPart }) => !isPart)));
-  for (const { id } of mail.filter(({ isPart }) => isPart)) await eraseCopy(tx, id);
+  for (const { id } of mail.filter(({ isPart }) => isPart)) await eraseAddress(tx, id);
   await db.delete(events).where(and(isNull(events.messageId), anyText(events.addressHash, vacated)));
   await scrubEntries(tx, erasure);
   await remember(tx, erasure);

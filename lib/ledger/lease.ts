@@ -1,42 +1,19 @@
-import { and, eq, type SQL, sql } from "drizzle-orm";
-import { rowReader } from "@/db/rows";
+import { sql } from "drizzle-orm";
+import { anyId, array, at, query } from "@/db/database";
 import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import type { Context } from "./context";
 
-const FIELDS = [
-  "id",
-  "version",
-  "app",
-  "stream",
-  "lane",
-  "canary",
-  "secret",
-  "verificationId",
-  "kind",
-  "copyOf",
-  "round",
-  "attemptCount",
-  "inDoubt",
-  "dueAt",
-  "unsentSince",
-  "addressHash",
-  "senderHash",
-] as const;
-
-/** As much of a claimed message as its request needs. Reading whole rows would slow a backlog by a tenth. */
-export type Leased = Pick<DeliveryRow, (typeof FIELDS)[number]>;
-
-export const leasedColumns = (alias: string): SQL =>
-  sql.raw(FIELDS.map((field) => `${alias}.${deliveries[field].name}`).join(", "));
-
-export const readLeased = rowReader(deliveries, FIELDS);
-
-/** False if the attempt has lost its lease. */
-export async function renewLease({ db, clock }: Context, { id, attemptCount }: Leased, ms: number): Promise<boolean> {
-  const renewed = await db
-    .update(deliveries)
-    .set({ dueAt: clock.now() + ms })
-    .where(and(eq(deliveries.id, id), eq(deliveries.state, "sending"), eq(deliveries.attemptCount, attemptCount)))
-    .returning({ id: deliveries.id });
+/** False if these attempts have all lost their leases. */
+export async function renewLeases(
+  { db, clock }: Context,
+  claimed: readonly DeliveryRow[],
+  ms: number,
+): Promise<boolean> {
+  const [ids, numbers] = [claimed.map(({ id }) => id), claimed.map(({ attemptCount }) => attemptCount)];
+  const renewed = await query(
+    db,
+    sql`update deliveries set due_at = ${at(clock.now() + ms)} where ${anyId(deliveries.id, ids)} and state = 'sending'
+      and (id, attempt_count) in (select * from unnest(${array(ids, "uuid")}, ${array(numbers, "int")})) returning id`,
+  );
   return renewed.length > 0;
 }

@@ -54,7 +54,10 @@ export function presentMessage(
     inDoubt: delivery.inDoubt,
     possibleDuplicate: delivery.possibleDuplicate,
     nextAttemptAt: delivery.state === "pending_delivery" ? iso(delivery.dueAt) : null,
+    sendAt: iso(delivery.sendAt),
     expiresAt: iso(delivery.expiresAt),
+    acceptedAt: iso(delivery.acceptedAt),
+    deliveredAt: iso(delivery.deliveredAt),
     changedAt: iso(delivery.changedAt),
     createdAt: iso(message.createdAt),
   };
@@ -78,13 +81,16 @@ export async function presentMessages(
     ...presentMessage(ctx, row.messages, row.deliveries),
     copies: copies
       .filter(({ delivery }) => delivery.copyOf === row.messages.id)
-      .map(({ delivery: { id, kind, state, reason, statusClass }, envelope }) => ({
+      .map(({ delivery: { id, kind, state, reason, statusClass, inDoubt, acceptedAt, deliveredAt }, envelope }) => ({
         id,
         kind: kind ?? "to",
         addressMasked: maskAddress(ctx.vault.open(envelope).to),
         state,
         reason,
         statusClass,
+        inDoubt,
+        acceptedAt: iso(acceptedAt),
+        deliveredAt: iso(deliveredAt),
       })),
   }));
 }

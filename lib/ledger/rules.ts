@@ -1,10 +1,9 @@
 import { HOUR, MINUTE } from "@/lib/base/clock";
-import { within } from "@/lib/policy/apps";
 import type { Delivery, Rules, Step } from "@/lib/policy/delivery";
-import { failoverOrder, lanesOf, providerSkippedBy } from "@/lib/policy/routing";
+import { failoverOrder, providersOn } from "@/lib/policy/routing";
 import { type Fact, transition } from "@/lib/policy/transition";
 import type { Abilities, Mail } from "@/lib/providers/provider";
-import { type Settings, streamOf } from "@/lib/settings/settings";
+import { streamOf } from "@/lib/settings/settings";
 import type { Stream, StreamRetry } from "@/lib/settings/streams";
 import type { Context } from "./context";
 
@@ -21,26 +20,20 @@ export const keyWindowMs = ({ providers }: Context, provider: string): number =>
 export const retryOf = (stream: Stream, canary: boolean): StreamRetry =>
   (canary && stream.canary?.retry) || stream.retry;
 
-/** Every lane that a process with these settings serves. */
-export const lanesIn = ({ apps, streams, providers }: Settings): string[] =>
-  Object.entries(streams)
-    .flatMap(([name, stream]) => lanesOf(name, stream, Object.keys(providers)))
-    .flatMap((lane) => Object.keys(apps).map((app) => within(app, lane.name)));
-
 /** Those of the named providers that can carry this mail. */
 export const carriersOf = ({ providers }: Pick<Context, "providers">, mail: Mail, names: readonly string[]): string[] =>
   names.filter((name) => !providers.get(name)?.refuses(mail));
 
-function rulesFor(ctx: Context, delivery: Delivery, now: number): Rules {
+function rulesFor(ctx: Context, delivery: Delivery, now: number, random: number): Rules {
   const stream = streamOf(ctx.settings, delivery.stream);
   const retry = retryOf(stream, delivery.canary);
   return {
     now,
-    random: ctx.random(),
+    random,
     // Any process may end an expired lease. One that lacks the stream cannot know its budget, and grants nothing.
     retry: delivery.stream in ctx.settings.streams ? retry : { ...retry, attempts: 0 },
     whenUnsure: stream.whenUnsure,
-    providers: failoverOrder(stream, delivery.canary).filter((name) => name !== providerSkippedBy(delivery.lane)),
+    providers: delivery.route === "without" ? providersOn(stream, delivery) : failoverOrder(stream, delivery.canary),
     keyWindowMs: (provider) => keyWindowMs(ctx, provider),
     evidenceWindowMs: (provider) =>
       stream.evidenceWindow ??
@@ -48,7 +41,12 @@ function rulesFor(ctx: Context, delivery: Delivery, now: number): Rules {
   };
 }
 
-/** `transition`, under today's settings. */
-export function decide<D extends Delivery>(ctx: Context, delivery: D, fact: Fact, now = ctx.clock.now()): Step<D> {
-  return transition(delivery, fact, rulesFor(ctx, delivery, now));
+/** `transition`, under today's settings. The members of a request share `now` and `random`, and so fall due together. */
+export function decide<D extends Delivery>(
+  ctx: Context,
+  delivery: D,
+  fact: Fact,
+  { now = ctx.clock.now(), random = ctx.random() } = {},
+): Step<D> {
+  return transition(delivery, fact, rulesFor(ctx, delivery, now, random));
 }

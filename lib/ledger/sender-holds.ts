@@ -13,7 +13,7 @@ export interface SenderIdentity {
   hash: string;
 }
 
-export function senderOf({ vault }: Context, { from }: Pick<Mail, "from">): SenderIdentity {
+export function senderOf({ vault }: Pick<Context, "vault">, { from }: Pick<Mail, "from">): SenderIdentity {
   const address = (parseSender(from)?.address ?? from).toLowerCase();
   return { address, hash: vault.hash("sender", address) };
 }

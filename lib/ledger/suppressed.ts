@@ -1,6 +1,5 @@
-import { and, type SQL, type SQLWrapper, sql } from "drizzle-orm";
-import { anyId, array, query } from "@/db/database";
-import { deliveries } from "@/db/schema/messages";
+import { type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { array, query } from "@/db/database";
 import { DEFAULT_APP, partsOf } from "@/lib/policy/apps";
 import { streamOf } from "@/lib/settings/settings";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
@@ -47,15 +46,6 @@ export function isSuppressed(mailing: Mailing): SQL<boolean> {
   return sql`coalesce((select true from suppressions entry
     where entry.address_hash = ${mailing.addressHash} and entry.lifted_at is null and not entry.observed
       and ${covers(sql`entry`, mailing)} limit 1), false)`;
-}
-
-/** Those of these messages whose recipient is suppressed, on its own stream or on the one given. */
-export async function suppressedAmong({ db }: Context, ids: readonly string[], stream?: string): Promise<Set<string>> {
-  const rows = await db
-    .select({ id: deliveries.id })
-    .from(deliveries)
-    .where(and(anyId(deliveries.id, ids), isSuppressed(mailingIn("deliveries", stream))));
-  return new Set(rows.map(({ id }) => id));
 }
 
 /** Those of these folded addresses that may not be mailed on a stream. */

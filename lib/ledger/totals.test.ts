@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { DAY, iso, MINUTE } from "@/lib/base/clock";
 import { claim } from "@/lib/engine/dispatch/claim";
-import { noReply } from "@/lib/engine/dispatch/send";
+import { readOutlook } from "@/lib/engine/dispatch/plan";
+import { endedWith, noReply } from "@/lib/engine/dispatch/send";
 import { settle } from "@/lib/engine/dispatch/settle";
 import { createMessage } from "@/lib/intake/messages/create";
 import { renderMetrics } from "@/lib/reports/metrics";
@@ -10,7 +11,6 @@ import { failWrites } from "@/test/support/failing-writes";
 import { samplesIn } from "@/test/support/metrics";
 import { worldForTest } from "@/test/support/world";
 import { transact } from "./context";
-import { readHoldsAndPauses } from "./holds-and-pauses";
 import { foldTotals } from "./totals";
 
 const [ANN, BOB] = ["ann@example.com", "bob@example.com"];
@@ -40,7 +40,7 @@ test("mixed traffic is counted once, and nothing lowers it", async () => {
   expect(counted).toMatchObject({
     [MESSAGES]: 8,
     [ACCEPTED]: 6,
-    [attempts("accepted")]: 5,
+    [attempts("accepted")]: 6,
     [attempts("invalid_recipient")]: 1,
     [attempts("invalid_request")]: 1,
     'messages_total{stream="verification"}': 1,
@@ -83,20 +83,12 @@ test("the wait runs from when a message fell due to its first acceptance, and te
 
 test("a write that fails counts nothing, and one that is made again counts once", async () => {
   const world = await worldForTest();
-  const { ctx, clock } = world;
+  const { ctx } = world;
   await world.sendMany(4);
-  const { claimed } = await claim(ctx, await readHoldsAndPauses(ctx), "main", { slots: 4, ordinarySlots: 4, bytes: 1 });
-  const results = claimed.map(({ delivery, provider, probing, startedAt }, index) => ({
-    delivery,
-    provider,
-    probing,
-    startedAt,
-    reply: noReply(index === 0 ? "unavailable" : "accepted", ""),
-    finishedAt: clock.now(),
-    sender: null,
-    to: null,
-    accountId: null,
-  }));
+  const { claimed } = await claim(ctx, await readOutlook(ctx), "main", { slots: 4, ordinarySlots: 4, bytes: 1 });
+  const results = claimed.map((one, index) =>
+    endedWith(ctx, one, noReply(index === 0 ? "unavailable" : "accepted", "")),
+  );
   const mend = await failWrites(world);
   await expect(settle(ctx, results)).rejects.toThrow();
   expect(await scrape(world)).toEqual({ [MESSAGES]: 4 });

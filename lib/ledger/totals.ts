@@ -3,6 +3,7 @@ import { json, query } from "@/db/database";
 import type { DeliveryRow } from "@/db/schema/messages";
 import { totals } from "@/db/schema/totals";
 import { SECOND } from "@/lib/base/clock";
+import { timeOf } from "@/lib/base/ids";
 import type { Step } from "@/lib/policy/delivery";
 import type { Outcome } from "@/lib/policy/vocabulary";
 import type { Context } from "./context";
@@ -24,16 +25,11 @@ export class Tally {
     this.#add(`attempts ${stream} ${provider} ${outcome}`, 1);
   }
 
-  /** Counts a step that was written, if it is its message's first acceptance. */
-  addStep({ before, after }: Step<DeliveryRow>): void {
-    // A 0.1.0 worker leaves `unsentSince` in what it has sent.
-    if (before.evidence === null && after.unsentSince === null) this.addAcceptance(before, after.changedAt);
-  }
-
-  addAcceptance({ stream, unsentSince }: Pick<DeliveryRow, "stream" | "unsentSince">, at: number): void {
-    if (unsentSince === null) return;
+  /** Counts a step that was written, if it is its delivery's first acceptance. */
+  addStep({ before, after: { id, stream, sendAt, acceptedAt, changedAt } }: Step<DeliveryRow>): void {
+    if (before.acceptedAt !== null || acceptedAt === null) return;
     // Two processes' clocks may differ.
-    const ms = Math.max(0, Math.round(at - unsentSince));
+    const ms = Math.max(0, Math.round(changedAt - Math.max(timeOf(id), sendAt ?? 0)));
     this.#add(`accepted ${stream} ${ACCEPT_BUCKETS.find((bound) => ms <= bound * SECOND)}`, 1);
     this.#add(`accepted_ms ${stream}`, ms);
   }

@@ -21,6 +21,10 @@ const reason = z.enum(MESSAGE_REASONS).nullable();
 const statusClass = z.enum(STATUS_CLASSES).nullable().describe("How the latest failure came.");
 const version = z.int().describe("Rises with every change.");
 
+const inDoubt = z.boolean().describe("A request may have been accepted without our knowing.");
+const acceptedAt = time.nullable().describe("When a provider last took it.");
+const deliveredAt = time.nullable().describe("When the recipient's server took it.");
+
 const copyView = z.object({
   id: z.uuid().describe("It can be read, retried and closed under this id, as a message can."),
   kind: z.enum(RECIPIENT_KINDS),
@@ -28,6 +32,9 @@ const copyView = z.object({
   state,
   reason,
   statusClass,
+  inDoubt,
+  acceptedAt,
+  deliveredAt,
 });
 
 export const messageView = z
@@ -56,10 +63,13 @@ export const messageView = z
     providerMessageId: z.string().nullable(),
     round: z.int(),
     attemptCount: z.int(),
-    inDoubt: z.boolean().describe("A request may have been accepted without our knowing."),
+    inDoubt,
     possibleDuplicate: z.boolean(),
     nextAttemptAt: time.nullable(),
+    sendAt: time.nullable().describe("As the app gave it."),
     expiresAt: time,
+    acceptedAt,
+    deliveredAt,
     changedAt: time.describe("When it entered its state."),
     createdAt: time,
   })
@@ -71,6 +81,7 @@ export const attemptView = z
     round: z.int(),
     provider: z.string(),
     routeReason: z.enum(ROUTE_REASONS).describe("Why this provider was chosen."),
+    batchSize: z.int().describe("How many mails its request held."),
     startedAt: time,
     finishedAt: time.nullable(),
     outcome: z.enum(OUTCOMES).nullable().describe("Null while the request is in flight."),

@@ -1,9 +1,9 @@
+import { setImmediate } from "node:timers/promises";
 import { sql } from "drizzle-orm";
-import { type Db, query } from "@/db/database";
+import { anyId, type Db, query } from "@/db/database";
 import { assignments, insertRows, rowSet } from "@/db/rows";
 import { contents, type DeliveryRow, deliveries, keyRepeats, type MessageRow, messages } from "@/db/schema/messages";
 import { newId } from "@/lib/base/ids";
-import { endOfTurn } from "@/lib/base/turn";
 import type { Context } from "./context";
 import { isSuppressed, mailingIn } from "./suppressed";
 import { countMessages } from "./totals";
@@ -55,7 +55,7 @@ async function insertWithOthers(ctx: Context, single: NewMessage): Promise<Inser
   let group = gathering.get(ctx.db);
   if (!group) {
     const members: NewMessage[] = [];
-    const inserted = endOfTurn().then(() => {
+    const inserted = setImmediate().then(() => {
       gathering.delete(ctx.db);
       return insertNew(ctx, members);
     });
@@ -93,6 +93,7 @@ export async function insertCopies({ db }: Context, copies: readonly NewCopy[]):
 export interface Rerendered {
   id: string;
   sealed: Buffer;
+  senderHash: string;
   templateVersion: string | null;
   locale: string | null;
 }
@@ -107,6 +108,15 @@ export async function saveRerendered({ db }: Context, rows: readonly Rerendered[
   await db.execute(
     sql`update ${messages} set ${assignments(messages, ["templateVersion", "locale"], "next")} from ${versions.source} where ${messages.id} = next.id`,
   );
+}
+
+/** Takes the keys from locked messages that were cancelled, so that others may have them. A repeat still finds each. */
+export async function releaseKeys({ db }: Context, ids: readonly string[]): Promise<void> {
+  if (ids.length === 0) return;
+  await db
+    .update(messages)
+    .set({ formerKeyHash: sql`key_hash`, keyHash: sql`id::text`, contentHash: sql`id::text` })
+    .where(anyId(messages.id, ids));
 }
 
 /** Counts requests that came again, for the duplicate-keys page. No differing fields is a replay. */

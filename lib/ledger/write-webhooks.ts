@@ -7,11 +7,11 @@ import { webhooks } from "@/db/schema/webhooks";
 import { iso } from "@/lib/base/clock";
 import { newId } from "@/lib/base/ids";
 import { partsOf } from "@/lib/policy/apps";
+import { messageIdOf } from "@/lib/policy/request";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import { matchesType, type WebhookSettings } from "@/lib/settings/webhooks";
 import { SYSTEM } from "./actor";
 import type { Context } from "./context";
-import { messageIdOf } from "./copies";
 import { presentVerification, readMessages } from "./present";
 import { presentSuppression } from "./suppression-view";
 

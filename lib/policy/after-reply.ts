@@ -1,7 +1,18 @@
-import { type Delivery, deduplicates, type Effect, type Rules, toQueue, toReview } from "./delivery";
+import {
+  awaitEvidence,
+  type Delivery,
+  deduplicates,
+  type Effect,
+  nextRound,
+  type Rules,
+  toClosed,
+  toQueue,
+  toReview,
+} from "./delivery";
 import { causeOf, type ProbeCause } from "./pacing";
 import { decideDeferral, decideRetry } from "./retry";
-import { isFixedLane, lanes } from "./routing";
+import type { Route } from "./routing";
+import { onlyThrough } from "./routing";
 import type { Scope } from "./scope";
 import type { Outcome, StatusClass } from "./vocabulary";
 
@@ -12,12 +23,11 @@ export interface FailedAttempt {
   probing: ProbeCause | null;
   outcome: Exclude<Outcome, "accepted">;
   scope?: Scope;
-  senderHash?: string;
   status: number | null;
   waitMs: number | null;
   keyConflict?: boolean;
-  /** The lane of the providers that can carry it, when this one cannot. */
-  passTo?: string;
+  /** It goes on at once by this route: the provider cannot carry it, or refused it only for another address. */
+  passTo?: Route;
 }
 
 const STRIKES_BEFORE_FAILOVER = 2;
@@ -26,12 +36,6 @@ function statusClassOf({ outcome, status }: FailedAttempt): StatusClass {
   if (status === null || (outcome === "unknown" && status < 400)) return "no_reply";
   if (outcome === "throttled" || status === 429) return "429";
   return status >= 500 ? "5xx" : "4xx";
-}
-
-/** A message in doubt waits for evidence, unless its one permitted extra copy is what is now in doubt. */
-export function awaitEvidence(delivery: Delivery, rules: Rules, copySpent: boolean): Partial<Delivery> {
-  if (copySpent || delivery.provider === null) return toReview("outcome_unknown");
-  return { state: "unconfirmed", reason: null, dueAt: rules.now + rules.evidenceWindowMs(delivery.provider) };
 }
 
 function tryAgain(delivery: Delivery, attempt: FailedAttempt, rules: Rules): Effect {
@@ -56,12 +60,12 @@ function defer({ deferrals, deferredSince }: Delivery, { waitMs }: FailedAttempt
 }
 
 function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copySpent: boolean): Effect {
-  if (attempt.passTo) return { set: { ...toQueue(rules.now), lane: attempt.passTo } };
+  if (attempt.passTo) return { set: { ...toQueue(rules.now), ...attempt.passTo } };
   // The sender's hold now decides where and when it goes.
   if (attempt.scope === "sender") return { set: toQueue(rules.now + (attempt.waitMs ?? 0)) };
-  const mayMove = !delivery.inDoubt && !isFixedLane(delivery.lane);
+  const mayMove = !delivery.inDoubt && delivery.route !== "only";
   const next = rules.providers[rules.providers.indexOf(attempt.provider) + 1];
-  const moveTo = (provider: string): Partial<Delivery> => ({ lane: lanes.from(delivery.stream, provider), strikes: 0 });
+  const moveTo = (provider: string): Partial<Delivery> => ({ route: "from", routeProvider: provider, strikes: 0 });
 
   switch (attempt.outcome) {
     case "deferred":
@@ -70,7 +74,8 @@ function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copy
       return tryAgain(delivery, attempt, rules);
     case "unknown":
       if (deduplicates(delivery, rules)) return tryAgain(delivery, attempt, rules);
-      return { set: awaitEvidence(delivery, rules, copySpent) };
+      // Its one permitted extra copy may be what is now in doubt.
+      return { set: copySpent ? toReview("outcome_unknown") : awaitEvidence(delivery, rules) };
     case "unavailable": {
       const effect = tryAgain(delivery, attempt, rules);
       // After the last provider comes the first again: it may have recovered in the meantime.
@@ -97,7 +102,6 @@ export function afterFailure(delivery: Delivery, attempt: FailedAttempt, rules: 
   const spendsBudget =
     !attempt.probing && !attempt.passTo && attempt.outcome !== "deferred" && attempt.scope !== "sender";
   const recorded: Partial<Delivery> = {
-    senderHash: attempt.senderHash ?? delivery.senderHash,
     statusClass: statusClassOf(attempt),
     notBefore: attempt.waitMs ? rules.now + attempt.waitMs : null,
     strikes: attempt.outcome === "unavailable" && spendsBudget ? delivery.strikes + 1 : 0,
@@ -105,11 +109,25 @@ export function afterFailure(delivery: Delivery, attempt: FailedAttempt, rules: 
       spentAttempts: delivery.spentAttempts + 1,
       spentMs: delivery.spentMs + Math.max(0, rules.now - attempt.startedAt),
     }),
-    ...(doubted && { inDoubt: true, mayRepeat: false, lane: lanes.only(delivery.stream, attempt.provider) }),
+    ...(doubted && { inDoubt: true, mayRepeat: false, ...onlyThrough(attempt.provider) }),
   };
   const effect = nextStep({ ...delivery, ...recorded }, attempt, rules, delivery.mayRepeat);
-  if (delivery.closeAfter && !effect.suppress) {
-    return { set: { ...recorded, state: "closed", reason: delivery.closeAfter, dueAt: null, closeAfter: null } };
-  }
-  return { ...effect, set: { ...recorded, ...effect.set, closeAfter: null } };
+  const set = { ...recorded, ...effect.set, closeAfter: null };
+  // A newer message of its group must not overtake a request in doubt, so that one stays open.
+  const holdsItsGroup = delivery.collapseHash !== null && (doubted || delivery.inDoubt);
+  if (!delivery.closeAfter || effect.suppress || holdsItsGroup) return { ...effect, set };
+  return { set: { ...set, ...toClosed(delivery.closeAfter) } };
+}
+
+/**
+ * A refusal of one address is surer than what was inferred about it since the claim, from an expired lease or from word
+ * of another address. The address leaves its request, unless an earlier try of that may have reached it.
+ */
+export function afterOwnFailure(current: Delivery, claimed: Delivery, attempt: FailedAttempt, rules: Rules): Effect {
+  const { round, attemptCount, state, evidence, closeAfter } = current;
+  const isSettled = state === "closed" || (evidence !== null && evidence !== "accepted");
+  if (round !== claimed.round || attemptCount !== claimed.attemptCount || isSettled) return {};
+  const effect = afterFailure({ ...claimed, closeAfter }, attempt, rules);
+  const after = { ...claimed, ...effect.set };
+  return { ...effect, set: after.inDoubt ? after : { ...after, ...nextRound(after) } };
 }

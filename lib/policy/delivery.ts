@@ -1,4 +1,5 @@
 import type { DeferralPolicy, RetryPolicy } from "./retry";
+import type { Route } from "./routing";
 import {
   type CloseReason,
   type DelayReason,
@@ -13,41 +14,51 @@ import {
 export const EVIDENCE = ["accepted", "delivered", ...FAILURES, "confirmed"] as const;
 export type Evidence = (typeof EVIDENCE)[number];
 
-/** The part of a message that changes: all that `transition` reads and writes. */
-export interface Delivery {
+/** One address of one message: all that `transition` reads and writes. */
+export interface Delivery extends Route {
   id: string;
   version: number;
+  /** For a further address of a message, that message. */
+  copyOf: string | null;
+  /** Null where the message has one address. */
+  kind: RecipientKind | null;
   stream: string;
   /** For good, whatever its stream's settings become. */
   secret: boolean;
   canary: boolean;
   verificationId: string | null;
-  /** Null until a failure tells it, in mail that 0.1.0 took in or that was rendered again. */
+  /** Null in old mail whose content was gone before senders were recorded. */
   senderHash: string | null;
-  expiresAt: number;
-  /** When it first fell due. Null once a provider has accepted it, and in mail that 0.1.0 took in. */
-  unsentSince: number | null;
-  /** Null where the mail has one address. See copies.ts. */
-  kind: RecipientKind | null;
-  /** The delivery in whose request this one goes. */
-  leadId: string | null;
 
+  // What the app asked for. Each address has it, so that the gate reads one row. No retry or failure changes it.
+  sendAt: number | null;
+  expiresAt: number;
+  /** Of the app, the first recipient and the collapse key together. */
+  collapseHash: string | null;
+
+  /** A person has asked for it to go before `sendAt`. */
+  sendNow: boolean;
   state: MessageState;
   reason: MessageReason | null;
   changedAt: number;
-  /** The queue that it waits in; see routing.ts. */
-  lane: string;
+
   /** When the engine next acts: the next attempt, the end of the lease, or the end of the wait for evidence. */
   dueAt: number | null;
   /** The time before which `provider` asked not to be tried again. */
   notBefore: number | null;
-  /** A close that came while an attempt was in flight. It takes effect unless that attempt is accepted. */
+  /** A close that met mail in flight, or mail that turned out to have gone. It takes effect if that fails. */
   closeAfter: CloseReason | null;
 
   round: number;
   /** Null until the round's first attempt. A provider's key window is measured from here. */
   roundStartedAt: number | null;
+  /** The round's request; see request.ts. `requestSize` is how many deliveries it was made of. */
+  itemId: string | null;
+  batchId: string | null;
+  requestSize: number | null;
   evidence: Evidence | null;
+  acceptedAt: number | null;
+  deliveredAt: number | null;
   /** The provider of the latest attempt. */
   provider: string | null;
   providerMessageId: string | null;
@@ -67,8 +78,7 @@ export interface Delivery {
   inDoubt: boolean;
   /** A person or `whenUnsure` has allowed one more copy, whether or not the provider would deduplicate it. */
   mayRepeat: boolean;
-  /** Its recipients changed while it was in doubt, so no repeat could be deduplicated. */
-  keySpent: boolean;
+
   possibleDuplicate: boolean;
 }
 
@@ -86,7 +96,7 @@ export interface Rules {
   evidenceWindowMs(provider: string): number;
 }
 
-export type Refusal = "wrong_state" | "duplicate_risk" | "suppressed" | "expired";
+export type Refusal = "wrong_state" | "duplicate_risk" | "suppressed" | "expired" | "superseded" | "not_allowed";
 
 /** The changes that a fact calls for. `after` is `before` itself when there are none. */
 export interface Step<D extends Delivery = Delivery> {
@@ -95,8 +105,7 @@ export interface Step<D extends Delivery = Delivery> {
   delay?: { delayMs: number; delayReason: DelayReason };
   /** The reply said that the mailbox does not exist. */
   suppress?: boolean;
-  /** Given when the fact is about this address alone: what changes for those that travel with it. */
-  others?: Partial<Delivery>;
+
   /** Why a person's action cannot be taken. */
   refusal?: Refusal;
 }
@@ -111,26 +120,26 @@ export const nextRound = ({ round }: Delivery): Partial<Delivery> => ({
   evidence: null,
   providerMessageId: null,
   inDoubt: false,
-  keySpent: false,
+  itemId: null,
+  batchId: null,
+  requestSize: null,
 });
 
 export const toReview = (reason: MessageReason): Partial<Delivery> => ({ state: "needs_review", reason, dueAt: null });
 export const toQueue = (dueAt: number): Partial<Delivery> => ({ state: "pending_delivery", reason: null, dueAt });
 
-/** Whether the provider that may already hold this message would still take a repeat for the same request. */
-export function deduplicates({ provider, roundStartedAt, keySpent }: Delivery, rules: Rules): boolean {
-  return provider !== null && !keySpent && rules.now < (roundStartedAt ?? rules.now) + rules.keyWindowMs(provider);
+export const toClosed = (reason: MessageReason): Partial<Delivery> => ({ state: "closed", reason, dueAt: null });
+
+/** Whether a provider took this mail in any round, or may have. */
+export const mayHaveGone = ({ inDoubt, acceptedAt, possibleDuplicate }: Delivery): boolean =>
+  inDoubt || acceptedAt !== null || possibleDuplicate;
+
+/** Whether the provider that may already hold this request would still take a repeat for the same one. */
+export function deduplicates({ provider, roundStartedAt }: Delivery, rules: Rules): boolean {
+  return provider !== null && rules.now < (roundStartedAt ?? rules.now) + rules.keyWindowMs(provider);
 }
 
-/** The key that goes to the provider. A later round needs its own, or the first answer would be replayed. */
-export function providerKey(idempotencyKey: string, id: string, round: number): string {
-  return round === 1 ? idempotencyKey : `sl:${id}:${round}`;
-}
-
-/** Our id in the provider's metadata, in the alphabet that every provider allows. */
-export const tagOf = (id: string, round: number): string => `${id}_${round}`;
-
-export function readTag(tag: string): { id: string; round: number } | null {
-  const [, id, round] = /^([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})_(\d{1,6})$/.exec(tag) ?? [];
-  return id ? { id, round: Number(round) } : null;
+export function awaitEvidence({ provider }: Delivery, rules: Rules): Partial<Delivery> {
+  if (provider === null) return toReview("outcome_unknown");
+  return { state: "unconfirmed", reason: null, dueAt: rules.now + rules.evidenceWindowMs(provider) };
 }

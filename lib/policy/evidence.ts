@@ -1,4 +1,7 @@
+import type { Delivery, Effect } from "./delivery";
 import { EVIDENCE, type Evidence } from "./delivery";
+import type { CloseReason, MessageReason } from "./vocabulary";
+import { CLOSE_REASONS } from "./vocabulary";
 
 /**
  * Why a reported failure may not be the last word.
@@ -33,4 +36,58 @@ export function weigh<T extends Testimony>(all: readonly T[]): { strongest: T | 
   const overruled = all.filter((one) => passed(one) || explained(one));
   const [strongest] = all.filter((one) => !overruled.includes(one)).sort((a, b) => rank(b) - rank(a));
   return { strongest, overruled };
+}
+
+/** What is known of one round of a delivery. */
+export interface Proof {
+  round: number;
+  evidence: Evidence;
+  /** When it happened, if not now. */
+  at?: number;
+  /** What earlier events seemed to show, and the whole round now contradicts. */
+  overrules?: readonly Evidence[];
+  source?: { provider: string; providerMessageId: string | null };
+}
+
+function stateShownBy(evidence: Evidence, closedAs: MessageReason | null): Partial<Delivery> {
+  if (evidence === "accepted") return { state: "accepted", reason: null, statusClass: null };
+  if (evidence === "delivered" || evidence === "confirmed")
+    return { state: "delivered", reason: null, statusClass: null };
+  // Nobody wants closed mail sent again, so its failure needs no decision.
+  if (closedAs) return { state: "closed", reason: closedAs, statusClass: "bounce" };
+  const state = evidence === "invalid_recipient" ? "undeliverable" : "needs_review";
+  return { state, reason: evidence, statusClass: "bounce" };
+}
+
+/** The close that evidence has overtaken, if any. Mail that went was not cancelled. */
+function closeOf({ state, reason, closeAfter }: Delivery): CloseReason | null {
+  if (state !== "closed") return state === "sending" ? null : closeAfter;
+  return CLOSE_REASONS.find((known) => known === reason && known !== "cancelled") ?? "dismissed";
+}
+
+export function afterEvidence(delivery: Delivery, proof: Proof, now: number): Effect {
+  const { round, evidence, at = now, overrules, source } = proof;
+  if (round !== delivery.round) return {};
+  const learned = delivery.providerMessageId === null && source?.providerMessageId ? source : undefined;
+  const known = delivery.evidence === null ? -1 : EVIDENCE.indexOf(delivery.evidence);
+  const corrects =
+    delivery.evidence !== null && delivery.evidence !== evidence && overrules?.includes(delivery.evidence);
+  if (EVIDENCE.indexOf(evidence) <= known && !corrects) return { set: learned };
+  const closeAfter = closeOf(delivery);
+  const shown = stateShownBy(evidence, closeAfter);
+  const deliveredAt = delivery.state === "delivered" ? delivery.deliveredAt : at;
+  return {
+    set: {
+      evidence,
+      acceptedAt: known < 0 ? at : delivery.acceptedAt,
+      deliveredAt: shown.state === "delivered" ? deliveredAt : null,
+      dueAt: null,
+      notBefore: null,
+      closeAfter,
+      inDoubt: false,
+      mayRepeat: false,
+      ...learned,
+      ...shown,
+    },
+  };
 }

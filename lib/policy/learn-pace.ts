@@ -108,13 +108,15 @@ export function learn(before: Pace, observed: Observation): Pace {
     reply.probing === "throttle" && !before.hold ? { ...before, probeAt: reply.at + PAUSE_PROBE_GAP_MS } : before;
   if (cause === "outage" || cause === "credentials") return { ...pace, ...afterFault(pace, cause, reply) };
 
-  // Every reply comes this way, and spreading takes V8 over twice as long.
-  const answering = Object.assign({}, pace, { streak: null, hold: reply.probing ? null : pace.hold });
+  const answering = { ...pace, streak: null, hold: reply.probing ? null : pace.hold };
   if (cause === "throttle") return { ...answering, ...afterThrottle(answering, reply) };
   if (reply.outcome !== "accepted") return answering;
-  return Object.assign(answering, afterAcceptance(pace, reply), climb(pace, reply), {
+  return {
+    ...answering,
+    ...afterAcceptance(pace, reply),
+    ...climb(pace, reply),
     recent: countAcceptance(pace.recent, reply.at),
     acceptedAt: reply.at,
     pausedUntil: reply.probing ? 0 : pace.pausedUntil,
-  });
+  };
 }

@@ -3,7 +3,7 @@ import { type ScopedOutcome, scopeOf } from "./scope";
 export type HoldCause = "outage" | "credentials";
 export type ProbeCause = HoldCause | "throttle" | "sender";
 
-/** Who met a run of failures. A pace that 0.1.0 wrote has none of this. */
+/** Who met a run of failures. */
 export interface Victims {
   /** The latest of their messages. A probe is the message least like these. */
   messages?: string[];

@@ -1,87 +1,58 @@
 import type { RouteReason } from "./vocabulary";
 
 /**
- * A lane is a queue with one list of providers, served by the first of them that is healthy. So a held provider's
- * backlog fails over, and comes back, without one row being written.
+ * Which of its stream's providers a delivery may use. It goes through the first of them that is healthy, so a held
+ * provider's backlog fails over, and comes back, without one row being written.
+ * - `usual`: all of them, in order.
+ * - `from`: all of them, starting at `routeProvider`, because its own failures moved it on.
+ * - `without`: all but `routeProvider`, which cannot carry it.
+ * - `only`: `routeProvider` alone, because it is in doubt there or a person chose it.
  */
-export const lanes = {
-  usual: (stream: string, canary: boolean): string => (canary ? `${stream}|canary` : stream),
-  /** For a message that its own failures moved on. */
-  from: (stream: string, provider: string): string => `${stream}|from:${provider}`,
-  /** For a message that one provider cannot carry. */
-  without: (stream: string, provider: string): string => `${stream}|without=${provider}`,
-  /** For a message in doubt, or sent there by a person. It never fails over. */
-  only: (stream: string, provider: string): string => `${stream}|only:${provider}`,
-};
+export const ROUTE_KINDS = ["usual", "from", "without", "only"] as const;
 
-/** The same queue, under a name that 0.1.0 never claims from. It is for mail that 0.1.0 could not send whole. */
-export const hiddenFromOldWorkers = (lane: string): string => `+${lane}`;
+export interface Route {
+  route: (typeof ROUTE_KINDS)[number];
+  routeProvider: string | null;
+}
 
-/** That mark, and the app. A message keeps them from lane to lane. */
-const PREFIX = /^\+?(?:[\w-]+\/)?/;
-export const withoutPrefix = (lane: string): string => lane.replace(PREFIX, "");
-export const withPrefixOf = (earlier: string, lane: string): string => PREFIX.exec(earlier)?.[0] + withoutPrefix(lane);
+export const USUAL_ROUTE: Route = { route: "usual", routeProvider: null };
 
-export const isFixedLane = (lane: string): boolean => lane.includes("|only:");
-
-export const providerNamedBy = (lane: string): string | undefined => lane.split(":")[1];
-
-export const providerSkippedBy = (lane: string): string | undefined => lane.split("|without=")[1];
+export const onlyThrough = (provider: string): Route => ({ route: "only", routeProvider: provider });
 
 interface RoutedStream {
   providers: readonly string[];
   canary?: { provider: string | undefined };
 }
 
+type Routed = Route & { canary: boolean };
+
 export function failoverOrder({ providers, canary }: RoutedStream, inCanary: boolean): readonly string[] {
   const first = inCanary ? canary?.provider : undefined;
   return first ? [first, ...providers.filter((provider) => provider !== first)] : providers;
 }
 
-/** The lane for a message that only `carriers`, in their failover order, can carry. */
-export function laneThrough(
-  name: string,
-  stream: RoutedStream,
-  inCanary: boolean,
-  carriers: readonly string[],
-): string {
-  if (failoverOrder(stream, inCanary).every((provider) => carriers.includes(provider)))
-    return lanes.usual(name, inCanary);
-  const [unfit, ...others] = stream.providers.filter((provider) => !carriers.includes(provider));
-  if (unfit === undefined) return lanes.usual(name, false);
-  // A lane for every subset of the providers would slow each claim, for a case that needs four of them to matter.
-  const skipsOne = others.length === 0 && stream.providers.length > 1;
-  return skipsOne ? lanes.without(name, unfit) : lanes.only(name, carriers[0] ?? unfit);
+/** The providers to try, in order. */
+export function providersOn(stream: RoutedStream, { route, routeProvider, canary }: Routed): readonly string[] {
+  const order = failoverOrder(stream, canary);
+  if (routeProvider === null) return order;
+  if (route === "only") return [routeProvider];
+  if (route === "without") return order.length > 1 ? order.filter((name) => name !== routeProvider) : order;
+  const at = Math.max(0, order.indexOf(routeProvider));
+  return [...order.slice(at), ...order.slice(0, at)];
 }
 
-export interface Lane {
-  name: string;
-  providers: readonly string[];
-  canary: boolean;
-  /** Why an attempt goes to the first of `providers`. Any other is a failover. */
-  reason: RouteReason;
+/** The route for a mail that only `carriers`, among the providers in `order`, can carry. */
+export function routeThrough(order: readonly string[], carriers: readonly string[]): Route {
+  const [unfit, ...others] = order.filter((provider) => !carriers.includes(provider));
+  if (unfit === undefined) return USUAL_ROUTE;
+  // It takes four providers for a route past several of them to matter.
+  return others.length === 0 ? { route: "without", routeProvider: unfit } : onlyThrough(carriers[0] ?? unfit);
 }
 
-/** Every lane that a stream's mail can be in, even mail queued under earlier settings. */
-export function lanesOf(name: string, stream: RoutedStream, allProviders: readonly string[]): Lane[] {
-  const startingAt = (provider: string): readonly string[] => {
-    const at = Math.max(0, stream.providers.indexOf(provider));
-    return [...stream.providers.slice(at), ...stream.providers.slice(0, at)];
-  };
-  return [
-    ...allProviders.flatMap((provider): Lane[] => [
-      { name: lanes.only(name, provider), providers: [provider], canary: false, reason: "chosen" },
-      { name: lanes.from(name, provider), providers: startingAt(provider), canary: false, reason: "failover" },
-    ]),
-    ...(stream.providers.length > 1 ? stream.providers : []).map(
-      (skipped): Lane => ({
-        name: lanes.without(name, skipped),
-        providers: stream.providers.filter((provider) => provider !== skipped),
-        canary: false,
-        reason: skipped === stream.providers[0] ? "failover" : "first_choice",
-      }),
-    ),
-    { name: lanes.usual(name, true), providers: failoverOrder(stream, true), canary: true, reason: "canary" },
-    { name: lanes.usual(name, false), providers: stream.providers, canary: false, reason: "first_choice" },
-  ];
+/** Why mail on this route goes to this provider. */
+export function reasonFor(stream: RoutedStream, routed: Routed, provider: string): RouteReason {
+  if (routed.route === "only") return "chosen";
+  if (routed.route === "from" || provider !== providersOn(stream, routed)[0]) return "failover";
+  if (routed.canary && routed.route === "usual") return "canary";
+  return routed.routeProvider === stream.providers[0] ? "failover" : "first_choice";
 }

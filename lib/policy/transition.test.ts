@@ -67,18 +67,29 @@ test.each([
   ).toMatchObject({ state, reason, inDoubt: false });
 });
 
-test("evidence changes neither another round nor a closed message, and a late failure changes nothing", () => {
-  const closed = { ...doubted, state: "closed" };
+test("evidence does not change another round, and a late failure changes nothing", () => {
   expect(after(doubted, [evidence("invalid_recipient", 1)])).toBe(doubted);
-  expect(after(closed, [evidence("delivered")])).toBe(closed);
   expect(after(doubted, [{ kind: "failure", number: 1, outcome: "unavailable" }])).toBe(doubted);
+});
+
+test("closed mail that went shows it, and a failure leaves it closed in whichever order the evidence comes", () => {
+  const closed = { ...doubted, state: "closed", reason: "dismissed" };
+  expect(after(closed, [evidence("delivered")])).toMatchObject({ state: "delivered", inDoubt: false });
+  for (const names of [["refused"], ["accepted", "refused"], ["invalid_recipient", "accepted"]])
+    expect(
+      after(
+        closed,
+        names.map((name) => evidence(name)),
+      ),
+    ).toMatchObject({ state: "closed", reason: "dismissed" });
 });
 
 test.each([
   [false, 2],
   [true, 3],
-])("with keySpent %s, the copy that whenUnsure allows goes in round %d", (keySpent, round) => {
-  const silent = { ...doubted, keySpent, spentAttempts: 1 };
+])("with its request broken %s, the copy that whenUnsure allows goes in round %d", (broken, round) => {
+  const silent = { ...doubted, spentAttempts: 1 };
   const { after } = transition(silent, { kind: "no_evidence" }, { ...rules, whenUnsure: "resend" });
-  expect(after).toMatchObject({ state: "pending_delivery", round, mayRepeat: true, possibleDuplicate: true });
+  const checked = transition(after, { kind: "check", broken }, rules).after;
+  expect(checked).toMatchObject({ state: "pending_delivery", round, mayRepeat: true, possibleDuplicate: true });
 });

@@ -1,179 +1,152 @@
-import { afterFailure, awaitEvidence, type FailedAttempt } from "./after-reply";
-import { afterClose, afterRecovery, afterReopen, afterRetry, awaitsWord, type RetryRequest } from "./after-request";
 import {
+  afterClose,
+  afterRecovery,
+  afterReopen,
+  afterRetry,
+  afterSupersede,
+  awaitsWord,
+  type RetryRequest,
+} from "./after-action";
+import { afterFailure, afterOwnFailure, type FailedAttempt } from "./after-reply";
+import {
+  awaitEvidence,
   type Delivery,
   deduplicates,
   type Effect,
-  EVIDENCE,
-  type Evidence,
   nextRound,
   type Rules,
   type Step,
+  toClosed,
   toQueue,
   toReview,
 } from "./delivery";
-import { isFixedLane, lanes, withPrefixOf } from "./routing";
-import { type CloseReason, OPEN_STATES, type ReviewReason } from "./vocabulary";
+import { afterEvidence, type Proof } from "./evidence";
+import { afterCheck, type Bars, type Check } from "./gate";
+import type { Membership } from "./request";
+import { onlyThrough } from "./routing";
+import type { CloseReason, MessageReason } from "./vocabulary";
 
-interface EvidenceFact {
-  kind: "evidence";
-  round: number;
-  evidence: Evidence;
-  /** What earlier events seemed to show, and the whole round now contradicts. */
-  overrules?: readonly Evidence[];
-  source?: { provider: string; providerMessageId: string | null };
+/** The ledger came back from a backup, and may be behind the provider that would have had this request. */
+interface Restore extends Membership {
+  provider: string;
+  /** No other request could have carried it, so repeating this one is as safe as ever. */
+  certain: boolean;
 }
 
 export type Fact =
+  /** The gate, which comes before every attempt. */
+  | ({ kind: "check" } & Check)
+  | ({ kind: "claim"; provider: string; leaseUntil: number } & Membership)
   /** An acceptance, an event or a confirmed link. */
-  | EvidenceFact
+  | ({ kind: "evidence" } & Proof)
   /** Any other end of attempt `number`, an expired lease included. */
   | ({ kind: "failure"; number: number } & FailedAttempt)
-  /** The checks that come before every attempt. */
-  | { kind: "check"; suppressed: boolean; notAllowed?: boolean }
+  /** The same for this address alone, when it was as `claimed`. The rest of its request had another answer. */
+  | ({ kind: "own_failure"; claimed: Delivery } & FailedAttempt)
   | { kind: "no_evidence" }
-  /** No running process serves its lane, or one does again. */
-  | { kind: "unroutable"; streamServed: boolean }
-  | { kind: "routable" }
-  /** Another of its recipients was erased, and the content with them. */
+  /** No running process can route it, or one can again. */
+  | { kind: "unroutable" }
+  | ({ kind: "routable" } & Bars)
+  /** Its message's first recipient was erased, and the content with them. */
   | { kind: "content_erased" }
+  | { kind: "rerendered"; senderHash: string }
   | ({ kind: "retry" } & RetryRequest)
-  | { kind: "recover" }
+  | ({ kind: "recover" } & Bars)
   | { kind: "close"; reason?: CloseReason }
-  | { kind: "reopen"; was?: ReviewReason }
+  | { kind: "supersede" }
+  | ({ kind: "reopen"; was: MessageReason | null } & Bars)
   /** A person has found it in the provider's own log. */
   | { kind: "mark_sent" }
-  /** The ledger came back from a backup, and may be behind the provider. */
-  | { kind: "restored"; provider: string };
+  | ({ kind: "restored" } & Restore);
 
-function stateShownBy(evidence: Evidence): Partial<Delivery> {
-  if (evidence === "accepted") return { state: "accepted", reason: null, statusClass: null };
-  if (evidence === "delivered" || evidence === "confirmed")
-    return { state: "delivered", reason: null, statusClass: null };
-  const state = evidence === "invalid_recipient" ? "undeliverable" : "needs_review";
-  return { state, reason: evidence, statusClass: "bounce" };
-}
-
-function afterEvidence(delivery: Delivery, { round, evidence, overrules, source }: EvidenceFact): Effect {
-  if (round !== delivery.round || delivery.state === "closed") return {};
-  const learned = delivery.providerMessageId === null && source?.providerMessageId ? source : undefined;
-  const known = delivery.evidence === null ? -1 : EVIDENCE.indexOf(delivery.evidence);
-  const corrects =
-    delivery.evidence !== null && delivery.evidence !== evidence && overrules?.includes(delivery.evidence);
-  if (EVIDENCE.indexOf(evidence) <= known && !corrects) return { set: learned };
-  // This runs for every message sent, and V8 is several times slower at spreading one object over another.
-  const settledBy = (shown: Evidence): Partial<Delivery> =>
-    Object.assign(
-      {
-        evidence: shown,
-        unsentSince: null,
-        dueAt: null,
-        notBefore: null,
-        closeAfter: null,
-        inDoubt: false,
-        mayRepeat: false,
-      },
-      learned,
-      stateShownBy(shown),
-    );
-  // Word of one address shows that the provider took the request, and no more about the others.
-  return { set: settledBy(evidence), others: delivery.kind ? settledBy("accepted") : undefined };
-}
-
-function afterCheck(
-  delivery: Delivery,
-  { suppressed, notAllowed }: Extract<Fact, { kind: "check" }>,
-  rules: Rules,
-): Effect {
-  const { state, secret, evidence } = delivery;
-  // Its link is dead by now, so there is nothing for a person to decide.
-  if (
-    secret &&
-    rules.now >= delivery.expiresAt &&
-    evidence === null &&
-    state !== "sending" &&
-    OPEN_STATES.includes(state)
-  )
-    return { set: { state: "closed", reason: "expired", dueAt: null } };
-  if (state !== "pending_delivery") return {};
-  if (notAllowed) return { set: { state: "closed", reason: "not_allowed", dueAt: null }, others: {} };
-  if (suppressed)
-    return { set: { state: "undeliverable", reason: "suppressed", dueAt: null, statusClass: null }, others: {} };
-  if (rules.now >= delivery.expiresAt) return { set: toReview("expired") };
-  const unsafe = delivery.inDoubt && !delivery.mayRepeat && !deduplicates(delivery, rules);
-  return unsafe ? { set: awaitEvidence(delivery, rules, false) } : {};
+function afterClaim(delivery: Delivery, fact: Extract<Fact, { kind: "claim" }>, now: number): Effect {
+  const { provider, leaseUntil, itemId, batchId, requestSize } = fact;
+  return {
+    set: {
+      state: "sending",
+      dueAt: leaseUntil,
+      attemptCount: delivery.attemptCount + 1,
+      roundStartedAt: delivery.roundStartedAt ?? now,
+      strikes: delivery.provider === provider ? delivery.strikes : 0,
+      provider,
+      itemId,
+      batchId,
+      requestSize,
+    },
+  };
 }
 
 function afterSilence(delivery: Delivery, rules: Rules): Effect {
   if (delivery.state !== "unconfirmed" || rules.now < (delivery.dueAt ?? 0)) return {};
   const budgetLeft = delivery.spentAttempts < rules.retry.attempts;
   if (rules.whenUnsure === "review" || !budgetLeft) return { set: toReview("outcome_unknown") };
-  const queued = toQueue(Math.max(rules.now, delivery.notBefore ?? 0));
   return {
-    set: { ...queued, ...(delivery.keySpent && nextRound(delivery)), mayRepeat: true, possibleDuplicate: true },
+    set: { ...toQueue(Math.max(rules.now, delivery.notBefore ?? 0)), mayRepeat: true, possibleDuplicate: true },
   };
 }
 
-function afterLostRoute({ state, lane, stream, canary }: Delivery, streamServed: boolean): Effect {
-  if (state !== "pending_delivery") return {};
-  // Mail that had only failed over to the provider that left is not tied to it.
-  return { set: streamServed && !isFixedLane(lane) ? { lane: lanes.usual(stream, canary) } : toReview("unroutable") };
-}
-
-function afterRestore(delivery: Delivery, likelyProvider: string, rules: Rules): Effect {
-  const { state, stream } = delivery;
-  if (state !== "pending_delivery" && state !== "sending") return {};
-  const provider = (state === "sending" || delivery.inDoubt ? delivery.provider : null) ?? likelyProvider;
+function afterRestore(delivery: Delivery, restore: Restore, rules: Rules): Effect {
+  const { provider, certain, itemId, batchId, requestSize } = restore;
   // The earliest that the lost history can have sent it, so that the key window is never overrated.
   const roundStartedAt = delivery.roundStartedAt ?? Math.min(rules.now, delivery.dueAt ?? rules.now);
-  const doubt = { provider, roundStartedAt, inDoubt: true, mayRepeat: false, lane: lanes.only(stream, provider) };
-  const doubted = { ...delivery, ...doubt };
-  if (!deduplicates(doubted, rules)) return { set: { ...doubt, ...awaitEvidence(doubted, rules, false) } };
-  return { set: { ...doubt, ...(state === "sending" && toQueue(rules.now)) } };
+  const doubt = { ...onlyThrough(provider), provider, roundStartedAt, itemId, inDoubt: true, mayRepeat: false };
+  // A request of no known size is never repeated as if it were whole.
+  if (!certain) return { set: { ...doubt, requestSize: null, ...toReview("outcome_unknown") } };
+  const doubted = { ...delivery, ...doubt, batchId, requestSize };
+  return {
+    set: { ...doubted, ...(deduplicates(doubted, rules) ? toQueue(rules.now) : awaitEvidence(doubted, rules)) },
+  };
 }
 
 function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
+  const { state, reason, round } = delivery;
   switch (fact.kind) {
-    case "evidence":
-      return afterEvidence(delivery, fact);
-    case "failure": {
-      // A worker that lost its lease may still report. Its failure is old news.
-      const inFlight = delivery.state === "sending" && delivery.attemptCount === fact.number;
-      return inFlight ? afterFailure(delivery, fact, rules) : {};
-    }
     case "check":
       return afterCheck(delivery, fact, rules);
+    case "claim":
+      return afterClaim(delivery, fact, rules.now);
+    case "evidence":
+      return afterEvidence(delivery, fact, rules.now);
+    case "failure":
+      // A worker that lost its lease may still report. Its failure is old news.
+      return state === "sending" && delivery.attemptCount === fact.number ? afterFailure(delivery, fact, rules) : {};
+    case "own_failure":
+      return afterOwnFailure(delivery, fact.claimed, fact, rules);
     case "no_evidence":
       return afterSilence(delivery, rules);
     case "unroutable":
-      return afterLostRoute(delivery, fact.streamServed);
+      return state === "pending_delivery" ? { set: toReview("unroutable") } : {};
     case "routable":
-      return delivery.reason === "unroutable" ? { set: toQueue(rules.now) } : {};
+      return reason === "unroutable" ? { set: fact.superseded ? toClosed("superseded") : toQueue(rules.now) } : {};
     case "content_erased":
-      return delivery.state === "pending_delivery" ? { set: toReview("content_erased") } : {};
+      return state === "pending_delivery" ? { set: toReview("content_erased") } : {};
+    case "rerendered": {
+      const keyIsSpent = delivery.roundStartedAt !== null && delivery.evidence === null;
+      return { set: { senderHash: fact.senderHash, ...(keyIsSpent && nextRound(delivery)) } };
+    }
     case "retry":
       return afterRetry(delivery, fact, rules);
     case "recover":
-      return afterRecovery(delivery, rules);
+      return afterRecovery(delivery, fact, rules);
     case "close":
       return afterClose(delivery, fact.reason);
+    case "supersede":
+      return afterSupersede(delivery);
     case "reopen":
-      return afterReopen(delivery, fact.was);
+      return afterReopen(delivery, fact.was, fact);
     case "mark_sent":
       if (!awaitsWord(delivery)) return { refusal: "wrong_state" };
-      return afterEvidence(delivery, { kind: "evidence", round: delivery.round, evidence: "accepted" });
+      return afterEvidence(delivery, { round, evidence: "accepted" }, rules.now);
     case "restored":
-      return afterRestore(delivery, fact.provider, rules);
+      return afterRestore(delivery, fact, rules);
   }
 }
 
-/** The one place that decides what a fact does to a message. Pure: `ledger/apply` writes the result. */
+/** The one place that decides what a fact does to a delivery. Pure: `ledger/apply` writes the result. */
 export function transition<D extends Delivery>(before: D, fact: Fact, rules: Rules): Step<D> {
-  const { set, delay, suppress, others, refusal } = rule(before, fact, rules);
-  // What is not about its own address reaches a follower through its lead.
-  if (!set || (before.leadId && !others)) return { before, after: before, refusal };
+  const { set, delay, suppress, refusal } = rule(before, fact, rules);
+  if (!set) return { before, after: before, refusal };
   const after = { ...before, ...set, version: before.version + 1 };
   if (after.state !== before.state || after.reason !== before.reason) after.changedAt = rules.now;
-  if (set.lane) after.lane = withPrefixOf(before.lane, set.lane);
-  return { before, after, delay, suppress, others };
+  return { before, after, delay, suppress };
 }

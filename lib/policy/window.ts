@@ -9,7 +9,7 @@ export interface Window {
 
 const FIRST_SIZE = 8;
 /** A provider that has taken this many at once has no low limit to find. */
-export const PROVEN_SIZE = 32;
+const PROVEN_SIZE = 32;
 /** An outage fails every request. A 503 now and then costs only a retry, and must not slow all other mail. */
 const FAILURES_BEFORE_RESTART = 3;
 

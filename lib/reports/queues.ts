@@ -1,4 +1,4 @@
-import { and, desc, eq, sql } from "drizzle-orm";
+import { and, count, desc, eq, sql } from "drizzle-orm";
 import { z } from "zod";
 import { deliveries } from "@/db/schema/messages";
 import { iso } from "@/lib/base/clock";
@@ -16,6 +16,8 @@ export const queuesView = z.object({
       messages: z.int(),
       since: z.iso.datetime(),
       byStatusClass: z.record(z.string(), z.int()).describe("By how the last failure came."),
+      addresses: z.int().describe("Those of their addresses that are in this queue."),
+      addressesByStatusClass: z.record(z.string(), z.int()),
     }),
   ),
 });
@@ -32,6 +34,7 @@ export function readQueues(ctx: Context, app?: string): Promise<Queues> {
         reason: sql<ReviewReason>`reason`,
         statusClass: sql<string | null>`${FAILURE_CLASS}`,
         messages: MESSAGES,
+        addresses: count(),
         since: epochMs(sql`min(changed_at)`),
       })
       .from(deliveries)
@@ -39,17 +42,19 @@ export function readQueues(ctx: Context, app?: string): Promise<Queues> {
       // The rollup adds a row with no class for the whole queue.
       .groupBy(deliveries.reason, sql`rollup(${FAILURE_CLASS})`)
       .orderBy(desc(MESSAGES), deliveries.reason);
-    const classesOf = (reason: ReviewReason): Record<string, number> =>
+    const classesOf = (reason: ReviewReason, unit: "messages" | "addresses"): Record<string, number> =>
       Object.fromEntries(
-        rows.filter((row) => row.reason === reason && row.statusClass).map((row) => [row.statusClass, row.messages]),
+        rows.filter((row) => row.reason === reason && row.statusClass).map((row) => [row.statusClass, row[unit]]),
       );
     const queues = rows.filter(({ statusClass }) => statusClass === null);
     return {
-      items: queues.map(({ reason, messages, since }) => ({
+      items: queues.map(({ reason, messages, addresses, since }) => ({
         reason,
         messages,
         since: iso(since),
-        byStatusClass: classesOf(reason),
+        byStatusClass: classesOf(reason, "messages"),
+        addresses,
+        addressesByStatusClass: classesOf(reason, "addresses"),
       })),
     };
   });

@@ -23,6 +23,7 @@ export const TROUBLE_KINDS = [
   "failing",
   "sender_held",
   "provider_paused",
+  "app_paused",
   "stream_paused",
   "template_paused",
   "throttled",
@@ -163,11 +164,7 @@ function pauseTroubles(ctx: Context, { pauses }: HoldsAndPauses): Promise<Troubl
   return Promise.all(
     pausedFlows.map(async ({ kind, name, createdAt, actorName }) => {
       const { people } = await affected(ctx, sql`${isLate(ctx.clock.now())} and ${sql.identifier(kind)} = ${name}`);
-      return trouble(
-        kind === "stream" ? "stream_paused" : "template_paused",
-        { people, since: createdAt },
-        { subject: name, detail: actorName },
-      );
+      return trouble(`${kind}_paused` as const, { people, since: createdAt }, { subject: name, detail: actorName });
     }),
   );
 }

@@ -8,12 +8,10 @@ import { countWhere, epochMs } from "./window";
 /** When a message should first have gone. Mail with a later `sendAt` has not begun to wait. */
 export const DUE_SINCE = sql`coalesce((select min(started_at) from attempts where message_id = deliveries.id), due_at, changed_at)`;
 
-const mayBeDue = (now: number): SQL => sql`${isLate(now)} or state = 'pending_delivery' and due_at is null`;
-
 /** Mail that is due, and that no provider is known to have taken. */
 export const isUnsent = (now: number): SQL | undefined =>
   and(
-    sql`(state = 'needs_review' or state = 'unconfirmed' or state = 'sending' or ${mayBeDue(now)})`,
+    sql`(state = 'needs_review' or state = 'unconfirmed' or ${isLate(now)})`,
     isNull(deliveries.evidence),
     sql`${DUE_SINCE} <= ${at(now)}`,
   );

@@ -4,10 +4,13 @@ import path from "node:path";
 import type { Database } from "@/db/database";
 import { openEmbedded } from "@/db/embedded";
 import { migrate } from "@/db/migrate";
+import type { Progress } from "@/db/migrate-in-steps";
 import { openPostgres } from "@/db/postgres";
 import { preparePostgres } from "@/db/prepare";
 import { refuseOverlaidDump } from "@/db/restored";
 import { syncPath } from "@/lib/base/sync";
+import { createVault } from "@/lib/base/vault";
+import { convertSealed } from "@/lib/ledger/convert";
 import { readDataKey } from "@/lib/ledger/data-key";
 import { readConnection } from "@/lib/settings/database";
 import type { Environment } from "@/lib/settings/environment";
@@ -36,16 +39,31 @@ export async function openDatabase({ databaseUrl, poolSize, dataDir }: Environme
   return databaseUrl ? openPostgres(databaseUrl, poolSize) : openEmbedded(dataDir);
 }
 
+const PROGRESS_EVERY_MS = 3000;
+
+/** Says nothing of an upgrade that is soon over. */
+function showProgress(): Progress {
+  let shownAt = performance.now();
+  return (words) => {
+    if (performance.now() - shownAt < PROGRESS_EVERY_MS) return;
+    shownAt = performance.now();
+    console.error(`Upgrading the ledger: ${words}`);
+  };
+}
+
 /** Connects, migrates, and proves the secret. */
 export async function openLedger(environment: Environment, given?: Database): Promise<Ledger> {
   const database = given ?? (await openDatabase(environment));
   try {
     const { databaseUrl } = environment;
+    const progress = showProgress();
     const migrated = await (databaseUrl
-      ? preparePostgres(database.db, readConnection(databaseUrl))
-      : migrate(database.db));
+      ? preparePostgres(database.db, readConnection(databaseUrl), progress)
+      : migrate(database.db, { progress }));
     await refuseOverlaidDump(database.db);
-    return { database, migrated, dataKey: await readDataKey(database.db, secretOf(environment)) };
+    const dataKey = await readDataKey(database.db, secretOf(environment));
+    await convertSealed(database.db, createVault(dataKey), progress);
+    return { database, migrated, dataKey };
   } catch (error) {
     await database.close();
     throw error;

@@ -4,7 +4,6 @@ import type { Dispatcher } from "@/lib/engine/dispatch/dispatcher";
 import { poll } from "@/lib/engine/reconcile/poll";
 import { sweep } from "@/lib/engine/reconcile/sweep";
 import { sendWebhooks } from "@/lib/engine/webhooks/send";
-import { backfill } from "@/lib/ledger/backfill";
 import type { Context } from "@/lib/ledger/context";
 import type { Counts, Pass, PassLimits } from "@/lib/ledger/pass";
 import { enforceRetention } from "@/lib/ledger/retention";
@@ -48,7 +47,6 @@ export function scheduledPasses(settings: Settings): ScheduledPass[] {
       run: sendWebhooks(endpoint),
     })),
     ...alertPasses(settings),
-    { name: "backfill", every: 5 * SECOND, run: backfill },
     { name: "totals", every: MINUTE, run: foldTotals },
     { name: "counts", every: 20 * SECOND, run: keepCounts },
     { name: "retention", every: MINUTE, run: enforceRetention },

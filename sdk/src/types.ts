@@ -52,6 +52,9 @@ export interface Copy {
   state: MessageState;
   reason: MessageReason | null;
   statusClass: StatusClass | null;
+  inDoubt: boolean;
+  acceptedAt: string | null;
+  deliveredAt: string | null;
 }
 
 export interface Message {
@@ -86,7 +89,10 @@ export interface Message {
   inDoubt: boolean;
   possibleDuplicate: boolean;
   nextAttemptAt: string | null;
+  sendAt: string | null;
   expiresAt: string;
+  acceptedAt: string | null;
+  deliveredAt: string | null;
   changedAt: string;
   createdAt: string;
 }
@@ -96,6 +102,8 @@ export interface Attempt {
   round: number;
   provider: string;
   routeReason: RouteReason;
+  /** How many mails its request held. */
+  batchSize: number;
   startedAt: string;
   finishedAt: string | null;
   outcome: Outcome | null;
@@ -223,6 +231,8 @@ export type MessageQuery = PageQuery & {
   state?: MessageState;
   reason?: MessageReason;
   statusClass?: StatusClass | "other";
+  /** The address that it is from. */
+  sender?: string;
   /** The recipient's. */
   domain?: string;
   fate?: "delivered" | "deferred" | "bounced" | "refused" | "complaints";

@@ -4,46 +4,35 @@ import path from "node:path";
 import { build } from "esbuild";
 import { root as ROOT } from "@/scripts/run.js";
 
-const COMMIT = "7412ab8";
+const COMMITS = { "0.1.0": "7412ab8", "0.2.0": "d07fdb3" };
+type Release = keyof typeof COMMITS;
 
 /** False in a shallow clone. */
-export const hasRelease = spawnSync("git", ["cat-file", "-e", COMMIT], { cwd: ROOT }).status === 0;
+export const hasReleases = spawnSync("git", ["cat-file", "-e", COMMITS["0.1.0"]], { cwd: ROOT }).status === 0;
 
-/** What `serve` was, less the pages, which would take a build of their own. */
-const SERVER = `
-  import { serve } from "@hono/node-server";
-  import { serveRoutes } from "@/app/api/_http/serve";
-  import { routes } from "@/app/api/_routes";
-  import { loadSettings } from "@/lib/base/settings/load";
-  import { openRuntime } from "@/lib/runtime/runtime";
-  const runtime = await openRuntime(loadSettings());
-  runtime.startEngine();
-  const port = Number(process.env.PORT);
-  serve({ fetch: serveRoutes(runtime, routes), hostname: "127.0.0.1", port }, () => console.log("127.0.0.1:" + port));
-`;
+/** Where a release's files are, once something has been imported from it. */
+export const rootOf = (release: Release): string => path.join(ROOT, "node_modules/.cache/releases", release);
 
-/** Builds 0.1.0's server and SDK from git history. */
-export async function buildRelease() {
-  const root = path.join(ROOT, "node_modules/.cache/release");
+/** Builds and loads a module whose imports are of a release's code, from git history. */
+export async function importFromRelease(release: Release, contents: string) {
+  const root = rootOf(release);
   rmSync(root, { recursive: true, force: true });
   mkdirSync(root, { recursive: true });
-  const archive = execFileSync("git", ["archive", COMMIT, ":!docs/images"], { cwd: ROOT, maxBuffer: 2 ** 28 });
+  const archive = execFileSync("git", ["archive", COMMITS[release], ":!docs/images"], {
+    cwd: ROOT,
+    maxBuffer: 2 ** 28,
+  });
   execFileSync("tar", ["-x", "-C", root], { input: archive });
-  /** Builds a program whose imports are of that release's code, and gives its file. */
-  const bundle = async (name: string, contents: string): Promise<string> => {
-    const outfile = path.join(root, `${name}.mjs`);
-    await build({
-      absWorkingDir: root,
-      bundle: true,
-      packages: "external",
-      platform: "node",
-      format: "esm",
-      alias: { "@": root },
-      stdin: { contents, resolveDir: root },
-      outfile,
-    });
-    return outfile;
-  };
-  const [server, sdk] = [await bundle("server", SERVER), await bundle("sdk", 'export * from "./sdk/src/index.ts";')];
-  return { root, server, sdk, bundle };
+  const outfile = path.join(root, "module.mjs");
+  await build({
+    absWorkingDir: root,
+    bundle: true,
+    packages: "external",
+    platform: "node",
+    format: "esm",
+    alias: { "@": root },
+    stdin: { contents, resolveDir: root },
+    outfile,
+  });
+  return import(/* @vite-ignore */ outfile);
 }

@@ -69,8 +69,6 @@ test("the envelope decides who is mailed, and the headers how they are shown", a
   expect(await world.states()).toEqual({ accepted: 8 });
 
   await client.send(mailWith(`Cc: ${BOB}`), [ANN]);
-  const forOldWorkers = "select from deliveries where lane = 'shipment' and state = 'pending_delivery'";
-  expect(await world.rows(forOldWorkers), "what 0.1.0 would claim").toEqual([]);
 });
 
 test("our headers are read and taken out, threading is kept, and a mail needs no subject or body", async () => {

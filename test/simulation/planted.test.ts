@@ -14,14 +14,14 @@ const FAULTS = [
   {
     name: "failing over while in doubt",
     file: "lib/policy/after-reply.ts",
-    replace: "lanes.only(delivery.stream, attempt.provider)",
-    by: 'lanes.only(delivery.stream, attempt.provider === "main" ? "relay" : "main")',
+    replace: "onlyThrough(attempt.provider)",
+    by: 'onlyThrough(attempt.provider === "main" ? "relay" : "main")',
     firstSeed: 19,
     breaks: /sent twice|not marked/,
   },
   {
     name: "a retry that needs no consent",
-    file: "lib/policy/after-request.ts",
+    file: "lib/policy/after-action.ts",
     replace: "&& !request.acceptDuplicateRisk",
     by: "&& false",
     breaks: /sent twice/,
@@ -29,8 +29,8 @@ const FAULTS = [
   {
     name: "the attempt's number in its key",
     file: "lib/engine/dispatch/send.ts",
-    replace: "providerKey(content.idempotencyKey, id, round)",
-    by: "providerKey(content.idempotencyKey, id, delivery.attemptCount)",
+    replace: "providerKey(content.idempotencyKey, first)",
+    by: "providerKey(content.idempotencyKey, { ...first, round: first.attemptCount })",
     breaks: /round's key|sent twice|not marked/,
   },
   {
@@ -81,7 +81,7 @@ const FAULTS = [
   {
     name: "dropping a reply whose write failed",
     file: "lib/engine/dispatch/results.ts",
-    replace: "this.#failed.set(result, { stopsClaims: true });",
+    replace: "this.#failed.set(request, { stopsClaims: true });",
     by: "",
     firstSeed: 5,
     breaks: /acceptance was dropped/,
@@ -89,7 +89,7 @@ const FAULTS = [
   {
     name: "mail that stays in review when its route returns",
     file: "lib/policy/transition.ts",
-    replace: 'delivery.reason === "unroutable" ?',
+    replace: 'reason === "unroutable" ?',
     by: "false ?",
     firstSeed: 16,
     breaks: /come back with its route/,
@@ -97,10 +97,10 @@ const FAULTS = [
   {
     name: "mailing every copy again when one is retried",
     file: "lib/engine/dispatch/envelope.ts",
-    replace: "[lead.id, ...followerIds].includes",
-    by: "deliveryIds.includes",
+    replace: "members.some(({ id }) => id === deliveryIds[index])",
+    by: "true",
     firstSeed: 2,
-    breaks: /sent twice|not marked/,
+    breaks: /sent twice|not marked|acceptance was dropped/,
   },
   {
     name: "retention that takes open messages",
@@ -112,11 +112,72 @@ const FAULTS = [
   },
 ];
 
+const WHERE_FEATURES_CROSS = [
+  {
+    name: "a schedule that a repair forgets",
+    file: "lib/policy/gate.ts",
+    replace: "(sendNow ? 0 : (sendAt ?? 0))",
+    by: "0",
+    breaks: /left early/,
+  },
+  {
+    name: "a gate that lets superseded mail pass",
+    file: "lib/policy/gate.ts",
+    replace: "if (bars.superseded)",
+    by: "if (false)",
+    breaks: /after a newer one/,
+  },
+  {
+    name: "newer mail that overtakes a request in doubt",
+    file: "lib/ledger/bars.ts",
+    replace: "in_doubt and state <> 'needs_review'",
+    by: "false",
+    firstSeed: 33,
+    breaks: /after a newer one/,
+  },
+  {
+    name: "cancelling mail that may have gone",
+    file: "lib/policy/after-action.ts",
+    replace: "|| mayHaveGone(delivery)",
+    by: "",
+    breaks: /is called cancelled/,
+  },
+  {
+    name: "an action on a copy that takes its message",
+    file: "lib/operations/review/action.ts",
+    replace: "return [row];",
+    by: "return [...company];",
+    breaks: /did not name/,
+  },
+  {
+    name: "a restore that trusts the first provider",
+    file: "lib/operations/maintenance/after-restore.ts",
+    replace: "providers.length === 1",
+    by: "true",
+    firstSeed: 33,
+    breaks: /mailed twice/,
+  },
+  {
+    name: "a copy's erasure that takes the content",
+    file: "lib/ledger/erase-copy.ts",
+    replace: "if (isFirst(row, others)) await forgetMessage",
+    by: "if (true) await forgetMessage",
+    firstSeed: 7,
+    breaks: /than it counted/,
+  },
+];
+
+/** A first seed only saves time: it is one that is known to meet the fault. */
+async function search(run, { firstSeed = 1 }) {
+  for (let tried = 0; tried < MOST_SEEDS; tried++) await run(firstSeed + tried);
+}
+
 test.each(FAULTS)("the simulation catches $name", async (fault) => {
   const { simulate } = await importWithFault("test/simulation/simulate.ts", fault);
-  const search = async () => {
-    // A first seed only saves time: it is one that is known to meet the fault.
-    for (let tried = 0; tried < MOST_SEEDS; tried++) await simulate((fault.firstSeed ?? 1) + tried);
-  };
-  await expect(search()).rejects.toThrow(fault.breaks);
+  await expect(search(simulate, fault)).rejects.toThrow(fault.breaks);
+});
+
+test.each(WHERE_FEATURES_CROSS)("the crossing of features catches $name", async (fault) => {
+  const { cross } = await importWithFault("test/simulation/crossing.ts", fault);
+  await expect(search(cross, fault)).rejects.toThrow(fault.breaks);
 });

@@ -39,7 +39,7 @@ function checkOnce({ world }, mail, row) {
   keep("a second copy is not marked", arrived <= allowed || row.possible_duplicate, mail);
 }
 
-/** A request is stored under the address that led it, so this is about all the addresses of a message. */
+/** A request is named after one of its addresses, so this is about all the addresses of a message. */
 function checkKeys({ world }, mail, attempts) {
   for (const [name, fake] of Object.entries(world.fakes)) {
     const unspent = attempts.filter(({ provider }) => provider === name);
@@ -104,19 +104,14 @@ function checkHeard({ world, unheard }, mail, row) {
     (request) => request.step.kind === "accept" && request.accepted && !unheard.has(request),
   );
   const recorded = row.attempts.filter(({ outcome }) => outcome === "accepted");
-  // A copy has no attempts while it follows another, but keeps what was learnt until it is retried.
-  const isKept =
-    mail.everyone.length === 1
-      ? recorded.length >= acceptedPlainly.length
-      : acceptedPlainly.length === 0 || row.evidence || mail.retries > 0;
-  keep("an acceptance was dropped", isKept, mail);
+  keep("an acceptance was dropped", recorded.length >= acceptedPlainly.length, mail);
 }
 
 /** Each total is the number of such rows that the ledger has ever held, whatever has crashed or been removed since. */
 async function checkTotals({ world, everHeld }, rows) {
-  for (const { id, unsent_since, attempts } of rows) {
+  for (const { id, accepted_at, attempts } of rows) {
     everHeld.messages.add(id);
-    if (unsent_since === null) everHeld.accepted.add(id);
+    if (accepted_at !== null) everHeld.accepted.add(id);
     for (const { number, outcome } of JSON.parse(attempts)) if (outcome) everHeld.attempts.add(`${id} ${number}`);
   }
   const totals = await readTotals(world.ctx);

@@ -6,7 +6,7 @@ import { ACTIONS, answerAtRandom } from "./steps";
 
 const STEPS = 70;
 
-function settingsFor(pick) {
+function settingsFor(pick, concurrency) {
   const stream = () => ({
     providers: pick([["main"], ["main", "relay"], ["relay", "main"]]),
     retry: { attempts: pick([2, 4]), elapsed: pick(["1m", "30m"]) },
@@ -14,8 +14,7 @@ function settingsFor(pick) {
     recovery: pick(["manual", "automatic"]),
   });
   return {
-    // One request at a time, so that a seed gives the same run every time.
-    providers: { main: { concurrency: 1 }, relay: { concurrency: 1 } },
+    providers: { main: { concurrency }, relay: { concurrency } },
     streams: { shipment: stream(), verification: stream(), billing: stream() },
     alerts: { engineStalledFor: "1m" },
     retention: { content: "20m", records: "2h" },
@@ -30,7 +29,8 @@ export async function simulate(seed: number) {
     main: { deduplicates: random() < 0.6 },
     relay: { type: pick(["postmark", "resend", "smtp", "smtp"]) },
   };
-  const settings = settingsFor(pick);
+  // Even seeds have several requests in flight. Odd ones have one, and so give the same run every time.
+  const settings = settingsFor(pick, seed % 2 === 0 ? 8 : 1);
   // By the time alone, since how often the loop draws a number depends on which request ends first.
   const randomFor = (clock) => () => seededRandom(seed + clock.now())();
   const world = await openWorld({ randomFor, fakes, settings });

@@ -1,8 +1,8 @@
 import { HOUR, iso, MINUTE, SECOND } from "@/lib/base/clock";
 import { claim } from "@/lib/engine/dispatch/claim";
+import { readOutlook } from "@/lib/engine/dispatch/plan";
 import { send } from "@/lib/engine/dispatch/send";
 import { settle } from "@/lib/engine/dispatch/settle";
-import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { enforceRetention } from "@/lib/ledger/retention";
 import { failWrites } from "../support/failing-writes";
 import { seededRandom } from "../support/random";
@@ -101,9 +101,9 @@ function countRetry(mails, { acceptDuplicateRisk }) {
 async function interruptedWorker(run, fate) {
   const { ctx, fakes } = run.world;
   const name = run.pick(Object.keys(fakes));
-  const holdsAndPauses = await readHoldsAndPauses(ctx);
-  if (holdsAndPauses.isPaused("provider", name)) return;
-  const { claimed } = await claim(ctx, holdsAndPauses, name, { slots: 3, ordinarySlots: 3, bytes: 1 });
+  const outlook = await readOutlook(ctx);
+  if (outlook.holds.isPaused("provider", name)) return;
+  const { claimed } = await claim(ctx, outlook, name, { slots: 3, ordinarySlots: 3, bytes: 1 });
   const sendAll = async () => {
     const before = fakes[name].requests.length;
     const results = [];

@@ -2,7 +2,6 @@ import { readdirSync, readFileSync } from "node:fs";
 import path from "node:path";
 import { describe, expect, test } from "vitest";
 import { DAY } from "@/lib/base/clock";
-import { backfill } from "@/lib/ledger/backfill";
 import { browser } from "../support/people";
 import { receiverForTest } from "../support/receiver";
 import { worldForTest } from "../support/world";
@@ -29,7 +28,6 @@ describe.each(readdirSync(KEPT))("data stored by %s", (release) => {
     for (const [route, answer] of Object.entries(facts.answers))
       expect((await world.get(route)).body, route).toMatchObject(answer);
 
-    await backfill(world.ctx, world.limits());
     const everything = (await world.get("/messages?limit=500")).body.items;
     expect((await world.get("/messages?limit=500&domain=example.com")).body.items).toEqual(everything);
 

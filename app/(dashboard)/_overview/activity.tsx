@@ -19,7 +19,7 @@ function chartsFor(providers: string[]): (Omit<TimeChartProps, "window"> & { des
       description: "The line rises above the bars when mail is retried.",
       nothing: "No mail in this window.",
       series: [
-        { key: "messages", label: "Messages", color: "plain" },
+        { key: "messages", label: "Emails", color: "plain" },
         { key: "attempts", label: "Attempts", color: "accent", line: true },
       ],
     },

@@ -36,8 +36,8 @@ export function FailuresCard({
     <SignalCard
       title="Terminal failures"
       figure={formatCount(total)}
-      caption="messages undeliverable or in review"
-      rows={[{ label: plural(total, "message"), href: rowsOf(Object.keys(counts).join(",")) }]}
+      caption="emails undeliverable or in review"
+      rows={[{ label: plural(total, "email"), href: rowsOf(Object.keys(counts).join(",")) }]}
     >
       <TimeChart
         name="failures"
@@ -79,17 +79,17 @@ export function DuplicatesCard({ signals: { duplicateKeys: counts }, window }: S
   );
 }
 
-const SHARE: Series[] = [{ key: "share", label: "Of the messages taken in at that time", color: "warn" }];
+const SHARE: Series[] = [{ key: "share", label: "Of the emails taken in at that time", color: "warn" }];
 
 export function ReviewShareCard({ signals: { since, reviewShare }, window }: SignalProps): ReactNode {
   return (
     <SignalCard
       title="Share needing review"
       figure={formatShare(reviewShare.ratio)}
-      caption={`of ${plural(reviewShare.total, "message")}`}
+      caption={`of ${plural(reviewShare.total, "email")}`}
       rows={[
         {
-          label: plural(reviewShare.needsReview, "message"),
+          label: plural(reviewShare.needsReview, "email"),
           href: withParams("/messages", { state: "needs_review", since }),
         },
       ]}

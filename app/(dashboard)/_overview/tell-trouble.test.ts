@@ -51,6 +51,7 @@ const CASES = {
   ],
   provider_paused: [pausing("/providers/main"), /^Mail for 1 person .+ paused the provider main\.$/],
   stream_paused: [pausing("/streams/shipment"), /^Mail for 1 person .+ paused the stream shipment\.$/],
+  app_paused: [pausing("/apps/default"), /^Mail for 1 person .+ paused the app default\.$/],
   template_paused: [
     pausing("/templates/shipment-status", STATUS),
     /^Mail for 1 person .+ paused the template shipment-status\.$/,

@@ -83,6 +83,7 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
   }),
   provider_paused: paused("provider"),
   stream_paused: paused("stream"),
+  app_paused: paused("app"),
   template_paused: paused("template"),
   throttled: (trouble) => ({
     tone: "warn",

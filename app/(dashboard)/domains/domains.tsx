@@ -75,7 +75,7 @@ function DomainList({ items, since, domains }: Domains): ReactNode {
   if (items.length === 0) return <Empty icon={Globe} title="No mail in this window" />;
   const columns: Column<Row>[] = [
     { header: "Domain, and its commonest cause", cell: (row) => <Domain row={row} since={since} /> },
-    { header: "Messages", kind: "number", cell: ({ messages }) => formatCount(messages) },
+    { header: "Emails", kind: "number", cell: ({ messages }) => formatCount(messages) },
     ...entriesOf(FATES).map(
       ([fate, header]): Column<Row> => ({
         header,

@@ -54,7 +54,7 @@ function Confirm({
   return (
     <FormDialog
       title="Erase this person?"
-      description="Their notes go too, and mail that is still waiting is never sent. Mail that they share with others loses its content, so nobody can send it again."
+      description="Their notes go too, and mail that is still waiting is never sent. Mail to them that had copies loses its content, so the copies cannot be sent. Where they were only copied, the others' mail still goes."
       submit="Erase for good"
       variant="danger"
       action={erase}
@@ -67,6 +67,7 @@ function Confirm({
           App: app,
           Messages: formatCount(counts.messages),
           Verifications: formatCount(counts.verifications),
+          "Others' mail that stops": formatCount(counts.stops),
           Suppressions: counts.suppressions > 0 ? `${formatCount(counts.suppressions)}, kept as a hash alone` : "0",
         }}
       />

@@ -27,30 +27,23 @@ const recipientAndState: Column<MessageView> = {
   ),
 };
 
-/** The messages in one state, or in all. */
-function tally({ total, byState, addressesByState, limit }: Counts, state: MessageState | null) {
-  const addresses = state ? [addressesByState[state]] : Object.values(addressesByState);
-  const count = state ? byState[state] : total;
-  const more = addresses.includes(limit);
-  return {
-    count: more ? Math.min(count, limit) : count,
-    addresses: addresses.reduce((sum, each) => sum + each, 0),
-    more,
-  };
+/** The addresses in one state, or in all. */
+function tally({ addressesByState, limit }: Counts, state: MessageState | null): { count: number; more: boolean } {
+  const each = state ? [addressesByState[state]] : Object.values(addressesByState);
+  const more = each.includes(limit);
+  return { count: more ? limit : each.reduce((sum, count) => sum + count, 0), more };
 }
 
-/** A number that leads here counts addresses, and mail with copies is one row. */
 function inWords(counts: Counts): string {
-  const { count, addresses, more } = tally(counts, null);
-  if (more) return `At least ${plural(count, "message")}`;
-  return plural(count, "message") + (addresses > count ? `, to ${formatCount(addresses)} addresses that match` : "");
+  const { count, more } = tally(counts, null);
+  return (more ? "At least " : "") + plural(count, "email");
 }
 
 export function Messages(): ReactNode {
   const [filter, setFilter] = useFilter();
   const { state = null, ...others } = filter;
   const counts = useApi<Counts>("/message-counts", others).data;
-  // Not read from the tabs' counts: a link may name several states, and beside a state `ids` names copies too.
+  // Not read from the tabs' counts: a link may name several states.
   const listed = useApi<Counts>("/message-counts", filter).data;
   const tabOf = (value: MessageState | null, label: string) => {
     const found = counts && tally(counts, value);
@@ -58,10 +51,13 @@ export function Messages(): ReactNode {
   };
 
   return (
-    <Page title="Messages" description="One row for each logical message, however many attempts it took.">
+    <Page
+      title="Messages"
+      description="One row for each email, however many attempts it took. A cc or a bcc has its own."
+    >
       <div className="grid grid-cols-1 gap-3">
         <Tabs
-          label="States, with their counts of messages"
+          label="States, with their counts of emails"
           value={state}
           onChange={(value) => setFilter({ state: value })}
           tabs={[tabOf(null, "All"), ...entriesOf(STATES).map(([value, { label }]) => tabOf(value, label))]}

@@ -29,12 +29,13 @@ export function Review(): ReactNode {
   const ofApp = useAppFilter();
   const queues = useApi<Queues>("/review-queues", ofApp).data?.items;
   const countOf = (wanted: string | null): number =>
-    (queues ?? []).reduce((sum, queue) => sum + (wanted === null || queue.reason === wanted ? queue.messages : 0), 0);
+    (queues ?? []).reduce((sum, queue) => sum + (wanted === null || queue.reason === wanted ? queue.addresses : 0), 0);
   // In a fixed order, so that a queue does not move from under the pointer as the counts change.
   const shown = REVIEW_REASONS.filter((value) => value === reason || countOf(value) > 0);
   const countIn = (wanted: string): number =>
     (queues ?? []).reduce(
-      (sum, queue) => sum + ((reason ?? queue.reason) === queue.reason ? (queue.byStatusClass[wanted] ?? 0) : 0),
+      (sum, queue) =>
+        sum + ((reason ?? queue.reason) === queue.reason ? (queue.addressesByStatusClass[wanted] ?? 0) : 0),
       0,
     );
   const classes = entriesOf(CLASSES).filter(([value]) => value === statusClass || countIn(value) > 0);
@@ -49,7 +50,7 @@ export function Review(): ReactNode {
     >
       {shown.length > 0 && (
         <Tabs
-          label="Queues, with their counts of messages"
+          label="Queues, with their counts of emails"
           value={reason}
           onChange={choose}
           tabs={[null, ...shown].map((value) => ({
@@ -61,7 +62,7 @@ export function Review(): ReactNode {
       )}
       {(classes.length > 1 || statusClass) && (
         <Tabs
-          label="Last failures, with their counts of messages"
+          label="Last failures, with their counts of emails"
           value={statusClass}
           onChange={setStatusClass}
           tabs={[
@@ -79,12 +80,12 @@ export function Review(): ReactNode {
       )}
       <MessageList
         filter={{ ...ofApp, state: "needs_review", ...(reason && { reason }), ...(statusClass && { statusClass }) }}
-        total={queues && plural(statusClass ? countIn(statusClass) : countOf(reason), "message")}
+        total={queues && plural(statusClass ? countIn(statusClass) : countOf(reason), "email")}
         columns={[recipient, why, failure, mail, reference, attempts, created]}
         empty={
           (reason || statusClass) && countOf(null) > 0 ? (
             <Empty title="This queue is empty">
-              <p>{plural(countOf(null), "message needs", "messages need")} review in the others.</p>
+              <p>{plural(countOf(null), "email needs", "emails need")} review in the others.</p>
               <Button className="mt-3 text-ink" onClick={() => choose(null)}>
                 Show every queue
               </Button>

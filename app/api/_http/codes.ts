@@ -11,6 +11,7 @@ export const CODE_MEANINGS: Record<ProblemCode, string> = {
   idempotency_conflict: "This key was used for a different request. Nothing was done.",
   duplicate_risk: "The recipient may get a second copy. Set `acceptDuplicateRisk` to go ahead.",
   suppressed: "The recipient is suppressed. Lift that first.",
+  superseded: "A newer message with the same `collapseKey` has replaced it.",
   wrong_state: "The record's state does not allow it, or it has changed since `version`. `detail` says who changed it.",
   expired: "The message has expired. A notice can be given a new `expiresAt`.",
   content_removed: "Retention or erasure has removed what this needs.",

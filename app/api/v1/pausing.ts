@@ -5,10 +5,10 @@ import { noteInput } from "@/lib/base/parse";
 import { pause, pauseView, resume } from "@/lib/operations/review/pause";
 import { section } from "@/lib/settings/fields";
 
-/** Providers, streams and templates are paused and resumed alike. */
+/** Providers, apps, streams and templates are paused and resumed alike. */
 export function pausing(kind: PauseRow["kind"], verb: "pause" | "resume"): Definition {
   return route({
-    summary: `${verb === "pause" ? "Pause" : "Resume"} a ${kind}`,
+    summary: `${verb === "pause" ? "Pause" : "Resume"} ${kind === "app" ? "an" : "a"} ${kind}`,
     allow: ["operate"],
     body: section({ note: noteInput }),
     answer: pauseView,

@@ -68,9 +68,9 @@ test("mail that was queued for such a provider is passed on, or goes to review w
     await world.send(ANN, file("a.txt", "text/csv")),
     await world.send(ANN, file("b.txt", "text/csv")),
   ];
-  // As 0.1.0 stored them. The second is in a stream that has Resend alone.
-  await world.rows("update deliveries set lane = stream");
-  await world.rows(`update deliveries set lane = 'verification', stream = 'verification' where id = '${stuck.id}'`);
+  // As if the settings had changed since. The second is in a stream that has Resend alone.
+  await world.rows("update deliveries set route = 'usual', route_provider = null");
+  await world.rows(`update deliveries set stream = 'verification' where id = '${stuck.id}'`);
   await world.drain();
   expect(await routeOf(world, passed)).toEqual(["resend invalid_request", "postmark accepted"]);
   expect(await world.message(stuck.id)).toMatchObject({

@@ -1,20 +1,95 @@
-import { checkAddresses } from "@/lib/ledger/advance";
-import { type Claim, type ClaimRequest, claimDue, type Room } from "@/lib/ledger/claim";
+import type { DeliveryRow } from "@/db/schema/messages";
+import { SECOND } from "@/lib/base/clock";
+import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { followersOf } from "@/lib/ledger/copies";
-import { type HoldsAndPauses, lockPace, readHoldsAndPauses, savePace } from "@/lib/ledger/holds-and-pauses";
+import { lockPace, readHoldsAndPauses, savePace } from "@/lib/ledger/holds-and-pauses";
+import { lockDeliveries } from "@/lib/ledger/lock";
+import { decide, retryOf } from "@/lib/ledger/rules";
 import { probeSendersAt } from "@/lib/ledger/sender-holds";
-import { type Allowance, allowance, type Pace, spend } from "@/lib/policy/pacing";
-import { probeSources, usualSources } from "./plan";
+import { insertAttempts } from "@/lib/ledger/write-attempts";
+import type { Step } from "@/lib/policy/delivery";
+import { type Allowance, allowance, type Pace, type ProbeCause, spend } from "@/lib/policy/pacing";
+import { nameOfItem } from "@/lib/policy/request";
+import { streamOf } from "@/lib/settings/settings";
+import { gather } from "./gather";
+import { type Item, type Packed, pack, type Room } from "./pack";
+import { type Outlook, type PlannedSource, sourcesFor } from "./plan";
 
-export interface PacedClaim extends Claim {
+export const LEASE_MARGIN_MS = 30 * SECOND;
+
+/** A request whose attempts are stored, and whose deliveries are leased. */
+export interface Claimed {
+  provider: string;
+  probing: ProbeCause | null;
+  startedAt: number;
+  timeoutMs: number;
+  leaseUntil: number;
+  items: Item[];
+  /** What it takes of the provider's bytes in flight. */
+  largeBytes: number;
+}
+
+export interface Claim {
+  claimed: Claimed[];
+  /** For `withhold`. */
+  withheld: Step<DeliveryRow>[];
+  /** More may be due than there was room for. */
+  more: boolean;
   /** When the rate allows the next request, if it was the rate that limited this claim. */
   nextSlotAt?: number;
 }
 
+interface Order {
+  provider: string;
+  room: Room;
+  sources: PlannedSource[];
+  heldSenders: string[];
+  probing: ProbeCause | null;
+  unlike?: string[];
+}
+
 const NOTHING: Claim = { claimed: [], withheld: [], more: false };
 
-type Wanted = Pick<ClaimRequest, "provider" | "room" | "sources" | "heldSenders">;
+async function lease(tx: Context, { provider, probing }: Order, packed: readonly Packed[]): Promise<Claimed[]> {
+  if (packed.length === 0) return [];
+  const startedAt = tx.clock.now();
+  const steps: Step<DeliveryRow>[] = [];
+  const attempts: Parameters<typeof insertAttempts>[1][number][] = [];
+  const claimed = packed.map(({ source, items, batchId, largeBytes }) => {
+    const timeoutMs = retryOf(streamOf(tx.settings, source.stream), source.canary).timeout;
+    const leaseUntil = startedAt + timeoutMs + LEASE_MARGIN_MS;
+    const request = { provider, leaseUntil, batchId, requestSize: items.flatMap((item) => item.deliveries).length };
+    const leaseOne = (delivery: DeliveryRow, itemId: string | null): DeliveryRow => {
+      const step = decide(tx, delivery, { kind: "claim", ...request, itemId }, { now: startedAt });
+      const { id: messageId, attemptCount: number, round, inDoubt, mayRepeat } = step.after;
+      const routeReason = probing ? "probe" : inDoubt && !mayRepeat ? "in_doubt" : source.reason;
+      steps.push(step);
+      attempts.push({ messageId, number, round, provider, routeReason, probing, batchSize: items.length, startedAt });
+      return step.after;
+    };
+    const leased = items.map((item) => ({
+      ...item,
+      deliveries: item.deliveries.map((delivery) => leaseOne(delivery, nameOfItem(item.deliveries))),
+    }));
+    return { provider, probing, startedAt, timeoutMs, leaseUntil, items: leased, largeBytes };
+  });
+  await Promise.all([apply(tx, { steps }), insertAttempts(tx, attempts)]);
+  return claimed;
+}
+
+async function claimDue(tx: Context, { holds }: Outlook, order: Order): Promise<Claim> {
+  const { room, sources, heldSenders, probing, unlike = [] } = order;
+  const gathered = await gather(tx, holds, {
+    sources: sources.filter(({ urgent }) => urgent || room.ordinarySlots > 0),
+    limit: sources.some(({ urgent }) => urgent) ? room.slots : room.ordinarySlots,
+    heldSenders,
+    pausedTemplates: holds.pauses.flatMap(({ kind, name }) => (kind === "template" ? name : [])),
+    onlySmall: room.bytes <= 0,
+    unlike: probing ? unlike : undefined,
+  });
+  const claimed = await lease(tx, order, pack(tx, gathered, room));
+  return { claimed, withheld: gathered.withheld, more: gathered.more };
+}
 
 const atMost = (count: number, { slots, ordinarySlots, bytes }: Room): Room => ({
   slots: Math.min(count, slots),
@@ -22,91 +97,81 @@ const atMost = (count: number, { slots, ordinarySlots, bytes }: Room): Room => (
   bytes,
 });
 
-const stopped = ({ probing, nextAt }: Allowance): PacedClaim =>
-  probing ? NOTHING : { ...NOTHING, nextSlotAt: nextAt };
+const stopped = ({ probing, nextAt }: Allowance): Claim => (probing ? NOTHING : { ...NOTHING, nextSlotAt: nextAt });
 
 const allowanceAt = ({ settings, clock }: Context, provider: string, pace: Pace): Allowance =>
   allowance(pace, settings.providers[provider]?.ratePerSecond, clock.now());
 
-export const isUnpaced = (ctx: Context, holds: HoldsAndPauses, provider: string): boolean =>
-  allowanceAt(ctx, provider, holds.paceOf(provider)).count === Number.POSITIVE_INFINITY;
-
-function requestFor({ clock }: Context, { pauses }: HoldsAndPauses, wanted: Wanted): ClaimRequest {
-  const pausedTemplates = pauses.filter(({ kind }) => kind === "template").map(({ name }) => name);
-  return { ...wanted, probing: null, pausedTemplates, now: clock.now() };
-}
-
 /** Claims within the provider's pace, which the caller has locked, and books what it took. */
-async function claimPaced(tx: Context, pace: Pace, request: ClaimRequest): Promise<PacedClaim> {
-  const { provider, room, now } = request;
+async function claimPaced(tx: Context, outlook: Outlook, pace: Pace, order: Order): Promise<Claim> {
+  const { provider, room } = order;
   const allowed = allowanceAt(tx, provider, pace);
   if (allowed.count === 0) return stopped(allowed);
-  const probing = allowed.probing ?? request.probing;
-  const result = await claimDue(tx, {
-    ...request,
-    room: atMost(allowed.count, room),
-    probing,
-    unlike: pace.hold?.messages,
-  });
+  const probing = allowed.probing ?? order.probing;
+  const paced = { ...order, room: atMost(allowed.count, room), probing, unlike: pace.hold?.messages };
+  const result = await claimDue(tx, outlook, paced);
   const [first] = result.claimed;
   if (!first) return result;
   // One probe at a time: the next waits for its reply, or the end of its lease.
   const booked = allowed.probing
-    ? { ...pace, probeAt: first.delivery.dueAt ?? now }
-    : spend(pace, tx.settings.providers[provider]?.ratePerSecond, result.claimed.length, now);
+    ? { ...pace, probeAt: first.leaseUntil }
+    : spend(pace, tx.settings.providers[provider]?.ratePerSecond, result.claimed.length, first.startedAt);
   await savePace(tx, provider, booked);
   if (result.claimed.length < allowed.count) return result;
   return { ...result, more: false, nextSlotAt: allowed.probing ? undefined : booked.nextSlotAt };
 }
 
 /** Claims as much as there is room for and the provider's pace allows now. */
-export async function claim(
-  ctx: Context,
-  holds: HoldsAndPauses,
-  provider: string,
-  room: Room,
-  { heldElsewhere = true } = {},
-): Promise<PacedClaim> {
+export async function claim(ctx: Context, outlook: Outlook, provider: string, room: Room): Promise<Claim> {
+  const { holds } = outlook;
+  const sources = sourcesFor(ctx, outlook, provider);
+  if (!sources.some(({ urgent }) => (urgent ? room.slots : room.ordinarySlots) > 0))
+    return { ...NOTHING, more: sources.length > 0 };
   const glance = allowanceAt(ctx, provider, holds.paceOf(provider));
   if (glance.count === 0) return stopped(glance);
-  const sendersHeld = (here: boolean): string[] =>
-    holds.senderHolds.filter((hold) => (hold.provider === provider) === here).map(({ senderHash }) => senderHash);
-  const sources = usualSources(ctx, holds, provider, heldElsewhere ? sendersHeld(false) : []);
-  if (sources.length === 0) return NOTHING;
-  const wanted = { provider, room, sources, heldSenders: sendersHeld(true) };
-  // With nothing to share out, processes need not take turns at the provider's row.
-  if (glance.count === Number.POSITIVE_INFINITY) return claimDue(ctx, requestFor(ctx, holds, wanted));
-  return transact(ctx, async (tx) => claimPaced(tx, await lockPace(tx, provider), requestFor(tx, holds, wanted)));
+  const heldSenders = holds.senderHolds.flatMap((hold) => (hold.provider === provider ? hold.senderHash : []));
+  const order = { provider, room, sources, heldSenders, probing: null };
+  return transact(ctx, async (tx) =>
+    // With nothing to share out, processes need not take turns at the provider's row.
+    glance.count === Number.POSITIVE_INFINITY
+      ? claimDue(tx, outlook, order)
+      : claimPaced(tx, outlook, await lockPace(tx, provider), order),
+  );
 }
 
-/** Claims one message of a held sender whose probe is due. */
-export async function claimSenderProbe(
-  ctx: Context,
-  holds: HoldsAndPauses,
-  provider: string,
-  room: Room,
-): Promise<PacedClaim> {
-  const dueIn = ({ senderHolds }: HoldsAndPauses): string[] =>
-    senderHolds.flatMap((hold) =>
-      hold.provider === provider && hold.probeAt <= ctx.clock.now() ? hold.senderHash : [],
+/** Claims one mail of a held sender whose probe is due. */
+export async function claimSenderProbe(ctx: Context, outlook: Outlook, provider: string, room: Room): Promise<Claim> {
+  const sourcesIn = (known: Outlook): PlannedSource[] => {
+    const due = known.holds.senderHolds.filter((hold) => hold.provider === provider && hold.probeAt <= ctx.clock.now());
+    return sourcesFor(
+      ctx,
+      known,
+      provider,
+      due.map(({ senderHash }) => senderHash),
     );
-  if (dueIn(holds).length === 0) return NOTHING;
+  };
+  if (room.slots === 0 || sourcesIn(outlook).length === 0) return NOTHING;
   return transact(ctx, async (tx) => {
     const pace = await lockPace(tx, provider);
     // Another process may have probed meanwhile.
-    const current = await readHoldsAndPauses(tx);
-    const sources = probeSources(tx, current, provider, dueIn(current));
-    const request = requestFor(tx, current, { provider, room: atMost(1, room), sources, heldSenders: [] });
-    const result = await claimPaced(tx, pace, { ...request, probing: "sender" });
-    const { dueAt, senderHash } = result.claimed[0]?.delivery ?? {};
+    const current = { ...outlook, holds: await readHoldsAndPauses(tx) };
+    const order = { provider, room: atMost(1, room), sources: sourcesIn(current), heldSenders: [] };
+    const result = await claimPaced(tx, current, pace, { ...order, probing: "sender" });
+    const { dueAt, senderHash } = result.claimed[0]?.items[0]?.deliveries[0] ?? {};
     if (dueAt && senderHash) await probeSendersAt(tx, dueAt, provider, senderHash);
     return { ...result, more: false };
   });
 }
 
-/** Takes out of the queue those of these messages that are suppressed, not allowed, expired, or no longer safe to repeat. */
-export async function withhold(ctx: Context, leadIds: readonly string[]): Promise<void> {
-  if (leadIds.length === 0) return;
-  const ids = [...leadIds, ...(await followersOf(ctx, leadIds))];
-  await checkAddresses(ctx, ids);
+/** Writes what the gate decided. It is apart from the claim, which waits for no lock: a verification's comes first. */
+export async function withhold(ctx: Context, steps: readonly Step<DeliveryRow>[]): Promise<void> {
+  if (steps.length === 0) return;
+  await transact(ctx, async (tx) => {
+    const locked = await lockDeliveries(
+      tx,
+      steps.map(({ before }) => before.id),
+    );
+    const versions = new Map(locked.map(({ id, version }) => [id, version]));
+    await apply(tx, { steps: steps.filter(({ before }) => versions.get(before.id) === before.version) });
+  });
 }

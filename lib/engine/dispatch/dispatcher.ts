@@ -18,7 +18,7 @@ const LONGEST_FINAL_WRITE_MS = 20 * SECOND;
 const RESCUE_BATCH = 200;
 
 export interface DispatchLimits extends PassLimits {
-  /** Waits for more mail when none is due, and calls this now and then to show that it is alive. */
+  /** Waits for more mail where the pass would end, and calls this now and then to show that it is alive. */
   stay?: () => Promise<void>;
 }
 
@@ -68,11 +68,7 @@ export class Dispatcher {
   /** A pass with no end. When the signal aborts, it finishes and records the requests in flight. */
   async run(signal: AbortSignal, heartbeat: () => Promise<void>): Promise<void> {
     const { log } = this.#ctx;
-    signal.addEventListener("abort", () => {
-      this.#requests.stopClaimingAhead();
-      this.wake();
-    });
-    this.#requests.claimAhead = true;
+    signal.addEventListener("abort", () => this.wake());
     while (!signal.aborted) {
       await this.pass({ until: Number.POSITIVE_INFINITY, signal, stay: heartbeat }).catch((error: unknown) => {
         log.error({ error, pass: "dispatch" }, "pass failed");
@@ -96,14 +92,14 @@ export class Dispatcher {
   async #rest({ until, signal, stay }: DispatchLimits, filled: Filled, wasQuiet: boolean): Promise<boolean> {
     const { clock } = this.#ctx;
     const toNextSlotMs = filled.nextSlotAt - clock.now();
-    if (stay || this.#requests.inFlight > 0) {
+    const isQuiet = this.#results.isIdle && this.#requests.inFlight === 0;
+    // A reply that was written since the claim began may have made more mail due.
+    if (isQuiet && (!wasQuiet || filled.started + filled.withheld > 0)) return true;
+    if (stay || !isQuiet) {
       const busy = filled.withheld > 0 || this.#requests.isBacklogged;
       await this.#work.wait(Math.max(1, Math.min(busy ? GATHER_MS : IDLE_POLL_MS, toNextSlotMs)));
       return true;
     }
-    await this.#results.flush();
-    // A reply that was written since the claim began may have made more mail due.
-    if (!wasQuiet || !filled.thorough || filled.started + filled.withheld > 0) return true;
     if (filled.nextSlotAt >= until) return false;
     await clock.sleep(toNextSlotMs, signal);
     return true;

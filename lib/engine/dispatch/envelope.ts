@@ -1,20 +1,13 @@
+import type { DeliveryRow } from "@/db/schema/messages";
 import type { Content } from "@/lib/ledger/content";
-import type { Leased } from "@/lib/ledger/lease";
 import { scopeOf } from "@/lib/policy/scope";
 import type { Mail, Provider, Reply } from "@/lib/providers/provider";
 
-/** One address's own answer, where a request had several. */
-export interface Refusal {
-  deliveryId: string;
-  address: string;
-  reply: Reply;
-}
-
-/** The content as one request carries it: to its lead and these followers alone. */
-export function addressedTo(content: Content, lead: Leased, followerIds: readonly string[]): Content {
+/** The content as one item carries it: to these deliveries alone. */
+export function addressedTo(content: Content, members: readonly DeliveryRow[]): Content {
   const { mail, deliveryIds } = content;
   if (!deliveryIds) return content;
-  const isMailed = (index: number): boolean => [lead.id, ...followerIds].includes(deliveryIds[index] ?? "");
+  const isMailed = (index: number): boolean => members.some(({ id }) => id === deliveryIds[index]);
   const everyone = mail.recipients ?? [];
   const recipients = everyone.filter((_, index) => isMailed(index));
   const left = everyone.filter(({ kind }, index) => kind !== "bcc" && !isMailed(index));
@@ -27,8 +20,6 @@ export function addressedTo(content: Content, lead: Leased, followerIds: readonl
       onlyShown: [...left, ...(mail.onlyShown ?? [])],
     },
     deliveryIds: deliveryIds.filter((_, index) => isMailed(index)),
-    // The caller's key went with the first envelope.
-    idempotencyKey: lead.copyOf ? `sl:${lead.id}:1` : content.idempotencyKey,
   };
 }
 
@@ -42,21 +33,17 @@ export function mailFor(provider: Provider, { mail, incidentalHeaders = {} }: Co
   return carried;
 }
 
-export interface Answers {
+export interface RepliesByAddress {
   /** About every address that has no refusal of its own. */
-  reply: Reply;
-  refusals: Refusal[];
-  /** The request was refused for other addresses' sake, so these have not been judged. */
+  common: Reply;
+  refusals: Map<string, Reply>;
+  /** The request was refused for other addresses' sake, so the rest have not been judged. */
   blameless: boolean;
 }
 
 /** Tells apart what a reply says of each address. A bad mailbox that it does not name is nobody's. */
-export function answersIn({ refused, ...reply }: Reply, { mail, deliveryIds = [] }: Content): Answers {
-  const everyone = (mail.recipients ?? []).map(({ address }, index) => ({
-    address,
-    deliveryId: deliveryIds[index] ?? "",
-  }));
-  if (everyone.length <= 1) return { reply, refusals: [], blameless: false };
+export function repliesByAddress({ refused, ...reply }: Reply, { recipients = [] }: Mail): RepliesByAddress {
+  if (recipients.length <= 1) return { common: reply, refusals: new Map(), blameless: false };
   const named = new Set(
     reply.body
       .toLowerCase()
@@ -65,13 +52,13 @@ export function answersIn({ refused, ...reply }: Reply, { mail, deliveryIds = []
   );
   const blames = (address: string): boolean =>
     !refused && scopeOf(reply) === "recipient" && named.has(address.toLowerCase());
-  const refusals = everyone.flatMap((one) => {
-    const own = blames(one.address) ? reply : refused?.find(({ address }) => address === one.address)?.reply;
-    return own ? { ...one, reply: own } : [];
+  const refusals = recipients.flatMap(({ address }): [string, Reply][] => {
+    const own = blames(address) ? reply : refused?.find((one) => one.address === address)?.reply;
+    return own ? [[address, own]] : [];
   });
   return {
-    reply: reply.outcome === "invalid_recipient" ? { ...reply, outcome: "refused" } : reply,
-    refusals,
+    common: reply.outcome === "invalid_recipient" ? { ...reply, outcome: "refused" } : reply,
+    refusals: new Map(refusals),
     blameless: !refused && refusals.length > 0,
   };
 }

@@ -22,16 +22,26 @@ async function updateSenderHold(
 }
 
 /** Folds replies into their providers' pacing and holds, and their senders' holds. */
-export async function learnFrom(tx: Context, results: readonly Finished[]): Promise<void> {
-  for (const provider of [...new Set(results.flatMap((result) => (result.sender ? result.provider : [])))].sort()) {
+export async function learnFrom(tx: Context, requests: readonly Finished[]): Promise<void> {
+  for (const provider of [
+    ...new Set(requests.flatMap((request) => (request.verdict ? request.provider : []))),
+  ].sort()) {
     let pace = await lockPace(tx, provider);
-    for (const { delivery, sender, reply, probing, startedAt, finishedAt: at, provider: asked } of results) {
-      if (asked !== provider || !sender) continue;
-      const { outcome, scope, waitMs, body } = reply;
-      const seen = { messageId: delivery.id, senderHash: sender.hash, outcome, scope, waitMs, probing, startedAt, at };
+    for (const {
+      answers: [first],
+      verdict,
+      probing,
+      startedAt,
+      finishedAt: at,
+      provider: asked,
+    } of requests) {
+      if (asked !== provider || !verdict || !first) continue;
+      const { outcome, scope, waitMs, body } = verdict.reply;
+      const { id: messageId, senderHash } = first.delivery;
+      const seen = { messageId, senderHash: senderHash ?? "", outcome, scope, waitMs, probing, startedAt, at };
       pace = learn(pace, seen);
       if (scope === "sender" || probing)
-        await updateSenderHold(tx, provider, seen, { sender: senderOf(tx, sender).address, detail: body });
+        await updateSenderHold(tx, provider, seen, { sender: senderOf(tx, verdict).address, detail: body });
     }
     await savePace(tx, provider, pace);
   }

@@ -1,69 +1,64 @@
-import { SECOND } from "@/lib/base/clock";
-import type { Source } from "@/lib/ledger/claim";
 import type { Context } from "@/lib/ledger/context";
 import type { HoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
-import { retryOf } from "@/lib/ledger/rules";
-import { within } from "@/lib/policy/apps";
-import { type Lane, lanesOf } from "@/lib/policy/routing";
-import type { Settings } from "@/lib/settings/settings";
+import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import type { Queue, Source } from "@/lib/ledger/queues";
+import { readDueQueues } from "@/lib/ledger/queues";
+import { providersOn, reasonFor } from "@/lib/policy/routing";
+import type { RouteReason } from "@/lib/policy/vocabulary";
+import { type Settings, streamOf } from "@/lib/settings/settings";
 
-export const LEASE_MARGIN_MS = 30 * SECOND;
+export interface PlannedSource extends Source {
+  /** It may use the slots that are kept for the first priority. */
+  urgent: boolean;
+  reason: RouteReason;
+}
 
-export const firstPriority = ({ streams }: Settings): number =>
+/** What one round of claims knows. */
+export interface Outlook {
+  holds: HoldsAndPauses;
+  /** Those that have mail due, that nobody has paused and that these settings know, in the order of their turns. */
+  queues: Queue[];
+}
+
+const firstPriority = ({ streams }: Settings): number =>
   Math.min(...Object.values(streams).map(({ priority }) => priority));
 
-/** Whose mail to take from a lane: everyone's, these senders', or none. */
-type Takers = (lane: Lane) => "everyone" | string[];
-
-function sourcesFor(
-  { settings, providers, random }: Context,
-  holds: HoldsAndPauses,
-  provider: string,
-  whose: Takers,
-): Source[] {
-  const first = firstPriority(settings);
-  const ranked = Object.entries(settings.streams)
-    .filter(([name]) => !holds.isPaused("stream", name))
-    .flatMap(([name, stream]) => Object.keys(settings.apps).map((app) => ({ app, name, stream })))
-    .flatMap(({ app, name, stream }) => {
-      // Streams and apps of one priority take turns at going first, so that a backlog in one does not starve the others.
-      const turn = random();
-      const shared = {
-        urgent: stream.priority === first,
-        leaseMs: retryOf(stream, false).timeout + LEASE_MARGIN_MS,
-        canaryLeaseMs: retryOf(stream, true).timeout + LEASE_MARGIN_MS,
-      };
-      return lanesOf(name, stream, [...providers.keys()]).flatMap((lane) => {
-        const taken = whose(lane);
-        if (taken.length === 0) return [];
-        const senders = taken === "everyone" ? undefined : taken;
-        const reason = lane.providers[0] === provider ? lane.reason : "failover";
-        return [false, true].map((untried) => ({
-          order: stream.priority + (Number(untried) + turn) / 2,
-          source: { lane: within(app, lane.name), untried, senders, reason, ...shared },
-        }));
-      });
-    });
-  return ranked.sort((a, b) => a.order - b.order).map(({ source }) => source);
+export async function readOutlook(ctx: Context): Promise<Outlook> {
+  const { settings, random } = ctx;
+  const [holds, due] = await Promise.all([readHoldsAndPauses(ctx), readDueQueues(ctx)]);
+  const queues = due
+    .filter(({ app, stream }) => Object.hasOwn(settings.apps, app) && Object.hasOwn(settings.streams, stream))
+    .filter(({ app, stream }) => !holds.isPaused("app", app) && !holds.isPaused("stream", stream))
+    // Queues of one priority take turns at going first, so that a backlog in one does not starve the others.
+    .map((queue) => ({
+      queue,
+      order: streamOf(settings, queue.stream).priority + (Number(queue.untried) + random()) / 2,
+    }))
+    .sort((a, b) => a.order - b.order);
+  return { holds, queues: queues.map(({ queue }) => queue) };
 }
 
-/** Whether each provider before this one in the lane is closed: to everyone, or to this sender. */
-function reaches(holds: HoldsAndPauses, { providers }: Lane, provider: string, senderHash?: string): boolean {
-  const isOpen = (other: string): boolean => holds.isHealthy(other) && !(senderHash && holds.isHeld(other, senderHash));
-  return providers.find((other) => other === provider || isOpen(other)) === provider;
-}
-
-/** The queues that a provider serves now, in the order in which it takes from them. `heldElsewhere` may fail over to it. */
-export const usualSources = (
+/**
+ * The queues that a provider serves now. It takes a sender's mail where each provider before it is closed to everyone,
+ * or to that sender. With `only`, it takes no other senders' mail.
+ */
+export function sourcesFor(
   ctx: Context,
-  holds: HoldsAndPauses,
+  { holds, queues }: Outlook,
   provider: string,
-  heldElsewhere: string[],
-): Source[] =>
-  sourcesFor(ctx, holds, provider, (lane) =>
-    reaches(holds, lane, provider) ? "everyone" : heldElsewhere.filter((hash) => reaches(holds, lane, provider, hash)),
-  );
-
-/** Where to find a message with which to probe one of these senders. */
-export const probeSources = (ctx: Context, holds: HoldsAndPauses, provider: string, senders: string[]): Source[] =>
-  sourcesFor(ctx, holds, provider, (lane) => senders.filter((hash) => reaches(holds, lane, provider, hash)));
+  only?: string[],
+): PlannedSource[] {
+  const first = firstPriority(ctx.settings);
+  const heldElsewhere = holds.senderHolds.flatMap((hold) => (hold.provider === provider ? [] : hold.senderHash));
+  return queues.flatMap((queue) => {
+    const stream = streamOf(ctx.settings, queue.stream);
+    const providers = providersOn(stream, queue);
+    if (!providers.includes(provider)) return [];
+    const before = providers.slice(0, providers.indexOf(provider)).filter(holds.isHealthy);
+    const candidates = only ?? (before.length > 0 ? heldElsewhere : undefined);
+    const senders = candidates?.filter((hash) => before.every((other) => holds.isHeld(other, hash)));
+    if (senders?.length === 0) return [];
+    const reason = reasonFor(stream, queue, provider);
+    return { ...queue, dueBy: ctx.clock.now(), senders, reason, urgent: stream.priority === first };
+  });
+}

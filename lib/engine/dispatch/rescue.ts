@@ -4,6 +4,8 @@ import { type AttemptRow, attempts } from "@/db/schema/attempts";
 import { deliveries } from "@/db/schema/messages";
 import { type Context, transact } from "@/lib/ledger/context";
 import { lockDeliveries } from "@/lib/ledger/lock";
+import { requestOf } from "@/lib/policy/request";
+import type { Finished } from "./send";
 import { noReply } from "./send";
 import { settle } from "./settle";
 import { writeApart } from "./write-apart";
@@ -22,24 +24,17 @@ async function endAttempts(tx: Context, expired: readonly Expired[]): Promise<vo
   const now = tx.clock.now();
   const ids = expired.map(({ id }) => id);
   const locked = new Map((await lockDeliveries(tx, ids)).map((row) => [row.id, row]));
-  const results = expired.flatMap(({ id, number, dueAt, ...attempt }) => {
+  const requests = new Map<string, Finished>();
+  for (const { id, number, dueAt, provider, probing, ...attempt } of expired) {
     const delivery = locked.get(id);
     // Its reply, or a renewal, may have come in the meantime.
-    if (delivery?.state !== "sending" || delivery.attemptCount !== number || delivery.dueAt !== dueAt) return [];
+    if (delivery?.state !== "sending" || delivery.attemptCount !== number || delivery.dueAt !== dueAt) continue;
     // The attempt ended with its lease, however long the ledger then went without an engine.
     const startedAt = now - ((dueAt ?? now) - attempt.startedAt);
-    return {
-      ...attempt,
-      startedAt,
-      delivery,
-      reply: LEASE_EXPIRED,
-      finishedAt: now,
-      sender: null,
-      to: null,
-      accountId: null,
-    };
-  });
-  await settle(tx, results);
+    const answers = [...(requests.get(requestOf(delivery))?.answers ?? []), { delivery, reply: LEASE_EXPIRED }];
+    requests.set(requestOf(delivery), { provider, probing, startedAt, finishedAt: now, answers });
+  }
+  await settle(tx, [...requests.values()]);
 }
 
 /** Ends attempts whose process is gone. Their request may have left, so their outcome is unknown. */

@@ -1,11 +1,7 @@
 import { expect, test } from "vitest";
 import { HOUR, MINUTE } from "@/lib/base/clock";
-import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { failWrites } from "@/test/support/failing-writes";
 import { worldForTest } from "@/test/support/world";
-import { claim } from "./claim";
-import { Results } from "./results";
-import { send } from "./send";
 
 const forgetful = { fakes: { main: { type: "smtp" } } };
 
@@ -63,21 +59,15 @@ test("a reply that can never be written ends in front of a person", async () => 
   expect(world.fake.requests).toHaveLength(2);
 });
 
-test.each([
-  ["their time is up", 3, () => undefined],
-  ["one comes that is in a hurry", 4, (results, last) => results.add(last)],
-  ["the process stops", 3, (results) => results.flush()],
-])("replies that gather keep their leases, and are written together once %s", async (_, count, end) => {
-  const world = await worldForTest();
-  const { ctx } = world;
-  await world.sendMany(4);
-  const { claimed } = await claim(ctx, await readHoldsAndPauses(ctx), "main", { slots: 4, ordinarySlots: 4, bytes: 1 });
-  const [last, ...first] = await Promise.all(claimed.map((one) => send(ctx, ctx.providers.get("main"), one)));
-  const results = new Results(ctx);
-  for (const result of first) results.gather(result);
-  expect([results.leased.length, results.isIdle]).toEqual([3, false]);
-  await end(results, last);
-  await expect.poll(() => results.size, { timeout: 60_000 }).toBe(0);
-  const writes = await world.rows("select count(*)::int from deliveries where state = 'accepted' group by xmin::text");
-  expect(writes).toEqual([{ count }]);
+test("a reply that can never be written does not stop a worker whose next mail is suppressed", async () => {
+  const world = await worldForTest(forgetful);
+  const { id } = await world.send("cursed@example.com");
+  await failWrites(world, { when: `new.message_id = '${id}'` });
+  await world.dispatch();
+  await world.send("blocked@example.com");
+  await world.post("/suppressions", { address: "blocked@example.com" });
+  world.clock.advance(1);
+  await world.send("next@example.com");
+  await world.dispatch();
+  expect(await world.states()).toEqual({ sending: 1, undeliverable: 1, accepted: 1 });
 });

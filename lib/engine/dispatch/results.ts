@@ -1,145 +1,106 @@
+import type { DeliveryRow } from "@/db/schema/messages";
 import { MINUTE } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
-import { type Leased, renewLease } from "@/lib/ledger/lease";
-import { LEASE_MARGIN_MS } from "./plan";
+import { renewLeases } from "@/lib/ledger/lease";
+import { LEASE_MARGIN_MS } from "./claim";
 import { rehearse } from "./rehearse";
 import type { Finished } from "./send";
 import { settle } from "./settle";
 import { writeApart } from "./write-apart";
 
-const LARGEST_BATCH = 500;
+/** Of deliveries. A kill would leave them in doubt. */
 const MOST_UNWRITTEN = 1000;
-/** A write spends half its time waiting for this process, so one alone falls behind a fast provider. */
-const MOST_WRITES = 2;
-/** How long a reply that is in no hurry waits for others. Each write has a fixed cost. */
-const LONGEST_GATHERING_MS = 100;
+
 /** After this, a reply that alone cannot be written lets its lease expire, so that a person sees the message. */
 const LONGEST_RENEWAL_MS = 15 * MINUTE;
 
-const isFailure = ({ reply, place }: Finished): boolean => reply.outcome !== "accepted" && !place;
+const deliveriesIn = (requests: readonly Finished[]): DeliveryRow[] =>
+  requests.flatMap(({ answers }) => answers.map(({ delivery }) => delivery));
 
-/** A late reply and a newer one for the same message go in separate batches. */
-function batchesOf(results: readonly Finished[]): Finished[][] {
-  const batches: Map<string, Finished>[] = [];
-  for (const result of results) {
-    const last = batches.at(-1);
-    if (last && last.size < LARGEST_BATCH && !last.has(result.delivery.id)) last.set(result.delivery.id, result);
-    else batches.push(new Map([[result.delivery.id, result]]));
+/** A late reply and a newer one for the same delivery go in separate writes. */
+function writesOf(requests: readonly Finished[]): Finished[][] {
+  const writes: Finished[][] = [];
+  const ids = new Set<string>();
+  for (const request of requests) {
+    const own = deliveriesIn([request]).map(({ id }) => id);
+    if (writes.length === 0 || own.some((id) => ids.has(id))) writes.push([]);
+    writes.at(-1)?.push(request);
+    for (const id of own) ids.add(id);
   }
-  return batches.map((batch) => [...batch.values()]);
+  return writes;
 }
 
 /** Replies in hand. Each stays here until it is written, whatever the database's error. */
 export class Results {
   readonly #ctx: Context;
-  readonly #waiting: Finished[] = [];
-  readonly #writes = new Map<Promise<void>, Finished[]>();
-  /** Replies whose write failed. Each stops all claims, until it is shown that others can be written. */
+  /** Those whose first write has not ended. */
+  readonly #fresh = new Set<Finished>();
+  /** Those whose write failed. Each stops all claims, until it is shown that others can be written. */
   readonly #failed = new Map<Finished, { stopsClaims: boolean }>();
-  /** Refusals that wait, or are in their first write. */
-  #failures = 0;
-  /** Something that waits is in a hurry, or has waited long enough. */
-  #isDue = false;
-  #gathering: NodeJS.Timeout | undefined;
+  #lastWrite: Promise<void> = Promise.resolve();
+  #nextWrite: Promise<void> | undefined;
 
   constructor(ctx: Context) {
     this.#ctx = ctx;
   }
 
-  get #fresh(): Finished[] {
-    return this.#waiting.concat(...this.#writes.values());
-  }
-
   get size(): number {
-    return this.#fresh.length + this.#failed.size;
-  }
-
-  /** The messages whose lease must not end, because their reply is here. */
-  get leased(): Leased[] {
-    const recent = this.#ctx.clock.now() - LONGEST_RENEWAL_MS;
-    const failed = [...this.#failed].filter(([{ finishedAt }, { stopsClaims }]) => stopsClaims || finishedAt > recent);
-    return [...this.#fresh, ...failed.map(([result]) => result)].map(({ delivery }) => delivery);
-  }
-
-  /** A refusal may slow or hold its provider, so it is written before anything more is claimed. */
-  get holdsFailure(): boolean {
-    return this.#failures > 0;
+    return this.#fresh.size + this.#failed.size;
   }
 
   get isIdle(): boolean {
-    return this.#writes.size === 0 && this.#waiting.length === 0;
+    return this.#fresh.size === 0;
   }
 
-  /** Starts writing them. Replies that come during a write go together in the next. */
-  add(...results: Finished[]): void {
-    this.#waiting.push(...results);
-    this.#failures += results.filter(isFailure).length;
-    this.#hurry();
+  /** The deliveries whose lease must not end, because their reply is here. */
+  get leased(): DeliveryRow[] {
+    const recent = this.#ctx.clock.now() - LONGEST_RENEWAL_MS;
+    const failed = [...this.#failed].filter(([{ finishedAt }, { stopsClaims }]) => stopsClaims || finishedAt > recent);
+    return deliveriesIn([...this.#fresh, ...failed.map(([request]) => request)]);
   }
 
-  /** As `add`, for an acceptance that may wait to be written with others. */
-  gather(result: Finished): void {
-    this.#waiting.push(result);
-    this.#gathering ??= setTimeout(() => this.#hurry(), LONGEST_GATHERING_MS);
-    this.#writeWaiting();
-  }
-
-  /** Waits until each reply in hand has been tried. */
-  async flush(): Promise<void> {
-    this.#hurry();
-    while (this.#writes.size > 0) await Promise.all(this.#writes.keys());
+  /** Settles once its write has been tried. Replies that come during a write go together in the next. */
+  add(request: Finished): Promise<void> {
+    this.#fresh.add(request);
+    this.#nextWrite ??= this.#lastWrite.then(async () => {
+      this.#nextWrite = undefined;
+      const taken = [...this.#fresh];
+      await this.#write(taken);
+      for (const one of taken) this.#fresh.delete(one);
+    });
+    this.#lastWrite = this.#nextWrite;
+    return this.#nextWrite;
   }
 
   async allowClaims(): Promise<boolean> {
-    while (this.#fresh.length > MOST_UNWRITTEN) await Promise.race(this.#writes.keys());
-    if (this.holdsFailure) await this.flush();
+    if (deliveriesIn([...this.#fresh]).length > MOST_UNWRITTEN) await this.#lastWrite;
     const stopping = [...this.#failed.values()].filter(({ stopsClaims }) => stopsClaims);
     if (stopping.length > 0 && !(await rehearse(this.#ctx))) return false;
     for (const failure of stopping) failure.stopsClaims = false;
     return true;
   }
 
+  /** Waits until each reply in hand has been tried. */
+  async flush(): Promise<void> {
+    while (!this.isIdle) await this.#lastWrite;
+  }
+
   /** Tries the failed ones again, and keeps the leases of those that still fail from every other process. */
   async retryFailed(): Promise<void> {
-    await this.#writeAll([...this.#failed.keys()]);
-    if (this.#failed.size === 0) return;
-    for (const delivery of this.leased) await renewLease(this.#ctx, delivery, LEASE_MARGIN_MS).catch(() => false);
+    await this.#write([...this.#failed.keys()]);
+    if (this.#failed.size > 0) await renewLeases(this.#ctx, this.leased, LEASE_MARGIN_MS).catch(() => false);
   }
 
-  #hurry(): void {
-    this.#isDue = this.#waiting.length > 0;
-    this.#writeWaiting();
-  }
-
-  #writeWaiting(): void {
-    const isFull = this.#waiting.length >= LARGEST_BATCH;
-    if (isFull ? this.#writes.size >= MOST_WRITES : !this.#isDue || this.#writes.size > 0) return;
-    const taken = this.#waiting.splice(0, LARGEST_BATCH);
-    if (this.#waiting.length === 0) {
-      this.#isDue = false;
-      clearTimeout(this.#gathering);
-      this.#gathering = undefined;
-    }
-    const write = this.#writeAll(taken).finally(() => {
-      this.#writes.delete(write);
-      this.#failures -= taken.filter(isFailure).length;
-      this.#writeWaiting();
-    });
-    this.#writes.set(write, taken);
-  }
-
-  async #writeAll(results: readonly Finished[]): Promise<void> {
-    for (const batch of batchesOf(results)) await this.#write(batch);
-  }
-
-  async #write(batch: readonly Finished[]): Promise<void> {
-    const failed = await writeApart(batch, (some) => settle(this.#ctx, some));
-    for (const result of batch) {
-      if (!failed.has(result)) this.#failed.delete(result);
-      else if (!this.#failed.has(result)) {
-        const error = failed.get(result);
-        this.#ctx.log.error({ error, messageId: result.delivery.id }, "a reply could not be recorded, and is kept");
-        this.#failed.set(result, { stopsClaims: true });
+  async #write(requests: readonly Finished[]): Promise<void> {
+    for (const together of writesOf(requests)) {
+      const failed = await writeApart(together, (some) => settle(this.#ctx, some));
+      for (const request of together) {
+        if (!failed.has(request)) this.#failed.delete(request);
+        else if (!this.#failed.has(request)) {
+          const messageId = request.answers[0]?.delivery.id;
+          this.#ctx.log.error({ error: failed.get(request), messageId }, "a reply could not be recorded, and is kept");
+          this.#failed.set(request, { stopsClaims: true });
+        }
       }
     }
   }

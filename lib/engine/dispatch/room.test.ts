@@ -2,9 +2,9 @@ import { randomBytes } from "node:crypto";
 import { sql } from "drizzle-orm";
 import { expect, test } from "vitest";
 import { transact } from "@/lib/ledger/context";
-import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { worldForTest } from "@/test/support/world";
 import { claim } from "./claim";
+import { readOutlook } from "./plan";
 
 const EVENTUALLY = { timeout: 60_000, interval: 20 };
 
@@ -91,7 +91,7 @@ test("a claim reads only the rows that it takes, though the statistics were take
   const [{ rows }] = await transact(world.ctx, async (tx) => {
     const read = sql`select (seq_tup_read + idx_tup_fetch)::int as rows from pg_stat_xact_user_tables where relname = 'deliveries'`;
     const [before] = await tx.db.execute(read);
-    await claim(tx, await readHoldsAndPauses(tx), "main", { slots: 10, ordinarySlots: 10, bytes: 1 });
+    await claim(tx, await readOutlook(tx), "main", { slots: 10, ordinarySlots: 10, bytes: 1 });
     return (await tx.db.execute(read)).map((after) => ({ rows: after.rows - before.rows }));
   });
   expect(await world.states()).toMatchObject({ sending: 10 });
@@ -105,7 +105,7 @@ test("a claim reads none of the large mail that it looks at", async () => {
   const blocks = await transact(world.ctx, async (tx) => {
     const read = sql`select pg_stat_get_xact_blocks_fetched(reltoastrelid)::int as blocks from pg_class where oid = 'contents'::regclass`;
     const [before] = await tx.db.execute(read);
-    await claim(tx, await readHoldsAndPauses(tx), "main", { slots: 10, ordinarySlots: 10, bytes: 1 });
+    await claim(tx, await readOutlook(tx), "main", { slots: 10, ordinarySlots: 10, bytes: 1 });
     const [after] = await tx.db.execute(read);
     return after.blocks - before.blocks;
   });

@@ -68,13 +68,12 @@ test("a refused sender fails over alone, and comes back after a probe", async ()
   expect((await providers(world))[0].heldSenders).toEqual([]);
 });
 
-test("mail that 0.1.0 took in joins its sender's hold, and a hold with no mail left lapses", async () => {
+test("a sender's hold with no mail left lapses", async () => {
   const world = await worldForTest({ fakes: { main: { type: "resend" } } });
   refuseSender(world.fake);
   const messages = await world.sendMany(12, "billed", { from: UNVERIFIED });
-  await world.rows("update deliveries set sender_hash = null");
   await world.dispatch();
-  expect(world.fake.requests).toHaveLength(12);
+  expect((await providers(world))[0].heldSenders).toHaveLength(1);
   for (const { id } of messages) await world.post(`/messages/${id}/close`);
   world.clock.advance(2 * HOUR);
   await world.dispatch();

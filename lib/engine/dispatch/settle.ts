@@ -1,88 +1,90 @@
+import type { DeliveryRow } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
 import { iso } from "@/lib/base/clock";
 import { redact } from "@/lib/base/redact";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
+import { lockDeliveries } from "@/lib/ledger/lock";
 import { type NewReceipt, writeReceipts } from "@/lib/ledger/receipts";
+import { decide } from "@/lib/ledger/rules";
 import { Tally } from "@/lib/ledger/totals";
-import { unclaim } from "@/lib/ledger/unclaim";
-import { unendedAttempts, writeReplies } from "@/lib/ledger/write-replies";
+import { type ReplyRow, unendedAttempts, writeReplies } from "@/lib/ledger/write-attempts";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
+import { itemIdOf } from "@/lib/policy/request";
 import { scopeOf } from "@/lib/policy/scope";
+import type { Fact } from "@/lib/policy/transition";
 import { streamOf } from "@/lib/settings/settings";
 import { learnFrom } from "./learn";
-import { type Ending, moveStates, type Steps } from "./move-states";
-import type { Finished } from "./send";
-import { traceAttempts } from "./trace";
+import type { Answer, Finished } from "./send";
+import { type Ending, traceAttempts } from "./trace";
 
-const ACCEPTED: Ending = { after: { state: "accepted", dueAt: null } };
+function factOf({ provider, probing, startedAt }: Finished, { delivery, reply, own, passTo }: Answer): Fact {
+  const { outcome, scope, providerMessageId, status, waitMs, keyConflict } = reply;
+  if (outcome === "accepted")
+    return { kind: "evidence", round: delivery.round, evidence: "accepted", source: { provider, providerMessageId } };
+  const failure = { provider, probing, startedAt, outcome, scope, status, waitMs, keyConflict, passTo };
+  return own
+    ? { kind: "own_failure", claimed: delivery, ...failure }
+    : { kind: "failure", number: delivery.attemptCount, ...failure };
+}
 
 /** Each attempt counts once, by its first end: a late reply adds nothing, nor does a write that is made again. */
-async function countAttempts(tx: Context, steps: Steps, tally: Tally): Promise<void> {
-  const unsure: Finished[] = [];
-  const count = ({ delivery, provider, reply }: Finished): void =>
-    tally.addAttempt(delivery.stream, provider, reply.outcome);
-  for (const [result, { before }] of steps) {
-    if (before.state === "sending" && before.attemptCount === result.delivery.attemptCount) count(result);
-    else unsure.push(result);
-  }
-  // The message has moved on, but an event may have done that, and not the end of this attempt.
+async function countAttempts(tx: Context, endings: readonly Ending[], tally: Tally): Promise<void> {
+  const isCurrent = ({ delivery, step: { before } }: Ending): boolean =>
+    before.state === "sending" && before.attemptCount === delivery.attemptCount;
+  // The delivery has moved on, but an event may have done that, and not the end of this attempt.
   const unended = await unendedAttempts(
     tx,
-    unsure.map(({ delivery }) => delivery.id),
+    endings.flatMap((one) => (isCurrent(one) ? [] : one.delivery.id)),
   );
-  for (const result of unsure) {
-    const { id, attemptCount } = result.delivery;
-    if (unended.some(({ messageId, number }) => messageId === id && number === attemptCount)) count(result);
+  for (const ending of endings) {
+    const { id, attemptCount, stream } = ending.delivery;
+    if (isCurrent(ending) || unended.some(({ messageId, number }) => messageId === id && number === attemptCount))
+      tally.addAttempt(stream, ending.request.provider, ending.reply.outcome);
   }
 }
 
-async function recordReplies(tx: Context, steps: Steps): Promise<void> {
-  const rows = [...steps].map(([{ delivery, finishedAt, reply }, { delay }]) => ({
+const replyRow = ({ delivery, reply, request, step: { delay } }: Ending): ReplyRow => ({
+  messageId: delivery.id,
+  number: delivery.attemptCount,
+  finishedAt: request.finishedAt,
+  outcome: reply.outcome,
+  scope: scopeOf(reply),
+  status: reply.status,
+  body: reply.body,
+  providerRequestId: reply.requestId,
+  waitMs: reply.waitMs && Math.ceil(reply.waitMs),
+  delayMs: delay && Math.ceil(delay.delayMs),
+  delayReason: delay?.delayReason,
+});
+
+function suppressionsFrom({ settings }: Context, { address: text, reply, delivery, step }: Ending): NewSuppression[] {
+  const address = step.suppress && text ? parseAddress(text) : null;
+  if (!address) return [];
+  const observed = streamOf(settings, delivery.stream).suppression === "observe";
+  const cause = {
+    reason: "invalid_recipient",
+    source: "reply",
     messageId: delivery.id,
-    number: delivery.attemptCount,
-    finishedAt,
-    outcome: reply.outcome,
-    scope: scopeOf(reply),
-    status: reply.status,
-    body: reply.body,
-    providerRequestId: reply.requestId,
-    waitMs: reply.waitMs && Math.ceil(reply.waitMs),
-    delayMs: delay && Math.ceil(delay.delayMs),
-    delayReason: delay?.delayReason,
-  }));
-  await writeReplies(tx, rows);
+    diagnostic: reply.body,
+  } as const;
+  return [{ address, stream: null, observed, ...cause }];
 }
 
-function suppressionsFrom({ settings }: Context, steps: Steps): NewSuppression[] {
-  return [...steps].flatMap(([{ to, reply, delivery }, { suppress }]) => {
-    const address = suppress && to ? parseAddress(to) : null;
-    if (!address) return [];
-    const observed = streamOf(settings, delivery.stream).suppression === "observe";
-    return [
-      {
-        address,
-        reason: "invalid_recipient",
-        stream: null,
-        source: "reply",
-        messageId: delivery.id,
-        diagnostic: reply.body,
-        observed,
-      },
-    ];
-  });
+/** An item has one receipt, which its first delivery stores. */
+function receiptsFrom({ delivery, request, reply: { outcome, providerMessageId } }: Ending): NewReceipt[] {
+  if (outcome !== "accepted" || !providerMessageId) return [];
+  const { id: messageId, round, verificationId } = delivery;
+  const { provider, finishedAt: acceptedAt } = request;
+  return [{ provider, providerMessageId, messageId, round, acceptedAt, isVerification: verificationId !== null }];
 }
 
-function logAttempt(
-  { log }: Context,
-  { delivery, provider, reply, accountId }: Finished,
-  { after, delay }: Ending,
-): void {
+function logAttempt({ log }: Context, { delivery, request, reply, accountId, step: { after, delay } }: Ending): void {
   const line = {
-    accountId: accountId && redact(accountId),
+    accountId: accountId ? redact(accountId) : null,
     messageId: delivery.id,
     attempt: delivery.attemptCount,
-    provider,
+    provider: request.provider,
     outcome: reply.outcome,
     status: reply.status,
     providerRequestId: reply.requestId,
@@ -94,42 +96,39 @@ function logAttempt(
   log.info(line, "attempt");
 }
 
-function receiptsFrom(results: readonly Finished[]): NewReceipt[] {
-  return results.flatMap(({ delivery, provider, finishedAt, reply: { outcome, providerMessageId } }) => {
-    if (outcome !== "accepted" || !providerMessageId) return [];
-    const { id: messageId, round, verificationId } = delivery;
-    return {
-      provider,
-      providerMessageId,
-      messageId,
-      round,
-      acceptedAt: finishedAt,
-      isVerification: verificationId !== null,
-    };
+/** Writes the ends of requests, no two with a delivery in common, and all that follows from them. */
+export async function writeResults(tx: Context, requests: readonly Finished[]): Promise<Ending[]> {
+  const ids = requests.flatMap(({ answers }) => answers.map(({ delivery }) => delivery.id));
+  const locked = new Map<string, DeliveryRow>((await lockDeliveries(tx, ids)).map((row) => [row.id, row]));
+  const endings = requests.flatMap((request) => {
+    const moment = { now: request.finishedAt, random: tx.random() };
+    return request.answers.flatMap((answer) => {
+      const row = locked.get(answer.delivery.id);
+      // One that was erased meanwhile has no row.
+      return row ? { ...answer, request, step: decide(tx, row, factOf(request, answer), moment) } : [];
+    });
   });
-}
-
-/** Writes the ends of attempts, each for a different message, and all that follows from them. */
-export async function writeResults(tx: Context, results: readonly Finished[]): Promise<[Finished, Ending][]> {
   const tally = new Tally();
-  const { accepted, steps } = await moveStates(tx, results, tally);
-  // One that was erased meanwhile has no step.
-  const known = new Set([...steps.keys()].map(({ delivery }) => delivery.id));
-  await countAttempts(tx, steps, tally);
-  await recordReplies(tx, steps);
-  await apply(tx, { suppress: suppressionsFrom(tx, steps) });
-  await writeReceipts(tx, receiptsFrom(results.filter(({ delivery }) => known.has(delivery.id))));
-  // Together, which spares a round trip.
-  await Promise.all([tally.write(tx), learnFrom(tx, results)]);
-  return [...accepted.map((result): [Finished, Ending] => [result, ACCEPTED]), ...steps];
+  await countAttempts(tx, endings, tally);
+  const suppress = endings.flatMap((ending) => suppressionsFrom(tx, ending));
+  await apply(tx, { steps: endings.map(({ step }) => step), suppress, tally });
+  await Promise.all([
+    writeReplies(tx, endings.map(replyRow)),
+    writeReceipts(tx, endings.flatMap(receiptsFrom)),
+    tally.write(tx),
+  ]);
+  await learnFrom(tx, requests);
+  return endings;
 }
 
-export async function settle(ctx: Context, results: readonly Finished[]): Promise<void> {
-  const unsent = results.flatMap(({ place, delivery, startedAt }) => (place ? { place, delivery, startedAt } : []));
-  const sent = results.filter(({ place }) => !place);
-  if (unsent.length > 0) await transact(ctx, (tx) => unclaim(tx, unsent));
-  if (sent.length === 0) return;
-  const endings = await transact(ctx, (tx) => writeResults(tx, sent));
-  for (const [result, ending] of endings) logAttempt(ctx, result, ending);
-  if (ctx.tracer) await traceAttempts(ctx, ctx.tracer, endings);
+export async function settle(ctx: Context, requests: readonly Finished[]): Promise<void> {
+  if (requests.length === 0) return;
+  const endings = await transact(ctx, (tx) => writeResults(tx, requests));
+  for (const ending of endings) logAttempt(ctx, ending);
+  if (ctx.tracer)
+    await traceAttempts(
+      ctx,
+      ctx.tracer,
+      endings.filter(({ delivery, own }) => own || delivery.id === itemIdOf(delivery)),
+    );
 }

@@ -1,19 +1,22 @@
 import { anyId } from "@/db/database";
+import type { DeliveryRow } from "@/db/schema/messages";
 import { messages } from "@/db/schema/messages";
 import type { Tracer } from "@/lib/base/tracing";
 import type { Context } from "@/lib/ledger/context";
-import { messageIdOf } from "@/lib/ledger/copies";
+import type { Step } from "@/lib/policy/delivery";
+import { messageIdOf } from "@/lib/policy/request";
 import { scopeOf } from "@/lib/policy/scope";
-import type { Ending } from "./move-states";
-import type { Finished } from "./send";
+import type { Answer, Finished } from "./send";
 
-/** Makes a span of each attempt once it is recorded, so that the claim and the request know nothing of traces. */
-export async function traceAttempts(
-  { db, log }: Context,
-  tracer: Tracer,
-  endings: readonly [Finished, Ending][],
-): Promise<void> {
-  const ids = endings.map(([{ delivery }]) => delivery.id);
+/** An answer, and what it did to its delivery. */
+export interface Ending extends Answer {
+  request: Finished;
+  step: Step<DeliveryRow>;
+}
+
+/** Makes a span of each mail's attempt once it is recorded, so that the claim and the request know nothing of traces. */
+export async function traceAttempts({ db, log }: Context, tracer: Tracer, endings: readonly Ending[]): Promise<void> {
+  const ids = endings.map(({ delivery }) => delivery.id);
   const stored = await db
     .select({ id: messages.id, traceparent: messages.traceparent })
     .from(messages)
@@ -24,7 +27,13 @@ export async function traceAttempts(
       return [];
     });
   const parents = new Map(stored.map(({ id, traceparent }) => [id, traceparent]));
-  for (const [{ delivery, provider, reply, startedAt, finishedAt }, { after, delay }] of endings) {
+  for (const {
+    delivery,
+    reply,
+    request,
+    step: { after, delay },
+  } of endings) {
+    const { provider, startedAt, finishedAt } = request;
     const attributes = {
       "sendledger.message.id": messageIdOf(delivery),
       "sendledger.app": delivery.app,

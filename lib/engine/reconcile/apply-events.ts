@@ -11,6 +11,8 @@ import { decide } from "@/lib/ledger/rules";
 import { markEventsApplied } from "@/lib/ledger/write-events";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
 import { within } from "@/lib/policy/apps";
+import type { Evidence } from "@/lib/policy/delivery";
+import type { Proof } from "@/lib/policy/evidence";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
 import { streamOf } from "@/lib/settings/settings";
 import { suppressionsOfErased } from "./erased-mail";
@@ -70,26 +72,35 @@ async function suppressionsFrom(
   });
 }
 
+const proofFrom = (
+  { provider, providerMessageId, occurredAt, receivedAt }: EventRow,
+  round: number,
+  evidence: Evidence,
+): Proof => ({
+  round,
+  evidence,
+  at: occurredAt ?? receivedAt,
+  source: { provider, providerMessageId },
+});
+
 /** Applies stored events to their messages, and gives the number that it handled. */
 export function applyEvents(ctx: Context, limit: number): Promise<number> {
   return transact(ctx, async (tx) => {
     const pending = await takePending(tx, limit);
     if (pending.length === 0) return 0;
-    const { taken, locked } = await lockAddressees(tx, pending);
+    const { taken, locked, inferred } = await lockAddressees(tx, pending);
     const byId = new Map(locked.map((delivery) => [delivery.id, delivery]));
 
     const verdicts = await weighEvents(tx, taken, locked);
-    const steps = verdicts
-      .filter(({ delivery, round }) => round === delivery.round)
-      .map(({ delivery, round, strongest: { evidence, event }, overruled }) =>
-        decide(tx, delivery, {
-          kind: "evidence",
-          round,
-          evidence,
-          overrules: overruled.map((one) => one.evidence),
-          source: { provider: event.provider, providerMessageId: event.providerMessageId },
-        }),
-      );
+    const proofs = new Map<DeliveryRow, Proof>();
+    // Word of one address shows that the provider took its item, and no more about the others.
+    for (const [delivery, event] of inferred) proofs.set(delivery, proofFrom(event, delivery.round, "accepted"));
+    for (const { delivery, round, strongest, overruled } of verdicts) {
+      const overrules = overruled.map(({ evidence }) => evidence);
+      if (round === delivery.round)
+        proofs.set(delivery, { ...proofFrom(strongest.event, round, strongest.evidence), overrules });
+    }
+    const steps = [...proofs].map(([delivery, proof]) => decide(tx, delivery, { kind: "evidence", ...proof }));
     const overruled = new Set(verdicts.flatMap((verdict) => verdict.overruled.map(({ event }) => event.keyHash)));
     const standing = taken.filter(({ keyHash }) => !overruled.has(keyHash));
     const unmatched = taken.filter(({ messageId }) => !byId.has(messageId ?? ""));

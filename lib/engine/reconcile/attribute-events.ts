@@ -1,4 +1,4 @@
-import { and, eq, isNotNull } from "drizzle-orm";
+import { and, eq, isNotNull, or } from "drizzle-orm";
 import { anyId, anyText } from "@/db/database";
 import { attempts } from "@/db/schema/attempts";
 import { receipts } from "@/db/schema/evidence";
@@ -6,8 +6,8 @@ import { deliveries } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
 import { storableId } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
-import { hasCopies, messageIdOf, withTheirCopies } from "@/lib/ledger/copies";
-import { readTag, tagOf } from "@/lib/policy/delivery";
+import { hasCopies, MESSAGE_ID, ofMessages } from "@/lib/ledger/copies";
+import { messageIdOf, readTag } from "@/lib/policy/request";
 import type { ProviderEvent } from "@/lib/providers/provider";
 
 /** Takes the address off an event that only presumes it, where the mail had others. */
@@ -31,7 +31,10 @@ export async function withoutGuesses(
   );
 }
 
-/** Keeps the events that name both a request which went to this provider and an address of that message. */
+/**
+ * Keeps the events that name both a request which went to this provider and an address of that message. A complaint
+ * about mail with one address is that person's, whatever stands in the address's place.
+ */
 export async function borneOut(
   ctx: Context,
   provider: string,
@@ -39,18 +42,25 @@ export async function borneOut(
 ): Promise<ProviderEvent[]> {
   const ids = hearsay.flatMap(({ tag }) => readTag(tag ?? "")?.id ?? []);
   if (ids.length === 0) return [];
-  const requests = await ctx.db
-    .select({ lead: deliveries, round: attempts.round })
+  const addresses = await ctx.db
+    .select({ messageId: MESSAGE_ID, id: deliveries.id, itemId: deliveries.itemId })
+    .from(deliveries)
+    .where(or(anyId(deliveries.id, ids), anyId(deliveries.itemId, ids)));
+  const sent = await ctx.db
+    .select({ delivery: deliveries, round: attempts.round })
     .from(attempts)
     .innerJoin(deliveries, eq(deliveries.id, attempts.messageId))
-    .where(and(anyId(attempts.messageId, ids), eq(attempts.provider, provider)));
-  const leads = requests.map(({ lead }) => lead);
-  const everyone = [...leads, ...(await withTheirCopies(ctx, leads))];
-  return hearsay.filter(({ tag, recipient, presumed }) => {
-    const lead = requests.find(({ lead, round }) => tagOf(lead.id, round) === tag)?.lead;
-    const address = parseAddress(recipient ?? "");
-    if (!lead || !address || (presumed && hasCopies(lead))) return false;
-    const hash = ctx.vault.hash("address", address.folded);
-    return everyone.some((one) => messageIdOf(one) === messageIdOf(lead) && one.addressHash === hash);
+    .where(and(ofMessages(addresses.map(({ messageId }) => messageId)), eq(attempts.provider, provider)));
+  return hearsay.flatMap((event) => {
+    const { type, tag, recipient, presumed } = event;
+    const item = readTag(tag ?? "");
+    const messageId = addresses.find(({ id, itemId }) => item && (id === item.id || itemId === item.id))?.messageId;
+    const mailed = sent.flatMap(({ delivery, round }) =>
+      messageIdOf(delivery) === messageId && round === item?.round ? delivery : [],
+    );
+    const isAlone = mailed.length > 0 && !mailed.some(hasCopies);
+    if (type === "complained" && isAlone) return { ...event, key: `${tag} complained`, recipient: null };
+    const hash = ctx.vault.hash("address", parseAddress(recipient ?? "")?.folded ?? "");
+    return (isAlone || !presumed) && mailed.some(({ addressHash }) => addressHash === hash) ? event : [];
   });
 }

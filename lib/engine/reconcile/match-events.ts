@@ -6,10 +6,11 @@ import { links } from "@/db/schema/verifications";
 import { MINUTE } from "@/lib/base/clock";
 import { withoutCodes } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
-import { hasCopies, messageIdOf, withTheirCopies } from "@/lib/ledger/copies";
+import { hasCopies } from "@/lib/ledger/copies";
 import { erasedAmong } from "@/lib/ledger/erased";
-import { lockDeliveries } from "@/lib/ledger/lock";
+import { lockMessages } from "@/lib/ledger/lock";
 import { GIVE_UP_AFTER_MS } from "@/lib/policy/polling";
+import { itemIdOf, messageIdOf } from "@/lib/policy/request";
 
 /** An unmatched event stays pending this long, in case its receipt was being written as it arrived. */
 const RECEIPT_RACE_MS = MINUTE;
@@ -92,32 +93,38 @@ async function withCodes(
   return new Set([...carriers.filter(({ secret }) => secret), ...byCode].map(({ id }) => id));
 }
 
+export interface Addressed {
+  taken: EventRow[];
+  locked: DeliveryRow[];
+  /** Deliveries of which nothing is known yet, each with an event about its item. */
+  inferred: [DeliveryRow, EventRow][];
+}
+
 /** Locks the events' messages. An event about mail with copies goes to the delivery of the address that it names. */
-export async function lockAddressees(
-  tx: Context,
-  pending: readonly EventRow[],
-): Promise<{ taken: EventRow[]; locked: DeliveryRow[] }> {
-  const carriers = await lockDeliveries(
+export async function lockAddressees(tx: Context, pending: readonly EventRow[]): Promise<Addressed> {
+  const locked = await lockMessages(
     tx,
     pending.flatMap(({ messageId }) => messageId ?? []),
   );
-  const secret = await withCodes(tx, pending, carriers);
-  const matched = pending.map((event) =>
-    event.diagnostic && secret.has(event.messageId) ? { ...event, diagnostic: withoutCodes(event.diagnostic) } : event,
-  );
-  const everyone = await withTheirCopies(tx, carriers);
-  if (everyone.length === 0) return { taken: matched, locked: carriers };
+  const secret = await withCodes(tx, pending, locked);
+  const shared = locked.filter(hasCopies);
   const erased = await erasedAmong(
     tx,
-    matched.flatMap(({ addressHash }) => addressHash ?? []),
+    shared.length > 0 ? pending.flatMap(({ addressHash }) => addressHash ?? []) : [],
   );
-  const taken = matched.map((event) => {
-    const carrier = everyone.find(({ id }) => id === event.messageId);
+  const inferred: Addressed["inferred"] = [];
+  const taken = pending.map((event) => {
+    const { messageId, addressHash, diagnostic, round } = event;
+    if (diagnostic && secret.has(messageId)) return { ...event, diagnostic: withoutCodes(diagnostic) };
+    // The delivery that an item is named after may have been erased.
+    const carrier =
+      shared.find(({ id }) => id === messageId) ?? shared.find(({ itemId }) => itemId && itemId === messageId);
     if (!carrier) return event;
-    const named = everyone.find(
-      (one) => messageIdOf(one) === messageIdOf(carrier) && one.addressHash === event.addressHash,
-    );
-    return { ...event, messageId: named?.id ?? (erased.has(event.addressHash ?? "") ? null : carrier.id) };
+    const itemId = carrier.id === messageId && carrier.round === round ? itemIdOf(carrier) : messageId;
+    for (const one of shared)
+      if (one.itemId === itemId && one.round === round && one.evidence === null) inferred.push([one, event]);
+    const named = shared.find((one) => messageIdOf(one) === messageIdOf(carrier) && one.addressHash === addressHash);
+    return { ...event, messageId: named?.id ?? (erased.has(addressHash ?? "") ? null : carrier.id) };
   });
-  return { taken, locked: [...carriers.filter((one) => !hasCopies(one)), ...everyone] };
+  return { taken, locked, inferred };
 }

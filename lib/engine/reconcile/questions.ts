@@ -1,4 +1,4 @@
-import { and, desc, eq, gt, inArray, isNull, lte, or, sql } from "drizzle-orm";
+import { and, desc, eq, gt, isNull, lte, notInArray, or, sql } from "drizzle-orm";
 import { events, type ReceiptRow, receipts, searches } from "@/db/schema/evidence";
 import { deliveries, messages } from "@/db/schema/messages";
 import { HOUR, iso, SECOND } from "@/lib/base/clock";
@@ -7,8 +7,9 @@ import { MESSAGE_ID, ofMessages } from "@/lib/ledger/copies";
 import { hasTime, type PassLimits } from "@/lib/ledger/pass";
 import { rescheduleReceipt } from "@/lib/ledger/receipts";
 import { classifyEvent, scheduleSearch } from "@/lib/ledger/write-events";
-import { type Evidence, tagOf } from "@/lib/policy/delivery";
+import type { Evidence } from "@/lib/policy/delivery";
 import { GIVE_UP_AFTER_MS, nextCheckAt, scheduleCheck, URGENCY } from "@/lib/policy/polling";
+import { tagOf } from "@/lib/policy/request";
 import { isReadError, type Provider, type RateLimiter } from "@/lib/providers/provider";
 import { isAboutErased, listedByHash } from "./erased-mail";
 import { updatePoller } from "./poller";
@@ -109,6 +110,7 @@ export function askAboutMessage(urgency: number): Question {
           evidence: deliveries.evidence,
           round: deliveries.round,
           kind: deliveries.kind,
+          itemId: deliveries.itemId,
           messageId: MESSAGE_ID,
           envelope: messages.envelope,
         })
@@ -135,7 +137,7 @@ export function askAboutMessage(urgency: number): Question {
         await schedule(true);
         continue;
       }
-      const tag = tagOf(receipt.messageId, receipt.round);
+      const tag = tagOf((due.round === receipt.round && due.itemId) || receipt.messageId, receipt.round);
       const [to, ...copies] = addresses;
       const send = to ? { tag, to, copies, since: receipt.acceptedAt } : undefined;
       const reported = await orPutOff(provider.eventsOf(receipt.providerMessageId, limiter, send), limits, () =>
@@ -194,6 +196,7 @@ export const searchForDoubted: Question = async ({ ctx, provider, limits, limite
   const [due] = await db
     .select({
       id: deliveries.id,
+      itemId: deliveries.itemId,
       round: deliveries.round,
       since: deliveries.roundStartedAt,
       envelope: messages.envelope,
@@ -204,10 +207,11 @@ export const searchForDoubted: Question = async ({ ctx, provider, limits, limite
     .where(
       and(
         sql`${deliveries.inDoubt}`,
-        // The request had its lead's tag.
-        isNull(deliveries.leadId),
+        // An item is searched for once, under the first of its deliveries.
+        sql`not exists (select from deliveries mate where mate.item_id = deliveries.item_id
+          and mate.round = deliveries.round and mate.in_doubt and mate.id < deliveries.id)`,
         eq(deliveries.provider, provider.name),
-        inArray(deliveries.state, ["unconfirmed", "needs_review"]),
+        notInArray(deliveries.state, ["pending_delivery", "sending"]),
         gt(deliveries.changedAt, clock.now() - GIVE_UP_AFTER_MS),
         or(isNull(searches.nextAt), lte(searches.nextAt, clock.now())),
       ),
@@ -221,7 +225,7 @@ export const searchForDoubted: Question = async ({ ctx, provider, limits, limite
     return scheduleSearch(ctx, due.id, nextAt);
   };
   const found = await orPutOff(
-    provider.search({ tag: tagOf(due.id, due.round), to: vault.open(due.envelope).to, since }, limiter),
+    provider.search({ tag: tagOf(due.itemId ?? due.id, due.round), to: vault.open(due.envelope).to, since }, limiter),
     limits,
     putOff,
   );

@@ -3,7 +3,7 @@ import { parseAddress } from "@/lib/base/address";
 import { storableBody, storableId, storableText } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
 import { insertEvents } from "@/lib/ledger/write-events";
-import { readTag } from "@/lib/policy/delivery";
+import { readTag } from "@/lib/policy/request";
 import type { Provider, ProviderEvent } from "@/lib/providers/provider";
 import { withoutGuesses } from "./attribute-events";
 

@@ -8,7 +8,6 @@ import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { type Counts, inBatches, type PassLimits } from "@/lib/ledger/pass";
 import { removeExpiredSecrets } from "@/lib/ledger/remove";
 import { refuseUnchecked } from "@/lib/ledger/write-events";
-import type { Fact } from "@/lib/policy/transition";
 import { applyEvents } from "./apply-events";
 
 const BATCH = 500;
@@ -40,25 +39,19 @@ async function recoverable(ctx: Context): Promise<SQL | undefined> {
 
 /** Does what the passing of time calls for. Evidence goes first, so that nothing is decided without what is in hand. */
 export async function sweep(ctx: Context, limits: PassLimits): Promise<Counts> {
-  const put = (fact: Fact, condition: SQL | undefined): Promise<number> =>
-    advanceWhere(ctx, condition, () => fact, limits);
+  const put = (kind: "no_evidence" | "check" | "recover", condition: SQL | undefined): Promise<number> =>
+    advanceWhere(ctx, condition, (_, bars) => ({ kind, ...bars }), limits);
   const now = ctx.clock.now();
   await refuseUnchecked(ctx, now - LONGEST_UNCLASSED_MS);
   const counts = {
     events: await inBatches(ctx, limits, BATCH, (size) => applyEvents(ctx, size)),
-    withoutEvidence: await put(
-      { kind: "no_evidence" },
-      and(eq(deliveries.state, "unconfirmed"), lte(deliveries.dueAt, now)),
-    ),
-    expired: await put(
-      { kind: "check", suppressed: false },
-      and(eq(deliveries.state, "pending_delivery"), lte(deliveries.expiresAt, now)),
-    ),
+    withoutEvidence: await put("no_evidence", and(eq(deliveries.state, "unconfirmed"), lte(deliveries.dueAt, now))),
+    expired: await put("check", and(eq(deliveries.state, "pending_delivery"), lte(deliveries.expiresAt, now))),
     expiredSecrets: await put(
-      { kind: "check", suppressed: false },
+      "check",
       and(HOLDS_SECRET, inArray(deliveries.state, ["unconfirmed", "needs_review"]), lte(deliveries.expiresAt, now)),
     ),
-    recovered: await put({ kind: "recover" }, await recoverable(ctx)),
+    recovered: await put("recover", await recoverable(ctx)),
     expiredVerifications: await inBatches(ctx, limits, BATCH, (size) => expireVerifications(ctx, size)),
   };
   await removeExpiredSecrets(ctx);

@@ -21,15 +21,14 @@ export interface Verdict {
 export const isAbout = ({ addressHash }: EventRow, delivery: DeliveryRow): boolean =>
   addressHash === null ? !hasCopies(delivery) : addressHash === delivery.addressHash;
 
-/** It is filed under the lead, for want of an address. */
+/** It is filed under one of its item's deliveries, for want of an address. */
 const isAnyones = ({ addressHash }: EventRow, delivery: DeliveryRow): boolean =>
   addressHash === null && hasCopies(delivery);
 
 function caveatOf(event: EventRow, delivery: DeliveryRow): Testimony["caveat"] {
   // A failure that may be anyone's yields to word that this address has its mail.
   if (event.type === "failed" && isAnyones(event, delivery)) return "temporary_bare";
-  // 0.1.0 stored no caveat, but gave each bare bounce a time for its check.
-  return event.caveat ?? (event.checkAt === null ? null : "bare");
+  return event.caveat;
 }
 
 /** Every event proves at least that the provider took the mail. */

@@ -5,10 +5,9 @@ import { formatDuration } from "@/lib/base/duration";
 import { Problem } from "@/lib/base/errors";
 import type { Context } from "@/lib/ledger/context";
 import { streamOf } from "@/lib/settings/settings";
-import { lockGroups } from "./collapse";
 import type { Prepared } from "./prepare";
 
-/** Refusals for those that their stream's `perRecipient` has no room for. The count stays exact until `tx` ends. */
+/** Refusals for those that their stream's `perRecipient` has no room for. Call it under `lockGroups`. */
 export async function pastTheirCaps(tx: Context, batch: readonly Prepared[]): Promise<Map<Prepared, Problem>> {
   const capped = batch.flatMap((prepared) => {
     const cap = streamOf(tx.settings, prepared.delivery.stream).perRecipient;
@@ -17,7 +16,6 @@ export async function pastTheirCaps(tx: Context, batch: readonly Prepared[]): Pr
   const refused = new Map<Prepared, Problem>();
   if (capped.length === 0) return refused;
   const hashes = capped.map(({ capHash }) => capHash);
-  await lockGroups(tx, hashes);
   const now = tx.clock.now();
   const isRecent = gt(messages.createdAt, now - Math.max(...capped.map(({ per }) => per)));
   const newestFirst = await tx.db
@@ -35,7 +33,7 @@ export async function pastTheirCaps(tx: Context, batch: readonly Prepared[]): Pr
     .orderBy(desc(messages.createdAt));
   for (const { prepared, capHash, keyHash, max, per } of capped) {
     // A repeat stores nothing.
-    if (newestFirst.some((one) => one.keyHash === keyHash)) continue;
+    if (!prepared.replaces && newestFirst.some((one) => one.keyHash === keyHash)) continue;
     const oldestCounted = newestFirst.filter((one) => one.capHash === capHash && one.createdAt > now - per)[max - 1];
     if (!oldestCounted) newestFirst.unshift({ capHash, keyHash, createdAt: now });
     else {

@@ -1,57 +1,54 @@
-import { eq, sql } from "drizzle-orm";
-import { anyText, array } from "@/db/database";
-import { type DeliveryRow, deliveries, type MessageRow, messages } from "@/db/schema/messages";
+import { and, sql } from "drizzle-orm";
+import { anyText, array, query } from "@/db/database";
+import { type DeliveryRow, deliveries, IS_OPEN_IN_GROUP, IS_RANKED } from "@/db/schema/messages";
 import { advance } from "@/lib/ledger/advance";
+import { IS_SUPERSEDED } from "@/lib/ledger/bars";
 import type { Context } from "@/lib/ledger/context";
 import type { Step } from "@/lib/policy/delivery";
-import { OPEN_STATES } from "@/lib/policy/vocabulary";
+import type { Prepared } from "./prepare";
 
-type Member = Pick<MessageRow, "id" | "collapseHash" | "sequence">;
+/** The place of mail that has no sequence, in a group that has none yet. */
+const LOWEST = Number.MIN_SAFE_INTEGER;
 
-/** Two intakes of one group must see each other. Groups share 64 locks, so a large batch cannot exhaust the lock table. */
-export async function lockGroups({ db }: Context, groups: readonly string[]): Promise<void> {
-  await db.execute(sql`select pg_advisory_xact_lock(hashtext('collapse'), slot)
-    from (select distinct hashtext(name) & 63 as slot from unnest(${array(groups, "text")}) as name order by slot) as slots`);
-}
+const groupsOf = (batch: readonly Prepared[]): string[] => [
+  ...new Set(batch.flatMap(({ delivery }) => delivery.collapseHash ?? [])),
+];
 
-/** Each group's highest sequence. A tie, or no sequence, goes to the latest to arrive. */
-function winners(inOrderOfArrival: readonly Member[]): Set<string> {
-  const best = new Map<string | null, { id: string; sequence: number }>();
-  for (const { id, collapseHash, sequence } of inOrderOfArrival) {
-    const toBeat = best.get(collapseHash)?.sequence ?? Number.NEGATIVE_INFINITY;
-    if ((sequence ?? toBeat) >= toBeat) best.set(collapseHash, { id, sequence: sequence ?? toBeat });
-  }
-  return new Set([...best.values()].map(({ id }) => id));
+/** Gives arrivals that have no sequence their group's highest, so that the later arrival decides. */
+export async function withSequences({ db }: Context, batch: readonly Prepared[]): Promise<readonly Prepared[]> {
+  const groups = groupsOf(batch);
+  if (groups.length === 0) return batch;
+  const stored = await query<{ name: string; top: number | null }>(
+    db,
+    sql`select name, (select sequence::float8 from deliveries where collapse_hash = name and ${IS_RANKED}
+      order by deliveries.sequence desc limit 1) as top from unnest(${array(groups, "text")}) as name`,
+  );
+  const tops = new Map(stored.map(({ name, top }) => [name, top]));
+  return batch.map((prepared) => {
+    const { collapseHash, sequence: given } = prepared.delivery;
+    if (collapseHash === null) return prepared;
+    const top = tops.get(collapseHash) ?? LOWEST;
+    const sequence = given ?? top;
+    tops.set(collapseHash, Math.max(top, sequence));
+    const placed = <One extends { delivery: DeliveryRow }>(one: One): One => ({
+      ...one,
+      delivery: { ...one.delivery, sequence },
+    });
+    return { ...placed(prepared), copies: prepared.copies.map(placed) };
+  });
 }
 
 /** Closes the unsent mail that these arrivals supersede, or the arrivals themselves if they come out of order. */
-export async function collapse(tx: Context, arrivals: readonly Member[]): Promise<Step<DeliveryRow>[]> {
-  const fresh = arrivals.filter(({ collapseHash }) => collapseHash !== null);
-  if (fresh.length === 0) return [];
-  const members = await tx.db
-    .select({
-      id: messages.id,
-      collapseHash: messages.collapseHash,
-      sequence: messages.sequence,
-      state: deliveries.state,
-      evidence: deliveries.evidence,
-    })
-    .from(messages)
-    .innerJoin(deliveries, eq(deliveries.id, messages.id))
-    .where(
-      anyText(
-        messages.collapseHash,
-        fresh.flatMap(({ collapseHash }) => collapseHash ?? []),
-      ),
-    )
-    .orderBy(messages.id);
-  const kept = winners([...members, ...fresh]);
-  const superseded = members.filter(
-    ({ id, state, evidence }) => !kept.has(id) && OPEN_STATES.includes(state) && evidence === null,
-  );
+export async function collapse(tx: Context, arrivals: readonly Prepared[]): Promise<Step<DeliveryRow>[]> {
+  const groups = groupsOf(arrivals);
+  if (groups.length === 0) return [];
+  const superseded = await tx.db
+    .select({ id: deliveries.id })
+    .from(deliveries)
+    .where(and(anyText(deliveries.collapseHash, groups), IS_OPEN_IN_GROUP, IS_SUPERSEDED));
   return advance(
     tx,
     superseded.map(({ id }) => id),
-    () => ({ kind: "close", reason: "superseded" }),
+    () => ({ kind: "supersede" }),
   );
 }

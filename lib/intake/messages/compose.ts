@@ -8,7 +8,8 @@ import { appOf } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
 import { carriersOf } from "@/lib/ledger/rules";
 import { within } from "@/lib/policy/apps";
-import { failoverOrder, laneThrough } from "@/lib/policy/routing";
+import type { Route } from "@/lib/policy/routing";
+import { failoverOrder, routeThrough } from "@/lib/policy/routing";
 import type { Mail } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
 import type { ContentInput } from "./input";
@@ -26,7 +27,7 @@ export interface Draft
 
 export interface Composed {
   mail: Mail;
-  lane: string;
+  route: Route;
   templateVersion: string | null;
   locale: string | null;
   droppedHeaders: string[];
@@ -106,10 +107,10 @@ export function compose(ctx: Context, draft: Draft, canary: boolean): Composed {
   };
   const providers = failoverOrder(stream, canary);
   const { mail, droppedHeaders } = withCarriedLabels(ctx, whole, draft.labels ?? [], providers);
-  const lane = laneThrough(draft.stream, stream, canary, checkCarried(ctx, mail, providers));
+  const route = routeThrough(providers, checkCarried(ctx, mail, providers));
   return {
     mail,
-    lane,
+    route,
     droppedHeaders,
     templateVersion: rendered?.version ?? null,
     locale: rendered?.locale ?? locale ?? null,

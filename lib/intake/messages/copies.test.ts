@@ -69,7 +69,6 @@ test("one request carries every address once, with names and inline parts, and a
       { kind: "bcc", addressMasked: "d***@example.com" },
     ],
   });
-  expect(await world.rows("select from deliveries where lane = 'shipment'"), "what 0.1.0 would claim").toEqual([]);
   await world.send("plain@example.com");
   await world.dispatch();
 
@@ -149,7 +148,7 @@ test("copies wait, fail and are retried together, and a lost reply leaves in dou
   await world.drain();
   expect(await world.results(message)).toEqual(Array(4).fill("attempts_exhausted"));
   world.farEnd.answers = { [CY]: ["451 4.7.1 Greylisted"] };
-  await world.post(`/messages/${message.copies[0].id}/retry`);
+  await world.post(`/messages/${message.id}/retry`);
   await world.drain();
   expect(await world.results(message)).toEqual(["unconfirmed", "unconfirmed", "accepted", "unconfirmed"]);
   expect((await world.post(`/messages/${message.id}/retry`)).body.code).toBe("duplicate_risk");
@@ -206,13 +205,17 @@ test("a repair on a person's page mails only them, and a copy's page says when i
   expect(await world.results(message)).toEqual(["accepted", "suppressed", "accepted", "accepted"]);
 });
 
-test("a person's page asks before a repair that takes others along", async () => {
+test("a person's page says who else counts as sent when one address is marked so", async () => {
   const world = await relayed();
-  await world.post(`/messages/${(await world.receipt()).id}/close`, {});
-  for (const address of [ANN, DI])
-    expect((await world.finding(address)).repairs).toMatchObject([
-      { action: "reopen", confirm: expect.stringContaining("also applies to 3 other addresses") },
-    ]);
+  world.farEnd.afterData = ["drop"];
+  const message = await world.receipt();
+  await world.drain();
+  world.clock.advance(DAY / 2);
+  await world.reconcile();
+  const repair = (await world.finding(DI)).repairs.find(({ action }) => action === "mark_sent");
+  expect(repair.confirm).toContain("also applies to 3 other addresses");
+  await world.repair(repair);
+  expect(await world.results(message)).toEqual(Array(4).fill("accepted"));
 });
 
 test("closing a message stops all its addresses, and retention takes them together", async () => {
@@ -228,29 +231,156 @@ test("closing a message stops all its addresses, and retention takes them togeth
   expect(await world.rows("select id from contents")).toEqual([{ id: open.id }]);
 });
 
-test.each([
-  ["its recipient", ANN, "b", ["accepted", "content_erased", "accepted"]],
-  ["a copy", BOB, "a", ["accepted", "content_erased", "accepted"]],
-])(
-  "erasing %s removes their part and the content, and the others' results stay",
-  async (_, address, recipient, results) => {
-    const world = await relayed();
-    world.farEnd.answers = { [CY]: ["451 4.7.1 Greylisted"] };
-    const [sent, unsent] = [
-      await world.receipt(),
-      await world.receipt({ sendAt: new Date(world.clock.now() + MINUTE).toISOString() }),
-    ];
+/** A mail that has gone to all but CY, whom the relay defers, and one that is scheduled. */
+async function halfSent() {
+  const world = await relayed();
+  world.farEnd.answers = { [CY]: ["451 4.7.1 Greylisted"] };
+  const about = { accountId: "ann-1", reference: "order-1", tags: { plan: "gold" } };
+  const sendAt = new Date(world.clock.now() + MINUTE).toISOString();
+  const [sent, unsent] = [await world.receipt(about), await world.receipt({ ...about, sendAt })];
+  await world.dispatch();
+  const stored = async () =>
+    JSON.stringify(
+      (await world.rows("select envelope from messages union all select sealed from contents")).map(({ envelope }) =>
+        world.ctx.vault.open(envelope),
+      ),
+    );
+  return { ...world, sent, unsent, stored };
+}
+
+test.each([{ address: ANN }, { accountId: "ann-1" }])(
+  "erasing the first recipient by %j takes all that the mail said of them, and the others keep their own results",
+  async (whom) => {
+    const world = await halfSent();
+    const own = await world.send(BOB);
     await world.dispatch();
-    expect((await world.post("/erasures", { address })).body.messages).toBe(2);
-    await world.report(sent, "failed", address);
+    for (const dryRun of [true, false])
+      expect((await world.post("/erasures", { ...whom, dryRun })).body).toMatchObject({ messages: 2, stops: 4 });
+    await world.report(world.sent, "delivered", DI);
     await world.drain();
 
-    expect((await world.message(sent.id)).toMasked[0]).toBe(recipient);
-    expect(await world.results(sent)).toEqual(results);
-    expect(await world.results(unsent)).toEqual(Array(3).fill("content_erased"));
-    expect(await world.rows("select from contents")).toEqual([]);
-    const envelopes = await world.rows("select envelope from messages");
-    expect(envelopes.map(({ envelope }) => world.ctx.vault.open(envelope).to)).not.toContain(address);
-    expect(world.mailed()).toHaveLength(1);
+    expect(await world.results(world.sent.copies[0])).toEqual(["accepted", "content_erased", "delivered"]);
+    expect(await world.results(world.unsent.copies[0])).toEqual(Array(3).fill("content_erased"));
+    expect(await world.stored()).not.toMatch(/ann@|ann-1|order-1|gold|key-1"/);
+    for (const query of ["accountId=ann-1", "reference=order-1", "tag=plan:gold", "idempotencyKey=key-1"])
+      expect((await world.get(`/messages?${query}`)).body.items).toEqual([]);
+    expect((await world.post("/erasures", { accountId: "ann-1" })).body.messages).toBe(0);
+    expect((await world.message(own.id)).state).toBe("accepted");
   },
 );
+
+test("erasing a copy takes that address out, and the others' mail still goes", async () => {
+  const world = await halfSent();
+  expect((await world.post("/erasures", { address: BOB })).body).toMatchObject({ messages: 2, stops: 0 });
+  await world.report(world.sent, "failed", BOB);
+  await world.drain();
+  for (const message of [world.sent, world.unsent])
+    expect(await world.results(message)).toEqual(Array(3).fill("accepted"));
+  expect(world.mailed()).toEqual([[ANN, BOB, DI], [CY], [ANN, CY, DI]]);
+  expect(
+    world.farEnd.mails
+      .slice(1)
+      .map(({ raw }) => raw)
+      .join() + (await world.stored()),
+  ).not.toContain(BOB);
+});
+
+test("where a copy stood in for a suppressed first recipient, the account is still the first recipient's", async () => {
+  const world = await relayed();
+  await world.suppress(ANN);
+  const own = await world.send(BOB);
+  const [first, second] = [
+    await world.receipt({ accountId: "ann-1" }),
+    await world.send(ANN, { cc: [CY, DI], accountId: "ann-2" }),
+  ];
+  await world.post("/erasures", { address: CY });
+  await world.dispatch();
+  expect((await world.get("/messages?accountId=ann-2")).body.items).toMatchObject([
+    { id: second.copies[0].id, reason: "suppressed", copies: [{ state: "accepted" }] },
+  ]);
+  await world.post("/erasures", { accountId: "ann-1" });
+  expect([await world.results(first), await world.results(own)]).toEqual([["accepted", "accepted"], ["accepted"]]);
+  expect((await world.message(first.id)).accountId).toBeNull();
+});
+
+async function inBulk(world, order) {
+  const { id } = (await world.post("/bulk-actions", order)).body;
+  await world.runBulk();
+  return (await world.get(`/bulk-actions/${id}`)).body;
+}
+
+test("closing a copy, by its id or by its domain, leaves the customer's mail to go", async () => {
+  const world = await relayed();
+  const message = await world.receipt({ bcc: [DI, "archive@crm.example"] });
+  await world.post(`/messages/${message.copies[2].id}/close`);
+  expect(await inBulk(world, { action: "close", filter: { domain: "crm.example" } })).toMatchObject({
+    matched: 1,
+    done: 1,
+  });
+  await world.dispatch();
+  expect(await world.results(message)).toEqual(["accepted", "accepted", "accepted", "cancelled", "cancelled"]);
+  expect(world.mailed()).toEqual([[ANN, BOB, CY]]);
+});
+
+test("a request in doubt is repeated whole with no consent, and one of its addresses only with consent and a new key", async () => {
+  const world = await worldForTest({
+    fakes: { main: { type: "resend" } },
+    settings: { streams: { shipment: { retry: { attempts: 1 } } } },
+  });
+  world.fake.script(ANN, Array(2).fill({ kind: "lose_reply", sent: true, then: "nothing" }));
+  const [whole, split] = [await world.send(ANN, { cc: [BOB, CY] }), await world.send(ANN, { cc: [BOB, CY] })];
+  await world.dispatch();
+  const retry = async (id, body = {}) => (await world.post(`/messages/${id}/retry`, body)).body;
+  expect((await retry(whole.id)).state).toBe("pending_delivery");
+  expect((await retry(split.copies[0].id)).code).toBe("duplicate_risk");
+  expect((await retry(split.id, { withoutCopies: true })).code).toBe("duplicate_risk");
+  await retry(split.copies[0].id, { acceptDuplicateRisk: true });
+  await world.drain();
+
+  const repeats = world.fake.requests.slice(2).sort((a, b) => b.addresses.length - a.addresses.length);
+  expect(repeats).toMatchObject([
+    { key: "key-1", addresses: [ANN, BOB, CY], replayed: true },
+    { key: `sl:${split.copies[0].id}:2`, addresses: [BOB], replayed: false },
+  ]);
+  expect(await world.message(split.id)).toMatchObject({
+    inDoubt: true,
+    possibleDuplicate: false,
+    copies: [{ state: "accepted" }, { inDoubt: true }],
+  });
+});
+
+test.each([
+  ["closed", (world, { copies }) => world.post(`/messages/${copies[0].id}/close`)],
+  ["suppressed", (world) => world.post("/suppressions", { address: BOB })],
+  ["erased", async (world) => expect((await world.post("/erasures", { address: BOB })).body.stops).toBe(2)],
+])("when one address of a request in doubt is %s, the others wait for evidence", async (_, takeOut) => {
+  const world = await worldForTest({ fakes: { main: { type: "resend" } } });
+  world.fake.script(ANN, [{ kind: "lose_reply", sent: true }]);
+  const message = await world.send(ANN, { cc: [BOB, CY] });
+  await world.dispatch();
+  await takeOut(world, message);
+  await world.drain();
+  expect([world.fake.requests.length, (await world.states()).unconfirmed]).toEqual([1, 2]);
+  await world.reconcile();
+  expect(Object.keys(await world.states())).toEqual(["accepted"]);
+});
+
+test("an action on a message whose copy failed takes that copy, and filters find it by what the app said", async () => {
+  const world = await relayed();
+  world.farEnd.answers = { [BOB]: ["554 5.7.1 Rejected by policy", "554 5.7.1 Rejected by policy"] };
+  const message = await world.receipt({ reference: "order-1" });
+  await world.dispatch();
+  const query = "reference=order-1&state=needs_review";
+  expect((await world.get(`/messages?${query}`)).body.items).toMatchObject([{ id: message.id }]);
+  expect((await world.get(`/messages?${query}&perAddress=true`)).body.items).toMatchObject([
+    { id: message.copies[0].id, reason: "refused" },
+  ]);
+  expect((await world.get(`/message-counts?${query}`)).body.total).toBe(1);
+
+  const filter = { reference: "order-1", state: "needs_review" };
+  expect(await inBulk(world, { action: "retry", filter, acceptDuplicateRisk: true })).toMatchObject({ done: 1 });
+  await world.drain();
+  await inBulk(world, { action: "suppress", filter: { ids: [message.id] } });
+  expect([await world.suppressed(), world.mailed()]).toEqual([["b"], [[ANN, CY, DI]]]);
+  expect(await world.results(message)).toEqual(["accepted", "dismissed", "accepted", "accepted"]);
+});

@@ -1,7 +1,4 @@
 import { setImmediate } from "node:timers/promises";
-import { eq } from "drizzle-orm";
-import { anyText } from "@/db/database";
-import { type Digests, deliveries, messages } from "@/db/schema/messages";
 import { SECOND } from "@/lib/base/clock";
 import { isProblem, Problem } from "@/lib/base/errors";
 import { parseInput } from "@/lib/base/parse";
@@ -10,16 +7,18 @@ import { apply } from "@/lib/ledger/apply";
 import { appOf, ownHash } from "@/lib/ledger/apps";
 import { type Context, transact } from "@/lib/ledger/context";
 import { hasCopies } from "@/lib/ledger/copies";
-import { presentMessage, presentMessages, readMessages } from "@/lib/ledger/present";
+import { presentMessage, readMessages } from "@/lib/ledger/present";
 import { suppressedAddresses } from "@/lib/ledger/suppressed";
 import type { MessageView } from "@/lib/ledger/views";
 import { countRepeats } from "@/lib/ledger/write-messages";
 import { within } from "@/lib/policy/apps";
-import { pastTheirCaps } from "./caps";
-import { differingFields, digestsOf, keyConflict } from "./digests";
+import { digestsOf, keyConflict } from "./digests";
 import { checkKey, messageInput, relayedInput, withoutNulls } from "./input";
-import { type Prepared, prepareMessage, type Relayed } from "./prepare";
+import type { Earlier, Identity } from "./keys";
+import { readEarlier } from "./keys";
+import { inPlaceOf, type Prepared, prepareMessage, type Relayed } from "./prepare";
 import { addresseesOf } from "./recipients";
+import type { Stored } from "./store";
 import { storeMessages } from "./store";
 
 export interface Submission {
@@ -34,7 +33,7 @@ export type Intake = { message: MessageView; replayed: boolean } | { problem: Pr
 
 interface Reading {
   /** Absent if the key itself is at fault. */
-  identity?: { keyHash: string; digests: Digests };
+  identity?: Identity;
   prepared?: Prepared;
   problem?: Problem;
 }
@@ -96,58 +95,28 @@ async function readAll(ctx: Context, submissions: readonly Submission[], keyFiel
   return readings;
 }
 
-/** Answers the requests that stored nothing. A replay is answered even if it would no longer pass today's checks. */
-async function answerUnstored(ctx: Context, readings: readonly Reading[]): Promise<Map<Reading, Intake>> {
-  if (readings.length === 0) return new Map();
-  const rows = await ctx.db
-    .select()
-    .from(messages)
-    .innerJoin(deliveries, eq(deliveries.id, messages.id))
-    .where(
-      anyText(
-        messages.keyHash,
-        readings.flatMap(({ identity }) => identity?.keyHash ?? []),
-      ),
-    );
-  const byKey = new Map(rows.map((row) => [row.messages.keyHash, row]));
-  const views = new Map((await presentMessages(ctx, rows)).map((view) => [view.id, view]));
-  const repeats: { messageId: string; fields: string[] }[] = [];
-  const answer = ({ identity, problem }: Reading): Intake => {
-    const first = identity && byKey.get(identity.keyHash);
-    const message = first && views.get(first.messages.id);
-    if (!first || !message)
-      return {
-        problem:
-          problem ?? new Problem("wrong_state", "The message under this key was erased just now. Send it again."),
-      };
-    const envelope = ctx.vault.open(first.messages.envelope);
-    const fields = differingFields(envelope.digests, identity.digests);
-    if (fields.length > 0 && problem) return { problem };
-    repeats.push({ messageId: first.messages.id, fields });
-    return fields.length > 0 ? { problem: keyConflict(fields) } : { message, replayed: true };
-  };
-  const answers = new Map(readings.map((reading) => [reading, answer(reading)]));
-  await countRepeats(ctx, repeats);
-  return answers;
+/** Stores what is new. A reading that is past its cap gets the problem. */
+async function store(ctx: Context, readings: readonly Reading[]): Promise<Stored["stored"]> {
+  // An app's mail is its own record. Mail that a person sends from the dashboard is audited like their other changes.
+  const byPerson = ctx.actor.kind === "user";
+  if (byPerson && !ctx.inTransaction) return transact(ctx, (tx) => store(tx, readings));
+  const { stored, refused } = await storeMessages(
+    ctx,
+    readings.flatMap(({ prepared }) => prepared ?? []),
+  );
+  for (const reading of readings) if (reading.prepared) reading.problem = refused.get(reading.prepared);
+  if (byPerson)
+    await apply(ctx, { audit: [...stored.keys()].map((subjectId) => ({ action: "message.create", subjectId })) });
+  return stored;
 }
 
-/** Stores what is new and within its cap. A reading that is past its cap gets the problem. */
-function store(ctx: Context, readings: readonly Reading[]): ReturnType<typeof storeMessages> {
-  const batch = readings.flatMap(({ prepared }) => prepared ?? []);
-  const byPerson = ctx.actor.kind === "user";
-  if (!byPerson && batch.every(({ message }) => message.capHash === null)) return storeMessages(ctx, batch);
-  return transact(ctx, async (tx) => {
-    const refused = await pastTheirCaps(tx, batch);
-    for (const reading of readings) if (reading.prepared) reading.problem = refused.get(reading.prepared);
-    const stored = await storeMessages(
-      tx,
-      batch.filter((prepared) => !refused.has(prepared)),
-    );
-    // An app's mail is its own record. Mail that a person sends from the dashboard is audited like their other changes.
-    if (byPerson)
-      await apply(tx, { audit: [...stored.keys()].map((subjectId) => ({ action: "message.create", subjectId })) });
-    return stored;
-  });
+/** Answers a request that stored nothing. A replay is answered even if it would no longer pass today's checks. */
+function answerUnstored({ problem }: Reading, earlier: Earlier | undefined): Intake {
+  if (earlier?.fields.length === 0) return { message: earlier.message, replayed: true };
+  if (earlier && !problem) return { problem: keyConflict(earlier.fields) };
+  return {
+    problem: problem ?? new Problem("wrong_state", "The message under this key was erased just now. Send it again."),
+  };
 }
 
 /** Takes in messages and answers for each, in order. A bad one fails alone. */
@@ -159,19 +128,42 @@ export async function createMessages(
   const ctx = forCaller(caller);
   const readings = await readAll(ctx, submissions, keyField);
   const stored = await store(ctx, readings);
+  const unstored = (): Reading[] => readings.filter(({ prepared }) => !prepared || !stored.has(prepared.message.id));
+  const readTheirKeys = () =>
+    readEarlier(
+      ctx,
+      unstored().flatMap(({ identity }) => identity ?? []),
+    );
+  let earlierThan = await readTheirKeys();
+  const earlierOf = ({ identity }: Reading): Earlier | undefined => identity && earlierThan(identity);
+
+  const replacing = unstored().filter((reading) => {
+    const earlier = earlierOf(reading);
+    if (!reading.prepared || earlier?.message.reason !== "cancelled" || earlier.fields.length === 0) return false;
+    reading.prepared = inPlaceOf(ctx, reading.prepared, earlier.message.id);
+    return true;
+  });
+  if (replacing.length > 0) {
+    for (const entry of await store(ctx, replacing)) stored.set(...entry);
+    earlierThan = await readTheirKeys();
+  }
   if (stored.size > 0) ctx.wake();
-  const answers = await answerUnstored(
-    ctx,
-    readings.filter(({ prepared }) => !prepared || !stored.has(prepared.message.id)),
-  );
+
+  const repeats = unstored().flatMap((reading) => {
+    const earlier = earlierOf(reading);
+    return earlier && !(reading.problem && earlier.fields.length > 0)
+      ? { messageId: earlier.message.id, fields: earlier.fields }
+      : [];
+  });
+  await countRepeats(ctx, repeats);
   const withCopies = await readMessages(
     ctx,
     [...stored.values()].filter(hasCopies).map(({ id }) => id),
   );
-  return readings.flatMap((reading): Intake | [] => {
+  return readings.map((reading): Intake => {
     const { prepared } = reading;
     const delivery = prepared && stored.get(prepared.message.id);
-    if (!delivery) return answers.get(reading) ?? [];
+    if (!delivery) return answerUnstored(reading, earlierOf(reading));
     const message = withCopies.get(delivery.id) ?? presentMessage(ctx, prepared.message, delivery, prepared.envelope);
     return { message, replayed: false };
   });

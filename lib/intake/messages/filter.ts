@@ -1,6 +1,7 @@
+import type { Column } from "drizzle-orm";
 import { and, arrayContains, eq, gte, inArray, lt, not, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { anyId, anyText, at } from "@/db/database";
+import { anyText, at } from "@/db/database";
 import { deliveries, messages } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
 import { firstIdAt } from "@/lib/base/ids";
@@ -9,6 +10,7 @@ import type { HashKind } from "@/lib/base/vault";
 import { ownHashes, visibleIn } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
 import { ofMessages } from "@/lib/ledger/copies";
+import { senderOf } from "@/lib/ledger/sender-holds";
 import { MESSAGE_REASONS, MESSAGE_STATES, STATUS_CLASSES } from "@/lib/policy/vocabulary";
 import { flag, section } from "@/lib/settings/fields";
 import { FATES, HAS_FATE } from "./fates";
@@ -17,9 +19,7 @@ export const FAILURE_CLASS = sql<string>`coalesce(status_class, 'other')`;
 
 /** Mail that should have gone by now. Mail with a later `sendAt` is not late. */
 export const isLate = (now: number): SQL =>
-  // `< true` is "has been tried" in the words of the index `deliveries_due`, so that scheduled mail is not read.
-  sql`(state = 'sending' and (attempt_count > 0 or due_at <= ${at(now)})
-    or state = 'pending_delivery' and ((attempt_count = 0) < true or due_at <= ${at(now)}))`;
+  sql`(state = 'sending' or state = 'pending_delivery' and (attempt_count > 0 or due_at <= ${at(now)}))`;
 
 /** One value, or several with commas between them. */
 const someOf = <const Values extends readonly [string, ...string[]]>(values: Values) =>
@@ -48,6 +48,7 @@ export const filterFields = section({
   reference: text,
   idempotencyKey: text,
   to: addressInput,
+  sender: addressInput.describe("The address that it is from."),
   domain: domainInput.describe("The recipient's domain."),
   tag: textInput(520).regex(/:/, "must be name:value").describe("`name:value`."),
   since: timeInput.describe("Created at or after this time."),
@@ -89,44 +90,29 @@ export function countedCondition(ctx: Context, filter: MessageFilter): SQL | und
 
 /** The filter as a condition on `deliveries` alone, so that counting needs no join. */
 export function filterCondition(ctx: Context, filter: MessageFilter): SQL | undefined {
-  const { db, vault, clock } = ctx;
-  const hashed = (
-    column: keyof typeof messages.$inferSelect & `${string}Hash`,
-    kind: HashKind,
-    value: string | undefined,
-  ): SQL | undefined =>
-    given(value, (known) =>
-      inArray(
-        deliveries.id,
-        db
-          .select({ id: messages.id })
-          .from(messages)
-          .where(
-            anyText(messages[column], kind === "address" ? [vault.hash(kind, known)] : ownHashes(ctx, kind, known)),
-          ),
-      ),
-    );
+  const { vault, clock } = ctx;
+  const withRow = (condition: SQL | undefined): SQL => sql`(select id from messages where ${condition})`;
+  // What the app said of a message is true of its every address.
+  const ofMessage = (condition: SQL | undefined): SQL =>
+    sql`${deliveries.id} in (${withRow(condition)} union all select id from deliveries copy where copy_of in ${withRow(condition)})`;
+  const hashed = (columns: Column[], kind: HashKind, value: string | undefined): SQL | undefined =>
+    given(value, (known) => ofMessage(or(...columns.map((column) => anyText(column, ownHashes(ctx, kind, known))))));
   return and(
-    // A message is listed under a state that only its copy is in, so together they name that copy.
-    given(filter.ids, (ids) => (filter.state || filter.reason ? ofMessages(ids) : anyId(deliveries.id, ids))),
+    given(filter.ids, ofMessages),
     countedCondition(ctx, filter),
     given(filter.due, (due) => (due ? isLate(clock.now()) : not(isLate(clock.now())))),
     given(filter.fate, (fates) => or(...fates.map((fate) => HAS_FATE[fate]))),
     given(filter.since, (time) => gte(deliveries.id, firstIdAt(time))),
     given(filter.until, (time) => lt(deliveries.id, firstIdAt(time))),
     given(filter.changedSince, (time) => gte(deliveries.changedAt, time)),
-    given(filter.tag, (tag) =>
-      inArray(
-        deliveries.id,
-        db
-          .select({ id: messages.id })
-          .from(messages)
-          .where(arrayContains(messages.tagHashes, [vault.hash("tag", tag)])),
-      ),
+    given(filter.tag, (tag) => ofMessage(arrayContains(messages.tagHashes, [vault.hash("tag", tag)]))),
+    hashed([messages.accountHash], "account", filter.accountId),
+    hashed([messages.referenceHash], "reference", filter.reference),
+    hashed([messages.keyHash, messages.formerKeyHash], "key", filter.idempotencyKey),
+    given(
+      filter.to,
+      ({ folded }) => sql`${deliveries.id} in ${withRow(eq(messages.addressHash, vault.hash("address", folded)))}`,
     ),
-    hashed("accountHash", "account", filter.accountId),
-    hashed("referenceHash", "reference", filter.reference),
-    hashed("keyHash", "key", filter.idempotencyKey),
-    hashed("addressHash", "address", filter.to?.folded),
+    given(filter.sender, ({ address }) => eq(deliveries.senderHash, senderOf(ctx, { from: address }).hash)),
   );
 }

@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { anyId, query } from "@/db/database";
 import { deliveries, messages } from "@/db/schema/messages";
 import { firstIdAt } from "@/lib/base/ids";
+import { flagInput } from "@/lib/base/parse";
 import { visibleIn } from "@/lib/ledger/apps";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
@@ -13,7 +14,13 @@ import { section } from "@/lib/settings/fields";
 import { filterCondition, filterFields } from "./filter";
 import { spansWithMatches } from "./narrow";
 
-export const messageQuery = section({ ...filterFields, ...pageQuery.shape });
+export const messageQuery = section({
+  ...filterFields,
+  ...pageQuery.shape,
+  perAddress: flagInput
+    .optional()
+    .describe("Gives each address that matches an item of its own, under its own id, as the signals count them."),
+});
 
 /** The newest messages that meet a condition. */
 export async function findMessages(ctx: Context, condition: SQL | undefined, limit: number): Promise<MessageView[]> {
@@ -48,18 +55,21 @@ async function findByAnyAddress(
   return found.sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, limit);
 }
 
-/** The same, looking only in these spans and stopping at the limit. A copy has its message's time. */
+/** The same, or the addresses themselves, looking only in these spans and stopping at the limit. A copy has its message's time. */
 async function findInSpans(
   ctx: Context,
   spans: readonly Span[],
   condition: SQL | undefined,
   before: string | undefined,
   limit: number,
+  perAddress: boolean,
 ): Promise<MessageView[]> {
   const newest = (id: SQL, more?: SQL): SQL =>
     sql`(select distinct ${id} as id from deliveries
       where ${and(inSpan(id), sql`${id} < ${before ?? LAST_ID}::uuid`, condition, more)} order by 1 desc limit ${limit})`;
-  const inOne = sql`${newest(sql`deliveries.id`, isNull(deliveries.copyOf))} union ${newest(sql`copy_of`)} order by 1 desc`;
+  const inOne = perAddress
+    ? newest(sql`deliveries.id`)
+    : sql`${newest(sql`deliveries.id`, isNull(deliveries.copyOf))} union ${newest(sql`copy_of`)} order by 1 desc`;
   const reachable = spans.filter(({ from }) => !before || firstIdAt(from) < before.toLowerCase());
   const rows = await query<{ id: string }>(
     ctx.db,
@@ -71,14 +81,16 @@ async function findInSpans(
 
 export function listMessages(
   ctx: Context,
-  { limit, cursor, ...filter }: z.output<typeof messageQuery>,
+  { limit, cursor, perAddress = false, ...filter }: z.output<typeof messageQuery>,
 ): Promise<Page<MessageView>> {
   return report(ctx, async (reading) => {
     const condition = filterCondition(reading, filter);
     const spans = await spansWithMatches(reading, filter);
     const found = spans
-      ? await findInSpans(reading, spans, condition, cursor, limit + 1)
-      : await findByAnyAddress(reading, condition, cursor, limit + 1);
+      ? await findInSpans(reading, spans, condition, cursor, limit + 1, perAddress)
+      : perAddress
+        ? await findMessages(reading, and(condition, cursor ? lt(deliveries.id, cursor) : undefined), limit + 1)
+        : await findByAnyAddress(reading, condition, cursor, limit + 1);
     return toPage(found, limit);
   });
 }

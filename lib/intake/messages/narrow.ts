@@ -17,7 +17,7 @@ const WAITS = sql`(state in ('pending_delivery', 'sending'))`;
 
 /** Rows of `(period, state, messages, exact)`. Where it is not exact there may be fewer messages, but never more. */
 function storedMatches(ctx: Context, filter: MessageFilter): SQL {
-  const { domain, fate, due, since, until, changedSince } = filter;
+  const { domain, sender, fate, due, since, until, changedSince } = filter;
   const changed = (column: SQL): SQL | undefined => given(changedSince, (time) => sql`${column} >= ${at(time)}`);
   const matches = and(
     countedCondition(ctx, filter),
@@ -29,6 +29,7 @@ function storedMatches(ctx: Context, filter: MessageFilter): SQL {
   );
   const exact = and(
     sql`not shared`,
+    given(sender, () => sql`false`),
     given(due, () => sql`not ${WAITS}`),
     ...[since, until].map((edge) => given(edge, (time) => sql`period <> ${periodOf(time)}`)),
     changed(sql`first_changed_at`),

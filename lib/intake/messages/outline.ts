@@ -4,7 +4,7 @@ import { maskAddress, parseSender } from "@/lib/base/address";
 import { redact } from "@/lib/base/redact";
 import { readContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
-import { messageIdOf } from "@/lib/ledger/copies";
+import { messageIdOf } from "@/lib/policy/request";
 import type { RecipientKind } from "@/lib/policy/vocabulary";
 import { getMessageDetail, type MessageDetailView } from "./get";
 

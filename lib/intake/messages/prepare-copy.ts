@@ -3,7 +3,7 @@ import type { Context } from "@/lib/ledger/context";
 import type { NewCopy } from "@/lib/ledger/write-messages";
 import type { Addressee } from "./recipients";
 
-/** A copy is found by its address alone: the account, the reference and the key lead to its message. */
+/** A copy is found by its address alone: the account, the reference, the tags and the key lead to its message. */
 export function prepareCopy(
   { vault }: Context,
   original: NewCopy & { envelope: Envelope },
@@ -18,7 +18,7 @@ export function prepareCopy(
     referenceHash: null,
     foldedAccountHash: null,
     foldedReferenceHash: null,
-    collapseHash: null,
+    tagHashes: null,
     capHash: null,
   };
   return {
@@ -37,8 +37,6 @@ export function prepareCopy(
       domain: to.domain,
       copyOf: message.id,
       kind: to.kind,
-      leadId: message.id,
-      dueAt: null,
     },
   };
 }

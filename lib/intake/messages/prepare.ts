@@ -6,14 +6,13 @@ import { newId } from "@/lib/base/ids";
 import { didYouMean } from "@/lib/base/nearest";
 import { checkAllowed } from "@/lib/intake/caller";
 import { appOf, ownHash } from "@/lib/ledger/apps";
-import { derivedFrom } from "@/lib/ledger/backfill";
+import { isAllowed } from "@/lib/ledger/bars";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
-import { isAllowed } from "@/lib/ledger/guard";
+import { foldedHashes } from "@/lib/ledger/convert";
 import { senderOf } from "@/lib/ledger/sender-holds";
 import type { NewCopy } from "@/lib/ledger/write-messages";
-import { DEFAULT_APP, within } from "@/lib/policy/apps";
-import { hiddenFromOldWorkers } from "@/lib/policy/routing";
+import { DEFAULT_APP } from "@/lib/policy/apps";
 import type { Recipient } from "@/lib/providers/provider";
 import type { Stream } from "@/lib/settings/streams";
 import { compose } from "./compose";
@@ -28,6 +27,8 @@ export interface Prepared {
   sealedContent: Buffer;
   envelope: Envelope;
   copies: NewCopy[];
+  /** The cancelled message whose key it takes. */
+  replaces?: string;
 }
 
 export interface Relayed {
@@ -72,10 +73,22 @@ export const UNTRIED = {
   deferredSince: null,
   inDoubt: false,
   mayRepeat: false,
-  keySpent: false,
-  leadId: null,
+  sendNow: false,
+  itemId: null,
+  batchId: null,
+  requestSize: null,
+  acceptedAt: null,
+  deliveredAt: null,
   possibleDuplicate: false,
 } as const;
+
+const ownKeyOf = (id: string): string => `sl:${id}:1`;
+
+/** The same message, to take the key of a cancelled one. The provider may know that key with the old content. */
+export function inPlaceOf({ vault }: Context, prepared: Prepared, replaces: string): Prepared {
+  const content = { ...vault.open<Content>(prepared.sealedContent), idempotencyKey: ownKeyOf(prepared.message.id) };
+  return { ...prepared, replaces, sealedContent: vault.sealCompressed(content) };
+}
 
 export function findStream({ settings }: Context, name: string): Stream {
   const stream = Object.hasOwn(settings.streams, name) ? settings.streams[name] : undefined;
@@ -117,34 +130,24 @@ export function prepareMessage(
   const onlyShown = relayed?.onlyShown.length ? relayed.onlyShown : undefined;
   const composed = compose(ctx, { recipients, onlyShown, ...input, to: first.address }, canary);
   const to = (suppressed && everyone.find(({ folded }) => !suppressed.has(folded) && isAllowed(ctx, folded))) ?? first;
-  const id = newId(now);
-  const deliveryIds = everyone.map((addressee) => (addressee === to ? id : newId(now)));
+  const deliveryIds = everyone.map(() => newId(now));
+  const id = deliveryIds[everyone.indexOf(to)] as string;
   const addressHash = vault.hash("address", to.folded);
   const envelope: Envelope = { to: to.address, idempotencyKey, accountId, reference, digests, tags };
-  const derived = derivedFrom(ctx, envelope);
   const source = { template, data, locale, timeZone, from, replyTo };
   const asked = verification
     ? [id]
     : [digests.template, digests.data, digests.subject, digests.html, digests.text, digests.attachments];
-  const { sealed, compressed } = vault.sealCompressed<Content>({
+  const sealed = vault.sealCompressed<Content>({
     mail: composed.mail,
     incidentalHeaders: relayed?.incidentalHeaders,
     deliveryIds: hasCopies ? deliveryIds : undefined,
     // Two apps may use one key, and a provider that they share would take the second mail for the first.
-    idempotencyKey: app === DEFAULT_APP ? idempotencyKey : `sl:${id}:1`,
+    idempotencyKey: app === DEFAULT_APP ? idempotencyKey : ownKeyOf(id),
     accountId,
     source,
     secrets: verification?.secrets ?? (secret ? Object.values(data ?? {}).map(String) : []),
   });
-  const lane = within(app, composed.lane);
-  const isNewKind =
-    secret ||
-    compressed ||
-    relayed ||
-    // 0.1.0 would send it without them, and a repeat with them under the same key would be refused.
-    tags ||
-    recipients !== undefined ||
-    input.attachments?.some(({ contentId }) => contentId);
   const prepared = {
     envelope,
     sealedContent: sealed,
@@ -157,18 +160,16 @@ export function prepareMessage(
       accountHash: accountId && ownHash(ctx, "account", accountId),
       referenceHash: reference && ownHash(ctx, "reference", reference),
       contentHash: ownHash(ctx, "content", `${addressHash} ${asked}`),
-      collapseHash: input.collapseKey ? ownHash(ctx, "key", `${addressHash} ${input.collapseKey}`) : null,
-      sequence: input.sequence ?? null,
+      formerKeyHash: null,
       capHash: policy.perRecipient ? ownHash(ctx, "mailbox", `${stream} ${mailboxOf(to)}`) : null,
       tagHashes: tags ? Object.entries(tags).map((tag) => vault.hash("tag", tag.join(":"))) : null,
       templateVersion: composed.templateVersion,
       locale: composed.locale,
       traceparent: ctx.traceparent ?? null,
       envelope: vault.seal(envelope),
-      ...derived.message,
+      ...foldedHashes(vault, envelope),
     },
     delivery: {
-      // V8 takes microseconds for each key that is added to an object which begins with a spread.
       id,
       ...UNTRIED,
       stream,
@@ -182,11 +183,15 @@ export function prepareMessage(
       canary,
       verificationId: verification?.id ?? null,
       expiresAt,
-      unsentSince: dueAt,
+      sendAt: input.sendAt ?? null,
+      collapseHash: input.collapseKey
+        ? ownHash(ctx, "key", `${vault.hash("address", first.folded)} ${input.collapseKey}`)
+        : null,
+      sequence: input.sequence ?? null,
       changedAt: now,
-      lane: isNewKind ? hiddenFromOldWorkers(lane) : lane,
+      ...composed.route,
       dueAt,
-      ...derived.delivery,
+      domain: to.domain,
     },
   };
   const copies = everyone.flatMap((one, index) =>

@@ -2,8 +2,9 @@ import type { DeliveryRow } from "@/db/schema/messages";
 import { forApp } from "@/lib/ledger/apps";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
-import { messageIdOf } from "@/lib/ledger/copies";
+import { senderOf } from "@/lib/ledger/sender-holds";
 import type { Rerendered } from "@/lib/ledger/write-messages";
+import { messageIdOf } from "@/lib/policy/request";
 import { compose } from "./compose";
 
 /** The stored data under today's template and sender. Mail that came ready-made keeps its text. */
@@ -16,5 +17,11 @@ export function rerender(ctx: Context, delivery: DeliveryRow, content: Content):
     { ...content.source, ...readyMade, ...kept, stream },
     canary,
   );
-  return { id: messageIdOf(delivery), sealed: ctx.vault.seal<Content>({ ...content, mail }), templateVersion, locale };
+  return {
+    id: messageIdOf(delivery),
+    sealed: ctx.vault.sealCompressed<Content>({ ...content, mail }),
+    senderHash: senderOf(ctx, mail).hash,
+    templateVersion,
+    locale,
+  };
 }

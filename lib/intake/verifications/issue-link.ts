@@ -110,6 +110,7 @@ export function makeLink(
   );
   // Set here, because an app's own link may expire while it is held. It then goes to review like any expired mail.
   prepared.delivery.dueAt = heldUntil;
+  if (heldUntil > now) prepared.delivery.sendAt = heldUntil;
   const row = {
     messageId: prepared.message.id,
     verificationId,

@@ -7,7 +7,6 @@ import { DAY, HOUR, iso, MINUTE } from "@/lib/base/clock";
 import { FATES } from "@/lib/intake/messages/fates";
 import { filterCondition } from "@/lib/intake/messages/filter";
 import { listMessages } from "@/lib/intake/messages/list";
-import { backfill } from "@/lib/ledger/backfill";
 import { transact } from "@/lib/ledger/context";
 import { periodOf, readStalePeriods } from "@/lib/ledger/periods";
 import { enforceRetention } from "@/lib/ledger/retention";
@@ -268,14 +267,14 @@ test("a counted period is not read from its rows, and an erased domain leaves th
   expect((await readSignals(world.ctx, DAY)).reviewShare.total).toBe(7);
 });
 
-test("a ledger of 0.1.0 is exact before its history is counted, and as it gets its domains", async () => {
+test("a ledger of 0.1.0 is exact before its history is counted, and after", async () => {
   const folder = path.join(KEPT, "0.1.0");
   const world = await worldForTest({
     backup: path.join(folder, "ledger.backup"),
     settings: settingsFor(await receiverForTest()),
   });
   world.clock.advance(JSON.parse(readFileSync(path.join(folder, "facts.json"), "utf8")).now + HOUR - world.clock.now());
-  for (const step of [async () => undefined, keepCounts, backfill, keepCounts]) {
+  for (const step of [async () => undefined, keepCounts]) {
     await step(world.ctx, world.limits());
     expect(await numbers(world.ctx, 30 * DAY)).toEqual(await numbersFromRows(world, 30 * DAY));
     await expectLinksToHold(world, 30 * DAY);

@@ -56,7 +56,7 @@ test.each(["infrai", "ses", "sendgrid", "mailgun", "postmark", "resend"])(
     const preview = (await world.post("/erasures", { address: ANN, dryRun: true })).body;
     expect((await world.get(`/messages/${id}`)).status).toBe(200);
     expect([preview, (await world.post("/erasures", { address: ANN })).body]).toEqual(
-      Array(2).fill({ messages: 2, verifications: 1, suppressions: 0 }),
+      Array(2).fill({ messages: 2, verifications: 1, suppressions: 0, stops: 0 }),
     );
     world.clock.advance(MINUTE);
     const late = ["complained", "bounced"].map((kind) => world.fake.publish(ANN, { kind }));
@@ -111,6 +111,7 @@ test("an account's erasure takes its own mail with no account, and nothing of an
     messages: 5,
     verifications: 1,
     suppressions: 1,
+    stops: 0,
   });
   const idsOf = (rows) => rows.map(({ id }) => id).sort();
   expect(idsOf((await world.get("/messages")).body.items)).toEqual(idsOf([...others, waiting]));

@@ -6,7 +6,7 @@ import { idInput } from "@/lib/intake/messages/input";
 import { apply } from "@/lib/ledger/apply";
 import { ownHash } from "@/lib/ledger/apps";
 import { type Context, report, transact } from "@/lib/ledger/context";
-import { blocks, carryOutErasure, type Erasure, planErasure } from "@/lib/ledger/erase";
+import { blocks, carryOutErasure, countStopped, type Erasure, planErasure } from "@/lib/ledger/erase";
 import type { BulkOrder } from "@/lib/operations/review/bulk";
 import { DEFAULT_APP } from "@/lib/policy/apps";
 import { name, section } from "@/lib/settings/fields";
@@ -25,6 +25,7 @@ export const erasureView = z.object({
   messages: z.int(),
   verifications: z.int(),
   suppressions: z.int().describe("Kept, as a hash alone, so that the address is still not mailed."),
+  stops: z.int().describe("Other people's unsent deliveries that it stops, such as the copies of their mail."),
 });
 
 export type ErasureView = z.output<typeof erasureView>;
@@ -42,10 +43,11 @@ async function forgetBulkFilters({ db, vault }: Context, { accountId }: Input, {
   await db.delete(bulkItems).where(anyId(bulkItems.actionId, naming));
 }
 
-const countsOf = ({ mail, verificationIds, entries }: Erasure): ErasureView => ({
-  messages: mail.length,
-  verifications: verificationIds.length,
-  suppressions: entries.filter(blocks).length,
+const countsOf = async (ctx: Context, erasure: Erasure): Promise<ErasureView> => ({
+  messages: erasure.mail.length,
+  verifications: erasure.verificationIds.length,
+  suppressions: erasure.entries.filter(blocks).length,
+  stops: await countStopped(ctx, erasure),
 });
 
 /** Removes one person's mail, sent or not, their verifications, and the notes about them. */
@@ -55,13 +57,14 @@ export async function erase(ctx: Context, input: Input): Promise<ErasureView> {
   const whom = address
     ? { addressHash: hash("address", address.folded) }
     : { accountHash: ownHash(ctx, "account", accountId, app), app };
-  if (dryRun) return countsOf(await report(ctx, (reader) => planErasure(reader, whom)));
+  if (dryRun) return report(ctx, async (reader) => countsOf(reader, await planErasure(reader, whom)));
   return transact(ctx, async (tx) => {
     const erasure = await planErasure(tx, whom);
+    const counts = await countsOf(tx, erasure);
     await carryOutErasure(tx, erasure);
     await forgetBulkFilters(tx, input, erasure);
-    const detail = { ...countsOf(erasure), by: address ? "address" : "accountId" };
+    const detail = { ...counts, by: address ? "address" : "accountId" };
     await apply(tx, { audit: [{ action: "person.erase", detail }] });
-    return countsOf(erasure);
+    return counts;
   });
 }

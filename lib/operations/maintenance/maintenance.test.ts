@@ -63,7 +63,12 @@ test.each([{ address: "Invalid@example.com" }, { accountId: "gone" }])(
     const personId = world.ctx.vault.hash("address", "invalid@example.com");
     await world.post(`/people/${personId}/notes`, { note: "Rang about her move to Leeds." });
 
-    expect((await world.post("/erasures", person)).body).toEqual({ messages: 2, verifications: 1, suppressions: 1 });
+    expect((await world.post("/erasures", person)).body).toEqual({
+      messages: 2,
+      verifications: 1,
+      suppressions: 1,
+      stops: 0,
+    });
     expect(await world.rows("select note, subject_id from audit where action = 'person.note'")).toEqual([
       { note: null, subject_id: null },
     ]);

@@ -3,9 +3,10 @@ import { anyId } from "@/db/database";
 import { messages } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
 import { iso } from "@/lib/base/clock";
-import { Problem } from "@/lib/base/errors";
+import { isProblem, Problem } from "@/lib/base/errors";
 import { noteInput, timeInput } from "@/lib/base/parse";
 import { getMessage } from "@/lib/intake/messages/get";
+import { advance } from "@/lib/ledger/advance";
 import { apply } from "@/lib/ledger/apply";
 import { changedSince, deedsSince } from "@/lib/ledger/changed-since";
 import { type Context, transact } from "@/lib/ledger/context";
@@ -14,7 +15,9 @@ import type { MessageView } from "@/lib/ledger/views";
 import { saveRerendered } from "@/lib/ledger/write-messages";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
 import { section } from "@/lib/settings/fields";
-import { type Action, type Planned, planAction } from "./plan";
+import type { Action, Planned } from "./action";
+import type { Plan } from "./plan";
+import { planEach } from "./plan";
 import { checkChoices } from "./plan-retry";
 import { standingOf } from "./refusals";
 
@@ -31,22 +34,22 @@ async function recipientsOf(tx: Context, ids: readonly string[], note: string | 
   });
 }
 
-/** Writes what was planned for locked messages, with an audit row for each. */
+/** Writes what was planned for locked addresses, with an audit row for each. */
 export async function carryOut(
   tx: Context,
   planned: readonly Planned[],
   asked: Action,
   bulkActionId?: string,
 ): Promise<void> {
-  const { action, note, provider, stream, expiresAt, acceptDuplicateRisk } = asked;
-  // A bulk action may name both a message and its copy.
-  const steps = [...new Map(planned.map(({ step }) => [step.before.id, step])).values()];
+  const { action, note, provider, stream, expiresAt, sendNow, acceptDuplicateRisk } = asked;
+  const steps = planned.map(({ step }) => step);
+  const every = [...planned.flatMap(({ alongside = [] }) => alongside), ...steps];
   await saveRerendered(
     tx,
     planned.flatMap(({ rerendered }) => rerendered ?? []),
   );
   await apply(tx, {
-    steps,
+    steps: [...new Map(every.map((step) => [step.before.id, step])).values()],
     suppress:
       action === "suppress"
         ? await recipientsOf(
@@ -67,11 +70,24 @@ export async function carryOut(
         provider,
         stream,
         expiresAt: expiresAt && iso(expiresAt),
+        sendNow,
         acceptDuplicateRisk,
         bulkActionId,
       },
     })),
   });
+}
+
+/** The same for an action on many, which leaves nothing that is superseded for a person to try again. */
+export async function carryOutAll(
+  tx: Context,
+  { planned, refused }: Plan,
+  asked: Action,
+  bulkActionId?: string,
+): Promise<void> {
+  await carryOut(tx, planned, asked, bulkActionId);
+  const superseded = [...refused].flatMap(([id, { code }]) => (code === "superseded" ? id : []));
+  await advance(tx, superseded, () => ({ kind: "supersede" }));
 }
 
 async function actOn(ctx: Context, id: string, asked: Action, version: number | undefined): Promise<MessageView> {
@@ -80,33 +96,29 @@ async function actOn(ctx: Context, id: string, asked: Action, version: number | 
     const row = await lockDelivery(tx, id);
     if (version !== undefined && version !== row.version)
       throw await changedSince(tx, row.id, version, `${standingOf(row)}.`);
-    const { planned, refused } = await planAction(tx, [row], asked);
-    const refusal = refused.get(row.id);
-    if (refusal?.code === "wrong_state") {
-      const deeds = await deedsSince(tx, row.id, row.version - 1);
-      throw new Problem(refusal.code, [...deeds, refusal.message].join(" "), refusal.details);
-    }
-    if (refusal) throw refusal;
-    await carryOut(tx, planned, asked);
-    return getMessage(tx, id);
+    const [planned = []] = await planEach(tx, [row], asked);
+    if (!isProblem(planned)) return carryOut(tx, planned, asked).then(() => getMessage(tx, id));
+    if (planned.code !== "wrong_state") throw planned;
+    const deeds = await deedsSince(tx, row.id, row.version - 1);
+    throw new Problem(planned.code, [...deeds, planned.message].join(" "), planned.details);
   });
   ctx.wake();
   return message;
 }
 
+export const withoutCopies = z.boolean().optional().describe("Take only a message's first recipient.");
+
 export const actionInput = section({
   note: noteInput,
   version: z.int().optional().describe("Act only if the message still has this version."),
-  withoutCopies: z
-    .boolean()
-    .optional()
-    .describe("Leave alone the copies that have a result of their own. Those still in one request with it go along."),
+  withoutCopies,
 });
 
 export const retryChoices = {
   provider: z.string().optional().describe("Send through this provider."),
   stream: z.string().optional().describe("Move it to this stream. Never into or out of `verification`."),
   expiresAt: timeInput.optional().describe("A new expiry for a notice. A link keeps its own."),
+  sendNow: z.boolean().optional().describe("Send scheduled mail before its `sendAt`."),
   acceptDuplicateRisk: z.boolean().optional().describe("Send even if the recipient may get a second copy."),
 };
 

@@ -1,20 +1,22 @@
 import { and, desc, eq, gt, isNull, ne, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { query } from "@/db/database";
+import { anyId, query } from "@/db/database";
 import { BULK_ACTIONS, type BulkActionRow, bulkActions, bulkItems } from "@/db/schema/bulk";
 import { deliveries } from "@/db/schema/messages";
 import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import { firstIdAt, isId, newId } from "@/lib/base/ids";
 import { noteInput } from "@/lib/base/parse";
-import { filterCondition, type MessageFilter, messageFilter } from "@/lib/intake/messages/filter";
+import { filterCondition, messageFilter } from "@/lib/intake/messages/filter";
 import type { Actor } from "@/lib/ledger/actor";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
+import { inCompanyOf, withCompany } from "@/lib/ledger/copies";
 import { noSuch } from "@/lib/ledger/lock";
 import { openSelection, type Selected, saveSelection, selectionInput, selectionView } from "@/lib/ledger/selection";
 import { section } from "@/lib/settings/fields";
-import { retryChoices } from "./act";
+import { retryChoices, withoutCopies } from "./act";
+import { addressesNamedBy } from "./action";
 import { planAction } from "./plan";
 import { checkChoices } from "./plan-retry";
 
@@ -22,6 +24,7 @@ export const bulkInput = section({
   action: z.enum(BULK_ACTIONS),
   filter: messageFilter.refine((filter) => Object.keys(filter).length > 0, "must name at least one condition"),
   ...retryChoices,
+  withoutCopies,
   dryRun: z.boolean().optional().describe("Only count, and give a `selection`."),
   selection: selectionInput,
   note: noteInput,
@@ -39,7 +42,7 @@ export const bulkActionView = z
     action: z.enum(BULK_ACTIONS),
     state: z.enum(["running", "done"]),
     dryRun: z.boolean(),
-    matched: z.int(),
+    matched: z.int().describe("Addresses, as are the other counts."),
     done: z.int(),
     skipped: z.int(),
     skippedBy: z
@@ -57,7 +60,6 @@ function present({ vault }: Context, { order, createdAt, turn, ...row }: BulkAct
   const { dryRun = false, selection } = vault.open<BulkOrder>(order);
   return {
     ...row,
-    state: row.state === "done" ? "done" : "running",
     dryRun,
     skipped: Object.values(row.skippedBy).reduce((sum, count) => sum + count, 0),
     cancelled: "cancelled" in row.skippedBy,
@@ -72,14 +74,23 @@ export function tally(counts: Record<string, number>, codes: readonly string[]):
   return next;
 }
 
-/** A copy that goes with its lead is taken with it, and is not counted apart unless the filter is about its address. */
-const toActOn = (ctx: Context, filter: MessageFilter): SQL | undefined =>
-  and(filterCondition(ctx, filter) ?? sql`false`, filter.to || filter.domain ? undefined : isNull(deliveries.leadId));
+/** The addresses that match. Ids with no state or reason beside them name what they would in an action on each. */
+async function toActOn(ctx: Context, input: BulkInput): Promise<SQL | undefined> {
+  const { filter, withoutCopies } = input;
+  const matches = filterCondition(ctx, filter) ?? sql`false`;
+  if (!filter.ids) return and(matches, withoutCopies ? isNull(deliveries.copyOf) : undefined);
+  if (!withoutCopies && (filter.state || filter.reason)) return matches;
+  const rows = await ctx.db.select().from(deliveries).where(anyId(deliveries.id, filter.ids));
+  const company = await withCompany(ctx, rows);
+  const named = rows.flatMap((row) => addressesNamedBy(row, company, input).map(({ id }) => id));
+  return and(matches, anyId(deliveries.id, named));
+}
 
 const PREVIEW_BATCH = 1000;
 
 /** In place of a version, for a row that its preview skipped for a cause which can pass without the row changing. */
 export const NOT_COUNTED = 0;
+const PASSING = ["suppressed", "superseded"];
 
 async function preview(
   ctx: Context,
@@ -87,36 +98,39 @@ async function preview(
 ): Promise<{ rows: Selected[]; skippedBy: Record<string, number> }> {
   const selected = input.selection && (await openSelection(ctx, "messages", input.selection));
   const within = selected ? sql`${deliveries.id} in (select id from ${selected})` : undefined;
+  const condition = and(await toActOn(ctx, input), within);
   const result = { rows: [] as Selected[], skippedBy: {} };
+  const seen = new Set<string>();
   for (let after: string | undefined = firstIdAt(0); after; ) {
     const from: string = after;
     // A batch at a time, so that a large preview keeps no long transaction open.
     after = await report(ctx, async (reading) => {
-      const condition = and(toActOn(reading, input.filter), within, gt(deliveries.id, from));
-      const rows = await reading.db
-        .select()
-        .from(deliveries)
-        .where(condition)
-        .orderBy(deliveries.id)
-        .limit(PREVIEW_BATCH);
+      const matching = (more: SQL | undefined) => reading.db.select().from(deliveries).where(and(condition, more));
+      const page = await matching(gt(deliveries.id, from)).orderBy(deliveries.id).limit(PREVIEW_BATCH);
+      // Whether a request in doubt can be repeated depends on all its members, so they are judged together.
+      const company = inCompanyOf(page.filter(({ inDoubt }) => inDoubt));
+      const rows = [...page, ...(company ? await matching(company) : [])].filter(
+        ({ id }) => !seen.has(id) && seen.add(id),
+      );
       const { refused } = await planAction(reading, rows, input);
       for (const { id, version } of rows)
-        result.rows.push({ id, version: refused.get(id)?.code === "suppressed" ? NOT_COUNTED : version });
+        result.rows.push({ id, version: PASSING.includes(refused.get(id)?.code ?? "") ? NOT_COUNTED : version });
       result.skippedBy = tally(
         result.skippedBy,
         [...refused.values()].map(({ code }) => code),
       );
-      return rows[PREVIEW_BATCH - 1]?.id;
+      return page[PREVIEW_BATCH - 1]?.id;
     });
   }
   return result;
 }
 
-/** Lists the messages that an action is to take, and counts them. */
-async function listItems(tx: Context, id: string, { filter, selection }: BulkInput): Promise<number> {
+/** Lists the addresses that an action is to take, and counts them. */
+async function listItems(tx: Context, id: string, input: BulkInput): Promise<number> {
+  const { selection } = input;
   const source = selection
     ? await openSelection(tx, "messages", selection)
-    : sql`${deliveries} where ${toActOn(tx, filter)}`;
+    : sql`${deliveries} where ${await toActOn(tx, input)}`;
   const [counted] = await query<{ matched: number }>(
     tx.db,
     sql`with listed as (
@@ -125,14 +139,6 @@ async function listItems(tx: Context, id: string, { filter, selection }: BulkInp
   );
   return counted?.matched ?? 0;
 }
-
-/** 0.1.0 would take a verb that it does not know for a close, and pass over the fields. */
-const isNewKind = ({ action, selection, stream, expiresAt, filter }: BulkInput): boolean =>
-  action === "reopen" ||
-  action === "mark_sent" ||
-  (selection ?? stream ?? expiresAt ?? filter.domain ?? filter.fate ?? filter.due ?? filter.tag ?? filter.app) !==
-    undefined ||
-  Boolean(filter.statusClass?.includes("other"));
 
 async function store(
   ctx: Context,
@@ -160,8 +166,7 @@ export async function startBulkAction(ctx: Context, input: BulkInput): Promise<B
     const { action, note, filter, provider, stream, acceptDuplicateRisk } = input;
     const detail = { matched, filter: Object.keys(filter), provider, stream, acceptDuplicateRisk };
     await apply(tx, { audit: [{ action: `bulk.${action}`, subjectId: id, note, detail }] });
-    const running = isNewKind(input) ? "underway" : "running";
-    return store(tx, input, { id, state: matched > 0 ? running : "done", matched, skippedBy: {} });
+    return store(tx, input, { id, state: matched > 0 ? "running" : "done", matched, skippedBy: {} });
   });
 }
 

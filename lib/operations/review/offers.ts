@@ -2,11 +2,13 @@ import { z } from "zod";
 import { anyId } from "@/db/database";
 import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import { DAY } from "@/lib/base/clock";
+import { isProblem } from "@/lib/base/errors";
 import type { Permission } from "@/lib/ledger/actor";
 import { type Context, report } from "@/lib/ledger/context";
 import type { MessageView } from "@/lib/ledger/views";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
-import { type Action, planAction } from "./plan";
+import type { Action } from "./action";
+import { planEach } from "./plan";
 
 /** Who may take each action on one message. Its route admits by this too. */
 export const MESSAGE_ACTIONS = {
@@ -46,11 +48,12 @@ async function offer(
 ): Promise<Map<string, Offer>> {
   const { action, withoutCopies, ...given } = asked;
   const values = standIns(ctx);
-  const { refused } = await planAction(ctx, rows, asked);
+  const results = await planEach(ctx, rows, asked);
   const offers = new Map<string, Offer>();
   const wanting = new Map<string, { field: string; why: string; rows: DeliveryRow[] }>();
-  for (const row of rows) {
-    const { message: why = "", details: { field = "" } = {} } = refused.get(row.id) ?? {};
+  for (const [index, row] of rows.entries()) {
+    const result = results[index];
+    const { message: why = "", details: { field = "" } = {} } = isProblem(result) ? result : {};
     if (!why) offers.set(row.id, { action, allowed: true, why: reasons.join(" ") || null, needs: Object.keys(given) });
     else if (values[field] === undefined || field in given)
       offers.set(row.id, { action, allowed: false, why, needs: [] });
@@ -81,7 +84,7 @@ export async function messageOffers(
 export type Offered = MessageView & { actions?: Offer[] };
 
 /** For a list of messages with buttons. */
-export function withOffers(ctx: Context, messages: readonly MessageView[]): Promise<Offered[]> {
+export function withOffers(ctx: Context, messages: readonly MessageView[], withoutCopies = false): Promise<Offered[]> {
   return report(ctx, async (read) => {
     const rows = await read.db
       .select()
@@ -92,7 +95,7 @@ export function withOffers(ctx: Context, messages: readonly MessageView[]): Prom
           messages.map(({ id }) => id),
         ),
       );
-    const offers = await messageOffers(read, rows);
+    const offers = await messageOffers(read, rows, { withoutCopies });
     return messages.map((message) => ({ ...message, actions: offers.get(message.id) ?? [] }));
   });
 }

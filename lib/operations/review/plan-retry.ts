@@ -7,15 +7,18 @@ import { checkCarried } from "@/lib/intake/messages/compose";
 import { rerender } from "@/lib/intake/messages/rerender";
 import { templateLibrary } from "@/lib/intake/templates/library";
 import { forApp } from "@/lib/ledger/apps";
+import { readBars } from "@/lib/ledger/bars";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
-import { messageIdOf } from "@/lib/ledger/copies";
+import { hasCopies } from "@/lib/ledger/copies";
 import { decide } from "@/lib/ledger/rules";
-import { suppressedAmong } from "@/lib/ledger/suppressed";
-import { isFixedLane, providerNamedBy } from "@/lib/policy/routing";
+import type { Step } from "@/lib/policy/delivery";
+import type { Bars } from "@/lib/policy/gate";
+import { stopOf } from "@/lib/policy/gate";
+import { isComplete, messageIdOf, requestOf } from "@/lib/policy/request";
 import { streamOf } from "@/lib/settings/settings";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
-import type { Action, Planner } from "./plan";
+import type { Action, Planner } from "./action";
 import { carriesLink, explainRefusal, needs } from "./refusals";
 
 const invalid = (field: string, rule: string): Problem => new Problem("invalid_field", `${field} ${rule}`, { field });
@@ -23,7 +26,7 @@ const invalid = (field: string, rule: string): Problem => new Problem("invalid_f
 /** Refuses choices that could work for no message. */
 export function checkChoices(
   { providers, settings, clock }: Context,
-  { action, provider, stream, expiresAt }: Action,
+  { action, provider, stream, expiresAt, sendNow }: Action,
 ): void {
   const named = [
     ["provider", provider, [...providers.keys()]],
@@ -34,8 +37,8 @@ export function checkChoices(
       throw invalid(field, `must be one that the settings name. ${didYouMean(name, known)}`);
   }
   if (expiresAt !== undefined && expiresAt <= clock.now()) throw invalid("expiresAt", "must be later than now.");
-  if (action !== "retry" && action !== "rerender" && (stream ?? expiresAt) !== undefined)
-    throw invalid(stream ? "stream" : "expiresAt", "is used only with a retry.");
+  const [field] = Object.entries({ stream, expiresAt, sendNow }).find(([, value]) => value) ?? [];
+  if (field && action !== "retry" && action !== "rerender") throw invalid(field, "is used only with a retry.");
 }
 
 /** A retry that no dispatcher would pick up must not be answered as done. */
@@ -56,7 +59,7 @@ function checkRoute(ctx: Context, before: DeliveryRow, after: DeliveryRow): void
       "wrong_state",
       `Its stream, ${after.stream}, has left the settings. It can be moved to another.`,
     );
-  const tiedTo = isFixedLane(after.lane) ? providerNamedBy(after.lane) : undefined;
+  const tiedTo = after.route === "only" ? after.routeProvider : null;
   if (tiedTo && !ctx.providers.has(tiedTo))
     throw needs(
       ctx,
@@ -66,16 +69,36 @@ function checkRoute(ctx: Context, before: DeliveryRow, after: DeliveryRow): void
     );
 }
 
-export async function retryPlanner(ctx: Context, rows: readonly DeliveryRow[], asked: Action): Promise<Planner> {
-  const { action, provider, stream, acceptDuplicateRisk } = asked;
-  const ids = rows.map(({ id }) => id);
+/** Whether everyone else in this delivery's request waits to go again, or is retried with it and will pass the gate. */
+function goesWhole(
+  ctx: Context,
+  members: readonly DeliveryRow[],
+  together: ReadonlySet<string>,
+  bars: Map<string, Bars>,
+  asked: Action,
+): boolean {
+  const goes = (one: DeliveryRow): boolean => {
+    if (!together.has(one.id)) return one.state === "pending_delivery" && !asked.provider && !asked.stream;
+    const expiresAt = asked.expiresAt ?? one.expiresAt;
+    return one.inDoubt && stopOf({ ...one, expiresAt }, bars.get(one.id) ?? {}, ctx.clock.now()) === null;
+  };
+  return isComplete(members) && members.every(goes);
+}
+
+export async function retryPlanner(
+  ctx: Context,
+  rows: readonly DeliveryRow[],
+  company: readonly DeliveryRow[],
+  asked: Action,
+): Promise<Planner> {
+  const { action, provider, stream, sendNow, acceptDuplicateRisk } = asked;
   const renews = action === "rerender";
   const opens = renews || provider !== undefined || stream !== undefined;
-  // On both streams, so that a move is no way around an unsubscribe.
-  const suppressed = new Set([
-    ...(await suppressedAmong(ctx, ids)),
-    ...(stream ? await suppressedAmong(ctx, ids, stream) : []),
-  ]);
+  const bars = await readBars(
+    ctx,
+    rows.map(({ id }) => id),
+    stream,
+  );
   const stored = await ctx.db
     .select({ id: contents.id, ...(opens && { sealed: contents.sealed }) })
     .from(contents)
@@ -85,9 +108,9 @@ export async function retryPlanner(ctx: Context, rows: readonly DeliveryRow[], a
     templateLibrary(forApp(ctx, app).settings, { fresh: true });
 
   // Copies share their content, so one in doubt keeps it as it is for all.
-  const fixed = new Set(rows.filter(({ inDoubt, state }) => inDoubt || state === "sending").map(messageIdOf));
+  const fixed = new Set(company.filter(({ inDoubt, state }) => inDoubt || state === "sending").map(messageIdOf));
 
-  return (row) => {
+  return (row, together) => {
     if (row.secret && row.evidence !== null)
       throw new Problem(
         "content_removed",
@@ -95,7 +118,17 @@ export async function retryPlanner(ctx: Context, rows: readonly DeliveryRow[], a
       );
     const step = decide(ctx, row, {
       kind: "retry",
-      suppressed: suppressed.has(row.id),
+      ...bars.get(row.id),
+      whole:
+        row.inDoubt &&
+        goesWhole(
+          ctx,
+          company.filter((one) => requestOf(one) === requestOf(row)),
+          together,
+          bars,
+          asked,
+        ),
+      sendNow,
       provider,
       stream,
       expiresAt: carriesLink(row) ? undefined : asked.expiresAt,
@@ -118,6 +151,11 @@ export async function retryPlanner(ctx: Context, rows: readonly DeliveryRow[], a
     const content = sealed && ctx.vault.open<Content>(sealed);
     if (content && provider) checkCarried(ctx, content.mail, [provider]);
     else if (content && stream) checkCarried(ctx, content.mail, streamOf(ctx.settings, stream).providers);
-    return { step, rerendered: content && renews ? rerender(ctx, step.after, content) : undefined };
+    if (!content || !renews) return { step };
+    const rerendered = rerender(ctx, step.after, content);
+    const renewed = (one: DeliveryRow): Step<DeliveryRow> =>
+      decide(ctx, one, { kind: "rerendered", senderHash: rerendered.senderHash });
+    const others = hasCopies(row) ? company.filter((one) => messageIdOf(one) === rerendered.id) : [];
+    return { step: { before: row, after: renewed(step.after).after }, alongside: others.map(renewed), rerendered };
   };
 }

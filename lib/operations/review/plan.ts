@@ -1,56 +1,37 @@
 import { and, desc, eq, inArray, sql } from "drizzle-orm";
 import { anyId, anyText } from "@/db/database";
 import { audit } from "@/db/schema/audit";
-import type { BULK_ACTIONS } from "@/db/schema/bulk";
 import type { DeliveryRow } from "@/db/schema/messages";
 import { verifications } from "@/db/schema/verifications";
 import { isProblem, Problem } from "@/lib/base/errors";
+import { replacedAmong } from "@/lib/intake/messages/keys";
+import { readBars } from "@/lib/ledger/bars";
 import type { Context } from "@/lib/ledger/context";
-import { hasCopies, leadIdOf, withTheirCopies } from "@/lib/ledger/copies";
+import { withCompany } from "@/lib/ledger/copies";
 import { decide } from "@/lib/ledger/rules";
-import type { Rerendered } from "@/lib/ledger/write-messages";
-import type { Step } from "@/lib/policy/delivery";
+import { inOneItem, messageIdOf } from "@/lib/policy/request";
 import type { Fact } from "@/lib/policy/transition";
-import type { ReviewReason } from "@/lib/policy/vocabulary";
+import type { MessageReason } from "@/lib/policy/vocabulary";
+import type { Action, Planned, Planner } from "./action";
+import { addressesNamedBy, hasFailed } from "./action";
 import { retryPlanner } from "./plan-retry";
 import { explainRefusal } from "./refusals";
 
-/** What a person asks for, on one message or on many. */
-export interface Action {
-  action: (typeof BULK_ACTIONS)[number];
-  provider?: string;
-  stream?: string;
-  expiresAt?: number;
-  acceptDuplicateRisk?: boolean;
-  note?: string;
-  /** It is about one person, and not about everyone that their mail went to. */
-  withoutCopies?: boolean;
-}
-
-export interface Planned {
-  step: Step<DeliveryRow>;
-  rerendered?: Rerendered;
-}
-
-/** Throws the refusal, if there is one. */
-export type Planner = (row: DeliveryRow) => Planned;
-
 export interface Plan {
-  /** `askedId` is the message for which each was planned: itself, or one that it is a copy of. */
-  planned: (Planned & { askedId: string })[];
-  /** By the message's id. */
+  planned: Planned[];
+  /** By the address's id. */
   refused: Map<string, Problem>;
 }
 
-/** The review queue that each message was last closed from. A close overwrites the reason, but its audit row keeps it. */
-async function queuesBeforeClose(
+/** The reason that each delivery had when it was last closed. A close overwrites the reason, but its audit row keeps it. */
+async function reasonsBeforeClose(
   { db }: Context,
   rows: readonly DeliveryRow[],
-): Promise<Map<string | null, ReviewReason | null>> {
+): Promise<Map<string | null, MessageReason | null>> {
   const closes = await db
     .selectDistinctOn([audit.subjectId], {
       id: audit.subjectId,
-      reason: sql<ReviewReason | null>`${audit.detail} ->> 'reason'`,
+      reason: sql<MessageReason | null>`${audit.detail} ->> 'reason'`,
     })
     .from(audit)
     .where(
@@ -75,14 +56,19 @@ async function unlessEnded({ db }: Context, rows: readonly DeliveryRow[], planne
     .from(verifications)
     .where(and(anyId(verifications.id, owners), eq(verifications.final, true)));
   const ended = new Set<string | null>(found.map(({ id }) => id));
-  return (row) => {
+  return (row, together) => {
     if (ended.has(row.verificationId))
       throw new Problem("wrong_state", "Its verification has ended, so its link is of no use.");
-    return planner(row);
+    return planner(row, together);
   };
 }
 
-async function plannerFor(ctx: Context, rows: readonly DeliveryRow[], asked: Action): Promise<Planner> {
+async function plannerFor(
+  ctx: Context,
+  rows: readonly DeliveryRow[],
+  company: readonly DeliveryRow[],
+  asked: Action,
+): Promise<Planner> {
   const put = (row: DeliveryRow, fact: Fact): Planned => {
     const step = decide(ctx, row, fact);
     if (step.refusal) throw explainRefusal(ctx, step.refusal, row, asked.action);
@@ -91,61 +77,78 @@ async function plannerFor(ctx: Context, rows: readonly DeliveryRow[], asked: Act
   switch (asked.action) {
     case "retry":
     case "rerender":
-      return unlessEnded(ctx, rows, await retryPlanner(ctx, rows, asked));
+      return unlessEnded(ctx, rows, await retryPlanner(ctx, rows, company, asked));
     case "reopen": {
-      const queues = await queuesBeforeClose(ctx, rows);
-      return unlessEnded(ctx, rows, (row) => put(row, { kind: "reopen", was: queues.get(row.id) ?? undefined }));
+      const reasons = await reasonsBeforeClose(ctx, rows);
+      const bars = await readBars(
+        ctx,
+        rows.map(({ id }) => id),
+      );
+      const replaced = await replacedAmong(ctx, rows.map(messageIdOf));
+      return unlessEnded(ctx, rows, (row) => {
+        if (replaced.has(messageIdOf(row)))
+          throw new Problem("wrong_state", "It was cancelled, and the app has sent another message under its key.");
+        return put(row, { kind: "reopen", was: reasons.get(row.id) ?? null, ...bars.get(row.id) });
+      });
     }
     case "mark_sent":
-      return (row) => put(row, { kind: "mark_sent" });
+      // If the provider took the mail for one address, it took it for all who were in it.
+      return (row) => ({
+        ...put(row, { kind: "mark_sent" }),
+        alongside: company.filter((one) => inOneItem(one, row)).map((one) => decide(ctx, one, { kind: "mark_sent" })),
+      });
     case "close":
       return (row) => put(row, { kind: "close" });
     case "suppress":
-      // An address can be suppressed whether or not its message is still open.
-      return (row) => ({ step: decide(ctx, row, { kind: "close" }) });
+      // An address can be suppressed whether or not its mail is still open.
+      return (row) => ({
+        step: row.state === "undeliverable" ? { before: row, after: row } : decide(ctx, row, { kind: "close" }),
+      });
   }
 }
 
 /**
- * The deliveries that an action on this one takes: the lead of its group first. An action on a message also takes its
- * copies, but never one that was sent: that needs a retry of the copy itself.
+ * Gives a way to decide an action for some of these addresses together. It writes nothing, so that an offer, a preview
+ * and the action itself agree.
  */
-function targetsOf(
-  row: DeliveryRow,
-  everyone: readonly DeliveryRow[],
-  { action, withoutCopies }: Action,
-): DeliveryRow[] {
-  if (!hasCopies(row) || action === "suppress") return [row];
-  const own = everyone.find(({ id }) => id === leadIdOf(row)) ?? row;
-  const isOpenCopy = (one: DeliveryRow): boolean =>
-    !withoutCopies &&
-    one.copyOf === row.id &&
-    one.leadId === null &&
-    one.state !== "accepted" &&
-    one.state !== "delivered";
-  return [own, ...everyone.filter((one) => one !== own && isOpenCopy(one))];
+export async function preparePlans(
+  ctx: Context,
+  rows: readonly DeliveryRow[],
+  asked: Action,
+): Promise<(taken: readonly DeliveryRow[]) => Plan> {
+  const planOne = await plannerFor(ctx, rows, await withCompany(ctx, rows), asked);
+  return (taken) => {
+    const plan: Plan = { planned: [], refused: new Map() };
+    const together = new Set(taken.map(({ id }) => id));
+    for (const row of taken) {
+      try {
+        plan.planned.push(planOne(row, together));
+      } catch (error) {
+        if (!isProblem(error)) throw error;
+        plan.refused.set(row.id, error);
+      }
+    }
+    return plan;
+  };
 }
 
-/** Decides an action for each message and writes nothing, so that an offer, a preview and the action itself agree. */
-export async function planAction(ctx: Context, rows: readonly DeliveryRow[], asked: Action): Promise<Plan> {
-  const everyone = await withTheirCopies(ctx, rows);
-  const planOne = await plannerFor(ctx, [...rows.filter((row) => !hasCopies(row)), ...everyone], asked);
-  const tryOne = (target: DeliveryRow): Planned | Problem => {
-    try {
-      return planOne(target);
-    } catch (error) {
-      if (isProblem(error)) return error;
-      throw error;
-    }
-  };
-  const plan: Plan = { planned: [], refused: new Map() };
-  for (const row of rows) {
-    const results = targetsOf(row, everyone, asked).map(tryOne);
-    const planned = results.filter((result): result is Planned => !isProblem(result));
-    plan.planned.push(...planned.map((one) => ({ ...one, askedId: row.id })));
-    // Where a copy is what failed, its refusal says more than "this one has been sent".
-    const [refusal] = (row.evidence && row.reason === null ? results.toReversed() : results).filter(isProblem);
-    if (refusal && planned.length === 0) plan.refused.set(row.id, refusal);
-  }
-  return plan;
+export const planAction = async (ctx: Context, rows: readonly DeliveryRow[], asked: Action): Promise<Plan> =>
+  (await preparePlans(ctx, rows, asked))(rows);
+
+/** For an action on each of these ids by itself: what it would do, or why it would do nothing. */
+export async function planEach(
+  ctx: Context,
+  rows: readonly DeliveryRow[],
+  asked: Action,
+): Promise<(Planned[] | Problem)[]> {
+  const company = await withCompany(ctx, rows);
+  const named = rows.map((row) => addressesNamedBy(row, company, asked));
+  const planFor = await preparePlans(ctx, named.flat(), asked);
+  return named.map((addresses) => {
+    const { planned, refused } = planFor(addresses);
+    // A refusal that a field would lift says the most, and then one about an address that failed.
+    const refusals = [...addresses.filter(hasFailed), ...addresses].flatMap(({ id }) => refused.get(id) ?? []);
+    const refusal = refusals.find(({ details }) => details.field) ?? refusals[0];
+    return planned.length === 0 && refusal ? refusal : planned;
+  });
 }

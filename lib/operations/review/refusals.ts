@@ -4,7 +4,7 @@ import type { Context } from "@/lib/ledger/context";
 import type { Refusal } from "@/lib/policy/delivery";
 import type { MessageState } from "@/lib/policy/vocabulary";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
-import type { Action } from "./plan";
+import type { Action } from "./action";
 
 const STANDING: Record<MessageState, string> = {
   pending_delivery: "is waiting to be sent",
@@ -24,7 +24,7 @@ export const carriesLink = ({ stream, verificationId, secret }: DeliveryRow): bo
   secret || verificationId !== null || stream === VERIFICATION_STREAM;
 
 /** A refusal that one more field would lift. A page has a control for it, so only a program is told its name. */
-export function needs({ actor }: Context, field: string, code: Refusal, why: string): Problem {
+export function needs({ actor }: Context, field: string, code: Problem["code"], why: string): Problem {
   return new Problem(code, actor.kind === "user" ? why : `${why} Set ${field} to go ahead.`, { field });
 }
 
@@ -50,6 +50,10 @@ export function explainRefusal(ctx: Context, refusal: Refusal, row: DeliveryRow,
       return new Problem(refusal, whyNot(row, action));
     case "suppressed":
       return new Problem(refusal, "The recipient is suppressed. Lift the suppression first.");
+    case "superseded":
+      return new Problem(refusal, "A newer message with the same collapse key has replaced it.");
+    case "not_allowed":
+      return new Problem("wrong_state", "This installation may not mail that address: it is outside recipients.allow.");
     case "expired":
       return carriesLink(row)
         ? new Problem(

@@ -1,14 +1,16 @@
+import type { SQL } from "drizzle-orm";
 import { and, eq, ne, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
 import { bulkActions, bulkItems } from "@/db/schema/bulk";
 import { deliveries } from "@/db/schema/messages";
 import { filterCondition } from "@/lib/intake/messages/filter";
 import { type Context, transact } from "@/lib/ledger/context";
+import { withCompany } from "@/lib/ledger/copies";
 import { lockDeliveries } from "@/lib/ledger/lock";
 import { type Counts, hasTime, type PassLimits } from "@/lib/ledger/pass";
-import { carryOut } from "./act";
+import { carryOutAll } from "./act";
 import { type BulkOrder, NOT_COUNTED, tally } from "./bulk";
-import { planAction } from "./plan";
+import { preparePlans } from "./plan";
 
 const BATCH = 200;
 const isRunning = ne(bulkActions.state, "done");
@@ -26,14 +28,26 @@ async function runBatch(system: Context): Promise<number | null> {
   if (!action) return null;
   const { actor, filter, selection, ...asked } = system.vault.open<BulkOrder>(action.order);
   const tx = { ...system, actor };
-  const items = await db
+  const listed = (more?: SQL) =>
+    db
+      .select()
+      .from(bulkItems)
+      .where(and(eq(bulkItems.actionId, action.id), more));
+  const page = await listed().orderBy(bulkItems.messageId).limit(BATCH);
+  const first = await db
     .select()
-    .from(bulkItems)
-    .where(eq(bulkItems.actionId, action.id))
-    .orderBy(bulkItems.messageId)
-    .limit(BATCH);
-  const ids = items.map(({ messageId }) => messageId);
-  const locked = await lockDeliveries(tx, ids);
+    .from(deliveries)
+    .where(
+      anyId(
+        deliveries.id,
+        page.map(({ messageId }) => messageId),
+      ),
+    );
+  // Those that share a content or a request are locked, and if they are listed decided, together.
+  const company = (await withCompany(tx, first)).map(({ id }) => id);
+  const items = [...page, ...(await listed(anyId(bulkItems.messageId, company)))];
+  const ids = [...new Set(items.map(({ messageId }) => messageId))];
+  const locked = await lockDeliveries(tx, company);
   const matching = await db
     .select({ id: deliveries.id })
     .from(deliveries)
@@ -47,23 +61,25 @@ async function runBatch(system: Context): Promise<number | null> {
     ({ id, version }) =>
       matches.has(id) && (!exact || versions.get(id) === version || versions.get(id) === NOT_COUNTED),
   );
-  const plan = await planAction(tx, rows, asked);
-  const planned = plan.planned.filter(({ askedId }) => versions.get(askedId) !== NOT_COUNTED);
-  await carryOut(tx, planned, asked, action.id);
+  const planFor = await preparePlans(tx, rows, asked);
+  const counted = planFor(rows.filter(({ id }) => versions.get(id) !== NOT_COUNTED));
+  const uncounted = planFor(rows.filter(({ id }) => versions.get(id) === NOT_COUNTED));
+  const plan = { ...counted, refused: new Map([...counted.refused, ...uncounted.refused]) };
+  await carryOutAll(tx, plan, asked, action.id);
   await db.delete(bulkItems).where(and(eq(bulkItems.actionId, action.id), anyId(bulkItems.messageId, ids)));
 
-  const taken = new Set(planned.map(({ askedId }) => askedId));
+  const taken = new Set(plan.planned.map(({ step }) => step.before.id));
   const skipped = ids.filter((id) => !taken.has(id)).map((id) => plan.refused.get(id)?.code ?? "wrong_state");
   await db
     .update(bulkActions)
     .set({
       done: action.done + taken.size,
       skippedBy: tally(action.skippedBy, skipped),
-      state: items.length < BATCH ? "done" : action.state,
+      state: page.length < BATCH ? "done" : action.state,
       turn: sql`(select max(turn) + 1 from ${bulkActions} where ${isRunning})`,
     })
     .where(eq(bulkActions.id, action.id));
-  return items.length;
+  return ids.length;
 }
 
 /** Carries out bulk actions, a batch of each in turn. A retry only queues its messages, so the sends obey pacing like any other. */

@@ -3,7 +3,7 @@ import { Problem } from "@/lib/base/errors";
 import { getMessage } from "@/lib/intake/messages/get";
 import { readContent } from "@/lib/ledger/content";
 import { type Context, report } from "@/lib/ledger/context";
-import { messageIdOf } from "@/lib/ledger/copies";
+import { messageIdOf } from "@/lib/policy/request";
 import { hideSecrets, type MailView } from "./hide-secrets";
 
 export async function previewMessage(ctx: Context, id: string): Promise<MailView> {

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { backfill } from "@/lib/ledger/backfill";
+import { convertSealed } from "@/lib/ledger/convert";
 import { openWorld } from "@/test/support/world";
 
 let world: Awaited<ReturnType<typeof openWorld>>;
@@ -86,10 +86,10 @@ test("finds a reference and an account id as people retype them, and says when t
   await check();
   expect((await world.get("/messages?reference=ord-1042")).body.items).toEqual([]);
 
-  // As 0.1.0 stored them.
+  // As an upgrade from 0.1.0 finds them.
   await world.rows("update messages set folded_reference_hash = null, folded_account_hash = null");
-  await world.rows("update deliveries set domain = null");
+  await world.rows("insert into unconverted select id from messages");
   expect((await find("ord-1042")).messages).toEqual([]);
-  await backfill(world.ctx, world.limits());
+  await convertSealed(world.ctx.db, world.ctx.vault, () => {});
   await check();
 });

@@ -3,10 +3,11 @@ import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import { MINUTE } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
 import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
-import { lanesOf, withoutPrefix } from "@/lib/policy/routing";
+import { providersOn } from "@/lib/policy/routing";
 import { streamOf } from "@/lib/settings/settings";
 
 export const OBSTACLES = [
+  "app_paused",
   "stream_paused",
   "template_paused",
   "provider_paused",
@@ -17,13 +18,13 @@ export type Obstacle = (typeof OBSTACLES)[number];
 
 /** What keeps a waiting message from going when it is due. */
 export function obstacleTo(ctx: Context, holds: HoldsAndPauses, delivery: DeliveryRow): Obstacle | null {
-  const { state, stream, template, lane, senderHash } = delivery;
+  const { state, stream, template, app, senderHash } = delivery;
   if (state !== "pending_delivery") return null;
+  if (holds.isPaused("app", app)) return "app_paused";
   if (holds.isPaused("stream", stream)) return "stream_paused";
   if (template && holds.isPaused("template", template)) return "template_paused";
-  const lanes = lanesOf(stream, streamOf(ctx.settings, stream), [...ctx.providers.keys()]);
-  const providers = lanes.find(({ name }) => name === withoutPrefix(lane))?.providers;
-  if (!providers) return null;
+  const providers = providersOn(streamOf(ctx.settings, stream), delivery).filter((name) => ctx.providers.has(name));
+  if (providers.length === 0) return null;
   const healthy = providers.filter(holds.isHealthy);
   if (healthy.length > 0) return healthy.every((name) => holds.isHeld(name, senderHash ?? "")) ? "sender_held" : null;
   return providers.every((name) => holds.isPaused("provider", name)) ? "provider_paused" : "provider_held";

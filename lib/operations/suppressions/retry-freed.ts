@@ -5,7 +5,7 @@ import { suppressions } from "@/db/schema/suppressions";
 import type { Actor } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
 import { lockDeliveries } from "@/lib/ledger/lock";
-import { carryOut } from "@/lib/operations/review/act";
+import { carryOutAll } from "@/lib/operations/review/act";
 import { startBulkAction } from "@/lib/operations/review/bulk";
 import { planAction } from "@/lib/operations/review/plan";
 import { freedBy } from "./blocked";
@@ -44,9 +44,9 @@ export async function retryAfterLift(tx: Context, only?: SQL): Promise<number> {
     .limit(1)
     .for("update", { skipLocked: true });
   if (!lift?.retryBy) return 0;
-  const asked = { action: "retry", note: "After its suppression was lifted.", withoutCopies: true } as const;
+  const asked = { action: "retry", note: "After its suppression was lifted." } as const;
   const locked = await lockDeliveries(tx, await takeFreed(tx, [lift.id]));
-  await carryOut(actingFor(tx, lift.retryBy), (await planAction(tx, locked, asked)).planned, asked);
+  await carryOutAll(actingFor(tx, lift.retryBy), await planAction(tx, locked, asked), asked);
   return 1;
 }
 
@@ -57,6 +57,7 @@ export async function retryInBulk(tx: Context, bulkLiftId: string, ids: string[]
     action: "retry",
     // With the reasons, so that a message which somebody has sent meanwhile is passed over.
     filter: { ids, reason: ["suppressed", "invalid_recipient", "provider_suppressed"] },
+    withoutCopies: true,
     note: "After a bulk lift of suppressions.",
   });
   await tx.db

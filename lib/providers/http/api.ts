@@ -72,7 +72,6 @@ export class Api {
     const given = Object.entries(query).filter(([, value]) => value !== null);
     const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
     await limiter();
-    // In the same shape as a send, or each poll would have V8 compile the client again.
     return this.#http.exchange({
       method,
       path: search ? `${path}?${search}` : path,

@@ -1,6 +1,5 @@
 import { buildConnector, Client, type Dispatcher } from "undici";
 import { rootCause } from "@/lib/base/errors";
-import { endOfTurn } from "@/lib/base/turn";
 
 export interface HttpRequest {
   method: "GET" | "POST" | "DELETE";
@@ -54,14 +53,13 @@ export class HttpClient {
   async exchange({ method, path, headers, body, timeoutMs, maxBytes }: HttpRequest): Promise<Exchange> {
     if (this.#closed) return { status: null, left: false, cause: "the client is closed" };
     const connection = this.#idle.pop() ?? this.#open();
-    const options = { method, path: this.#prefix + path, headers: Object.assign({}, this.#headers, headers), body };
+    const options = { method, path: this.#prefix + path, headers: { ...this.#headers, ...headers }, body };
     const exchange = await new Promise<Exchange>((resolve) => {
       connection.dispatch(options, new Collector(timeoutMs, maxBytes, resolve));
     });
     if (exchange.status !== null && exchange.complete) this.#idle.push(connection);
     else void this.#drop(connection);
-    // Replies that came together are read together, which saves a sixth of this thread's time in a backlog.
-    await endOfTurn();
+
     return exchange;
   }
 

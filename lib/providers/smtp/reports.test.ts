@@ -106,6 +106,20 @@ test("a complaint suppresses whom it names, or the one address of its mail", asy
   expect((await world.suppressed()).sort()).toEqual([BOB, "cyd@example.com"]);
 });
 
+test.each([
+  ["no To", "", ""],
+  ["an empty group", "", "To: undisclosed-recipients:;\r\n"],
+  ["a redacted To", "", "To: redacted@example.com\r\n"],
+  ["a hashed recipient", "\nOriginal-Rcpt-To: <5f4dcc3b@example.com>", "To: 5f4dcc3b@example.com\r\n"],
+])("a complaint with %s suppresses the one address of its mail, and nobody among several", async (_, fields, to) => {
+  const world = await relayed();
+  const hidden = ({ bytes }) => complaint(`Feedback-Type: abuse${fields}`, bytes.replace(/^To:.*\r\n/m, to));
+  const [alone, copied] = [await world.sent("cyd@example.com"), await world.sent(ANN, { bcc: BOB })];
+  const stored = [];
+  for (const mail of [alone, alone, copied]) stored.push((await world.pipe(hidden(mail))).body.events);
+  expect([stored, await world.suppressed()]).toEqual([[1, 0, 0], ["cyd@example.com"]]);
+});
+
 test("any other mail is answered 200 and changes nothing, and a wrong token is refused", async () => {
   const world = await relayed();
   await world.sent(BOB);

@@ -1,6 +1,6 @@
 import type { Email } from "postal-mime";
 import { readBounce } from "@/lib/policy/bounce";
-import { readTag } from "@/lib/policy/delivery";
+import { readTag } from "@/lib/policy/request";
 import type { EventType } from "@/lib/policy/vocabulary";
 import { type EventFields, eventOf, table } from "../common/events";
 import { isSameSecret } from "../common/signatures";

@@ -33,8 +33,8 @@ const FAULTS = [
     rule: 3,
     name: "the attempt's number in its key",
     file: "lib/engine/dispatch/send.ts",
-    replace: "providerKey(content.idempotencyKey, id, round)",
-    by: "providerKey(content.idempotencyKey, id, delivery.attemptCount)",
+    replace: "providerKey(content.idempotencyKey, first)",
+    by: "providerKey(content.idempotencyKey, { ...first, round: first.attemptCount })",
   },
   {
     rule: 4,
@@ -67,10 +67,9 @@ const FAULTS = [
   {
     rule: 8,
     name: "queueing a message again after its retry succeeds",
-    file: "lib/ledger/accept.ts",
-    replace: "state = 'accepted', evidence = 'accepted', due_at = null",
-    by: `state = case attempt_count when 2 then 'pending_delivery' else 'accepted' end,
-      evidence = case when attempt_count <> 2 then 'accepted' end, due_at = case attempt_count when 2 then at end`,
+    file: "lib/policy/evidence.ts",
+    replace: "if (round !== delivery.round) return {};",
+    by: `if (delivery.attemptCount === 2) return { set: { state: "pending_delivery", dueAt: now } };`,
     // The extra request has no backoff before it either.
     also: [2],
   },

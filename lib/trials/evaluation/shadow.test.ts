@@ -29,6 +29,7 @@ beforeAll(async () => {
     const { id } = await world.send(`${name}@example.com`, {}, `order-of-${name}@example.com`);
     names.set(id, name);
     await world.drain();
+    world.clock.advance(1);
     if (name === "retried") await world.post(`/messages/${id}/retry`);
     await world.drain();
   }

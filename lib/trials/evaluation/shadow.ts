@@ -1,7 +1,7 @@
 import { UNTRIED } from "@/lib/intake/messages/prepare";
 import { retryOf, trustedWindowMs } from "@/lib/ledger/rules";
 import type { Delivery, Rules } from "@/lib/policy/delivery";
-import { failoverOrder, isFixedLane, lanes, providerNamedBy } from "@/lib/policy/routing";
+import { failoverOrder, USUAL_ROUTE } from "@/lib/policy/routing";
 import { transition } from "@/lib/policy/transition";
 import type { MessageReason, Outcome } from "@/lib/policy/vocabulary";
 import { abilitiesOf } from "@/lib/providers/registry";
@@ -67,14 +67,15 @@ function proposedRules(settings: Settings, recording: Recording): RulesFor {
 }
 
 function untried({ id, stream, canary }: RecordedMessage): Delivery {
-  const lane = lanes.usual(stream, canary);
   return {
     ...UNTRIED,
-    unsentSince: null,
+    copyOf: null,
+    sendAt: null,
+    collapseHash: null,
     id,
     stream,
     canary,
-    lane,
+    ...USUAL_ROUTE,
     verificationId: null,
     senderHash: null,
     secret: false,
@@ -89,17 +90,12 @@ function untried({ id, stream, canary }: RecordedMessage): Delivery {
 function replayReply(before: Delivery, reply: Failed, known: ReturnType<RulesFor>, random: number): Replayed {
   const startedAt = Date.parse(reply.startedAt);
   const rules = { ...known, random, now: startedAt + reply.durationMs };
-  const claimed: Delivery = {
-    ...before,
-    state: "sending",
-    attemptCount: reply.attempt,
-    provider: reply.provider,
-    strikes: before.provider === reply.provider ? before.strikes : 0,
-    roundStartedAt: before.roundStartedAt ?? startedAt,
-  };
+  const request = { provider: reply.provider, leaseUntil: rules.now, itemId: null, batchId: null, requestSize: 1 };
+  const tried = { ...before, attemptCount: reply.attempt - 1 };
+  const claimed = transition(tried, { kind: "claim", ...request }, { ...rules, now: startedAt }).after;
   const step = transition(claimed, { ...reply, kind: "failure", number: reply.attempt, startedAt }, rules);
   const { after } = transition(step.after, { kind: "no_evidence" }, rules);
-  const moves = after.lane !== before.lane && !isFixedLane(after.lane);
+  const moves = after.routeProvider !== before.routeProvider && after.route !== "only";
   const requeued = step.delay ? "retry" : after.mayRepeat ? "send_again" : "fail_over";
   const stopped = after.state === "needs_review" ? "review" : "stop";
   const proposed: Proposal = {
@@ -107,7 +103,7 @@ function replayReply(before: Delivery, reply: Failed, known: ReturnType<RulesFor
     delayMs: step.delay?.delayMs ?? null,
     delayReason: step.delay?.delayReason ?? null,
     reason: after.reason,
-    provider: (moves && after.state === "pending_delivery" && providerNamedBy(after.lane)) || null,
+    provider: (moves && after.state === "pending_delivery" && after.routeProvider) || null,
   };
   return { proposed, after };
 }

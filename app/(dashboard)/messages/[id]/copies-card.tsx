@@ -1,10 +1,12 @@
 import type { ReactNode } from "react";
-import type { Copy } from "@/components/messages/copies";
 import { StateBadge } from "@/components/messages/state-badge";
 import { RowLink } from "@/components/ui/links";
 import { Card } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import { REASONS } from "@/components/words";
+import type { MessageView } from "@/lib/ledger/views";
+
+type Copy = MessageView["copies"][number];
 
 const KINDS = { to: "To", cc: "Cc", bcc: "Bcc" };
 
@@ -27,7 +29,7 @@ export function CopiesCard({ copies }: { copies: Copy[] }): ReactNode {
     <Card
       flush
       title="Copies"
-      description="Each has its own result. A retry of this message takes only the copies that were not sent."
+      description="Each has its own result. Open one to act on it alone. A retry of this message takes only the addresses that failed."
     >
       <Table label="Copies" rows={copies} columns={COLUMNS} rowId={({ id }) => id} />
     </Card>

@@ -9,6 +9,7 @@ import { refusalIn } from "@/lib/policy/refusal";
 import type { EventType, RouteReason } from "@/lib/policy/vocabulary";
 
 const BLOCKS: Record<NonNullable<Timeline["blockedBy"]>, string> = {
+  app_paused: "Its app is paused, and it goes when that is resumed.",
   stream_paused: "Its stream is paused, and it goes when that is resumed.",
   template_paused: "Its template is paused, and it goes when that is resumed.",
   provider_paused: "Its provider is paused, and it goes when that is resumed.",
@@ -23,11 +24,22 @@ export function tellStanding({ message, budget, blockedBy }: Timeline): { senten
     const { because, remedy } = refusalIn(message.round, message);
     return { sentence: `It was turned away, because ${because}.`, next: remedy };
   }
+  if (state === "closed" && reason && message.inDoubt)
+    return {
+      sentence: REASONS[reason].meaning,
+      next: `${provider} may have sent it before that. If it reports so, that shows here.`,
+    };
   if (reason) return { sentence: REASONS[reason].meaning, next: REASONS[reason].remedy };
   if (state === "delivered")
     return { sentence: "Delivered.", next: "The recipient's mail server took it. It may still have gone to spam." };
   if (state === "accepted")
-    return { sentence: `${provider} accepted it.`, next: "No delivery has been reported so far." };
+    return {
+      sentence: `${provider} accepted it.`,
+      next:
+        attempts.at(-1)?.outcome === "unknown" && (message.copyOf || message.copies.length > 0)
+          ? "Its reply was lost, but word about one address of this mail shows that it took them all."
+          : "No delivery has been reported so far.",
+    };
   if (state === "sending") return { sentence: `Being sent to ${provider} now.` };
   if (state === "unconfirmed") {
     return {

@@ -51,7 +51,7 @@ Make the Idempotency-Key from what the mail is about, such as an order and its e
     answer: pageOf(messageView.extend({ actions: z.array(offerView).optional() })),
     handle: async ({ ctx, query: { actions, ...query } }) => {
       const page = await listMessages(ctx, query);
-      return actions ? { ...page, items: await withOffers(ctx, page.items) } : page;
+      return actions ? { ...page, items: await withOffers(ctx, page.items, query.perAddress) } : page;
     },
   }),
 });

@@ -15,6 +15,7 @@ const OBSTACLES: Partial<Record<TroubleKind, (trouble: Trouble) => string>> = {
   sender_held: ({ subject }) => `${subject} refuses their sender`,
   provider_paused: ({ detail, subject }) => `${detail} paused the provider ${subject}`,
   stream_paused: ({ detail, subject }) => `${detail} paused the stream ${subject}`,
+  app_paused: ({ detail, subject }) => `${detail} paused the app ${subject}`,
   template_paused: ({ detail, subject }) => `${detail} paused the template ${subject}`,
   throttled: ({ subject }) => `${subject} asked us to slow down`,
 };

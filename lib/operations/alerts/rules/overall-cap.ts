@@ -14,9 +14,9 @@ export const overallCap: Rule = {
     const [held] = await query<{ people: number; since: number; until: number }>(
       db,
       sql`select count(distinct address_hash collate "C")::int as people,
-          ${epochMs(sql`min(created_at)`)} as since, ${epochMs(sql`max(send_at)`)} as until
+          ${epochMs(sql`min(created_at)`)} as since, ${epochMs(sql`max(links.send_at)`)} as until
         from links join deliveries on deliveries.id = links.message_id
-        where send_at > ${at(clock.now())} and state = 'pending_delivery' and due_at > ${at(clock.now())}
+        where links.send_at > ${at(clock.now())} and state = 'pending_delivery' and due_at > ${at(clock.now())}
         having count(*) > 0`,
     );
     if (!held) return [];

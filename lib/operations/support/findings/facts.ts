@@ -9,13 +9,14 @@ import { type SuppressionRow, suppressions } from "@/db/schema/suppressions";
 import { type VerificationRow, verifications } from "@/db/schema/verifications";
 import { DAY } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
-import { leadIdOf, MESSAGE_ID, messageIdOf, withTheirCopies } from "@/lib/ledger/copies";
+import { MESSAGE_ID, withCompany } from "@/lib/ledger/copies";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { presentMessage } from "@/lib/ledger/present";
 import { covers, DELIVERY } from "@/lib/ledger/suppressed";
 import { messageOffers, type Offer } from "@/lib/operations/review/offers";
 import { blockedBy, IS_WANTED } from "@/lib/operations/suppressions/blocked";
 import { STATES } from "@/lib/operations/suppressions/filter";
+import { inOneItem } from "@/lib/policy/request";
 import { OPEN_STATES } from "@/lib/policy/vocabulary";
 import { verificationOffers } from "../offers";
 import { type Obstacle, obstacleTo } from "../waiting";
@@ -30,7 +31,7 @@ export interface MailFacts {
   verification: VerificationRow | undefined;
   /** What its verification's mail carries. */
   proof: "link" | "code";
-  /** How many other addresses are still in one request with it, and so share whatever is done to it. */
+  /** How many other addresses are in doubt in one mail with it. If it went, so did theirs. */
   companions: number;
   attempts: AttemptRow[];
   events: EventRow[];
@@ -76,17 +77,6 @@ export async function troubledMail({ db, clock }: Context, personId: string): Pr
   return rows.map(({ id }) => id);
 }
 
-/** A request to several addresses is recorded once, under the one that led it. */
-function attemptsOf(delivery: DeliveryRow, others: readonly DeliveryRow[], tried: readonly AttemptRow[]): AttemptRow[] {
-  const own = tried.filter(({ messageId }) => messageId === delivery.id);
-  const ofRound = tried.filter(({ round }) => round === delivery.round);
-  if (ofRound.some(({ messageId }) => messageId === delivery.id)) return own;
-  const first = ofRound.find(
-    ({ messageId, startedAt }) => startedAt === delivery.roundStartedAt && others.some(({ id }) => id === messageId),
-  );
-  return [...own, ...ofRound.filter(({ messageId }) => messageId === first?.messageId)];
-}
-
 export async function readMailFacts(ctx: Context, personId: string, ids: readonly string[]): Promise<MailFacts[]> {
   const { db, clock } = ctx;
   const isTheirs = eq(suppressions.addressHash, personId);
@@ -104,9 +94,8 @@ export async function readMailFacts(ctx: Context, personId: string, ids: readonl
     .where(anyId(deliveries.id, ids))
     .orderBy(desc(deliveries.id));
   const theirs = rows.map(({ delivery }) => delivery);
-  const everyone = await withTheirCopies(ctx, theirs);
-  const allIds = [...ids, ...everyone.map(({ id }) => id)];
-  const tried = await db.select().from(attempts).where(anyId(attempts.messageId, allIds)).orderBy(attempts.number);
+  const company = await withCompany(ctx, theirs);
+  const tried = await db.select().from(attempts).where(anyId(attempts.messageId, ids)).orderBy(attempts.number);
   const reported = await db.select().from(events).where(anyId(events.messageId, ids)).orderBy(events.receivedAt);
   const stops = await blockedBy(ctx, and(isTheirs, anyId(deliveries.id, ids)));
   const entries = await db
@@ -120,7 +109,7 @@ export async function readMailFacts(ctx: Context, personId: string, ids: readonl
     .from(audit)
     .where(
       and(
-        anyText(audit.subjectId, [...allIds, ...rows.flatMap(({ verification }) => verification?.id ?? [])]),
+        anyText(audit.subjectId, [...ids, ...rows.flatMap(({ verification }) => verification?.id ?? [])]),
         inArray(audit.action, ["message.retry", "message.rerender", "verification.resend"]),
         gt(audit.createdAt, clock.now() - DAY),
       ),
@@ -132,15 +121,14 @@ export async function readMailFacts(ctx: Context, personId: string, ids: readonl
   const facts: MailFacts[] = [];
   for (const { delivery, message, verification, coveredBy } of rows) {
     const { id } = delivery;
-    const others = everyone.filter((one) => one.id !== id && messageIdOf(one) === messageIdOf(delivery));
-    const repaired = [id, leadIdOf(delivery), verification?.id];
+    const repaired = [id, verification?.id];
     facts.push({
       delivery,
       reference: presentMessage(ctx, message, delivery).reference,
       verification: verification ?? undefined,
       proof: (verification && ctx.vault.open(verification.envelope).method) ?? "link",
-      companions: others.filter((one) => leadIdOf(one) === leadIdOf(delivery)).length,
-      attempts: attemptsOf(delivery, others, tried),
+      companions: company.filter((one) => one.id !== id && one.inDoubt && inOneItem(one, delivery)).length,
+      attempts: tried.filter(({ messageId }) => messageId === id),
       events: reported.filter(({ messageId }) => messageId === id),
       obstacle: obstacleTo(ctx, holds, delivery),
       coveredBy,

@@ -4,6 +4,7 @@ import { moment, type Reading } from "./finding";
 import { notYours, theirMail, wasSentBefore, yourMail } from "./telling";
 
 const OBSTACLES: Record<Obstacle, string> = {
+  app_paused: "This app's mail is paused. It does not go until on-call resumes it.",
   stream_paused: "This kind of mail is paused. It does not go until on-call resumes it.",
   template_paused: "Its template is paused. It does not go until on-call resumes it.",
   provider_paused: "Its provider is paused. It does not go until on-call resumes it.",

@@ -1,7 +1,7 @@
 import { DAY, HOUR, iso } from "@/lib/base/clock";
 import { asksTheApp } from "@/lib/intake/verifications/resend";
 import type { Context } from "@/lib/ledger/context";
-import { hasCopies, leadIdOf } from "@/lib/ledger/copies";
+import { hasCopies } from "@/lib/ledger/copies";
 import { holderOf } from "../take";
 import type { MailFacts } from "./facts";
 import { moment, type Repair } from "./finding";
@@ -58,16 +58,17 @@ function draftOf(ctx: Context, facts: MailFacts, action: Exclude<Repair["action"
 }
 
 /** Who else it would touch, and what a colleague has done that would make this one too many. */
-function warningsOf(ctx: Context, facts: MailFacts, sends: boolean): string[] {
+function warningsOf(ctx: Context, facts: MailFacts, action: Repair["action"]): string[] {
+  const sends = action === "retry" || action === "resend";
   const { delivery, verification, lastRepair, proof, companions } = facts;
   const holder = verification && holderOf(ctx, verification);
   const failedSince = delivery.state === "needs_review" || delivery.state === "undeliverable";
   const sent = lastRepair?.action === "verification.resend" ? `asked for a new ${proof}` : "sent it again";
   const others = companions === 1 ? "1 other address" : `${companions} other addresses`;
   return [
-    companions > 0 ? `This also applies to ${others} of the same mail, since they go in one request.` : [],
+    companions > 0 && action === "mark_sent" ? `This also applies to ${others}, since they were in the same mail.` : [],
     holder && !holder.isYou ? `${holder.name} is working on this one.` : [],
-    sends && lastRepair && (!failedSince || lastRepair.subjectId !== leadIdOf(delivery))
+    sends && lastRepair && (!failedSince || lastRepair.subjectId !== delivery.id)
       ? `${lastRepair.actorName} already ${sent} on ${moment(lastRepair.createdAt)}.`
       : [],
   ].flat();
@@ -86,7 +87,6 @@ function repairOf(ctx: Context, facts: MailFacts, action: Exclude<Repair["action
   if (action === "reopen" && !offer.allowed) return [];
 
   const draft = draftOf(ctx, facts, action, offer.needs);
-  const sends = action === "retry" || action === "resend";
   // A resend to a suppressed address is taken, but its mail is stopped.
   const isStopped = action === "resend" && coveredBy.length > 0;
   const allowed = offer.allowed && !isStopped && !offer.needs.some((field) => BEYOND_SUPPORT.includes(field));
@@ -98,7 +98,7 @@ function repairOf(ctx: Context, facts: MailFacts, action: Exclude<Repair["action
       allowed,
       why: allowed ? null : why,
       needs: action === "reject" ? offer.needs : [],
-      confirm: [...warningsOf(ctx, facts, sends), draft.warning ?? []].flat().join(" ") || null,
+      confirm: [...warningsOf(ctx, facts, action), draft.warning ?? []].flat().join(" ") || null,
       done: draft.done,
       request: {
         method: "POST",

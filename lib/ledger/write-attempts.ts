@@ -1,9 +1,12 @@
 import { and, isNull, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
-import { assignments, rowSet } from "@/db/rows";
+import { assignments, insertRows, rowSet } from "@/db/rows";
 import { type AttemptRow, attempts } from "@/db/schema/attempts";
 import type { Context } from "./context";
-import type { Leased } from "./lease";
+
+export async function insertAttempts({ db }: Context, rows: readonly (typeof attempts.$inferInsert)[]): Promise<void> {
+  await db.execute(insertRows(attempts, rows));
+}
 
 const REPLY_FIELDS = ["finishedAt", "outcome", "scope", "status", "body", "providerRequestId", "waitMs"] as const;
 
@@ -36,11 +39,4 @@ export async function unendedAttempts(
     .select({ messageId: attempts.messageId, number: attempts.number })
     .from(attempts)
     .where(and(anyId(attempts.messageId, messageIds), isNull(attempts.finishedAt)));
-}
-
-/** Gives a copy the attempt in which it went, so that an answer about its own address has a place. */
-export async function repeatAttempt({ db }: Context, lead: Leased, copyId: string, number: number): Promise<void> {
-  await db.execute(sql`insert into attempts (message_id, number, round, provider, route_reason, probing, started_at)
-    select ${copyId}, ${number}, round, provider, route_reason, probing, started_at
-    from attempts where message_id = ${lead.id} and number = ${lead.attemptCount}`);
 }

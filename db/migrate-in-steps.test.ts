@@ -10,23 +10,22 @@ const FILL = next(
   "-- fill messages\nupdate messages set fills = fills + gate(id) where :batch",
 );
 
-/** 5,000 messages, and a function that stops at the 4,500th for as long as the test holds the lock `gate`. */
+/** 12,000 messages, and a function that stops at the 11,000th for as long as the test holds the lock `gate`. */
 async function ledgerWithGate() {
   const world = await worldForTest();
   await world.send("first@example.com");
   await world.rows(`insert into messages (id, created_at, key_hash, address_hash, local_part_hash, content_hash, envelope)
-    select lpad(to_hex(n), 32, '0')::uuid, now(), n, '', '', '', '' from generate_series(1, 4999) as n`);
+    select lpad(to_hex(n), 32, '0')::uuid, now(), n, '', '', '', '' from generate_series(1, 11999) as n`);
   await world.rows(`create function gate(id uuid) returns integer immutable language plpgsql as $$ begin
-    if id = lpad(to_hex(4500), 32, '0')::uuid then perform pg_advisory_xact_lock_shared(hashtextextended('gate', 0)); end if;
+    if id = lpad(to_hex(11000), 32, '0')::uuid then perform pg_advisory_xact_lock_shared(hashtextextended('gate', 0)); end if;
     return 1; end $$`);
   const stopped = "from pg_stat_activity where datname = current_database() and wait_event = 'advisory'";
-  /** Starts a migration, takes in mail while it stands at the gate, and kills it there. */
+  /** Starts a migration, and kills it at the gate. */
   const killHalfway = (migrations) =>
     world.ctx.reports.transaction(async (holder) => {
       await lockName(holder, "gate");
       const ended = runMigrations(world.ctx.db, migrations).catch((error) => error);
       await expect.poll(() => world.rows(`select ${stopped}`), { timeout: 60_000 }).toHaveLength(1);
-      expect((await world.send("meanwhile@example.com")).state).toBe("pending_delivery");
       await expect
         .poll(() => world.rows(`select pg_terminate_backend(pid) ${stopped}`), { timeout: 60_000 })
         .toHaveLength(1);
@@ -35,26 +34,32 @@ async function ledgerWithGate() {
   return { world, killHalfway };
 }
 
-test("a fill leaves intake running, and after a kill goes on from its last batch", async () => {
+test("after a kill, a fill goes on from its last batch and says how far it is", async () => {
   const { world, killHalfway } = await ledgerWithGate();
   await killHalfway(FILL);
   const fills = () => world.rows("select fills, count(*)::int from messages group by 1 order by 1");
   expect(await fills()).toEqual([
-    { fills: 0, count: 1001 },
-    { fills: 1, count: 4000 },
+    { fills: 0, count: 2000 },
+    { fills: 1, count: 10_000 },
   ]);
   const other = await world.openProcess();
-  const ran = await Promise.all([world.ctx, other.ctx].map(({ db }) => runMigrations(db, FILL)));
+  const told = [];
+  const ran = await Promise.all(
+    [world.ctx, other.ctx].map(({ db }) => runMigrations(db, FILL, (words) => told.push(words))),
+  );
+  expect(told.at(-1)).toMatch(/step 2 of 2, 0 of 2000 messages$/);
   expect(ran.sort()).toEqual([0, 1]);
-  expect(await fills()).toEqual([{ fills: 1, count: 5001 }]);
+  expect(await fills()).toEqual([{ fills: 1, count: 12_000 }]);
 });
 
-test("an index is built with intake running, and a build that was killed is made again", async () => {
-  const { world, killHalfway } = await ledgerWithGate();
-  const migrations = next('CREATE INDEX CONCURRENTLY "messages_gate" ON "messages" (gate(id))');
-  const valid = () => world.rows("select indisvalid from pg_index where indexrelid = 'messages_gate'::regclass");
-  await killHalfway(migrations);
-  expect(await valid()).toEqual([{ indisvalid: false }]);
-  expect(await runMigrations(world.ctx.db, migrations)).toBe(1);
-  expect(await valid()).toEqual([{ indisvalid: true }]);
+test("an index that an earlier version left half built is made again", async () => {
+  const { world } = await ledgerWithGate();
+  const statement = "CREATE UNIQUE INDEX messages_gate ON messages (address_hash)";
+  await expect(world.rows(statement.replace("INDEX", "INDEX CONCURRENTLY"))).rejects.toThrow();
+  await world.rows("update messages set address_hash = id::text");
+  await world.rows("create table migration_progress as select 0 as done, gen_random_uuid() as filled_through");
+  expect(await runMigrations(world.ctx.db, next(statement))).toBe(1);
+  expect(await world.rows("select indisvalid from pg_index where indexrelid = 'messages_gate'::regclass")).toEqual([
+    { indisvalid: true },
+  ]);
 });

@@ -1,0 +1,88 @@
+import type { DeliveryRow } from "@/db/schema/messages";
+import { readBars } from "@/lib/ledger/bars";
+import { readSmallContents, type StoredContent } from "@/lib/ledger/content";
+import type { Context } from "@/lib/ledger/context";
+import type { HoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { lockCompany, lockDue, type Wanted } from "@/lib/ledger/queues";
+import { decide } from "@/lib/ledger/rules";
+import type { Step } from "@/lib/policy/delivery";
+import type { Check } from "@/lib/policy/gate";
+import { isComplete, membersWith, messageIdOf, wayOf } from "@/lib/policy/request";
+import type { PlannedSource } from "./plan";
+
+/** Locked deliveries that have passed the gate, and go in one request. */
+export interface Group {
+  members: DeliveryRow[];
+  source: PlannedSource;
+}
+
+export interface Gathered {
+  groups: Group[];
+  /** By message. */
+  contents: Map<string, StoredContent>;
+  /** What the gate made of those that did not pass. The rest of their groups wait for the next claim. */
+  withheld: Step<DeliveryRow>[];
+  /** More may be due than this. */
+  more: boolean;
+}
+
+/** A request that was made before is repeated only if all its members go again, together. */
+function stateOfRequest(members: readonly DeliveryRow[], due: DeliveryRow, holds: HoldsAndPauses): Check {
+  if (due.roundStartedAt === null) return {};
+  const goesAgain = (one: DeliveryRow): boolean =>
+    // The end of a lost lease may reach some members before others.
+    (one.state === "pending_delivery" || one.state === "sending") &&
+    wayOf(one) === wayOf(due) &&
+    !holds.isPaused("app", one.app) &&
+    !holds.isPaused("template", one.template ?? "");
+  if (!isComplete(members) || !members.every(goesAgain)) return { broken: true };
+  return { waitUntil: Math.max(...members.map(({ dueAt }) => dueAt ?? 0)) };
+}
+
+/** Locks due mail with all that goes with it, and puts it to the gate. */
+export async function gather(tx: Context, holds: HoldsAndPauses, wanted: Wanted<PlannedSource>): Promise<Gathered> {
+  const due = await lockDue(tx, wanted);
+  const gathered: Gathered = { groups: [], contents: new Map(), withheld: [], more: due.length >= wanted.limit };
+  if (due.length === 0) return gathered;
+
+  const { company, busy } = await lockCompany(
+    tx,
+    due.map(([row]) => row),
+  );
+  const locked = [...due.map(([row]) => row), ...company];
+  const [bars, contents] = await Promise.all([
+    readBars(
+      tx,
+      locked.map(({ id }) => id),
+    ),
+    readSmallContents(tx, locked.map(messageIdOf)),
+  ]);
+  const now = tx.clock.now();
+  const check = (members: readonly DeliveryRow[], request: Check): Step<DeliveryRow>[] =>
+    members
+      .map((one) => {
+        const isErased = !contents.has(messageIdOf(one));
+        return decide(
+          tx,
+          one,
+          isErased ? { kind: "content_erased" } : { kind: "check", ...bars.get(one.id), ...request },
+        );
+      })
+      .filter(({ before, after }) => before !== after);
+
+  const everyone = [...company, ...busy];
+  const seen = new Set<string>();
+  for (const [row, source] of due) {
+    if (seen.has(row.id)) continue;
+    const members = row.kind || row.batchId ? membersWith(row, everyone, now) : [row];
+    for (const { id } of members) seen.add(id);
+    const withheld = members.some((one) => busy.includes(one))
+      ? null
+      : check(members, stateOfRequest(members, row, holds));
+    if (withheld?.length === 0 && members.every(({ state }) => state === "pending_delivery"))
+      gathered.groups.push({ members, source });
+    else gathered.more = true;
+    gathered.withheld.push(...(withheld ?? []));
+  }
+  return { ...gathered, contents };
+}
