@@ -3,8 +3,8 @@ import { z } from "zod";
 import { parseSender } from "@/lib/base/address";
 import { didYouMean } from "@/lib/base/nearest";
 import { addressPatterns, httpUrl, matchesAddress, name, section, sender } from "./fields";
-import type { Settings } from "./settings";
-import { appVerificationSettings } from "./verification";
+import type { Stream } from "./streams";
+import { appVerificationSettings, type verificationSettings } from "./verification";
 import { webhookList } from "./webhooks";
 
 export const brandSettings = section({
@@ -24,17 +24,37 @@ export const appSettings = section({
   webhooks: webhookList,
 }).partial();
 
+type Brand = z.output<typeof brandSettings>;
+
+/** The settings that an app may have for itself. */
+export interface OwnSettings {
+  from: string;
+  /** The user's folder of templates. The built-in ones fill in for names that it lacks. */
+  templates: string;
+  /** The top level's folder, where an app has one of its own. */
+  sharedTemplates?: string;
+  brand: Brand;
+  verification: z.output<typeof verificationSettings>;
+  streams: Record<string, Stream>;
+}
+
 /** One product that sends through this installation. */
 export interface App {
   /** What stands in for the top level's settings. */
-  own: Pick<Settings, "from" | "templates" | "sharedTemplates" | "brand" | "verification" | "streams">;
+  own: OwnSettings;
   /** Undefined allows any. */
   senders: string[] | undefined;
   streams: string[] | undefined;
 }
 
+/** A logo stands for its name, so an app with a name of its own does not inherit it. */
+function inheritedBrand(top: Brand, appsName: string | undefined): Brand {
+  const { logoUrl: _, ...withoutLogo } = top;
+  return appsName === undefined || appsName === top.name ? top : withoutLogo;
+}
+
 /** Lays what was written for an app over the top level's settings. `folder` holds the settings file. */
-export function resolveApp(written: z.output<typeof appSettings>, top: Omit<Settings, "apps">, folder: string): App {
+export function resolveApp(written: z.output<typeof appSettings>, top: OwnSettings, folder: string): App {
   const templates = written.templates && path.resolve(folder, written.templates);
   // A stream's sender is the top level's brand, so an app's own goes before it.
   const streams = Object.entries(top.streams).map(([key, stream]) => [
@@ -48,7 +68,7 @@ export function resolveApp(written: z.output<typeof appSettings>, top: Omit<Sett
       from: written.from ?? top.from,
       templates: templates || top.templates,
       sharedTemplates: templates && top.templates,
-      brand: { ...top.brand, ...written.brand },
+      brand: { ...inheritedBrand(top.brand, written.brand?.name), ...written.brand },
       verification: { ...top.verification, ...written.verification },
       streams: Object.fromEntries(streams),
     },

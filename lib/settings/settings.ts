@@ -4,7 +4,7 @@ import { parseSender } from "@/lib/base/address";
 import { SettingsError } from "@/lib/base/errors";
 import { parseOrExplain } from "@/lib/base/explain";
 import { DEFAULT_APP } from "@/lib/policy/apps";
-import { type App, appFaults, resolveApp } from "./apps";
+import { type App, appFaults, type OwnSettings, resolveApp } from "./apps";
 import type { Environment } from "./environment";
 import { type SettingsFile, settingsFile } from "./file";
 import { type ProviderSettings, providerSettings } from "./providers";
@@ -13,13 +13,7 @@ import { resolveSmtpIntake, type SmtpIntake } from "./smtp-intake";
 import { resolveStream, resolveStreams, type Stream, streamFaults } from "./streams";
 import type { WebhookSettings } from "./webhooks";
 
-export interface Settings extends Omit<SettingsFile, "from" | "templates" | "streams" | "apps" | "webhooks" | "smtp"> {
-  from: string;
-  /** The user's folder of templates. The built-in ones fill in for names that it lacks. */
-  templates: string;
-  /** The top level's folder, where an app has one of its own. */
-  sharedTemplates?: string;
-  streams: Record<string, Stream>;
+export interface Settings extends OwnSettings, Omit<SettingsFile, keyof OwnSettings | "apps" | "webhooks" | "smtp"> {
   /** `default` is always among them. */
   apps: Record<string, App>;
   /** The top level's, and every app's. */
@@ -55,12 +49,6 @@ function* realMailFaults(from: string | undefined, { verification, environment }
   }
 }
 
-/** A logo stands for its name, so an app with a name of its own does not inherit it. */
-function inheritedBrand(top: SettingsFile["brand"], appsName: string | undefined): SettingsFile["brand"] {
-  const { logoUrl: _, ...withoutLogo } = top;
-  return appsName === undefined || appsName === top.name ? top : withoutLogo;
-}
-
 /** Checks what was written and fills in every default. `file` is where it was read from. */
 export function resolveSettings(written: unknown, environment: Environment, file = "sendledger.yaml"): Settings {
   const source = path.basename(file);
@@ -85,10 +73,7 @@ export function resolveSettings(written: unknown, environment: Environment, file
     environment,
     source,
   };
-  const apps = writtenApps.map(([name, app]) => {
-    const brand = inheritedBrand(top.brand, app?.brand?.name);
-    return [name, resolveApp(app ?? {}, { ...top, brand }, folder)] as const;
-  });
+  const apps = writtenApps.map(([name, app]) => [name, resolveApp(app ?? {}, top, folder)] as const);
   const settings = settingsOf({ ...top, apps: Object.fromEntries(apps) }, DEFAULT_APP);
 
   for (const provider of Object.values(providers)) {
