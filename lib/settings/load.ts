@@ -1,13 +1,27 @@
 import { existsSync } from "node:fs";
+import path from "node:path";
 import { isScalar, parseDocument, visit } from "yaml";
-import { SettingsError } from "@/lib/base/errors";
+import { rootCause, SettingsError } from "@/lib/base/errors";
 import { NOT_UTF8, readText } from "@/lib/base/read-text";
 import { readEnvironment, type Variables } from "./environment";
 import { resolveSettings, type Settings } from "./settings";
 
 const DEFAULT_FILE = "sendledger.yaml";
 
-/** Names are filled in after parsing, so a value can hold any character without changing the file's shape. */
+function readSecret(file: string, written: string, secretFile: string): string {
+  const fault = (why: string): SettingsError => new SettingsError(`${file} reads ${written}, which ${why}.`);
+  let text: string;
+  try {
+    text = readText(path.resolve(path.dirname(file), secretFile)).replace(/\r?\n$/, "");
+  } catch (error) {
+    throw fault(`cannot be read (${rootCause(error).code}). Check the path, and that this user may read it`);
+  }
+  if (text === "") throw fault("is empty");
+  if (text.includes(NOT_UTF8)) throw fault("is not UTF-8. Save it as UTF-8");
+  return text;
+}
+
+/** Names and secrets are filled in after parsing, so a value can hold any character without changing the file's shape. */
 function readFile(file: string, variables: Variables): unknown {
   const text = readText(file);
   const document = parseDocument(text);
@@ -27,7 +41,8 @@ function readFile(file: string, variables: Variables): unknown {
     if (!isScalar(node) || typeof node.value !== "string") return;
     if (node.value.includes(NOT_UTF8))
       throw new SettingsError(`${file} has a value that is not UTF-8. Save it as UTF-8.`);
-    node.value = node.value.replace(/\$\{(\w+)\}/g, (written, name: string) => {
+    node.value = node.value.replace(/\$\{(\w+|file:[^}]+)\}/g, (written, name: string) => {
+      if (name.startsWith("file:")) return readSecret(file, written, name.slice("file:".length).trim());
       const value = variables[name];
       if (value) return value;
       throw new SettingsError(`${file} reads ${written}, which is not set. Set it in the environment or in .env.`);

@@ -150,6 +150,22 @@ test("the dashboard's address may have no path, and that of links may", () => {
   expect(environment.publicUrl).toBe("https://example.com/mail");
 });
 
+test("a mounted secret is read less its final line break, is never read as settings, and a bad one is named", () => {
+  const folder = folderForTest();
+  const withPassword = (content, name = "password") => {
+    if (content !== undefined) writeFileSync(path.join(folder, name), content);
+    const file = path.join(folder, "sendledger.yaml");
+    writeFileSync(
+      file,
+      `from: a@example.com\nproviders:\n  relay:\n    type: smtp\n    host: a.example\n    user: ann\n    password: \${file:${name}}`,
+    );
+    return loadSettings({ SENDLEDGER_CONFIG: file, SENDLEDGER_URL: "https://ledger.test" }).providers.relay.password;
+  };
+  for (const ending of ["", "\n", "\r\n"]) expect(withPassword(` a: #\${PORT} ${ending}`)).toBe(` a: #\${PORT} `);
+  expect(() => withPassword("\n")).toThrow("{file:password}, which is empty");
+  expect(() => withPassword(undefined, "absent")).toThrow("{file:absent}, which cannot be read (ENOENT)");
+});
+
 function dotenv(content, variables = {}) {
   const file = path.join(folderForTest(), ".env");
   writeFileSync(file, content);
