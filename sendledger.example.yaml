@@ -65,6 +65,7 @@ providers:
 #   providerHeldFor: 5m                                   # an outage; a refused key fires at once
 #   reconcilerLag: 10m
 #   engineStalledFor: 2m
+#   reputation: { minimum: 500, bouncePercent: 2, complaintPercent: 0.05 }   # of a provider's last day
 #   disabled: []                                          # names of rules
 #   runbookUrl: https://wiki.example.com/sendledger       # example; the dashboard's own if left out
 #   channels:                                             # example
@@ -75,6 +76,9 @@ providers:
 # webhooks:                               # example
 #   - { url: "https://app.example.com/hooks/email", secret: "${WEBHOOK_SECRET}", events: ["verification.*"] }
 
-# doctor: { dkimSelectors: [s1], dnsServers: [192.0.2.53] }   # example
+# doctor:
+#   every: 1h                  # how often senders are checked; off stops it
+#   dkimSelectors: [s1]        # example
+#   dnsServers: [192.0.2.53]   # example
 
 # retention: { content: 7d, records: 90d }

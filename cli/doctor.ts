@@ -42,9 +42,10 @@ export async function doctor(given: { sendTo?: string; provider?: string; wait: 
   // A ledger that cannot be opened is one of the findings, and stops no other check.
   const dataKey =
     database && secret && (await database.unlessSilent(readDataKey(database.db, secret)).catch(() => null));
-  const tokens = database && dataKey ? tokenStore(database.db, createVault(dataKey)) : undefined;
+  const vault = dataKey ? createVault(dataKey) : undefined;
+  const tokens = database && vault && tokenStore(database.db, vault);
   const { providers, close } = await openProviders(settings, { clock: systemClock, tokenStore: tokens });
-  const ctx = { settings, providers, clock: systemClock };
+  const ctx = { settings, providers, vault, clock: systemClock };
   try {
     for (const finding of await runChecks(ctx, database?.db ?? null)) print(finding.subject, finding);
     const provider = providers.get(name);

@@ -5,9 +5,9 @@ import { routes } from "@/test/support/api";
 import { auditTrail, keyWith, PASSWORD, signedInAs } from "@/test/support/people";
 import { receiverForTest } from "@/test/support/receiver";
 
-/** Not a person's change to the ledger: the app's and the recipient's own steps, a search, a preview, and the demo's switch. */
+/** Not a person's change to the ledger: the app's and the recipient's own steps, a search, a check, a preview, and the demo's switch. */
 const EXEMPT =
-  /^POST \/(verifications\/(confirm|complete)|verifications\/\{id\}\/(complete|confirm)|search|templates\/\{name\}\/preview|sandbox\/incident)$/;
+  /^POST \/(verifications\/(confirm|complete)|verifications\/\{id\}\/(complete|confirm)|search|senders\/check|templates\/\{name\}\/preview|sandbox\/incident)$/;
 
 /** One call that succeeds for each route by which a person changes something: its name, its parameter and its body. */
 async function changesIn(world) {

@@ -125,6 +125,7 @@ export const deliveries = pgTable(
     /** The recipient's, in the clear. */
     domain: text("domain").notNull(),
     senderHash: text("sender_hash"),
+    senderDomain: text("sender_domain"),
     /** For a copy, the message that it belongs to. A copy has its own rows in `messages` and here, and no content. */
     copyOf: uuid("copy_of"),
     kind: text("kind", { enum: RECIPIENT_KINDS }),

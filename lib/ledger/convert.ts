@@ -6,7 +6,7 @@ import { contents, deliveries, type Envelope, type MessageRow, messages, unconve
 import { foldId } from "@/lib/base/fold";
 import type { Vault } from "@/lib/base/vault";
 import { openContent } from "./content";
-import { senderOf } from "./sender-holds";
+import { senderColumns } from "./sender-holds";
 
 const BATCH = 1000;
 
@@ -38,13 +38,13 @@ async function convertBatch(db: Db, vault: Vault): Promise<number> {
     return {
       id,
       domain,
-      senderHash: content && senderOf({ vault }, content.mail).hash,
+      ...(content ? senderColumns({ vault }, content.mail) : { senderHash: null, senderDomain: null }),
       ...foldedHashes(vault, opened),
     };
   });
   const hasFolded = rows.filter((row) => row.foldedAccountHash ?? row.foldedReferenceHash);
-  await db.execute(sql`update deliveries set domain = next.domain, sender_hash = next.sender_hash
-    from ${rowSet(deliveries, ["id", "domain", "senderHash"], rows, "next").source}
+  await db.execute(sql`update deliveries set domain = next.domain, sender_hash = next.sender_hash, sender_domain = next.sender_domain
+    from ${rowSet(deliveries, ["id", "domain", "senderHash", "senderDomain"], rows, "next").source}
     where deliveries.id = next.id and ${anyId(deliveries.id, ids)}`);
   await db.execute(sql`update messages set ${assignments(messages, FOLDED, "next")}
     from ${rowSet(messages, ["id", ...FOLDED], hasFolded, "next").source} where messages.id = next.id and ${anyId(messages.id, ids)}`);

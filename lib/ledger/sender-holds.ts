@@ -18,6 +18,15 @@ export function senderOf({ vault }: Pick<Context, "vault">, { from }: Pick<Mail,
   return { address, hash: vault.hash("sender", address) };
 }
 
+/** What a delivery keeps of its sender. */
+export function senderColumns(
+  ctx: Pick<Context, "vault">,
+  mail: Pick<Mail, "from">,
+): { senderHash: string; senderDomain: string } {
+  const { address, hash } = senderOf(ctx, mail);
+  return { senderHash: hash, senderDomain: address.slice(address.lastIndexOf("@") + 1) };
+}
+
 const isHold = (provider: string, senderHash: string) =>
   and(eq(senderHolds.provider, provider), eq(senderHolds.senderHash, senderHash));
 

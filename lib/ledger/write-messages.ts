@@ -93,7 +93,7 @@ export async function insertCopies({ db }: Context, copies: readonly NewCopy[]):
 export interface Rerendered {
   id: string;
   sealed: Buffer;
-  senderHash: string;
+  sender: Pick<DeliveryRow, "senderHash" | "senderDomain">;
   templateVersion: string | null;
   locale: string | null;
 }

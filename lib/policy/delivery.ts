@@ -29,6 +29,7 @@ export interface Delivery extends Route {
   verificationId: string | null;
   /** Null in old mail whose content was gone before senders were recorded. */
   senderHash: string | null;
+  senderDomain: string | null;
 
   // What the app asked for. Each address has it, so that the gate reads one row. No retry or failure changes it.
   sendAt: number | null;

@@ -49,7 +49,7 @@ export type Fact =
   | ({ kind: "routable" } & Bars)
   /** Its message's first recipient was erased, and the content with them. */
   | { kind: "content_erased" }
-  | { kind: "rerendered"; senderHash: string }
+  | { kind: "rerendered"; sender: Pick<Delivery, "senderHash" | "senderDomain"> }
   | ({ kind: "retry" } & RetryRequest)
   | ({ kind: "recover" } & Bars)
   | { kind: "close"; reason?: CloseReason }
@@ -122,7 +122,7 @@ function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
       return state === "pending_delivery" ? { set: toReview("content_erased") } : {};
     case "rerendered": {
       const keyIsSpent = delivery.roundStartedAt !== null && delivery.evidence === null;
-      return { set: { senderHash: fact.senderHash, ...(keyIsSpent && nextRound(delivery)) } };
+      return { set: { ...fact.sender, ...(keyIsSpent && nextRound(delivery)) } };
     }
     case "retry":
       return afterRetry(delivery, fact, rules);

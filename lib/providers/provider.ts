@@ -176,6 +176,8 @@ export interface Finding {
   level: "ok" | "warning" | "problem";
   summary: string;
   fix: string | null;
+  /** The question got no answer, so this says nothing of what was asked about. */
+  unanswered?: boolean;
 }
 
 /** `send` never throws, and never repeats a request that may have been taken. Every other method throws a `ReadError` when it gets no usable answer. */

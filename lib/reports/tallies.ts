@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { FATE_COLUMNS } from "@/lib/intake/messages/fates";
+import { FATE_COLUMNS, HAS_FATE } from "@/lib/intake/messages/fates";
 import { type Cover, countsIn, duringSpan, inSpan } from "@/lib/ledger/periods";
 import { countWhere, epochMs } from "./window";
 
@@ -71,6 +71,13 @@ export const TALLIES = {
         and verification_id is not null and evidence is null and round = 1) waiting where made is not null`,
     sql`min(made)`,
   ),
+
+  /** The series is a JSON array, which `readSenderCounts` reads. */
+  senders: sql`select json_build_array(sender_domain, app, stream, template, provider, sent, bounced, complained)::text as series,
+      count, null::float8 as amount from (
+      select sender_domain, app, stream, template, provider, accepted_at is not null as sent, ${HAS_FATE.bounced} as bounced,
+        ${HAS_FATE.complaints} as complained, count(*)::int as count
+      from deliveries where ${MADE} group by 1, 2, 3, 4, 5, 6, 7, 8) alike`,
 
   /** What the span's messages have met. The series is `<in the canary> <field of an arm> <stream>`. */
   arms: tally(

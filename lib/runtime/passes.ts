@@ -11,7 +11,9 @@ import { foldTotals } from "@/lib/ledger/totals";
 import { evaluateAlerts } from "@/lib/operations/alerts/evaluate";
 import { notifyChannel } from "@/lib/operations/alerts/notify";
 import { keepCounts } from "@/lib/operations/counts/keep";
+import { isReal } from "@/lib/operations/doctor/sender";
 import { runBulkActions } from "@/lib/operations/review/run-bulk";
+import { checkDueSenders } from "@/lib/operations/senders/check";
 import { runLifts } from "@/lib/operations/suppressions/run-lifts";
 import type { Settings } from "@/lib/settings/settings";
 
@@ -33,6 +35,12 @@ export function alertPasses({ alerts }: Settings): ScheduledPass[] {
   ];
 }
 
+/** It looks each minute for what is due, so that a new domain is checked soon after its first mail. */
+function senderPasses({ doctor: { every }, providers }: Settings): ScheduledPass[] {
+  if (every === "off" || !Object.values(providers).some(isReal)) return [];
+  return [{ name: "senders", every: Math.min(every, MINUTE), run: checkDueSenders(every) }];
+}
+
 /** Every pass but dispatch. A long-lived process loops over them; /api/cron/reconcile runs each once. */
 export function scheduledPasses(settings: Settings): ScheduledPass[] {
   const { reconciler, webhooks } = settings;
@@ -50,6 +58,7 @@ export function scheduledPasses(settings: Settings): ScheduledPass[] {
     { name: "totals", every: MINUTE, run: foldTotals },
     { name: "counts", every: 20 * SECOND, run: keepCounts },
     { name: "retention", every: MINUTE, run: enforceRetention },
+    ...senderPasses(settings),
   ];
 }
 

@@ -19,6 +19,8 @@ export const ALERT_RULES = [
   "reconciler_lag",
   "webhook_backlog",
   "recipient_flood",
+  "sender_setup",
+  "reputation",
 ] as const;
 export type AlertRule = (typeof ALERT_RULES)[number];
 
@@ -59,6 +61,11 @@ export const alertSettings = section({
   engineStalledFor: duration.prefault("2m"),
   webhookBacklog: section({ minimum: count.default(1000), age: duration.prefault("5m") }).prefault({}),
   recipientFlood: section({ minimum: count.default(50) }).prefault({}),
+  reputation: section({
+    minimum: count.default(500),
+    bouncePercent: percent.default(2),
+    complaintPercent: percent.default(0.05),
+  }).prefault({}),
   disabled: z.array(z.enum(ALERT_RULES)).default([]),
   runbookUrl: httpUrl.optional(),
   channels: z

@@ -5,11 +5,15 @@ const { Packet } = dns2;
 const NO_SUCH_NAME = 3;
 const REFUSED = 5;
 
-/** The address of a local DNS server with these TXT records by name. Given null, it refuses every question. */
-export async function dnsForTest(records) {
+/**
+ * The address of a local DNS server with these TXT records by name. Given null, it refuses every question. A function
+ * gives either, anew for each question.
+ */
+export async function dnsForTest(given) {
   const server = dns2.createServer({
     udp: true,
     handle(request, send) {
+      const records = typeof given === "function" ? given() : given;
       const response = Packet.createResponseFromRequest(request);
       const [{ name }] = request.questions;
       const texts = records?.[name.toLowerCase()];

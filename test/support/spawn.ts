@@ -6,9 +6,13 @@ import path from "node:path";
 export const ROOT = path.resolve(import.meta.dirname, "../..");
 export const BIN = path.join(ROOT, "bin/sendledger.js");
 
+/** A scheduled check of senders asks DNS, so it runs only where the settings name a server of the test's own. */
+export const withoutRealDns = (settings) =>
+  settings.doctor?.dnsServers ? settings : { ...settings, doctor: { ...settings.doctor, every: "off" } };
+
 /** Starts the built product as its own process, with only the given environment. The caller must stop it. */
 export function spawnProduct(args, { cwd, env = {}, settings = undefined, bin = BIN }) {
-  if (settings) writeFileSync(path.join(cwd, "sendledger.yaml"), JSON.stringify(settings));
+  if (settings) writeFileSync(path.join(cwd, "sendledger.yaml"), JSON.stringify(withoutRealDns(settings)));
   const child = spawn(process.execPath, [bin, ...args], { cwd, env: { PATH: process.env.PATH, ...env } });
   let output = "";
   const closed = once(child, "close").then(([code]) => ({ code, output }));

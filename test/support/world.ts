@@ -17,6 +17,7 @@ import { resolveSettings } from "@/lib/settings/settings";
 import { routes, serveRoutes } from "./api";
 import { createDatabase, testSecret } from "./database";
 import { seededRandom } from "./random";
+import { withoutRealDns } from "./spawn";
 
 export const API_KEY = "an-api-key-for-tests-and-nothing-else";
 export const BASE_URL = "http://ledger.test";
@@ -63,7 +64,12 @@ export async function openWorld(options: WorldOptions = {}) {
         .map(([name, fake]) => [name, { ...fake.settings, ...written.providers?.[name] }]),
     );
     const settings = resolveSettings(
-      { from: "Example <no-reply@example.com>", reconciler: { requestsPerSecond: 1000 }, ...written, providers },
+      withoutRealDns({
+        from: "Example <no-reply@example.com>",
+        reconciler: { requestsPerSecond: 1000 },
+        ...written,
+        providers,
+      }),
       readEnvironment(env),
     );
     const connection = options.embedded ? await openEmbedded() : await openPostgres(env.DATABASE_URL);

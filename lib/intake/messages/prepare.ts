@@ -10,7 +10,7 @@ import { isAllowed } from "@/lib/ledger/bars";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { foldedHashes } from "@/lib/ledger/convert";
-import { senderOf } from "@/lib/ledger/sender-holds";
+import { senderColumns } from "@/lib/ledger/sender-holds";
 import type { NewCopy } from "@/lib/ledger/write-messages";
 import { DEFAULT_APP } from "@/lib/policy/apps";
 import type { Recipient } from "@/lib/providers/provider";
@@ -175,7 +175,7 @@ export function prepareMessage(
       stream,
       template: template ?? null,
       addressHash,
-      senderHash: senderOf(ctx, composed.mail).hash,
+      ...senderColumns(ctx, composed.mail),
       app,
       secret,
       copyOf: null,

@@ -2,7 +2,7 @@ import type { DeliveryRow } from "@/db/schema/messages";
 import { forApp } from "@/lib/ledger/apps";
 import type { Content } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
-import { senderOf } from "@/lib/ledger/sender-holds";
+import { senderColumns } from "@/lib/ledger/sender-holds";
 import type { Rerendered } from "@/lib/ledger/write-messages";
 import { messageIdOf } from "@/lib/policy/request";
 import { compose } from "./compose";
@@ -20,7 +20,7 @@ export function rerender(ctx: Context, delivery: DeliveryRow, content: Content):
   return {
     id: messageIdOf(delivery),
     sealed: ctx.vault.sealCompressed<Content>({ ...content, mail }),
-    senderHash: senderOf(ctx, mail).hash,
+    sender: senderColumns(ctx, mail),
     templateVersion,
     locale,
   };

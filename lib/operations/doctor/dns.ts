@@ -1,7 +1,7 @@
 import { Resolver } from "node:dns/promises";
 import type { DNSResolver } from "mailauth";
 import { rootCause } from "@/lib/base/errors";
-import { ok, problem, warning } from "@/lib/providers/common/findings";
+import { ok, problem, unanswered, warning } from "@/lib/providers/common/findings";
 import type { Finding } from "@/lib/providers/provider";
 
 export interface DnsOptions {
@@ -17,8 +17,8 @@ const STRANGER = "192.0.2.254";
 const FOR_EXAMPLES = /(?:^|\.)(?:example\.(?:com|net|org)|example|invalid|localhost)$/;
 const SHORTEST_KEY_BITS = 1024;
 
-const unanswered = (check: string, why = "no answer"): Finding =>
-  warning(check, `DNS could not be asked: ${why}.`, "Run the check again, or set doctor.dnsServers.");
+const notAsked = (check: string, why = "no answer"): Finding =>
+  unanswered(warning(check, `DNS could not be asked: ${why}.`, "Run the check again, or set doctor.dnsServers."));
 
 async function checkSpf(domain: string, resolver: DNSResolver): Promise<Finding> {
   const { spf } = await import("mailauth/lib/spf/index.js");
@@ -26,7 +26,7 @@ async function checkSpf(domain: string, resolver: DNSResolver): Promise<Finding>
   const why = status.comment?.split(": ").at(-1);
   switch (status.result) {
     case "temperror":
-      return unanswered("spf", why);
+      return notAsked("spf", why);
     case "none": {
       const fix = "Publish the TXT record that your provider gives, unless it sends from a bounce domain of its own.";
       return warning("spf", "There is no SPF record.", fix);
@@ -55,7 +55,7 @@ async function checkKey(domain: string, selector: string, resolver: DNSResolver)
   } catch (error) {
     const { code = "", message } = error as NodeJS.ErrnoException;
     if (code === "ENOTFOUND" || code === "ENODATA") return null;
-    if (!/^E(?:INVALID|SHORTKEY)/.test(code)) return unanswered("dkim", rootCause(error).code);
+    if (!/^E(?:INVALID|SHORTKEY)/.test(code)) return notAsked("dkim", rootCause(error).code);
     const why = code === "EINVALIDTYPE" ? "it cannot be read" : message;
     return problem(
       "dkim",
@@ -84,7 +84,7 @@ async function checkDkim(domain: string, named: string[], resolver: DNSResolver)
 async function checkDmarc(domain: string, resolver: DNSResolver): Promise<Finding> {
   const { dmarc } = await import("mailauth/lib/dmarc/index.js");
   const found = await dmarc({ headerFrom: domain, spfDomains: [], dkimDomains: [], resolver });
-  if (!found || found.status.result === "temperror") return unanswered("dmarc", found ? found.error : undefined);
+  if (!found || found.status.result === "temperror") return notAsked("dmarc", found ? found.error : undefined);
   const policy = String(found.policy).trim().toLowerCase();
   if (["none", "quarantine", "reject"].includes(policy)) return ok("dmarc", `The DMARC policy is ${policy}.`);
   const fix = `Publish one TXT record at _dmarc.${domain}, starting with "v=DMARC1; p=none".`;

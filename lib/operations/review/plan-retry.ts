@@ -154,7 +154,7 @@ export async function retryPlanner(
     if (!content || !renews) return { step };
     const rerendered = rerender(ctx, step.after, content);
     const renewed = (one: DeliveryRow): Step<DeliveryRow> =>
-      decide(ctx, one, { kind: "rerendered", senderHash: rerendered.senderHash });
+      decide(ctx, one, { kind: "rerendered", sender: rerendered.sender });
     const others = hasCopies(row) ? company.filter((one) => messageIdOf(one) === rerendered.id) : [];
     return { step: { before: row, after: renewed(step.after).after }, alongside: others.map(renewed), rerendered };
   };

@@ -19,6 +19,8 @@ export const problem = (check: string, summary: string, fix: string): Finding =>
   fix,
 });
 
+export const unanswered = (finding: Finding): Finding => ({ ...finding, unanswered: true });
+
 /** Added to the fix for refused credentials, since nothing else shows that a secret was cut. */
 export const CUT_SECRET = "In .env, put a value that holds # in single quotes: an unquoted one ends there.";
 
@@ -29,8 +31,9 @@ export async function checking(check: string, fix: string, run: () => Promise<Fi
   } catch (error) {
     if (!isReadError(error)) throw error;
     if (error.status === null)
-      return [problem(check, error.message, "Check baseUrl, and that this host can reach it.")];
-    if (error.throttled || error.status >= 500) return [warning(check, error.message, "Run the check again later.")];
+      return [unanswered(problem(check, error.message, "Check baseUrl, and that this host can reach it."))];
+    if (error.throttled || error.status >= 500)
+      return [unanswered(warning(check, error.message, "Run the check again later."))];
     return [problem(check, error.message, check === "credentials" ? `${fix} ${CUT_SECRET}` : fix)];
   }
 }

@@ -3,9 +3,20 @@ import { atOnce, checking, ok, problem, warning } from "../common/findings";
 import type { Finding } from "../provider";
 import type { AwsSession } from "./session";
 
+const REPUTATION_FIX = "Read the notice from AWS under Reputation metrics in the SES console, and mend its cause.";
+
+/** By `EnforcementStatus`. */
+const STANDINGS: Record<string, Finding> = {
+  HEALTHY: ok("reputation", "SES finds the account healthy."),
+  PROBATION: warning("reputation", "SES has put the account under review, and may pause it.", REPUTATION_FIX),
+  SHUTDOWN: problem("reputation", "SES has stopped the account's sending.", REPUTATION_FIX),
+};
+
 async function checkAccount(aws: AwsSession): Promise<Finding[]> {
   const account = await aws.read(atOnce, (sdk, client, options) => client.send(new sdk.GetAccountCommand({}), options));
   const findings = [ok("credentials", "SES accepts the credentials.")];
+  const standing = STANDINGS[account?.EnforcementStatus ?? ""];
+  if (standing) findings.push(standing);
   if (account?.SendingEnabled === false) {
     findings.push(
       problem("account", "Sending is paused for this account.", "See the account's status in the SES console."),

@@ -86,7 +86,9 @@ const showSuppression = ({ address, reason, at }: FakeSuppression): object => ({
 
 function routesOf({ suppressions }: Account): Hono {
   return new Hono()
-    .get("/v2/email/account", (c) => c.json({ SendingEnabled: true, ProductionAccessEnabled: true }))
+    .get("/v2/email/account", (c) =>
+      c.json({ SendingEnabled: true, ProductionAccessEnabled: true, EnforcementStatus: "HEALTHY" }),
+    )
     .get("/v2/email/suppression/addresses", (c) => {
       const { NextToken, PageSize = "1000" } = c.req.query();
       const { items, next } = pageAfter(suppressions.list(), ({ address }) => address, NextToken, Number(PageSize));

@@ -8,7 +8,7 @@ import type { RecipientKind } from "@/lib/policy/vocabulary";
 import type { SettingsOf } from "@/lib/settings/providers";
 import { relayOf } from "@/lib/settings/smtp";
 import { type Adapter, domainOf, headerLines, headerOf, recipientsOf, secretsAmong, senderOf } from "../common/adapter";
-import { CUT_SECRET, ok, problem, warning } from "../common/findings";
+import { CUT_SECRET, ok, problem, unanswered, warning } from "../common/findings";
 import type { Abilities, Finding, Mail, ProviderTools, Reply, SendRequest } from "../provider";
 import { DomainWaits } from "./domain-waits";
 import { AccessTokens } from "./oauth2";
@@ -226,7 +226,8 @@ export function smtpAdapter(settings: SettingsOf<"smtp">, tools: ProviderTools):
         outcome === "auth"
           ? `Check the user and ${tokens ? "oauth2" : "password"}. ${CUT_SECRET}`
           : "Check the host, the port and its certificate.";
-      return [problem("credentials", storableBody(body, secrets), fix)];
+      const finding = problem("credentials", storableBody(body, secrets), fix);
+      return [outcome === "auth" ? finding : unanswered(finding)];
     }
   }
 

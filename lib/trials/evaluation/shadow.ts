@@ -78,6 +78,7 @@ function untried({ id, stream, canary }: RecordedMessage): Delivery {
     ...USUAL_ROUTE,
     verificationId: null,
     senderHash: null,
+    senderDomain: null,
     secret: false,
     kind: null,
     expiresAt: Infinity,

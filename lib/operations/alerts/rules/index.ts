@@ -6,9 +6,11 @@ import { pendingVerificationAge } from "./pending-verification-age";
 import { providerHeld } from "./provider-held";
 import { recipientFlood } from "./recipient-flood";
 import { reconcilerLag } from "./reconciler-lag";
+import { reputation } from "./reputation";
 import { reviewShare } from "./review-share";
 import type { Rule } from "./rule";
 import { senderHeld } from "./sender-held";
+import { senderSetup } from "./sender-setup";
 import { streamWaiting } from "./stream-waiting";
 import { suppressionSurge } from "./suppression-surge";
 import { terminalFailures } from "./terminal-failures";
@@ -32,4 +34,6 @@ export const RULES: Record<AlertRule, Rule> = {
   engine_stalled: engineStalled,
   webhook_backlog: webhookBacklog,
   recipient_flood: recipientFlood,
+  sender_setup: senderSetup,
+  reputation,
 };
