@@ -17,6 +17,8 @@ const alike = () => ({
   state: text("state").notNull(),
   fate: text("fate"),
   complained: boolean("complained").notNull(),
+  /** A provider accepted them, whatever came after. */
+  sent: boolean("sent").notNull().default(false),
   /** They are addresses of mail that has several. */
   shared: boolean("shared").notNull(),
   app: text("app").notNull(),

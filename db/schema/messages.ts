@@ -76,10 +76,18 @@ export const messages = pgTable(
   ],
 );
 
+/** What lists and exports show of a mail. It is sealed apart, so that they never open a body or a file. */
+export interface Heading {
+  from: string;
+  subject: string;
+}
+
 /** Content, which retention removes before the rest. `lib/ledger/content.ts` says what it holds. */
 export const contents = pgTable("contents", {
   id: uuid("id").primaryKey(),
   sealed: bytes("sealed").notNull(),
+  /** Null where an upgrade found the content damaged. */
+  heading: bytes("heading").$type<Sealed<Heading>>(),
 });
 
 /**

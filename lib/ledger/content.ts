@@ -1,6 +1,7 @@
 import { eq, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
-import { contents } from "@/db/schema/messages";
+import { contents, type Heading } from "@/db/schema/messages";
+import type { Sealed, Vault } from "@/lib/base/vault";
 import type { Mail } from "@/lib/providers/provider";
 import type { Context } from "./context";
 
@@ -31,13 +32,25 @@ export interface Content {
 
 /** Null once retention has removed it. */
 export async function readSealedContent({ db }: Context, id: string): Promise<Buffer | null> {
-  const [row] = await db.select().from(contents).where(eq(contents.id, id));
+  const [row] = await db.select({ sealed: contents.sealed }).from(contents).where(eq(contents.id, id));
   return row?.sealed ?? null;
 }
 
 export async function readContent(ctx: Context, id: string): Promise<Content | null> {
   const sealed = await readSealedContent(ctx, id);
   return sealed && ctx.vault.open<Content>(sealed);
+}
+
+export const sealHeading = (vault: Vault, { from, subject }: Mail): Sealed<Heading> => vault.seal({ from, subject });
+
+/** Of those of these messages that still have their content. */
+export async function readHeadings({ db, vault }: Context, ids: readonly string[]): Promise<Map<string, Heading>> {
+  if (ids.length === 0) return new Map();
+  const rows = await db
+    .select({ id: contents.id, heading: contents.heading })
+    .from(contents)
+    .where(anyId(contents.id, ids));
+  return new Map(rows.flatMap(({ id, heading }) => (heading ? [[id, vault.open(heading)]] : [])));
 }
 
 /** Content above this is read when it is sent, not by the claim, and counts against a provider's bytes in flight. */

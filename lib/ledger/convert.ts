@@ -5,7 +5,7 @@ import { assignments, rowSet } from "@/db/rows";
 import { contents, deliveries, type Envelope, type MessageRow, messages, unconverted } from "@/db/schema/messages";
 import { foldId } from "@/lib/base/fold";
 import type { Vault } from "@/lib/base/vault";
-import { openContent } from "./content";
+import { openContent, sealHeading } from "./content";
 import { senderColumns } from "./sender-holds";
 
 const BATCH = 1000;
@@ -38,6 +38,7 @@ async function convertBatch(db: Db, vault: Vault): Promise<number> {
     return {
       id,
       domain,
+      heading: content && sealHeading(vault, content.mail),
       ...(content ? senderColumns({ vault }, content.mail) : { senderHash: null, senderDomain: null }),
       ...foldedHashes(vault, opened),
     };
@@ -48,6 +49,8 @@ async function convertBatch(db: Db, vault: Vault): Promise<number> {
     where deliveries.id = next.id and ${anyId(deliveries.id, ids)}`);
   await db.execute(sql`update messages set ${assignments(messages, FOLDED, "next")}
     from ${rowSet(messages, ["id", ...FOLDED], hasFolded, "next").source} where messages.id = next.id and ${anyId(messages.id, ids)}`);
+  await db.execute(sql`update contents set heading = next.heading from ${rowSet(contents, ["id", "heading"], rows, "next").source}
+    where contents.id = next.id and ${anyId(contents.id, ids)}`);
   return ids.length;
 }
 

@@ -15,6 +15,7 @@ export interface NewCopy {
 
 export interface NewMessage extends NewCopy {
   sealedContent: Buffer;
+  heading: Buffer;
 }
 
 type Inserted = { id: string; suppressed: boolean };
@@ -36,7 +37,7 @@ function insertNew({ db }: Context, batch: readonly NewMessage[]): Promise<Inser
         ), content as (
           ${insertRows(
             contents,
-            batch.map(({ message, sealedContent }) => ({ id: message.id, sealed: sealedContent })),
+            batch.map(({ message, sealedContent, heading }) => ({ id: message.id, sealed: sealedContent, heading })),
           )} ${isNew}
         ), queued as (
           ${insertRows(
@@ -93,6 +94,7 @@ export async function insertCopies({ db }: Context, copies: readonly NewCopy[]):
 export interface Rerendered {
   id: string;
   sealed: Buffer;
+  heading: Buffer;
   sender: Pick<DeliveryRow, "senderHash" | "senderDomain">;
   templateVersion: string | null;
   locale: string | null;
@@ -100,9 +102,9 @@ export interface Rerendered {
 
 export async function saveRerendered({ db }: Context, rows: readonly Rerendered[]): Promise<void> {
   if (rows.length === 0) return;
-  const sealed = rowSet(contents, ["id", "sealed"], rows, "next");
+  const sealed = rowSet(contents, ["id", "sealed", "heading"], rows, "next");
   await db.execute(
-    sql`update ${contents} set sealed = next.sealed from ${sealed.source} where ${contents.id} = next.id`,
+    sql`update ${contents} set sealed = next.sealed, heading = next.heading from ${sealed.source} where ${contents.id} = next.id`,
   );
   const versions = rowSet(messages, ["id", "templateVersion", "locale"], rows, "next");
   await db.execute(

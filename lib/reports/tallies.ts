@@ -11,7 +11,7 @@ const OF_ITS_MESSAGES = inSpan(sql`message_id`);
 const TOTALS = sql`count(*)::int as messages, sum(attempt_count)::int as attempts`;
 
 /** The columns by which `message_counts` and `domain_counts` tell deliveries apart, and what they keep of each group. */
-export const KIND = sql`state, fate, complained, shared, app, stream, template, provider, canary, reason, status_class, possible_duplicate`;
+export const KIND = sql`state, fate, complained, sent, shared, app, stream, template, provider, canary, reason, status_class, possible_duplicate`;
 export const MEASURES = sql`${TOTALS}, min(changed_at) as first_changed_at, max(changed_at) as last_changed_at`;
 
 /** A span's deliveries, with those columns. */

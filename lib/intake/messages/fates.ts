@@ -22,8 +22,10 @@ export const HAS_FATE: Record<Fate, SQL> = {
 /** A message has at most one of these and `delivered`. A complaint comes on top. */
 export const FAILED_FATES = ["deferred", "bounced", "refused"] as const;
 
+export const WAS_SENT = sql`(accepted_at is not null)`;
+
 /** The columns of the tables of counts that `deliveries` lacks. */
 export const FATE_COLUMNS = sql`case ${sql.join(
   (["delivered", ...FAILED_FATES] as const).map((fate) => sql`when ${HAS_FATE[fate]} then ${fate}::text`),
   sql` `,
-)} end as fate, ${HAS_FATE.complaints} as complained, kind is not null as shared`;
+)} end as fate, ${HAS_FATE.complaints} as complained, ${WAS_SENT} as sent, kind is not null as shared`;

@@ -1,5 +1,5 @@
 import type { Column } from "drizzle-orm";
-import { and, arrayContains, eq, gte, inArray, lt, not, or, type SQL, sql } from "drizzle-orm";
+import { and, arrayContains, eq, gte, inArray, isNull, lt, not, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { anyText, at } from "@/db/database";
 import { deliveries, messages } from "@/db/schema/messages";
@@ -13,7 +13,7 @@ import { ofMessages } from "@/lib/ledger/copies";
 import { senderOf } from "@/lib/ledger/sender-holds";
 import { MESSAGE_REASONS, MESSAGE_STATES, STATUS_CLASSES } from "@/lib/policy/vocabulary";
 import { flag, section } from "@/lib/settings/fields";
-import { FATES, HAS_FATE } from "./fates";
+import { FATES, HAS_FATE, WAS_SENT } from "./fates";
 
 export const FAILURE_CLASS = sql<string>`coalesce(status_class, 'other')`;
 
@@ -22,7 +22,7 @@ export const isLate = (now: number): SQL =>
   sql`(state = 'sending' or state = 'pending_delivery' and (attempt_count > 0 or due_at <= ${at(now)}))`;
 
 /** One value, or several with commas between them. */
-const someOf = <const Values extends readonly [string, ...string[]]>(values: Values) =>
+export const someOf = <const Values extends readonly [string, ...string[]]>(values: Values) =>
   z
     .string()
     .transform((text) => text.split(","))
@@ -58,6 +58,8 @@ export const filterFields = section({
   canary: flag,
   due: flag.describe("Waiting mail that should have gone by now, as against mail with a later `sendAt`."),
   fate: someOf(FATES).describe(`As GET /domains counts them: ${FATES.join(", ")}.`),
+  sent: flag.describe("A provider accepted it, whatever came after."),
+  without: someOf(["template", "provider"]).describe("Mail with no `template`, no `provider`, or neither."),
 }).partial().shape;
 
 export const messageFilter = section({ ...filterFields, ids: z.array(z.guid()).min(1).max(10_000).optional() });
@@ -82,6 +84,7 @@ export function countedCondition(ctx: Context, filter: MessageFilter): SQL | und
     given(filter.stream, (stream) => eq(deliveries.stream, stream)),
     given(filter.template, (template) => eq(deliveries.template, template)),
     given(filter.provider, (provider) => eq(deliveries.provider, provider)),
+    given(filter.without, (fields) => and(...fields.map((field) => isNull(deliveries[field])))),
     given(filter.domain, (domain) => eq(deliveries.domain, domain)),
     given(filter.possibleDuplicate, (value) => eq(deliveries.possibleDuplicate, value)),
     given(filter.canary, (value) => eq(deliveries.canary, value)),
@@ -102,6 +105,7 @@ export function filterCondition(ctx: Context, filter: MessageFilter): SQL | unde
     countedCondition(ctx, filter),
     given(filter.due, (due) => (due ? isLate(clock.now()) : not(isLate(clock.now())))),
     given(filter.fate, (fates) => or(...fates.map((fate) => HAS_FATE[fate]))),
+    given(filter.sent, (sent) => (sent ? WAS_SENT : not(WAS_SENT))),
     given(filter.since, (time) => gte(deliveries.id, firstIdAt(time))),
     given(filter.until, (time) => lt(deliveries.id, firstIdAt(time))),
     given(filter.changedSince, (time) => gte(deliveries.changedAt, time)),

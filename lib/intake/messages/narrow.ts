@@ -17,12 +17,13 @@ const WAITS = sql`(state in ('pending_delivery', 'sending'))`;
 
 /** Rows of `(period, state, messages, exact)`. Where it is not exact there may be fewer messages, but never more. */
 function storedMatches(ctx: Context, filter: MessageFilter): SQL {
-  const { domain, sender, fate, due, since, until, changedSince } = filter;
+  const { domain, sender, fate, sent, due, since, until, changedSince } = filter;
   const changed = (column: SQL): SQL | undefined => given(changedSince, (time) => sql`${column} >= ${at(time)}`);
   const matches = and(
     countedCondition(ctx, filter),
     due ? WAITS : undefined,
     fate && or(...fate.map((one) => (one === "complaints" ? sql`complained` : sql`fate = ${one}`))),
+    given(sent, (value) => sql`sent = ${value}`),
     given(since, (time) => sql`period >= ${periodOf(time)}`),
     given(until, (time) => sql`period <= ${periodOf(time)}`),
     changed(sql`last_changed_at`),

@@ -7,7 +7,7 @@ import { didYouMean } from "@/lib/base/nearest";
 import { checkAllowed } from "@/lib/intake/caller";
 import { appOf, ownHash } from "@/lib/ledger/apps";
 import { isAllowed } from "@/lib/ledger/bars";
-import type { Content } from "@/lib/ledger/content";
+import { type Content, sealHeading } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { foldedHashes } from "@/lib/ledger/convert";
 import { senderColumns } from "@/lib/ledger/sender-holds";
@@ -25,6 +25,7 @@ export interface Prepared {
   message: MessageRow;
   delivery: DeliveryRow;
   sealedContent: Buffer;
+  heading: Buffer;
   envelope: Envelope;
   copies: NewCopy[];
   /** The cancelled message whose key it takes. */
@@ -151,6 +152,7 @@ export function prepareMessage(
   const prepared = {
     envelope,
     sealedContent: sealed,
+    heading: sealHeading(vault, composed.mail),
     message: {
       id,
       createdAt: now,
