@@ -15,6 +15,11 @@ const WAS_LEFT = sql`exists (select from suppressions earlier
     and earlier.lifted_at > deliveries.changed_at
     and (earlier.lifted_at < suppressions.created_at or earlier.stream is not distinct from suppressions.stream))`;
 
+/** A provider's refusal belongs to the entry that it made or strengthened. One that came later did not stop that mail. */
+const IS_ITS_FAILURE = sql`(suppressions.message_id = deliveries.id
+  or suppressions.causes @> jsonb_build_array(jsonb_build_object('messageId', deliveries.id))
+  or suppressions.source not in ('import', 'provider') and suppressions.created_at <= deliveries.changed_at)`;
+
 /** Each of these entries with each message that it stopped or whose failure made it, as far as that is still stopped. */
 export function blockedBy({ db }: Context, entries: SQL | undefined) {
   return db
@@ -25,7 +30,10 @@ export function blockedBy({ db }: Context, entries: SQL | undefined) {
     .where(
       and(
         entries,
-        inArray(deliveries.reason, ["suppressed", "invalid_recipient", "provider_suppressed"]),
+        or(
+          eq(deliveries.reason, "suppressed"),
+          and(inArray(deliveries.reason, ["invalid_recipient", "provider_suppressed"]), IS_ITS_FAILURE),
+        ),
         or(isNull(suppressions.stream), eq(suppressions.stream, DELIVERY.stream)),
         IS_WANTED,
         not(WAS_LEFT),

@@ -58,6 +58,22 @@ describe.each([false, true])("embedded: %s", (embedded) => {
   });
 });
 
+test("an undo does not send again what a provider had refused before the import", async () => {
+  const world = await worldForTest({ fakes: { main: { type: "postmark" } } });
+  world.fake.suppressions.add("ann@example.com", "manual");
+  const refused = await world.send("ann@example.com");
+  await world.drain();
+  const before = await world.message(refused.id);
+  expect(before.reason).toBe("provider_suppressed");
+  world.clock.advance(MINUTE);
+  const wrong = await upload(world, "ann@example.com");
+  await world.send("ann@example.com");
+  expect(await undo(world, wrong, { retry: true })).toMatchObject({ blockedMessages: 1 });
+  await finish(world);
+  expect((await world.message(refused.id)).attemptCount).toBe(before.attemptCount);
+  expect(world.fake.requests).toHaveLength(2);
+});
+
 test.each([
   ["a file", 3, "/suppressions/import"],
   ["a large file", 300, "/suppressions/import"],
