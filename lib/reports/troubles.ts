@@ -9,6 +9,7 @@ import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-
 import { failoverOrder } from "@/lib/policy/routing";
 import { domainBehind } from "./domains";
 import { isStrandedBy } from "./failing";
+import { isMissed } from "./missed-sign-ins";
 import { readWaiting } from "./pending-age";
 import { listProviders, type ProviderView } from "./providers";
 import { readQueues } from "./queues";
@@ -30,6 +31,7 @@ export const TROUBLE_KINDS = [
   "domain",
   "links_late",
   "stream_late",
+  "sign_ins_missed",
   "bounces",
   "lost_replies",
   "review",
@@ -182,6 +184,11 @@ async function lateMail(ctx: Context): Promise<Trouble[]> {
   );
 }
 
+async function missedSignIns(ctx: Context): Promise<Trouble[]> {
+  const missed = await affected(ctx, isMissed(ctx.clock.now()));
+  return missed.people > 0 ? [trouble("sign_ins_missed", missed)] : [];
+}
+
 async function lateLinks(ctx: Context): Promise<Trouble[]> {
   const late = (await readWaiting(ctx)).filter(
     ({ seconds, state }) => state !== "closed" && seconds * SECOND >= ctx.settings.alerts.pendingVerificationAge,
@@ -239,7 +246,9 @@ export function listTroubles(ctx: Context): Promise<Trouble[]> {
       ...providers.map((provider) => providerTroubles(read, holdsAndPauses, provider)),
       ...providers.map((provider) => heldSenders(read, holdsAndPauses, provider)),
       pauseTroubles(read, holdsAndPauses),
-      ...[stalledEngine, lateLinks, lateMail, domainWave, bounceWave, undecided].map((find) => find(read)),
+      ...[stalledEngine, lateLinks, lateMail, missedSignIns, domainWave, bounceWave, undecided].map((find) =>
+        find(read),
+      ),
     ]);
     return found.flat().sort((a, b) => TROUBLE_KINDS.indexOf(a.kind) - TROUBLE_KINDS.indexOf(b.kind));
   });

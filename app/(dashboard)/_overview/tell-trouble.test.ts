@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MINUTE, SECOND } from "@/lib/base/clock";
+import { iso, MINUTE, SECOND } from "@/lib/base/clock";
 import { TROUBLE_KINDS } from "@/lib/reports/troubles";
 import { recordPass } from "@/lib/runtime/passes";
 import { worldForTest } from "@/test/support/world";
@@ -75,6 +75,14 @@ const CASES = {
       world.clock.advance(3 * MINUTE);
     },
     /^Mail for 1 person on the stream sign-in has not gone out since .+\.$/,
+  ],
+  sign_ins_missed: [
+    async (world) => {
+      await world.send("ann@example.com", { stream: "sign-in", expiresAt: iso(world.clock.now() + 1) });
+      world.clock.advance(2);
+      await world.reconcile();
+    },
+    /^Sign-in mail for 1 person has expired before it could go, since .+\.$/,
   ],
   bounces: [
     async (world) => {

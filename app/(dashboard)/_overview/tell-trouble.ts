@@ -100,6 +100,13 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
       href: withParams("/messages", { stream: trouble.subject, state: OPEN_STATES.join() }),
     },
   }),
+  sign_ins_missed: (trouble) => ({
+    tone: "warn",
+    sentence: `Sign-in mail for ${people(trouble)} has expired before it could go, ${since(trouble)}.`,
+    advice:
+      "It is not kept, so each of them must ask the app for another. They are listed for a day, or until they do.",
+    action: { label: "See who", href: "/verifications" },
+  }),
   links_late: (trouble) => {
     const action = { label: "See who waits", href: "/verifications" };
     const stuck = `${people(trouble)} cannot finish signing up`;

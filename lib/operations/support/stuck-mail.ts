@@ -8,6 +8,7 @@ import { type Context, report } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
 import { presentMessage } from "@/lib/ledger/present";
 import { messageView } from "@/lib/ledger/views";
+import { isMissed } from "@/lib/reports/missed-sign-ins";
 import { DUE_SINCE, isUnsent } from "@/lib/reports/waiting-mail";
 import { epochMs } from "@/lib/reports/window";
 
@@ -16,12 +17,13 @@ export const stuckMailQuery = pageQuery.extend(appQuery.shape);
 export const stuckMailView = messageView.extend({ personId: z.string(), waitingSince: z.iso.datetime() });
 export type StuckMail = z.output<typeof stuckMailView>;
 
-/** Mail that someone is waiting for and that has not gone: secret, or on a stream with `alertAfter`. The oldest first. */
+/** Secret mail, or mail on a stream with `alertAfter`, that has not gone or has just expired unsent. The oldest first. */
 export function listStuckMail(
   ctx: Context,
   { app, cursor, limit }: z.output<typeof stuckMailQuery>,
 ): Promise<Page<StuckMail>> {
   const urgent = Object.entries(ctx.settings.streams).flatMap(([stream, { alertAfter }]) => (alertAfter ? stream : []));
+  const now = ctx.clock.now();
   return report(ctx, async (read) => {
     const rows = await read.db
       .select({ message: messages, delivery: deliveries, since: epochMs(DUE_SINCE) })
@@ -29,8 +31,7 @@ export function listStuckMail(
       .innerJoin(messages, eq(messages.id, deliveries.id))
       .where(
         and(
-          isUnsent(ctx.clock.now()),
-          or(eq(deliveries.secret, true), anyText(deliveries.stream, urgent)),
+          or(and(isUnsent(now), or(eq(deliveries.secret, true), anyText(deliveries.stream, urgent))), isMissed(now)),
           ofApp(deliveries.app, app),
           cursor ? gt(deliveries.id, cursor) : undefined,
         ),

@@ -32,9 +32,10 @@ export type StageCounts = z.output<typeof stageCountsView>;
 
 const NEWEST_MESSAGE = eq(deliveries.id, verifications.messageId);
 
-/** A link that expired unsent is past alerting about, but its owner is as stuck as ever. */
+/** A link that expired without arriving is past alerting about, but its owner is as stuck as ever. */
 function isStuckAt(stage: Stage, now: number): SQL {
-  if (stage !== "unsent") return isAtStage(stage, now);
+  if (stage === "unclicked") return isAtStage(stage, now);
+  if (stage === "rejected") return sql`verifications.status = 'rejected' and not verifications.final`;
   return sql`verifications.status in ('pending', 'expired') and not verifications.final
     and deliveries.verification_id = verifications.id and ${IS_UNSENT_LINK}`;
 }
