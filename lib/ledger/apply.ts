@@ -37,9 +37,10 @@ async function followMessages(tx: Context, moved: readonly DeliveryRow[]): Promi
     const delivery = byId.get(before.messageId);
     if (!delivery) return { before, after: before };
     const after = transitionVerification(before, { kind: "delivery", delivery }, tx.clock.now());
-    // Someone who acts on the version that they saw must learn that a colleague has sent its link again.
-    const retried = delivery.state === "pending_delivery" && tx.actor.kind !== "system";
-    return { before, after: retried ? { ...after, version: before.version + 1 } : after };
+    // Someone who acts on the version that they saw must learn that a colleague has dealt with its mail.
+    const { kind } = tx.actor;
+    const byHand = kind === "user" || (kind !== "system" && delivery.state === "pending_delivery");
+    return { before, after: byHand ? { ...after, version: before.version + 1 } : after };
   });
 }
 

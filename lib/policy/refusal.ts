@@ -4,7 +4,7 @@ import { ENHANCED_CODE, wordsOf } from "./bounce";
 export interface RefusalCause {
   /** Completes "It was turned away because …". */
   because: string;
-  mender: "recipient" | "their_admin" | "us" | "unknown";
+  mender: "recipient" | "their_admin" | "us" | "time" | "unknown";
   /** For an operator. */
   remedy: string;
   /** For the recipient: the cause, and what they can do. */
@@ -32,7 +32,7 @@ const CAUSES = {
     codes: /^4\.7\.28$/,
     words: /\brate\b|too (?:many|fast|quickly)|throttl/,
     because: "their server is limiting how fast it takes mail",
-    mender: "us",
+    mender: "time",
     remedy: "It passes by itself, so send it again later. If it goes on, tell on-call.",
     told: "it was getting too much mail at once. Nothing is wrong with your address.",
   },

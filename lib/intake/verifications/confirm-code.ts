@@ -1,17 +1,16 @@
-import { and, eq, gt } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import { lockName } from "@/db/database";
-import { links, wrongCodes } from "@/db/schema/verifications";
+import { links } from "@/db/schema/verifications";
 import { DAY } from "@/lib/base/clock";
 import { isProblem, Problem } from "@/lib/base/errors";
 import { type Context, transact } from "@/lib/ledger/context";
 import { lockVerification } from "@/lib/ledger/lock";
 import type { VerificationView } from "@/lib/ledger/views";
 import { countWrongCode } from "@/lib/ledger/write-verifications";
+import { lockOn } from "./code-lock";
 import { linkState, markVerified } from "./confirm";
 import { getVerification } from "./get";
 import { codeHash } from "./issue-link";
-
-const MOST_WRONG = { ofACode: 5, ofAMailboxInADay: 20 };
 
 type Confirmed = VerificationView & { email: string };
 
@@ -26,17 +25,12 @@ async function tryCode(tx: Context, id: string, typed: string): Promise<Confirme
   if (state === "revoked") throw new Problem("link_revoked", "This code has been revoked.");
 
   await lockName(tx.db, `codes ${link.mailboxHash}`);
-  const since = tx.clock.now() - DAY;
-  const wrongToday = await tx.db.$count(
-    wrongCodes,
-    and(eq(wrongCodes.mailboxHash, link.mailboxHash), gt(wrongCodes.createdAt, since)),
-  );
-  if (wrongToday >= MOST_WRONG.ofAMailboxInADay)
+  const lock = await lockOn(tx, link);
+  if (lock?.of === "mailbox")
     throw new Problem("code_locked", "Too many wrong codes were tried for this address today. Verify it by link.");
-  if (link.wrongTries >= MOST_WRONG.ofACode)
-    throw new Problem("code_locked", "Too many wrong codes were tried. Ask for a new one.");
+  if (lock) throw new Problem("code_locked", "Too many wrong codes were tried. Ask for a new one.");
   if (codeHash(tx, verification.id, typed.normalize("NFKC").replace(/[\s-]/g, "")) !== link.codeHash) {
-    await countWrongCode(tx, link, since);
+    await countWrongCode(tx, link, tx.clock.now() - DAY);
     return new Problem("wrong_code", "This is not the code in the newest mail.", { field: "code" });
   }
   if (state === "live") await markVerified(tx, verification, link.messageId, "verification.confirm");

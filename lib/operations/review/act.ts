@@ -6,11 +6,12 @@ import { iso } from "@/lib/base/clock";
 import { isProblem, Problem } from "@/lib/base/errors";
 import { noteInput, timeInput } from "@/lib/base/parse";
 import { getMessage } from "@/lib/intake/messages/get";
+import { checkVersion } from "@/lib/intake/verifications/version";
 import { advance } from "@/lib/ledger/advance";
 import { apply } from "@/lib/ledger/apply";
 import { changedSince, deedsSince } from "@/lib/ledger/changed-since";
 import { type Context, transact } from "@/lib/ledger/context";
-import { lockDelivery } from "@/lib/ledger/lock";
+import { lockDelivery, lockVerification } from "@/lib/ledger/lock";
 import type { MessageView } from "@/lib/ledger/views";
 import { saveRerendered } from "@/lib/ledger/write-messages";
 import type { NewSuppression } from "@/lib/ledger/write-suppressions";
@@ -90,10 +91,18 @@ export async function carryOutAll(
   await advance(tx, superseded, () => ({ kind: "supersede" }));
 }
 
-async function actOn(ctx: Context, id: string, asked: Action, version: number | undefined): Promise<MessageView> {
+type Seen = Pick<z.output<typeof actionInput>, "version" | "verificationVersion">;
+
+async function actOn(
+  ctx: Context,
+  id: string,
+  { version, verificationVersion, ...asked }: Action & Seen,
+): Promise<MessageView> {
   checkChoices(ctx, asked);
   const message = await transact(ctx, async (tx) => {
     const row = await lockDelivery(tx, id);
+    if (row.verificationId && verificationVersion !== undefined)
+      await checkVersion(tx, await lockVerification(tx, row.verificationId), verificationVersion);
     if (version !== undefined && version !== row.version)
       throw await changedSince(tx, row.id, version, `${standingOf(row)}.`);
     const [planned = []] = await planEach(tx, [row], asked);
@@ -111,6 +120,7 @@ export const withoutCopies = z.boolean().optional().describe("Take only a messag
 export const actionInput = section({
   note: noteInput,
   version: z.int().optional().describe("Act only if the message still has this version."),
+  verificationVersion: z.int().optional().describe("Act only if its verification still has this version."),
   withoutCopies,
 });
 
@@ -131,15 +141,15 @@ export const retryInput = section({
 export function retryMessage(
   ctx: Context,
   id: string,
-  { rerender, version, ...asked }: z.output<typeof retryInput>,
+  { rerender, ...asked }: z.output<typeof retryInput>,
 ): Promise<MessageView> {
-  return actOn(ctx, id, { ...asked, action: rerender ? "rerender" : "retry" }, version);
+  return actOn(ctx, id, { ...asked, action: rerender ? "rerender" : "retry" });
 }
 
 const verb =
   (action: Action["action"]) =>
-  (ctx: Context, id: string, { version, ...asked }: z.output<typeof actionInput>): Promise<MessageView> =>
-    actOn(ctx, id, { ...asked, action }, version);
+  (ctx: Context, id: string, asked: z.output<typeof actionInput>): Promise<MessageView> =>
+    actOn(ctx, id, { ...asked, action });
 
 export const closeMessage = verb("close");
 export const reopenMessage = verb("reopen");

@@ -2,9 +2,10 @@ import { and, desc, eq, inArray, sql } from "drizzle-orm";
 import { anyId, anyText } from "@/db/database";
 import { audit } from "@/db/schema/audit";
 import type { DeliveryRow } from "@/db/schema/messages";
-import { verifications } from "@/db/schema/verifications";
+import { type LinkRow, links, type VerificationRow, verifications } from "@/db/schema/verifications";
 import { isProblem, Problem } from "@/lib/base/errors";
 import { replacedAmong } from "@/lib/intake/messages/keys";
+import { lockOn } from "@/lib/intake/verifications/code-lock";
 import { readBars } from "@/lib/ledger/bars";
 import type { Context } from "@/lib/ledger/context";
 import { withCompany } from "@/lib/ledger/copies";
@@ -48,17 +49,25 @@ async function reasonsBeforeClose(
   return new Map(closes.map(({ id, reason }) => [id, reason]));
 }
 
-/** Keeps the mail of a verification that has ended from being brought back. */
-async function unlessEnded({ db }: Context, rows: readonly DeliveryRow[], planner: Planner): Promise<Planner> {
-  const owners = rows.flatMap(({ verificationId }) => verificationId ?? []);
-  const found = await db
-    .select({ id: verifications.id })
-    .from(verifications)
-    .where(and(anyId(verifications.id, owners), eq(verifications.final, true)));
-  const ended = new Set<string | null>(found.map(({ id }) => id));
+async function whyUseless(ctx: Context, link: LinkRow, verification: VerificationRow): Promise<string | null> {
+  if (verification.final) return "Its verification has ended, so its link is of no use.";
+  if (link.codeHash && link.messageId !== verification.messageId) return "A newer code has replaced this one.";
+  return (await lockOn(ctx, link)) && "Too many wrong tries have locked this code.";
+}
+
+/** Keeps a verification's mail from being brought back when what it carries can prove nothing. */
+async function unlessUseless(ctx: Context, rows: readonly DeliveryRow[], planner: Planner): Promise<Planner> {
+  const ids = rows.flatMap(({ id, verificationId }) => (verificationId ? id : []));
+  const found = await ctx.db
+    .select({ link: links, verification: verifications })
+    .from(links)
+    .innerJoin(verifications, eq(verifications.id, links.verificationId))
+    .where(anyId(links.messageId, ids));
+  const refusals = new Map<string, string | null>();
+  for (const { link, verification } of found) refusals.set(link.messageId, await whyUseless(ctx, link, verification));
   return (row, together) => {
-    if (ended.has(row.verificationId))
-      throw new Problem("wrong_state", "Its verification has ended, so its link is of no use.");
+    const why = refusals.get(row.id);
+    if (why) throw new Problem("wrong_state", why);
     return planner(row, together);
   };
 }
@@ -77,7 +86,7 @@ async function plannerFor(
   switch (asked.action) {
     case "retry":
     case "rerender":
-      return unlessEnded(ctx, rows, await retryPlanner(ctx, rows, company, asked));
+      return unlessUseless(ctx, rows, await retryPlanner(ctx, rows, company, asked));
     case "reopen": {
       const reasons = await reasonsBeforeClose(ctx, rows);
       const bars = await readBars(
@@ -85,7 +94,7 @@ async function plannerFor(
         rows.map(({ id }) => id),
       );
       const replaced = await replacedAmong(ctx, rows.map(messageIdOf));
-      return unlessEnded(ctx, rows, (row) => {
+      return unlessUseless(ctx, rows, (row) => {
         if (replaced.has(messageIdOf(row)))
           throw new Problem("wrong_state", "It was cancelled, and the app has sent another message under its key.");
         return put(row, { kind: "reopen", was: reasons.get(row.id) ?? null, ...bars.get(row.id) });
