@@ -24,12 +24,17 @@ function contentSecurityPolicy(nonce: string): string {
   ].join("; ");
 }
 
-let environment: Environment | undefined;
+let withoutRuntime: Environment | undefined;
+
+/** The runtime's follows a reload, and the demo's ignores most variables. A host may run this apart from any runtime. */
+function currentEnvironment(): Environment {
+  if (hasCurrentRuntime()) return currentRuntime().ctx.settings.environment;
+  withoutRuntime ??= readEnvironment(process.env);
+  return withoutRuntime;
+}
 
 export function proxy(request: NextRequest): NextResponse {
-  // The demo's runtime ignores most of the environment. A host may run this apart from any runtime.
-  environment ??= hasCurrentRuntime() ? currentRuntime().ctx.settings.environment : readEnvironment(process.env);
-  if (isHiddenOnPublicHost(environment, request)) return new NextResponse("Not found", { status: 404 });
+  if (isHiddenOnPublicHost(currentEnvironment(), request)) return new NextResponse("Not found", { status: 404 });
 
   const nonce = randomBytes(16).toString("base64");
   const policy = contentSecurityPolicy(nonce);

@@ -9,7 +9,7 @@ import { readDataKey } from "@/lib/ledger/data-key";
 import { doctor as runChecks } from "@/lib/operations/doctor/doctor";
 import { sendTest } from "@/lib/operations/doctor/send-test";
 import type { Finding } from "@/lib/providers/provider";
-import { checkAbilities, openProviders } from "@/lib/runtime/providers";
+import { checkAbilities, ProviderPool } from "@/lib/runtime/providers";
 import { tokenStore } from "@/lib/runtime/token-store";
 import { loadSettings } from "@/lib/settings/load";
 import { streamOf } from "@/lib/settings/settings";
@@ -44,7 +44,7 @@ export async function doctor(given: { sendTo?: string; provider?: string; wait: 
     database && secret && (await database.unlessSilent(readDataKey(database.db, secret)).catch(() => null));
   const vault = dataKey ? createVault(dataKey) : undefined;
   const tokens = database && vault && tokenStore(database.db, vault);
-  const { providers, close } = await openProviders(settings, { clock: systemClock, tokenStore: tokens });
+  const { providers, close } = await new ProviderPool({ clock: systemClock, tokenStore: tokens }).take(settings);
   const ctx = { settings, providers, vault, clock: systemClock };
   try {
     for (const finding of await runChecks(ctx, database?.db ?? null)) print(finding.subject, finding);

@@ -4,10 +4,10 @@ import next from "next";
 import { rootCause, SettingsError } from "@/lib/base/errors";
 import { packageRoot } from "@/lib/base/package-root";
 import { setCurrentRuntime } from "@/lib/runtime/current";
-import { LONGEST_DRAIN_MS, untilStopSignal } from "@/lib/runtime/process";
+import { LONGEST_DRAIN_MS, reloadWhenAsked, untilStopSignal } from "@/lib/runtime/process";
 import { openRuntime, type Runtime } from "@/lib/runtime/runtime";
 import { welcome } from "@/lib/runtime/welcome";
-import { loadSettings } from "@/lib/settings/load";
+import { settingsReader } from "@/lib/settings/load";
 import { withHotRoutes } from "./hot-routes";
 import { listenForSmtp } from "./smtp/server";
 
@@ -56,9 +56,11 @@ export async function serveRuntime(runtime: Runtime, { worker }: { worker: boole
   try {
     const { smtp } = runtime.ctx.settings;
     const smtpListener = smtp && (await listenForSmtp(runtime, smtp));
+    if (smtpListener) runtime.reloader.add(smtpListener.reload);
     const server = await listen(runtime);
     if (worker && !runtime.ctx.settings.environment.cronDriven) runtime.startEngine();
     else runtime.startAlerts();
+    reloadWhenAsked(runtime, { loops: true });
     await welcome(runtime);
     await stopped;
     await Promise.all([drain(server), smtpListener?.drain(LONGEST_DRAIN_MS), runtime.stopEngine()]);
@@ -68,5 +70,6 @@ export async function serveRuntime(runtime: Runtime, { worker }: { worker: boole
 }
 
 export async function serve(options: { worker: boolean }): Promise<void> {
-  await serveRuntime(await openRuntime(loadSettings()), options);
+  const readSettings = settingsReader();
+  await serveRuntime(await openRuntime(readSettings(), { readSettings }), options);
 }

@@ -2,7 +2,7 @@
 
 import { createContext, useContext } from "react";
 
-/** What cannot change without a restart. */
+/** What the settings said when the page was loaded. */
 export interface Installation {
   providers: string[];
   streams: string[];

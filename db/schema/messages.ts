@@ -160,6 +160,7 @@ export const deliveries = pgTable(
     itemId: uuid("item_id"),
     batchId: uuid("batch_id"),
     requestSize: integer("request_size"),
+    credential: text("credential"),
     evidence: text("evidence", { enum: EVIDENCE }),
     acceptedAt: instant("accepted_at"),
     deliveredAt: instant("delivered_at"),

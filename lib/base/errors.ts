@@ -24,6 +24,7 @@ export const PROBLEM_STATUS = {
   missing_variable: 422,
   ambiguous_columns: 422,
   unknown_reasons: 422,
+  invalid_settings: 422,
   mailbox_cap: 429,
   resend_cooldown: 429,
   too_many_attempts: 429,

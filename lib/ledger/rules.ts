@@ -6,6 +6,7 @@ import type { Abilities, Mail } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
 import type { Stream, StreamRetry } from "@/lib/settings/streams";
 import type { Context } from "./context";
+import { credentialHashes } from "./credentials";
 
 /** Covers clock differences, and a provider that starts its window a little before we think it does. */
 const KEY_WINDOW_MARGIN_MS = HOUR;
@@ -35,6 +36,7 @@ function rulesFor(ctx: Context, delivery: Delivery, now: number, random: number)
     whenUnsure: stream.whenUnsure,
     providers: delivery.route === "without" ? providersOn(stream, delivery) : failoverOrder(stream, delivery.canary),
     keyWindowMs: (provider) => keyWindowMs(ctx, provider),
+    credentialOf: (provider) => credentialHashes(ctx)[provider] ?? null,
     evidenceWindowMs: (provider) =>
       stream.evidenceWindow ??
       Math.max(ctx.providers.get(provider)?.abilities.eventLagMs ?? 0, SHORTEST_EVIDENCE_WINDOW_MS),

@@ -57,6 +57,8 @@ export interface Delivery extends Route {
   itemId: string | null;
   batchId: string | null;
   requestSize: number | null;
+  /** A hash of the provider's key and address under which its latest request was made. */
+  credential: string | null;
   evidence: Evidence | null;
   acceptedAt: number | null;
   deliveredAt: number | null;
@@ -95,6 +97,7 @@ export interface Rules {
   /** How long a provider is trusted to deduplicate a key; 0 if it does not. */
   keyWindowMs(provider: string): number;
   evidenceWindowMs(provider: string): number;
+  credentialOf(provider: string): string | null;
 }
 
 export type Refusal = "wrong_state" | "duplicate_risk" | "suppressed" | "expired" | "superseded" | "not_allowed";
@@ -136,8 +139,10 @@ export const mayHaveGone = ({ inDoubt, acceptedAt, possibleDuplicate }: Delivery
   inDoubt || acceptedAt !== null || possibleDuplicate;
 
 /** Whether the provider that may already hold this request would still take a repeat for the same one. */
-export function deduplicates({ provider, roundStartedAt }: Delivery, rules: Rules): boolean {
-  return provider !== null && rules.now < (roundStartedAt ?? rules.now) + rules.keyWindowMs(provider);
+export function deduplicates({ provider, roundStartedAt, credential }: Delivery, rules: Rules): boolean {
+  // Another credential may be another account's, which has never seen this key.
+  if (provider === null || (credential !== null && credential !== rules.credentialOf(provider))) return false;
+  return rules.now < (roundStartedAt ?? rules.now) + rules.keyWindowMs(provider);
 }
 
 export function awaitEvidence({ provider }: Delivery, rules: Rules): Partial<Delivery> {

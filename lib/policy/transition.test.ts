@@ -10,6 +10,7 @@ const rules = {
   whenUnsure: "review",
   providers: ["main"],
   keyWindowMs: () => 0,
+  credentialOf: () => null,
   evidenceWindowMs: () => 30_000,
 };
 const doubted = {

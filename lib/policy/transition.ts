@@ -59,7 +59,7 @@ export type Fact =
   | { kind: "mark_sent" }
   | ({ kind: "restored" } & Restore);
 
-function afterClaim(delivery: Delivery, fact: Extract<Fact, { kind: "claim" }>, now: number): Effect {
+function afterClaim(delivery: Delivery, fact: Extract<Fact, { kind: "claim" }>, { now, credentialOf }: Rules): Effect {
   const { provider, leaseUntil, itemId, batchId, requestSize } = fact;
   return {
     set: {
@@ -69,6 +69,7 @@ function afterClaim(delivery: Delivery, fact: Extract<Fact, { kind: "claim" }>, 
       roundStartedAt: delivery.roundStartedAt ?? now,
       strikes: delivery.provider === provider ? delivery.strikes : 0,
       provider,
+      credential: credentialOf(provider),
       itemId,
       batchId,
       requestSize,
@@ -89,7 +90,16 @@ function afterRestore(delivery: Delivery, restore: Restore, rules: Rules): Effec
   const { provider, certain, itemId, batchId, requestSize } = restore;
   // The earliest that the lost history can have sent it, so that the key window is never overrated.
   const roundStartedAt = delivery.roundStartedAt ?? Math.min(rules.now, delivery.dueAt ?? rules.now);
-  const doubt = { ...onlyThrough(provider), provider, roundStartedAt, itemId, inDoubt: true, mayRepeat: false };
+  const credential = (delivery.provider === provider && delivery.credential) || rules.credentialOf(provider);
+  const doubt = {
+    ...onlyThrough(provider),
+    provider,
+    credential,
+    roundStartedAt,
+    itemId,
+    inDoubt: true,
+    mayRepeat: false,
+  };
   // A request of no known size is never repeated as if it were whole.
   if (!certain) return { set: { ...doubt, requestSize: null, ...toReview("outcome_unknown") } };
   const doubted = { ...delivery, ...doubt, batchId, requestSize };
@@ -104,7 +114,7 @@ function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
     case "check":
       return afterCheck(delivery, fact, rules);
     case "claim":
-      return afterClaim(delivery, fact, rules.now);
+      return afterClaim(delivery, fact, rules);
     case "evidence":
       return afterEvidence(delivery, fact, rules.now);
     case "failure":

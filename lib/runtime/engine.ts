@@ -1,5 +1,4 @@
 import { setMaxListeners } from "node:events";
-import type { Database } from "@/db/database";
 import { SECOND } from "@/lib/base/clock";
 import type { Dispatcher } from "@/lib/engine/dispatch/dispatcher";
 import { warnOfEndpoints } from "@/lib/engine/webhooks/endpoints";
@@ -30,19 +29,15 @@ function sharedStop(): AbortController {
   return stopping;
 }
 
-export function startEngine(ctx: Context, dispatcher: Dispatcher, database: Database): Engine {
+export function startEngine(ctx: Context, dispatcher: Dispatcher): Engine {
   warnOfEndpoints(ctx);
   const stopping = sharedStop();
-  database
-    .listen(() => dispatcher.wake())
-    .catch((error: unknown) => ctx.log.warn({ error }, "no wake-ups; polling alone"));
   const running = Promise.all([
     dispatcher.run(stopping.signal, () => recordPass(ctx, "dispatch")),
     ...scheduledPasses(ctx.settings).map((pass) => loop(ctx, pass, stopping.signal)),
   ]);
   return {
     stop: async () => {
-      if (!stopping.signal.aborted) ctx.log.info("stopping: finishing the requests in flight");
       stopping.abort();
       await running;
     },

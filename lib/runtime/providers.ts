@@ -28,20 +28,58 @@ export function checkAbilities(settings: Settings): void {
   if (faults.length > 0) throw new SettingsError(faults.join("\n"));
 }
 
-export async function openProviders(settings: Settings, tools: ProviderTools): Promise<OpenProviders> {
-  const entries = Object.entries(settings.providers);
-  const needsSandbox = entries.some(([, provider]) => provider.type === "sandbox" && !provider.baseUrl);
-  const sandbox = needsSandbox ? await startFake({ type: "sandbox", clock: tools.clock }) : undefined;
-  const providers = new Map(
-    entries.map(([name, provider]) => {
-      const located =
-        provider.type === "sandbox" ? { ...provider, baseUrl: provider.baseUrl ?? sandbox?.url } : provider;
-      return [name, createProvider(name, located, tools)];
-    }),
-  );
-  const close = async (): Promise<void> => {
-    await Promise.all([...providers.values()].map((provider) => provider.close()));
-    await sandbox?.close();
-  };
-  return { providers, sandbox, close };
+interface Closable {
+  close(): Promise<void>;
+}
+
+/** Providers by their settings. One that a reload leaves as it was keeps its connections, and the sandbox its inbox. */
+export class ProviderPool {
+  readonly #tools: ProviderTools;
+  readonly #open = new Map<string, { held: Closable; users: number }>();
+
+  constructor(tools: ProviderTools) {
+    this.#tools = tools;
+  }
+
+  /** Closing these closes only what no other settings use. */
+  async take(settings: Settings): Promise<OpenProviders> {
+    const keys: string[] = [];
+    const share = async <Held extends Closable>(key: string, open: () => Held | Promise<Held>): Promise<Held> => {
+      const entry = this.#open.get(key) ?? { held: await open(), users: 0 };
+      this.#open.set(key, entry);
+      entry.users++;
+      keys.push(key);
+      return entry.held as Held;
+    };
+    // In reverse, since the sandbox must outlast its providers.
+    const close = async (): Promise<void> => {
+      for (const key of keys.splice(0).reverse()) await this.#release(key);
+    };
+    try {
+      const entries = Object.entries(settings.providers);
+      const needsSandbox = entries.some(([, provider]) => provider.type === "sandbox" && !provider.baseUrl);
+      const { clock } = this.#tools;
+      const sandbox = needsSandbox ? await share("sandbox", () => startFake({ type: "sandbox", clock })) : undefined;
+      const providers = new Map<string, Provider>();
+      for (const [name, provider] of entries) {
+        const located =
+          provider.type === "sandbox" ? { ...provider, baseUrl: provider.baseUrl ?? sandbox?.url } : provider;
+        providers.set(
+          name,
+          await share(JSON.stringify([name, located]), () => createProvider(name, located, this.#tools)),
+        );
+      }
+      return { providers, sandbox, close };
+    } catch (error) {
+      await close();
+      throw error;
+    }
+  }
+
+  async #release(key: string): Promise<void> {
+    const entry = this.#open.get(key);
+    if (!entry || --entry.users > 0) return;
+    this.#open.delete(key);
+    await entry.held.close();
+  }
 }

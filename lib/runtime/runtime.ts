@@ -6,19 +6,20 @@ import { createVault } from "@/lib/base/vault";
 import { Dispatcher } from "@/lib/engine/dispatch/dispatcher";
 import { SYSTEM } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
-import type { Fake } from "@/lib/providers/fake/server";
 import type { Settings } from "@/lib/settings/settings";
-import { type Engine, startAlerts, startEngine } from "./engine";
+import { startAlerts, startEngine } from "./engine";
+import { type Generation, Generations } from "./generations";
 import { openLedger } from "./open-ledger";
-import { checkAbilities, openProviders } from "./providers";
+import { checkAbilities, ProviderPool } from "./providers";
+import { Reloader } from "./reloader";
 import { tokenStore } from "./token-store";
 
-export interface Runtime extends Pick<Database, "unlessSilent"> {
-  ctx: Context;
-  dispatcher: Dispatcher;
-  /** The fake behind a `sandbox` provider, if this process runs one. */
-  sandbox: Fake | undefined;
+/** `ctx`, `dispatcher` and `sandbox` are those of the settings in force, so read them for each piece of work. */
+export interface Runtime extends Pick<Database, "unlessSilent">, Readonly<Omit<Generation, "closeProviders">> {
   refusedWrites: RefusedWrites;
+  reloader: Reloader;
+  /** Keeps a reload from closing the providers that `work` may be using. `unlessSilent` does so too. */
+  track<T>(work: Promise<T>): Promise<T>;
   /** Starts the loops. Without it, passes run only when called. */
   startEngine(): void;
   /** In place of `startEngine`: only the loops that raise alerts. */
@@ -34,55 +35,78 @@ export interface RuntimeOptions {
   log?: Log;
   /** In place of the one that the environment names. */
   database?: Database;
+  /** Reads the settings again, for a reload. Without it they never change. */
+  readSettings?: () => Settings;
 }
 
 /** Wires one process together. */
-export async function openRuntime(settings: Settings, options: RuntimeOptions = {}): Promise<Runtime> {
-  const { clock = systemClock, random = Math.random, log = createLog(settings.environment.logLevel) } = options;
-  checkAbilities(settings);
-  const { database, dataKey } = await openLedger(settings.environment, options.database);
-  const vault = createVault(dataKey);
-  const tools = { clock, tokenStore: tokenStore(database.db, vault) };
-  const { providers, sandbox, close: closeProviders } = await openProviders(settings, tools);
-  const { traces } = settings.environment;
+export async function openRuntime(first: Settings, options: RuntimeOptions = {}): Promise<Runtime> {
+  const { clock = systemClock, random = Math.random, log = createLog(first.environment.logLevel) } = options;
+  checkAbilities(first);
+  const { database, dataKey } = await openLedger(first.environment, options.database);
+  const pool = new ProviderPool({ clock, tokenStore: tokenStore(database.db, createVault(dataKey)) });
+  const { traces } = first.environment;
   const tracer = traces && (await import("./otlp-tracer")).openTracer(traces, log);
+  const wakeDispatcher = (): void => generations.current.dispatcher.wake();
 
-  const ctx: Context = {
-    db: database.db,
-    reports: database.reports,
-    inTransaction: false,
-    actor: SYSTEM,
-    settings,
-    providers,
-    vault,
-    clock,
-    random,
-    log,
-    tracer,
-    wake: () => {
-      dispatcher.wake();
-      database.notify();
-    },
-  };
-  const dispatcher = new Dispatcher(ctx);
-  let engine: Engine | undefined;
+  async function openGeneration(settings: Settings): Promise<Generation> {
+    const { providers, sandbox, close } = await pool.take(settings);
+    const ctx: Context = {
+      db: database.db,
+      reports: database.reports,
+      inTransaction: false,
+      actor: SYSTEM,
+      settings,
+      providers,
+      // A new one each time, since sign-in keeps what it has made from the settings for as long as its vault lives.
+      vault: createVault(dataKey),
+      clock,
+      random,
+      log,
+      tracer,
+      wake: () => {
+        wakeDispatcher();
+        database.notify();
+      },
+    };
+    return { ctx, dispatcher: new Dispatcher(ctx), sandbox, closeProviders: close };
+  }
+
+  const generations = new Generations(await openGeneration(first));
+  const reloader = new Reloader({ generations, openGeneration, readSettings: options.readSettings ?? (() => first) });
+  let sends = false;
+
+  async function stopEngine(): Promise<void> {
+    if (sends && generations.isRunning) log.info("stopping: finishing the requests in flight");
+    await generations.stop();
+  }
 
   return {
-    ctx,
-    dispatcher,
-    sandbox,
+    get ctx() {
+      return generations.current.ctx;
+    },
+    get dispatcher() {
+      return generations.current.dispatcher;
+    },
+    get sandbox() {
+      return generations.current.sandbox;
+    },
     refusedWrites: new RefusedWrites(),
-    unlessSilent: database.unlessSilent,
+    reloader,
+    track: (work) => generations.track(work),
+    unlessSilent: (work) => database.unlessSilent(generations.track(work)),
     startEngine: () => {
-      engine ??= startEngine(ctx, dispatcher, database);
+      if (!sends)
+        database.listen(wakeDispatcher).catch((error: unknown) => log.warn({ error }, "no wake-ups; polling alone"));
+      sends = true;
+      generations.run(startEngine);
     },
-    startAlerts: () => {
-      engine ??= startAlerts(ctx);
-    },
-    stopEngine: async () => engine?.stop(),
+    startAlerts: () => generations.run(startAlerts),
+    stopEngine,
     close: async () => {
-      await engine?.stop();
-      await Promise.all([closeProviders(), tracer?.close()]);
+      // A database that is away must not keep the process from ending. Its row then lapses by itself.
+      await Promise.all([stopEngine(), database.unlessSilent(reloader.close()).catch(() => undefined)]);
+      await Promise.all([generations.closeProviders(), tracer?.close()]);
       await database.close();
     },
   };

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { rootCause } from "@/lib/base/errors";
-import { loadSettings } from "@/lib/settings/load";
+import { settingsReader } from "@/lib/settings/load";
 import { hasCurrentRuntime, setCurrentRuntime } from "./current";
-import { exitCodeOf, LONGEST_DRAIN_MS, untilStopSignal } from "./process";
+import { exitCodeOf, LONGEST_DRAIN_MS, reloadWhenAsked, untilStopSignal } from "./process";
 import { openRuntime, type Runtime } from "./runtime";
 import { welcome } from "./welcome";
 
@@ -32,10 +32,12 @@ async function stopWithNext(runtime: Runtime): Promise<void> {
 export async function startUnderNext(): Promise<void> {
   if (hasCurrentRuntime() || process.env.NEXT_PHASE === "phase-production-build") return;
   try {
-    const runtime = await openRuntime(loadSettings());
+    const readSettings = settingsReader();
+    const runtime = await openRuntime(readSettings(), { readSettings });
     setCurrentRuntime(runtime);
     // On a host that freezes the process between requests, the cron routes do the work.
     if (process.env.SENDLEDGER_WORKER !== "off") runtime.startEngine();
+    reloadWhenAsked(runtime, { loops: !runtime.ctx.settings.environment.cronDriven });
     await welcome(runtime);
     void stopWithNext(runtime);
   } catch (error) {

@@ -1,5 +1,6 @@
 import path from "node:path";
 import { z } from "zod";
+import { SettingsError } from "@/lib/base/errors";
 import { parseOrExplain } from "@/lib/base/explain";
 import { readConnection } from "./database";
 import { count, httpUrl, port, sender } from "./fields";
@@ -75,11 +76,26 @@ export interface Environment {
   infrai: { apiKey: string; baseUrl: string | undefined } | undefined;
   traces?: TraceExport;
   tracesWarning?: string;
+  /** The variables that libraries read for themselves, once. */
+  ofLibraries: Variables;
 }
 
-function addressOf(host: string, port: number): string {
+export function addressOf(host: string, port: number): string {
   if (host === "0.0.0.0" || host === "::") return `http://127.0.0.1:${port}`;
   return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+}
+
+/** For a command that calls a running server. It needs nothing else, so it works from any machine. */
+export function readClientEnvironment({ PORT, SENDLEDGER_HOST, SENDLEDGER_URL, SENDLEDGER_API_KEY }: Variables): {
+  url: string;
+  apiKey: string;
+} {
+  const apiKey = SENDLEDGER_API_KEY?.trim();
+  if (!apiKey || !/^[!-~]+$/.test(apiKey))
+    throw new SettingsError(
+      "SENDLEDGER_API_KEY must be set to an API key, since this command asks the running server.",
+    );
+  return { url: readEnvironment({ PORT, SENDLEDGER_HOST, SENDLEDGER_URL }).url, apiKey };
 }
 
 export function readEnvironment(given: Variables): Environment {
@@ -109,5 +125,6 @@ export function readEnvironment(given: Variables): Environment {
     from: found.SENDLEDGER_FROM,
     infrai: found.INFRAI_API_KEY ? { apiKey: found.INFRAI_API_KEY, baseUrl: found.EMAIL_API_BASE_URL } : undefined,
     ...readTraceExport(set),
+    ofLibraries: Object.fromEntries(Object.entries(set).filter(([name]) => /^(AWS_|OTEL_|PG)/.test(name))),
   };
 }

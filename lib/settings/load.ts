@@ -3,6 +3,7 @@ import path from "node:path";
 import { isScalar, parseDocument, visit } from "yaml";
 import { rootCause, SettingsError } from "@/lib/base/errors";
 import { NOT_UTF8, readText } from "@/lib/base/read-text";
+import { variablesReader } from "./dotenv";
 import { readEnvironment, type Variables } from "./environment";
 import { resolveSettings, type Settings } from "./settings";
 
@@ -60,4 +61,10 @@ export function loadSettings(variables: Variables = process.env): Settings {
   throw new SettingsError(
     `SENDLEDGER_CONFIG names ${file}, which does not exist. Correct it, or run \`sendledger init\`.`,
   );
+}
+
+/** For a process that outlives its files: each call reads `.env`, the settings file and the mounted secrets again. */
+export function settingsReader(): () => Settings {
+  const readVariables = variablesReader();
+  return () => loadSettings(readVariables());
 }

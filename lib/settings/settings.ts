@@ -23,6 +23,8 @@ export interface Settings extends OwnSettings, Omit<SettingsFile, keyof OwnSetti
   environment: Environment;
   /** What to call the settings in an error: the file's name. */
   source: string;
+  /** The file as it was written, with its defaults. */
+  file: SettingsFile;
 }
 
 const SANDBOX_SENDER = "Sendledger <no-reply@sandbox.example>";
@@ -53,7 +55,8 @@ function* realMailFaults(from: string | undefined, { verification, environment }
 export function resolveSettings(written: unknown, environment: Environment, file = "sendledger.yaml"): Settings {
   const source = path.basename(file);
   const parsed = parseOrExplain(settingsFile, written ?? {}, source);
-  const providers = Object.keys(parsed.providers).length > 0 ? parsed.providers : impliedProviders(environment);
+  const named = structuredClone(parsed.providers);
+  const providers = Object.keys(named).length > 0 ? named : impliedProviders(environment);
   const providerNames = Object.keys(providers);
   const streams = Object.entries(resolveStreams(parsed.streams, providerNames));
   const from = parsed.from ?? environment.from;
@@ -72,6 +75,7 @@ export function resolveSettings(written: unknown, environment: Environment, file
     streams: Object.fromEntries(streams),
     environment,
     source,
+    file: parsed,
   };
   const apps = writtenApps.map(([name, app]) => [name, resolveApp(app ?? {}, top, folder)] as const);
   const settings = settingsOf({ ...top, apps: Object.fromEntries(apps) }, DEFAULT_APP);

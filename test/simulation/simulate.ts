@@ -47,8 +47,9 @@ export async function simulate(seed: number) {
     refusesSender: { main: false, relay: false },
     /** In every third seed no fault is about everyone, so any delay of a bystander is the engine's. */
     calm: seed % 3 === 0,
-    processes: [world.runtime, await world.openProcess({ ...settings, streams: otherStreams })],
-    running: world.runtime,
+    files: [settings, { ...settings, streams: otherStreams }],
+    /** The worker. Another process takes mail in, under the first of `files` throughout. */
+    running: await world.openProcess(settings),
     /** Workers that are frozen, each as the rest of its work. */
     frozen: [],
     /** Requests whose reply the ledger never heard, or heard too late to act on. */

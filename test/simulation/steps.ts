@@ -162,11 +162,12 @@ export const ACTIONS = {
       await dispatch(run);
     },
   },
-  /** The next process has no `billing` stream, or has it again. */
-  deploy: {
+  /** The worker's settings lose the `billing` stream, or have it again. */
+  reload: {
     weight: 1,
-    act: (run) => {
-      run.running = run.pick(run.processes);
+    async act({ world, running, files, pick }) {
+      world.rewrite(pick(files), running);
+      await running.reloader.reload(running.ctx.actor);
     },
   },
   fullDisk: {

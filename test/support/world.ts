@@ -56,14 +56,16 @@ export async function openWorld(options: WorldOptions = {}) {
   const logs = [];
   const runtimes = [];
 
-  /** Another process on the same ledger, perhaps with other settings. */
-  async function openProcess(written = options.settings ?? {}) {
+  /** What each process would find in its settings file. */
+  const files = new Map();
+
+  function settingsFrom(written) {
     const providers = Object.fromEntries(
       started
         .filter(([name]) => written.providers?.[name] !== null)
         .map(([name, fake]) => [name, { ...fake.settings, ...written.providers?.[name] }]),
     );
-    const settings = resolveSettings(
+    return resolveSettings(
       withoutRealDns({
         from: "Example <no-reply@example.com>",
         reconciler: { requestsPerSecond: 1000 },
@@ -72,6 +74,11 @@ export async function openWorld(options: WorldOptions = {}) {
       }),
       readEnvironment(env),
     );
+  }
+
+  /** Another process on the same ledger, perhaps with other settings. */
+  async function openProcess(written = options.settings ?? {}) {
+    const settings = settingsFrom(written);
     const connection = options.embedded ? await openEmbedded() : await openPostgres(env.DATABASE_URL);
     if (options.backup && runtimes.length === 0)
       await connection.db.transaction((tx) => load(tx, readBackup(options.backup)));
@@ -80,7 +87,9 @@ export async function openWorld(options: WorldOptions = {}) {
       random: options.randomFor?.(clock) ?? seededRandom((options.seed ?? 1) + runtimes.length),
       log: createLog("info", { write: (line) => logs.push(JSON.parse(line)) }),
       database: connection,
+      readSettings: () => settingsFrom(files.get(opened)),
     });
+    files.set(opened, written);
     runtimes.push(opened);
     return opened;
   }
@@ -120,7 +129,11 @@ export async function openWorld(options: WorldOptions = {}) {
     ctx,
     logs,
     databaseUrl: database?.url,
+    /** A reload reads these variables again. */
+    env,
     openProcess,
+    /** Changes a process's settings file, and asks for no reload. After one, read `runtime.ctx` and not `ctx`. */
+    rewrite: (written, process = runtime) => void files.set(process, written),
     fetch,
     call,
     limits,
@@ -169,8 +182,8 @@ export async function openWorld(options: WorldOptions = {}) {
 
     /** Sends what is due now. The clock moves only where a rate spaces the sends. */
     dispatch: () => runtime.dispatcher.pass(limits()),
-    reconcile: async () => ({ ...(await poll(ctx, limits())), ...(await sweep(ctx, limits())) }),
-    runBulk: () => runBulkActions(ctx, limits()),
+    reconcile: async () => ({ ...(await poll(runtime.ctx, limits())), ...(await sweep(runtime.ctx, limits())) }),
+    runBulk: () => runBulkActions(runtime.ctx, limits()),
 
     /** Sends and moves the clock from one due time to the next, until nothing waits or `atMostMs` have passed. */
     async drain(atMostMs = 3_600_000) {

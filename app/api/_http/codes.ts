@@ -26,6 +26,7 @@ export const CODE_MEANINGS: Record<ProblemCode, string> = {
   missing_variable: "`data` lacks a variable that the template uses.",
   ambiguous_columns: "Say which column of the file holds the address.",
   unknown_reasons: "Say with `reason` what the words that it names mean.",
+  invalid_settings: "The settings file, `.env` or a secret is wrong. Nothing was changed.",
   mailbox_cap: "This mailbox has had too many links. Wait for `Retry-After`.",
   resend_cooldown: "A link was sent a moment ago. Wait for `Retry-After`.",
   too_many_attempts: "Too many wrong passwords. Wait for `Retry-After`.",

@@ -78,6 +78,7 @@ export const UNTRIED = {
   itemId: null,
   batchId: null,
   requestSize: null,
+  credential: null,
   acceptedAt: null,
   deliveredAt: null,
   possibleDuplicate: false,

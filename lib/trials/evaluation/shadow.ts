@@ -62,6 +62,7 @@ function proposedRules(settings: Settings, recording: Recording): RulesFor {
       providers,
       keyWindowMs,
       evidenceWindowMs: () => 0,
+      credentialOf: () => null,
     };
   };
 }
