@@ -10,7 +10,7 @@ providers:
   # main:                                 # example; also ses, sendgrid, mailgun, postmark, resend, smtp
   #   type: infrai
   #   apiKey: ${INFRAI_API_KEY}
-  #   ratePerSecond: 100                  # example; learned if left out
+  #   ratePerSecond: 100                  # example; stated or learned if left out
   #   concurrency: 64                     # most requests in flight, per process
 
 # streams:

@@ -11,12 +11,16 @@ import { memory } from "./work/memory";
 import { million } from "./work/million";
 import { outage } from "./work/outage";
 import { configured, learned } from "./work/paced";
+import { limits, peak, peakSignUps } from "./work/peak";
 import { smtp } from "./work/smtp";
 import { smtpMemory } from "./work/smtp-memory";
 import { suppressions } from "./work/suppressions";
 import { upgrade } from "./work/upgrade";
 
 const WORK: Record<string, (rig: Rig) => Promise<void>> = {
+  peak,
+  "peak-sign-ups": peakSignUps,
+  limits,
   drain,
   "real-mail": realDrain,
   learned,

@@ -1,7 +1,12 @@
 import { startPostgres } from "@/scripts/postgres.js";
 import { runChaos } from "./run";
 
-const ROUTES = ["direct", "pgbouncer"] as const;
+const TITLES = {
+  direct: "Straight to Postgres",
+  pgbouncer: "Through PgBouncer in transaction mode",
+  batches: "In batches",
+};
+const ROUTES = ["direct", "pgbouncer", "batches"] as const;
 
 const asked = process.argv.slice(2);
 if (!asked.every((name) => ROUTES.some((route) => route === name))) {
@@ -16,7 +21,7 @@ process.on("SIGINT", () => process.exit(1));
 
 let kept = true;
 for (const route of ROUTES.filter((name) => asked.length === 0 || asked.includes(name))) {
-  console.log(route === "direct" ? "Straight to Postgres" : "Through PgBouncer in transaction mode");
+  console.log(TITLES[route]);
   for (const { promise, figure, holds } of await runChaos(postgres, route)) {
     console.log(`  ${holds ? "kept  " : "BROKEN"}  ${promise}: ${figure}`);
     kept &&= holds;

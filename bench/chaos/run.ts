@@ -12,13 +12,21 @@ const KILLS = 12;
 /** Slow enough that mail is still flowing when the last fault comes. */
 const PER_SECOND = 70;
 
-/** Four workers send 10,000 messages through every fault, by a provider that does not deduplicate. */
-export async function runChaos(postgres: Cluster["postgres"], route: "direct" | "pgbouncer"): Promise<Verdict[]> {
+/** Four workers send 10,000 messages through every fault, by a provider that does not deduplicate, or else in batches. */
+export async function runChaos(
+  postgres: Cluster["postgres"],
+  route: "direct" | "pgbouncer" | "batches",
+): Promise<Verdict[]> {
   const ledger = await createDatabase({ serverUrl: postgres.url });
-  const url = route === "direct" ? ledger.url : await startPgBouncer(ledger.url);
-  const fake = await startFake({ type: "postmark", latencyMs: 50 });
+  const url = route === "pgbouncer" ? await startPgBouncer(ledger.url) : ledger.url;
+  const fake = await startFake({ type: route === "batches" ? "resend" : "postmark", latencyMs: 50 });
   const settings = {
-    providers: { main: { ...fake.settings, ratePerSecond: PER_SECOND } },
+    providers: {
+      main: {
+        ...fake.settings,
+        ...(route === "batches" ? { ratePerSecond: 7, batch: PER_SECOND / 7 } : { ratePerSecond: PER_SECOND }),
+      },
+    },
     streams: { shipment: { retry: { timeout: `${TIMEOUT_MS}ms` }, evidenceWindow: "30s" } },
     reconciler: { every: "2s", requestsPerSecond: 10 },
   };

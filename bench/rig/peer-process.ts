@@ -1,10 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { Logger, run } from "graphile-worker";
 import { Pool } from "undici";
 
 // The peer: a job queue with its batching on, doing the same work. It stores the attempt, calls, and stores the result.
-// With RECORD=off it only calls.
+// With PER_SECOND it spaces its calls evenly.
 
-const keepsRecord = process.env.RECORD !== "off";
+const gapMs = process.env.PER_SECOND ? 1000 / Number(process.env.PER_SECOND) : 0;
+let nextAt = 0;
 const provider = new Pool(process.env.PROVIDER_URL ?? "", { connections: 256 });
 
 await run({
@@ -16,8 +18,9 @@ await run({
   taskList: {
     send: async (mail, { job, withPgClient }) => {
       const store = async (name: string, text: string, values: unknown[]): Promise<unknown> =>
-        keepsRecord &&
         withPgClient((client) => client.query({ name, text, values: [job.id, job.attempts, ...values] }));
+      nextAt = Math.max(nextAt + gapMs, performance.now());
+      if (gapMs > 0) await sleep(nextAt - performance.now());
       await store("before", "insert into attempts (job_id, number) values ($1, $2)", []);
       const headers = { "content-type": "application/json", "idempotency-key": job.id };
       const { statusCode, body } = await provider.request({

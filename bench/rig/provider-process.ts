@@ -3,7 +3,7 @@ import type { AddressInfo } from "node:net";
 import { seededRandom } from "@/test/support/random";
 import { Bucket, type Limit } from "./limit";
 
-// A provider that speaks Infrai, or Resend for attachments, and does as little as it can, since it shares the machine with what is measured.
+// A provider that speaks Infrai, or Resend for attachments and batches, and does as little as it can, since it shares the machine with what is measured.
 
 export interface Conduct {
   latencyMs: number;
@@ -43,24 +43,34 @@ function reply(response: ServerResponse, status: number, fields: object): void {
 }
 
 const server = createServer((request, response) => {
-  if (request.method !== "POST") return reply(response, 200, { data: { items: [] } });
+  if (request.method !== "POST")
+    return reply(
+      response,
+      200,
+      request.url?.startsWith("/v1") ? { data: { items: [] } } : { data: [], has_more: false },
+    );
   const at = now();
   tally.requests++;
   tally.firstAt ||= at;
   const fails = conduct.failing && random() < conduct.failing;
   const status = fails ? 503 : conduct.limit && !bucket.admits(conduct.limit, at) ? 429 : 200;
+  const batch: Buffer[] | undefined = request.url === "/emails/batch" ? [] : undefined;
   request.on("data", (chunk: Buffer) => {
+    batch?.push(chunk);
     const name = chunk.includes("@timed.example") && /(\w+)@timed\.example/.exec(chunk.toString())?.[1];
     if (name) tally.arrivals[name] ??= at;
   });
-  setTimeout(() => {
+  const answer = () => {
     if (status !== 200)
       return reply(response, status, { error: { code: status === 429 ? "RATE_LIMIT_USER" : "VENDOR_DOWN" } });
-    tally.accepted++;
+    const size = batch ? Buffer.concat(batch).toString("latin1").split('"name":"sendledger_id"').length - 1 : 1;
+    tally.accepted += size;
     tally.lastAcceptedAt = now();
+    if (batch) return reply(response, 200, { data: Array.from({ length: size }, () => ({ id: `mail_${++ids}` })) });
     const id = `mail_${++ids}`;
     reply(response, 200, { id, data: { message_id: id } });
-  }, conduct.latencyMs);
+  };
+  request.on("end", () => setTimeout(answer, at + conduct.latencyMs - now()));
 });
 
 server.keepAliveTimeout = 60_000;

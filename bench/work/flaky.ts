@@ -1,12 +1,11 @@
-import { median, repeat, until, whole } from "../rig/measure";
+import { median, repeat, report, until, whole } from "../rig/measure";
 import { startWorker } from "../rig/product";
 import { type Ledger, queuedLedger, type Rig, settingsFor } from "../rig/rig";
 import { onCopy } from "./drain";
 
-const WAITING = 12_000;
+const WAITING = 10_000;
 /** Fewer than wait, or the last retries' backoff would be timed too. */
-const TIMED = 10_000;
-const SHARES = [0, 0.01, 0.05];
+const TIMED = 0.95 * WAITING;
 const ROUNDS = 3;
 
 async function acceptedRate(rig: Rig, ledger: Ledger, failing: number): Promise<number> {
@@ -22,9 +21,15 @@ async function acceptedRate(rig: Rig, ledger: Ledger, failing: number): Promise<
 export async function flaky(rig: Rig): Promise<void> {
   const ledger = await queuedLedger(rig, WAITING);
   await ledger.sql`vacuum analyze`;
-  for (const share of SHARES) {
-    const rates = await repeat(ROUNDS, () => onCopy(rig, ledger, (_, copy) => acceptedRate(rig, copy, share)));
-    console.log(`        ${share * 100}% of requests get a 503: ${whole(median(rates))} accepted a second`);
-  }
+  const rateWith = (failing: number): Promise<number> =>
+    onCopy(rig, ledger, (_, copy) => acceptedRate(rig, copy, failing));
+  const pairs = await repeat(ROUNDS, async () => ({ calm: await rateWith(0), failing: await rateWith(0.01) }));
+  const share = 100 * median(pairs.map(({ calm, failing }) => failing / calm));
+  report(
+    "1% of requests get a 503",
+    `${whole(share)}% of the ${whole(median(pairs.map(({ calm }) => calm)))} a second with none`,
+    "90%",
+    share >= 90,
+  );
   await ledger.drop();
 }

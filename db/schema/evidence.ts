@@ -88,6 +88,8 @@ export const pollers = pgTable("pollers", {
   /** When the feed was last read to its end. */
   caughtUpAt: instant("caught_up_at"),
   lastError: text("last_error"),
+  /** About when the provider's webhook last brought an event. */
+  webhookAt: instant("webhook_at"),
   /** The latest stretch of the feed that the provider had dropped before it was read. */
   gapFrom: instant("gap_from"),
   gapTo: instant("gap_to"),

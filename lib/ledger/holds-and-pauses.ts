@@ -1,8 +1,10 @@
 import { sql } from "drizzle-orm";
 import { json, query } from "@/db/database";
 import { type PauseRow, paces, pauses, type SenderHoldRow, senderHolds } from "@/db/schema/engine";
-import { FRESH_PACE, type Pace } from "@/lib/policy/pacing";
+import type { Limit } from "@/lib/policy/pacing";
+import { asOf, currentRate, FRESH_PACE, limitOf, type Pace } from "@/lib/policy/pacing";
 import type { Context } from "./context";
+import { transact } from "./context";
 
 /** What stands between due mail and its provider: pacing, holds, and what people have paused. */
 export interface HoldsAndPauses {
@@ -45,11 +47,28 @@ export async function lockPace(tx: Context, provider: string): Promise<Pace> {
     tx.db,
     sql`select pace::text from paces where provider = ${provider} for update`,
   );
-  if (row) return JSON.parse(row.pace);
+  if (row) return asOf(JSON.parse(row.pace), tx.clock.now());
   await tx.db.insert(paces).values({ provider, pace: FRESH_PACE }).onConflictDoNothing();
   return lockPace(tx, provider);
 }
 
-export async function savePace({ db }: Context, provider: string, pace: Pace): Promise<void> {
-  await db.execute(sql`update paces set pace = ${json(pace)} where provider = ${provider}`);
+export async function savePace({ db, clock }: Context, provider: string, pace: Pace): Promise<void> {
+  await db.execute(
+    sql`update paces set pace = ${json({ ...pace, savedAt: clock.now() })} where provider = ${provider}`,
+  );
+}
+
+export const limitAt = ({ settings, providers }: Context, provider: string, pace: Pace): Limit | null =>
+  limitOf(pace, settings.providers[provider]?.ratePerSecond, providers.get(provider)?.abilities.statedRateCounts);
+
+export const rateAt = (ctx: Context, provider: string, pace: Pace): number | null =>
+  currentRate(pace, limitAt(ctx, provider, pace));
+
+/** Changes a provider's pace under its lock, and gives the result. */
+export function changePace(ctx: Context, provider: string, change: (pace: Pace) => Pace): Promise<Pace> {
+  return transact(ctx, async (tx) => {
+    const pace = change(await lockPace(tx, provider));
+    await savePace(tx, provider, pace);
+    return pace;
+  });
 }

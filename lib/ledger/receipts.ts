@@ -1,4 +1,4 @@
-import { and, eq, sql } from "drizzle-orm";
+import { and, eq, gt, lte, sql } from "drizzle-orm";
 import { anyText } from "@/db/database";
 import { insertRows } from "@/db/rows";
 import { type ReceiptRow, receipts } from "@/db/schema/evidence";
@@ -36,4 +36,13 @@ export async function rescheduleReceipt(
     .update(receipts)
     .set(next)
     .where(and(eq(receipts.providerMessageId, providerMessageId), eq(receipts.provider, provider)));
+}
+
+/** Leaves the mail that is due to be asked about until it is this old. */
+export async function putOffReceipts({ db, clock }: Context, provider: string, ageMs: number): Promise<void> {
+  const now = clock.now();
+  await db
+    .update(receipts)
+    .set({ checkAt: sql`accepted_at + ${ageMs} * interval '1 millisecond'` })
+    .where(and(eq(receipts.provider, provider), lte(receipts.checkAt, now), gt(receipts.acceptedAt, now - ageMs)));
 }

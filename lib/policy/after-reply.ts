@@ -28,6 +28,8 @@ export interface FailedAttempt {
   keyConflict?: boolean;
   /** It goes on at once by this route: the provider cannot carry it, or refused it only for another address. */
   passTo?: Route;
+  /** Its item, of this many deliveries, goes on apart from its batch. `answered` is that the reply said what became of it. */
+  apart?: { requestSize: number; answered: boolean };
 }
 
 const STRIKES_BEFORE_FAILOVER = 2;
@@ -97,7 +99,13 @@ function nextStep(delivery: Delivery, attempt: FailedAttempt, rules: Rules, copy
 }
 
 /** What follows when the attempt in flight ends in anything but acceptance. */
-export function afterFailure(delivery: Delivery, attempt: FailedAttempt, rules: Rules): Effect {
+export function afterFailure(delivery: Delivery, { apart, ...attempt }: FailedAttempt, rules: Rules): Effect {
+  // A repeat under the batch's key gives the first answer, so an item's own refusal there ends its doubt.
+  if (apart && (!delivery.inDoubt || (apart.answered && !delivery.mayRepeat))) {
+    const alone = { batchId: null, requestSize: apart.requestSize, inDoubt: false };
+    const effect = afterFailure({ ...delivery, ...alone }, attempt, rules);
+    return { ...effect, set: { ...alone, ...effect.set } };
+  }
   const doubted = attempt.outcome === "unknown" || attempt.keyConflict === true;
   const spendsBudget =
     !attempt.probing && !attempt.passTo && attempt.outcome !== "deferred" && attempt.scope !== "sender";

@@ -16,8 +16,8 @@ function backlog(limit, replyMs) {
   let refused = 0;
   for (let now = MINUTE; now < MINUTE + 40 * SECOND; now++) {
     while (inFlight[0]?.at <= now) pace = learn(pace, inFlight.shift());
-    while (inFlight.length < IN_FLIGHT && allowance(pace, undefined, now).count > 0) {
-      pace = spend(pace, undefined, 1, now);
+    while (inFlight.length < IN_FLIGHT && allowance(pace, null, now).count > 0) {
+      pace = spend(pace, null, 1, now);
       const outcome = bucket.admits(limit, now) ? "accepted" : "throttled";
       if (outcome === "accepted") accepted++;
       else refused++;

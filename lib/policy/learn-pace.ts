@@ -7,6 +7,9 @@ export interface Observation extends ScopedOutcome {
   waitMs: number | null;
   probing: ProbeCause | null;
   startedAt: number;
+  statedRate?: number;
+  /** The provider deduplicates, so mail that is in doubt there can be repeated. */
+  repeatable?: boolean;
   /** When the reply came. */
   at: number;
 }
@@ -87,7 +90,8 @@ function afterFault({ hold, streak }: Pace, cause: HoldCause, reply: Observation
   if (!hold && (count < replies || victims.messages.length < messages)) return { streak: { cause, count, ...victims } };
   const probeGapMs = nextProbeGap(hold?.probeGapMs);
   const since = hold?.since ?? reply.at;
-  return { streak: null, hold: { cause, since, probeGapMs, ...victims }, probeAt: reply.at + probeGapMs };
+  const silent = Boolean(reply.probing) && reply.outcome === "unknown" && !reply.repeatable;
+  return { streak: null, hold: { cause, since, probeGapMs, silent, ...victims }, probeAt: reply.at + probeGapMs };
 }
 
 /** A provider that accepts other mail is not held. If it refused just one sender, that sender is the likelier cause. */
@@ -98,8 +102,16 @@ function afterAcceptance({ hold, suspectHash }: Pace, { senderHash, startedAt }:
   return { hold: null, suspectHash: refusedAnother ? hold.senderHash : null };
 }
 
+function withStatedRate(pace: Pace, { statedRate, startedAt, at }: Observation): Pace {
+  if (!statedRate) return pace;
+  // Requests that left before any limit was known may have used up their second.
+  const wasUnpaced = !pace.stated && pace.nextSlotAt === 0;
+  return { ...pace, stated: { rate: statedRate, at }, nextSlotAt: wasUnpaced ? startedAt + 1000 : pace.nextSlotAt };
+}
+
 /** Folds one reply into a provider's pace. */
-export function learn(before: Pace, observed: Observation): Pace {
+export function learn(known: Pace, observed: Observation): Pace {
+  const before = withStatedRate(known, observed);
   // To the provider's pace, a probe of one sender is a request like any other.
   const reply = observed.probing === "sender" ? { ...observed, probing: null } : observed;
   const cause = causeOf(reply);
@@ -119,4 +131,13 @@ export function learn(before: Pace, observed: Observation): Pace {
     acceptedAt: reply.at,
     pausedUntil: reply.probing ? 0 : pace.pausedUntil,
   };
+}
+
+/** Folds in whether a harmless request to a silent provider was answered. If it was, the next mail may probe at once. */
+export function afterPing({ hold, ...pace }: Pace, answered: boolean, at: number): Pace {
+  if (!hold?.silent) return { ...pace, hold };
+  const probeGapMs = nextProbeGap(hold.probeGapMs);
+  return answered
+    ? { ...pace, hold: { ...hold, silent: false }, probeAt: at }
+    : { ...pace, hold: { ...hold, probeGapMs }, probeAt: at + probeGapMs };
 }

@@ -59,3 +59,10 @@ export function readTag(tag: string): { id: string; round: number } | null {
   const [, id, round] = /^([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})_(\d{1,6})$/.exec(tag) ?? [];
   return id ? { id, round: Number(round) } : null;
 }
+
+/**
+ * An item of a batch in doubt that an event has since settled. It stays in the batch's bytes, so that the provider knows
+ * the repeat, unless that repeat may be a second copy.
+ */
+export const ridesAlong = ({ batchId, evidence }: Delivery, members: readonly Delivery[]): boolean =>
+  batchId !== null && evidence !== null && !members.some(({ mayRepeat }) => mayRepeat);

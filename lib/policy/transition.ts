@@ -21,7 +21,7 @@ import {
   toReview,
 } from "./delivery";
 import { afterEvidence, type Proof } from "./evidence";
-import { afterCheck, type Bars, type Check } from "./gate";
+import { afterCheck, type Bars, type Check, scheduledFor } from "./gate";
 import type { Membership } from "./request";
 import { onlyThrough } from "./routing";
 import type { CloseReason, MessageReason } from "./vocabulary";
@@ -44,6 +44,10 @@ export type Fact =
   /** The same for this address alone, when it was as `claimed`. The rest of its request had another answer. */
   | ({ kind: "own_failure"; claimed: Delivery } & FailedAttempt)
   | { kind: "no_evidence" }
+  /** It last changed in the future, so a clock was fast. */
+  | { kind: "clock_was_fast" }
+  /** Something was done about its verification, which anyone who saw it before should hear of. */
+  | { kind: "touched" }
   /** No running process can route it, or one can again. */
   | { kind: "unroutable" }
   | ({ kind: "routable" } & Bars)
@@ -86,6 +90,23 @@ function afterSilence(delivery: Delivery, rules: Rules): Effect {
   };
 }
 
+/** Keeps each wait as long as it was. A schedule is the app's own time, and stays. */
+function afterFastClock(delivery: Delivery, now: number): Effect {
+  const { changedAt, dueAt, notBefore, roundStartedAt, deferredSince } = delivery;
+  const back = (time: number | null): number | null => time && time - Math.max(0, changedAt - now);
+  const byNow = (time: number | null): number | null => time && Math.min(time, now);
+  const due = dueAt && Math.max(back(dueAt) ?? now, scheduledFor(delivery));
+  return {
+    set: {
+      changedAt: now,
+      dueAt: due,
+      notBefore: back(notBefore),
+      roundStartedAt: byNow(roundStartedAt),
+      deferredSince: byNow(deferredSince),
+    },
+  };
+}
+
 function afterRestore(delivery: Delivery, restore: Restore, rules: Rules): Effect {
   const { provider, certain, itemId, batchId, requestSize } = restore;
   // The earliest that the lost history can have sent it, so that the key window is never overrated.
@@ -124,6 +145,10 @@ function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
       return afterOwnFailure(delivery, fact.claimed, fact, rules);
     case "no_evidence":
       return afterSilence(delivery, rules);
+    case "clock_was_fast":
+      return afterFastClock(delivery, rules.now);
+    case "touched":
+      return { set: {} };
     case "unroutable":
       return state === "pending_delivery" ? { set: toReview("unroutable") } : {};
     case "routable":

@@ -77,7 +77,7 @@ export const DELAY_REASONS = ["retry_after", "backoff"] as const;
 export type DelayReason = (typeof DELAY_REASONS)[number];
 
 /** Why an attempt went to the provider that it did. */
-export const ROUTE_REASONS = ["first_choice", "canary", "failover", "in_doubt", "chosen", "probe"] as const;
+export const ROUTE_REASONS = ["first_choice", "canary", "failover", "in_doubt", "chosen", "probe", "overflow"] as const;
 export type RouteReason = (typeof ROUTE_REASONS)[number];
 
 export const SUPPRESSION_REASONS = ["invalid_recipient", "complaint", "unsubscribe", "manual"] as const;

@@ -10,7 +10,7 @@ export interface Window {
 const FIRST_SIZE = 8;
 /** A provider that has taken this many at once has no low limit to find. */
 const PROVEN_SIZE = 32;
-/** An outage fails every request. A 503 now and then costs only a retry, and must not slow all other mail. */
+/** An outage fails every request. A failure now and then costs only itself, and must not slow all other mail. */
 const FAILURES_BEFORE_RESTART = 3;
 
 export const firstWindow = (concurrency: number): Window => ({
@@ -21,8 +21,7 @@ export const firstWindow = (concurrency: number): Window => ({
 /** It grows slowly at first, so that finding a limit costs few refusals. */
 export function nextWindow({ size, failuresInARow }: Window, reply: ScopedOutcome, concurrency: number): Window {
   if (causeOf(reply) === "outage") {
-    // An unknown outcome leaves mail in doubt, and our own load may be its cause.
-    const restarts = reply.outcome === "unknown" || failuresInARow + 1 >= FAILURES_BEFORE_RESTART;
+    const restarts = failuresInARow + 1 >= FAILURES_BEFORE_RESTART;
     return restarts ? firstWindow(concurrency) : { size, failuresInARow: failuresInARow + 1 };
   }
   const growth = size < PROVEN_SIZE ? 0.25 : 1;

@@ -40,6 +40,41 @@ describe.each(REAL_PROVIDER_TYPES)("%s", (type) => {
     expect([mailsPerRead !== null, eventLagMs !== null]).toEqual([Boolean(readFeed || eventsOf), events.length > 0]);
   });
 
+  test("takes batches only if it says so: each item with its own answer, and a repeat as the same request", async () => {
+    const { provider, fake } = await providerForTest(type);
+    const { batchSize, statedRateCounts } = provider.abilities;
+    expect([Boolean(provider.batches), Boolean(provider.readRate)]).toEqual([
+      batchSize > 1,
+      statedRateCounts === "addresses",
+    ]);
+    if (!provider.batches) return;
+    const { attachments, ...whole } = WHOLE_MAIL;
+    expect([whole, WHOLE_MAIL].map(provider.batches.carries)).toEqual([true, false]);
+    const items = [
+      whole,
+      { ...whole, to: "malformed@example.com", recipients: undefined },
+      { ...whole, to: "zed@example.com", recipients: undefined },
+    ].map((mail, index) => ({ mail, tag: `tag-${index}` }));
+    const send = (some = items) => provider.batches.send({ items: some, key: "one", timeoutMs: 60_000 });
+    const reply = await send();
+    expect(reply.items).toMatchObject([
+      { outcome: "accepted", providerMessageId: fake.requests[0].id },
+      { outcome: "invalid_request", providerMessageId: null },
+      { outcome: "accepted", providerMessageId: fake.requests[2].id },
+    ]);
+    expect([await send(), fake.mailbox.length]).toEqual([reply, 6]);
+    expect(await send(items.slice(1))).toMatchObject({ keyConflict: true });
+
+    for (const body of [
+      { data: [{ id: "a" }] },
+      { data: [{ id: "a" }, { id: "b" }], errors: [{ index: 7, message: "No." }] },
+      "OK",
+    ]) {
+      fake.script(whole.to, [{ kind: "raw", status: 200, body }]);
+      expect(await send(), "lists that do not add up").toEqual(expect.objectContaining({ outcome: "unknown" }));
+    }
+  });
+
   test("carries every field that it does not refuse", async () => {
     const { provider, fake, send } = await providerForTest(type);
     const { replyTo, headers, ...plain } = FULL_MAIL;

@@ -23,6 +23,7 @@ export function describeAbilities(abilities: Abilities): Record<string, string> 
     Deduplicates: deduplicationWindowMs === null ? "no" : `for ${formatDuration(deduplicationWindowMs)}`,
     Events: events.map((way) => WAYS[way]).join(", ") || "none",
     "Event lag": eventLagMs === null ? "n/a" : formatDuration(eventLagMs),
+    Batches: (abilities.batchSize ?? 1) > 1 ? `of ${abilities.batchSize}` : "no",
     Search: yesOrNo(abilities.search),
     "Returns our id": yesOrNo(abilities.carriesTag),
     Headers: yesOrNo(abilities.customHeaders),

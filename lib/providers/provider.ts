@@ -49,6 +49,10 @@ export interface SendRequest {
   renewLease?: (ms: number) => Promise<boolean>;
 }
 
+export interface BatchRequest extends Pick<SendRequest, "key" | "timeoutMs"> {
+  items: Pick<SendRequest, "mail" | "tag">[];
+}
+
 export interface Reply {
   outcome: Outcome;
   /** Only where it is not the usual one for the outcome. `sender` holds that sender's mail, whatever the outcome. */
@@ -65,6 +69,10 @@ export interface Reply {
   keyConflict?: boolean;
   /** Addresses that were not mailed and got an answer of their own. The rest of the reply is about the others. */
   refused?: { address: string; reply: Reply }[];
+  /** For a batch that the provider went through: each item's own answer, in order. */
+  items?: Reply[];
+  /** The requests a second that the provider says it allows. */
+  statedRate?: number;
 }
 
 export interface ProviderEvent {
@@ -116,6 +124,12 @@ export interface Abilities {
   /** How many mails' fates one polling request can tell; null where it is not polled. */
   mailsPerRead: number | null;
   suppressionList: boolean;
+  /** The most mails in one request, as its settings have it. */
+  batchSize?: number;
+  /** What the limit that it states counts: in its replies, or through `readRate`. Absent if it states none. */
+  statedRateCounts?: "requests" | "addresses";
+  /** Its reads have a limit of their own. Otherwise they are taken to share the limit of sends. */
+  readsLimitedApart?: true;
 }
 
 /** Awaited before each request that is not a send. The caller keeps the rate by making it wait. */
@@ -188,6 +202,13 @@ export interface Provider {
   /** Credentials that it might echo, for redaction. */
   readonly secrets: readonly string[];
   send(request: SendRequest): Promise<Reply>;
+  readonly batches?: {
+    carries(mail: Mail): boolean;
+    /** As `send`. The same items must give the same bytes. */
+    send(request: BatchRequest): Promise<Reply>;
+  };
+  /** The account's sending rate, a second, for a provider that does not state it in its replies. */
+  readRate?(limiter: RateLimiter): Promise<number | null>;
   /** What this provider cannot carry. Routing passes it over for such mail. */
   refuses(mail: Mail): { field: string; message: string } | null;
   /** One page of the account's events, overlap included. Without a checkpoint it starts at `since`. */

@@ -54,8 +54,9 @@ function adapterFor(settings: ProviderSettings, tools: ProviderTools): Adapter {
 
 /** What a provider can do as it is set up. Nothing is loaded or connected to answer this. */
 export function abilitiesOf(settings: ProviderSettings): Abilities {
-  const declared = declaredAbilities(settings);
-  return settings.deduplicates === false ? { ...declared, deduplicationWindowMs: null } : declared;
+  const declared = { ...declaredAbilities(settings), batchSize: settings.batch };
+  // One lost reply would put a whole batch in front of a person.
+  return settings.deduplicates === false ? { ...declared, deduplicationWindowMs: null, batchSize: 1 } : declared;
 }
 
 export function createProvider(name: string, settings: ProviderSettings, tools: ProviderTools): Provider {

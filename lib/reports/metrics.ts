@@ -6,8 +6,7 @@ import { deliveries } from "@/db/schema/messages";
 import { webhooks } from "@/db/schema/webhooks";
 import { MINUTE } from "@/lib/base/clock";
 import { type Context, report } from "@/lib/ledger/context";
-import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
-import { currentRate } from "@/lib/policy/pacing";
+import { rateAt, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { OPEN_STATES, OUTCOMES, REVIEW_REASONS } from "@/lib/policy/vocabulary";
 import { ALERT_RULES } from "@/lib/settings/alerts";
 import { readPassAges } from "./health";
@@ -90,7 +89,7 @@ async function providerMetrics(ctx: Context): Promise<Metric[]> {
       provider: provider.name,
       held: Number(holdsAndPauses.paceOf(provider.name).hold !== null),
       paused: Number(holdsAndPauses.isPaused("provider", provider.name)),
-      rate: currentRate(holdsAndPauses.paceOf(provider.name), ctx.settings.providers[provider.name]?.ratePerSecond),
+      rate: rateAt(ctx, provider.name, holdsAndPauses.paceOf(provider.name)),
       lag: (await readReconciler(ctx, provider))?.lagSeconds ?? null,
     })),
   );

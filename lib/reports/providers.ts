@@ -7,10 +7,9 @@ import { pollers } from "@/db/schema/evidence";
 import { deliveries } from "@/db/schema/messages";
 import { DAY, HOUR, iso, MINUTE } from "@/lib/base/clock";
 import { type Context, report } from "@/lib/ledger/context";
-import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { type HoldsAndPauses, rateAt, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { presentAttempt } from "@/lib/ledger/present";
 import { attemptView } from "@/lib/ledger/views";
-import { currentRate } from "@/lib/policy/pacing";
 import { FIRST_LOOK_BACK_MS, URGENCY } from "@/lib/policy/polling";
 import type { Provider } from "@/lib/providers/provider";
 import { failingView, isStrandedBy, readFailing } from "./failing";
@@ -137,7 +136,7 @@ async function readProvider(ctx: Context, holdsAndPauses: HoldsAndPauses, provid
       .filter((hold) => hold.provider === name)
       .map(({ refusal, since }) => ({ ...ctx.vault.open(refusal), since: iso(since) })),
     throttledUntil: throttled ? iso(pace.pausedUntil) : null,
-    rateLimit: currentRate(pace, ctx.settings.providers[name]?.ratePerSecond),
+    rateLimit: rateAt(ctx, name, pace),
     recent: await readRecent(ctx, name),
     lastErrors: await readLastErrors(ctx, name),
     reconciler: await readReconciler(ctx, provider),

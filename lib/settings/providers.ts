@@ -3,7 +3,12 @@ import { z } from "zod";
 import { amount, count, flag, httpUrl, section } from "./fields";
 import { checkRelay, smtpFields } from "./smtp";
 
-const pacing = { ratePerSecond: amount.optional(), concurrency: count.default(64) };
+const pacing = {
+  ratePerSecond: amount.optional(),
+  concurrency: count.default(64),
+  batch: count.refine((size) => size === 1, "must be 1: only Resend gains from batches").default(1),
+};
+const RESEND_BATCH = 100;
 const withKeys = { ...pacing, deduplicates: flag.optional() };
 const withoutKeys = {
   ...pacing,
@@ -86,6 +91,9 @@ export const providerSettings = z.discriminatedUnion("type", [
     ...withKeys,
     apiKey: credential,
     baseUrl: httpUrl.default("https://api.resend.com"),
+    batch: count
+      .refine((size) => size <= RESEND_BATCH, `must be at most ${RESEND_BATCH}, which is Resend's limit`)
+      .default(RESEND_BATCH),
     webhookSecret: credential
       .regex(/^whsec_[A-Za-z0-9+/]+=*$/, "must be whsec_ and base64, as Resend shows it")
       .optional(),

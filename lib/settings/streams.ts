@@ -30,6 +30,7 @@ export const streamSettings = section({
   lifetime: duration,
   perRecipient: section({ max: count, per: duration }).partial(),
   alertAfter: duration,
+  overflowAfter: duration,
   label: z.string().trim().min(1).max(100),
   from: sender,
   replyTo: sender,
@@ -72,6 +73,8 @@ export interface Stream {
   perRecipient?: { max: number; per: number };
   /** How long its mail may wait before an alert. */
   alertAfter?: number;
+  /** How long its mail may wait behind a provider's rate before the next provider may take it. */
+  overflowAfter?: number;
   /** Its name for recipients. */
   label?: string;
   from?: string;

@@ -239,8 +239,8 @@ test("a part with no name gets one that Postmark takes, and a program is refused
     expect((await arrival(withPart(`Content-Type: ${type}`))).attachments).toMatchObject([
       { filename: "attachment-1.dat" },
     ]);
-  for (const name of ["firmware.bin", "Setup.MSI"])
+  for (const name of ["firmware.bin", "Setup.EXE"])
     expect(await client.send(withPart(`Content-Disposition: attachment; filename=${name}`))).toMatch(
-      /^554 .*Postmark does not send \.(bin|msi) files/,
+      /^554 .*Postmark does not send \.(bin|exe) files/,
     );
 });

@@ -251,7 +251,12 @@ export async function cross(seed: number) {
   const world = await openWorld({
     randomFor: (clock) => () => seededRandom(seed + clock.now())(),
     fakes: { main: { type: "resend" }, relay: { type: "postmark" } },
-    settings: { apps: { shop: {} }, streams: { shipment } },
+    // At this rate, any two mails that are due together make a batch.
+    settings: {
+      apps: { shop: {} },
+      streams: { shipment },
+      providers: { main: seed % 2 === 0 ? { ratePerSecond: 1 } : {} },
+    },
   });
   const run = { world, random, pick, mails: [], addresses: [], requests: [], arrivals: [], suppressed: new Map() };
   const tries = new Map();

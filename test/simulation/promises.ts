@@ -44,9 +44,12 @@ function checkKeys({ world }, mail, attempts) {
   for (const [name, fake] of Object.entries(world.fakes)) {
     const unspent = attempts.filter(({ provider }) => provider === name);
     const bytesOf = new Map();
-    for (const { key, tag, bytes } of new Set(mail.everyone.flatMap((one) => requestsTo(fake, one)))) {
+    for (const { key, tag, batch, ...single } of new Set(mail.everyone.flatMap((one) => requestsTo(fake, one)))) {
+      const { bytes } = batch ?? single;
       const isFor = ({ message_id: id, round }) =>
-        (key === null || key === (round === 1 && id === mail.id ? mail.idempotencyKey : `sl:${id}:${round}`)) &&
+        (key === null ||
+          batch ||
+          key === (round === 1 && id === mail.id ? mail.idempotencyKey : `sl:${id}:${round}`)) &&
         (tag === null || tag === `${id}_${round}`);
       keep("a request has no stored attempt with its round's key", unspent.some(isFor), mail);
       unspent.splice(unspent.findIndex(isFor), 1);

@@ -31,6 +31,8 @@ export async function simulate(seed: number) {
   };
   // Even seeds have several requests in flight. Odd ones have one, and so give the same run every time.
   const settings = settingsFor(pick, seed % 2 === 0 ? 8 : 1);
+  // At this rate, any two mails that are due together make a batch.
+  if (fakes.relay.type === "resend" && seed % 3 !== 0) settings.providers.relay.ratePerSecond = 1;
   // By the time alone, since how often the loop draws a number depends on which request ends first.
   const randomFor = (clock) => () => seededRandom(seed + clock.now())();
   const world = await openWorld({ randomFor, fakes, settings });

@@ -19,7 +19,7 @@ test.each([
       { headers: headers(16) },
       { headers: { date: "today" } },
       { headers: { "Message-ID": "<1@example.com>" } },
-      file("setup.EXE"),
+      file("setup.CMD"),
     ],
     [{ headers: headers(15) }, file("data.txt", "text/csv")],
   ],

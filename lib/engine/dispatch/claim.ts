@@ -2,14 +2,23 @@ import type { DeliveryRow } from "@/db/schema/messages";
 import { SECOND } from "@/lib/base/clock";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { lockPace, readHoldsAndPauses, savePace } from "@/lib/ledger/holds-and-pauses";
+import { limitAt, lockPace, readHoldsAndPauses, savePace } from "@/lib/ledger/holds-and-pauses";
 import { lockDeliveries } from "@/lib/ledger/lock";
 import { decide, retryOf } from "@/lib/ledger/rules";
 import { probeSendersAt } from "@/lib/ledger/sender-holds";
 import { insertAttempts } from "@/lib/ledger/write-attempts";
 import type { Step } from "@/lib/policy/delivery";
-import { type Allowance, allowance, type Pace, type ProbeCause, spend } from "@/lib/policy/pacing";
+import {
+  type Allowance,
+  allowance,
+  currentRate,
+  nextSlot,
+  type Pace,
+  type ProbeCause,
+  spend,
+} from "@/lib/policy/pacing";
 import { nameOfItem } from "@/lib/policy/request";
+import type { Provider } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
 import { gather } from "./gather";
 import { type Item, type Packed, pack, type Room } from "./pack";
@@ -37,6 +46,8 @@ export interface Claim {
   more: boolean;
   /** When the rate allows the next request, if it was the rate that limited this claim. */
   nextSlotAt?: number;
+  /** A harmless request is to go in place of a probe. */
+  pings?: boolean;
 }
 
 interface Order {
@@ -46,9 +57,21 @@ interface Order {
   heldSenders: string[];
   probing: ProbeCause | null;
   unlike?: string[];
+  /** The provider's rate, where it may take new batches. */
+  batchesAbove?: number;
 }
 
+/** Of deliveries. A larger claim would keep a sign-up waiting for the provider's pace. */
+const MOST_CLAIMED = 1000;
+const PING_LEASE_MS = 2 * LEASE_MARGIN_MS;
+
 const NOTHING: Claim = { claimed: [], withheld: [], more: false };
+
+/** Those that these requests have leased. */
+export const deliveriesIn = (requests: readonly Claimed[]): DeliveryRow[] =>
+  requests.flatMap(({ items }) =>
+    items.flatMap(({ deliveries }) => deliveries.filter(({ state }) => state === "sending")),
+  );
 
 async function lease(tx: Context, { provider, probing }: Order, packed: readonly Packed[]): Promise<Claimed[]> {
   if (packed.length === 0) return [];
@@ -60,6 +83,7 @@ async function lease(tx: Context, { provider, probing }: Order, packed: readonly
     const leaseUntil = startedAt + timeoutMs + LEASE_MARGIN_MS;
     const request = { provider, leaseUntil, batchId, requestSize: items.flatMap((item) => item.deliveries).length };
     const leaseOne = (delivery: DeliveryRow, itemId: string | null): DeliveryRow => {
+      if (delivery.evidence !== null) return delivery;
       const step = decide(tx, delivery, { kind: "claim", ...request, itemId }, { now: startedAt });
       const { id: messageId, attemptCount: number, round, inDoubt, mayRepeat } = step.after;
       const routeReason = probing ? "probe" : inDoubt && !mayRepeat ? "in_doubt" : source.reason;
@@ -78,17 +102,24 @@ async function lease(tx: Context, { provider, probing }: Order, packed: readonly
 }
 
 async function claimDue(tx: Context, { holds }: Outlook, order: Order): Promise<Claim> {
-  const { room, sources, heldSenders, probing, unlike = [] } = order;
-  const gathered = await gather(tx, holds, {
+  const { room, sources, heldSenders, probing, unlike = [], batchesAbove } = order;
+  const provider = tx.providers.get(order.provider) as Provider;
+  const most = batchesAbove === undefined ? 1 : (provider.abilities.batchSize ?? 1);
+  const slots = sources.some(({ urgent }) => urgent) ? room.slots : room.ordinarySlots;
+  const gathered = await gather(tx, holds, provider, {
     sources: sources.filter(({ urgent }) => urgent || room.ordinarySlots > 0),
-    limit: sources.some(({ urgent }) => urgent) ? room.slots : room.ordinarySlots,
+    limit: most > 1 ? Math.min(MOST_CLAIMED, Math.max(slots * most, Math.ceil(batchesAbove ?? 0) + 1)) : slots,
+    fillsBatches: most > 1,
     heldSenders,
     pausedTemplates: holds.pauses.flatMap(({ kind, name }) => (kind === "template" ? name : [])),
     onlySmall: room.bytes <= 0,
     unlike: probing ? unlike : undefined,
   });
-  const claimed = await lease(tx, order, pack(tx, gathered, room));
-  return { claimed, withheld: gathered.withheld, more: gathered.more };
+  // Batches are for when requests are what is scarce: more is due than single ones would clear in the next second.
+  const isScarce = gathered.more || gathered.groups.length > Math.ceil(batchesAbove ?? 0);
+  const packed = pack(tx, gathered, room, { provider, size: isScarce ? most : 1 });
+  const isLeftOver = packed.flatMap(({ items }) => items).length < gathered.groups.length;
+  return { claimed: await lease(tx, order, packed), withheld: gathered.withheld, more: gathered.more || isLeftOver };
 }
 
 const atMost = (count: number, { slots, ordinarySlots, bytes }: Room): Room => ({
@@ -99,26 +130,32 @@ const atMost = (count: number, { slots, ordinarySlots, bytes }: Room): Room => (
 
 const stopped = ({ probing, nextAt }: Allowance): Claim => (probing ? NOTHING : { ...NOTHING, nextSlotAt: nextAt });
 
-const allowanceAt = ({ settings, clock }: Context, provider: string, pace: Pace): Allowance =>
-  allowance(pace, settings.providers[provider]?.ratePerSecond, clock.now());
+const allowanceAt = (ctx: Context, provider: string, pace: Pace): Allowance =>
+  allowance(pace, limitAt(ctx, provider, pace), ctx.clock.now());
 
 /** Claims within the provider's pace, which the caller has locked, and books what it took. */
 async function claimPaced(tx: Context, outlook: Outlook, pace: Pace, order: Order): Promise<Claim> {
   const { provider, room } = order;
-  const allowed = allowanceAt(tx, provider, pace);
+  const [now, limit, allowed] = [tx.clock.now(), limitAt(tx, provider, pace), allowanceAt(tx, provider, pace)];
   if (allowed.count === 0) return stopped(allowed);
+  if (pace.hold?.silent) {
+    await savePace(tx, provider, { ...pace, probeAt: now + PING_LEASE_MS });
+    return { ...NOTHING, pings: true };
+  }
   const probing = allowed.probing ?? order.probing;
-  const paced = { ...order, room: atMost(allowed.count, room), probing, unlike: pace.hold?.messages };
+  const batchesAbove = probing ? undefined : (currentRate(pace, limit) ?? undefined);
+  const paced = { ...order, room: atMost(allowed.count, room), probing, unlike: pace.hold?.messages, batchesAbove };
   const result = await claimDue(tx, outlook, paced);
   const [first] = result.claimed;
   if (!first) return result;
+  const cost = limit?.counts === "addresses" ? deliveriesIn(result.claimed).length : result.claimed.length;
   // One probe at a time: the next waits for its reply, or the end of its lease.
   const booked = allowed.probing
     ? { ...pace, probeAt: first.leaseUntil }
-    : spend(pace, tx.settings.providers[provider]?.ratePerSecond, result.claimed.length, first.startedAt);
+    : spend(pace, limit, cost, now, tx.clock.now());
   await savePace(tx, provider, booked);
   if (result.claimed.length < allowed.count) return result;
-  return { ...result, more: false, nextSlotAt: allowed.probing ? undefined : booked.nextSlotAt };
+  return { ...result, more: false, nextSlotAt: allowed.probing ? undefined : nextSlot(booked, limit) };
 }
 
 /** Claims as much as there is room for and the provider's pace allows now. */

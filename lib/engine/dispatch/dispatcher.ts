@@ -3,6 +3,7 @@ import { SECOND } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
 import { type Counts, hasTime, type PassLimits } from "@/lib/ledger/pass";
 import { endLapsedSenderHolds } from "@/lib/ledger/sender-holds";
+import { mendFastClock } from "./fast-clock";
 import { type Filled, Requests } from "./requests";
 import { rescueLeases } from "./rescue";
 import { Results } from "./results";
@@ -114,8 +115,9 @@ export class Dispatcher {
   async #keepHouse(): Promise<number> {
     const ctx = this.#ctx;
     await this.#results.retryFailed();
-    if (ctx.clock.now() - this.#routesReviewedAt >= routeReviewGap(ctx.settings)) {
+    if (Math.abs(ctx.clock.now() - this.#routesReviewedAt) >= routeReviewGap(ctx.settings)) {
       this.#routesReviewedAt = ctx.clock.now();
+      await mendFastClock(ctx);
       await reviewRoutes(ctx);
       await endLapsedSenderHolds(ctx);
     }

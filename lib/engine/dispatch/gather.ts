@@ -7,7 +7,8 @@ import { lockCompany, lockDue, type Wanted } from "@/lib/ledger/queues";
 import { decide } from "@/lib/ledger/rules";
 import type { Step } from "@/lib/policy/delivery";
 import type { Check } from "@/lib/policy/gate";
-import { isComplete, membersWith, messageIdOf, wayOf } from "@/lib/policy/request";
+import { isComplete, membersWith, messageIdOf, ridesAlong, wayOf } from "@/lib/policy/request";
+import type { Provider } from "@/lib/providers/provider";
 import type { PlannedSource } from "./plan";
 
 /** Locked deliveries that have passed the gate, and go in one request. */
@@ -27,7 +28,12 @@ export interface Gathered {
 }
 
 /** A request that was made before is repeated only if all its members go again, together. */
-function stateOfRequest(members: readonly DeliveryRow[], due: DeliveryRow, holds: HoldsAndPauses): Check {
+function stateOfRequest(
+  members: readonly DeliveryRow[],
+  due: DeliveryRow,
+  holds: HoldsAndPauses,
+  { name, batches }: Provider,
+): Check {
   if (due.roundStartedAt === null) return {};
   const goesAgain = (one: DeliveryRow): boolean =>
     // The end of a lost lease may reach some members before others.
@@ -35,13 +41,27 @@ function stateOfRequest(members: readonly DeliveryRow[], due: DeliveryRow, holds
     wayOf(one) === wayOf(due) &&
     !holds.isPaused("app", one.app) &&
     !holds.isPaused("template", one.template ?? "");
-  if (!isComplete(members) || !members.every(goesAgain)) return { broken: true };
+  const isElsewhere = due.batchId !== null && (due.provider !== name || !batches);
+  if (isElsewhere || !isComplete(members) || !members.every((one) => goesAgain(one) || ridesAlong(one, members)))
+    return { broken: true };
   return { waitUntil: Math.max(...members.map(({ dueAt }) => dueAt ?? 0)) };
 }
 
+type Order = Wanted<PlannedSource> & { fillsBatches: boolean };
+
+/** A batch has one sender, so where several take turns in the queue, more of the first one's mail is taken. */
+async function lockEnough(tx: Context, order: Order): Promise<[DeliveryRow, PlannedSource][]> {
+  const due = await lockDue(tx, order);
+  const [{ senderHash = null } = {}, source] = due[0] ?? [];
+  const isMixed = due.length >= order.limit && due.some(([row]) => row.senderHash !== senderHash);
+  if (!order.fillsBatches || !isMixed || !source || source.urgent || !senderHash) return due;
+  const more = await lockDue(tx, { ...order, sources: [{ ...source, senders: [senderHash] }] });
+  return [...new Map([...due, ...more].map((entry) => [entry[0].id, entry])).values()];
+}
+
 /** Locks due mail with all that goes with it, and puts it to the gate. */
-export async function gather(tx: Context, holds: HoldsAndPauses, wanted: Wanted<PlannedSource>): Promise<Gathered> {
-  const due = await lockDue(tx, wanted);
+export async function gather(tx: Context, holds: HoldsAndPauses, provider: Provider, wanted: Order): Promise<Gathered> {
+  const due = await lockEnough(tx, wanted);
   const gathered: Gathered = { groups: [], contents: new Map(), withheld: [], more: due.length >= wanted.limit };
   if (due.length === 0) return gathered;
 
@@ -70,16 +90,21 @@ export async function gather(tx: Context, holds: HoldsAndPauses, wanted: Wanted<
       })
       .filter(({ before, after }) => before !== after);
 
-  const everyone = [...company, ...busy];
+  const companyOf = new Map<string, DeliveryRow[]>();
+  for (const one of [...company, ...busy]) {
+    const key = one.batchId ?? messageIdOf(one);
+    companyOf.set(key, [...(companyOf.get(key) ?? []), one]);
+  }
   const seen = new Set<string>();
   for (const [row, source] of due) {
     if (seen.has(row.id)) continue;
-    const members = row.kind || row.batchId ? membersWith(row, everyone, now) : [row];
+    const members =
+      row.kind || row.batchId ? membersWith(row, companyOf.get(row.batchId ?? messageIdOf(row)) ?? [], now) : [row];
     for (const { id } of members) seen.add(id);
     const withheld = members.some((one) => busy.includes(one))
       ? null
-      : check(members, stateOfRequest(members, row, holds));
-    if (withheld?.length === 0 && members.every(({ state }) => state === "pending_delivery"))
+      : check(members, stateOfRequest(members, row, holds, provider));
+    if (withheld?.length === 0 && members.every(({ state }) => state !== "sending"))
       gathered.groups.push({ members, source });
     else gathered.more = true;
     gathered.withheld.push(...(withheld ?? []));

@@ -1,6 +1,7 @@
 import type { SenderRefusal } from "@/db/schema/engine";
 import type { Context } from "@/lib/ledger/context";
 import { lockPace, savePace } from "@/lib/ledger/holds-and-pauses";
+import { keyWindowMs } from "@/lib/ledger/rules";
 import { endSenderHold, readSenderHold, saveSenderHold, senderOf } from "@/lib/ledger/sender-holds";
 import { learn, type Observation } from "@/lib/policy/learn-pace";
 import { learnSender } from "@/lib/policy/sender-hold";
@@ -26,6 +27,7 @@ export async function learnFrom(tx: Context, requests: readonly Finished[]): Pro
   for (const provider of [
     ...new Set(requests.flatMap((request) => (request.verdict ? request.provider : []))),
   ].sort()) {
+    const repeatable = keyWindowMs(tx, provider) > 0;
     let pace = await lockPace(tx, provider);
     for (const {
       answers: [first],
@@ -36,9 +38,20 @@ export async function learnFrom(tx: Context, requests: readonly Finished[]): Pro
       provider: asked,
     } of requests) {
       if (asked !== provider || !verdict || !first) continue;
-      const { outcome, scope, waitMs, body } = verdict.reply;
+      const { outcome, scope, waitMs, body, statedRate } = verdict.reply;
       const { id: messageId, senderHash } = first.delivery;
-      const seen = { messageId, senderHash: senderHash ?? "", outcome, scope, waitMs, probing, startedAt, at };
+      const seen = {
+        messageId,
+        senderHash: senderHash ?? "",
+        outcome,
+        scope,
+        waitMs,
+        statedRate,
+        repeatable,
+        probing,
+        startedAt,
+        at,
+      };
       pace = learn(pace, seen);
       if (scope === "sender" || probing)
         await updateSenderHold(tx, provider, seen, { sender: senderOf(tx, verdict).address, detail: body });

@@ -1,6 +1,6 @@
 import type { Context } from "@/lib/ledger/context";
 import type { HoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
-import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { rateAt, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import type { Queue, Source } from "@/lib/ledger/queues";
 import { readDueQueues } from "@/lib/ledger/queues";
 import { providersOn, reasonFor } from "@/lib/policy/routing";
@@ -20,8 +20,8 @@ export interface Outlook {
   queues: Queue[];
 }
 
-const firstPriority = ({ streams }: Settings): number =>
-  Math.min(...Object.values(streams).map(({ priority }) => priority));
+export const isFirstPriority = (settings: Settings, stream: string): boolean =>
+  Object.values(settings.streams).every(({ priority }) => priority >= streamOf(settings, stream).priority);
 
 export async function readOutlook(ctx: Context): Promise<Outlook> {
   const { settings, random } = ctx;
@@ -48,7 +48,9 @@ export function sourcesFor(
   provider: string,
   only?: string[],
 ): PlannedSource[] {
-  const first = firstPriority(ctx.settings);
+  const now = ctx.clock.now();
+  const isPaced = (name: string): boolean =>
+    rateAt(ctx, name, holds.paceOf(name)) !== null || holds.paceOf(name).pausedUntil > now;
   const heldElsewhere = holds.senderHolds.flatMap((hold) => (hold.provider === provider ? [] : hold.senderHash));
   return queues.flatMap((queue) => {
     const stream = streamOf(ctx.settings, queue.stream);
@@ -57,8 +59,17 @@ export function sourcesFor(
     const before = providers.slice(0, providers.indexOf(provider)).filter(holds.isHealthy);
     const candidates = only ?? (before.length > 0 ? heldElsewhere : undefined);
     const senders = candidates?.filter((hash) => before.every((other) => holds.isHeld(other, hash)));
-    if (senders?.length === 0) return [];
-    const reason = reasonFor(stream, queue, provider);
-    return { ...queue, dueBy: ctx.clock.now(), senders, reason, urgent: stream.priority === first };
+    const source = {
+      ...queue,
+      dueBy: now,
+      senders,
+      reason: reasonFor(stream, queue, provider),
+      urgent: isFirstPriority(ctx.settings, queue.stream),
+    };
+    const own = senders?.length === 0 ? [] : [source];
+    // Mail in doubt has one provider on its route, and so never overflows.
+    const dueBy = now - (stream.overflowAfter ?? Number.POSITIVE_INFINITY);
+    const overflows = !only && before.length > 0 && queue.dueAt <= dueBy && before.every(isPaced);
+    return overflows ? [{ ...source, dueBy, senders: undefined, reason: "overflow" as const }, ...own] : own;
   });
 }

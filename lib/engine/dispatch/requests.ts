@@ -1,7 +1,9 @@
 import type { Context } from "@/lib/ledger/context";
+import { changePace } from "@/lib/ledger/holds-and-pauses";
+import { afterPing } from "@/lib/policy/learn-pace";
 import { causeOf, type Pace } from "@/lib/policy/pacing";
-import type { Reply } from "@/lib/providers/provider";
-import { type Claimed, claim, claimSenderProbe, withhold } from "./claim";
+import type { Provider, Reply } from "@/lib/providers/provider";
+import { type Claimed, claim, claimSenderProbe, deliveriesIn, withhold } from "./claim";
 import { readOutlook } from "./plan";
 import type { Results } from "./results";
 import { type Finished, send } from "./send";
@@ -22,6 +24,16 @@ function narrowed(request: Finished, { suspectHash }: Pace): Finished {
   const narrow = <T extends { reply: Reply }>(one: T): T =>
     causeOf(one.reply) === "credentials" ? { ...one, reply: { ...one.reply, scope: "sender" } } : one;
   return { ...request, verdict: narrow(verdict), answers: answers.map(narrow) };
+}
+
+/** Asks a silent provider something that risks no mail. If the answer cannot be written, it is asked again later. */
+async function ping(ctx: Context, provider: Provider): Promise<void> {
+  try {
+    const answered = !(await provider.diagnose(ctx.settings.from)).some(({ unanswered }) => unanswered);
+    await changePace(ctx, provider.name, (pace) => afterPing(pace, answered, ctx.clock.now()));
+  } catch (error) {
+    ctx.log.warn({ error, provider: provider.name }, "a held provider could not be tested");
+  }
 }
 
 /** This process's requests to its providers: it claims for their free slots alone, and hands each reply to `results`. */
@@ -84,16 +96,22 @@ export class Requests {
         slots.backlogged = false;
         // These holds cannot show what a warning that was unwritten when they were read has started.
         if (holds.isPaused("provider", name) || slots.warnings.heard !== written.get(slots)) continue;
-        const { claimed, withheld, more, nextSlotAt } = await claimAt(ctx, outlook, name, slots.room);
+        const { claimed, withheld, more, nextSlotAt, pings } = await claimAt(ctx, outlook, name, slots.room);
         slots.backlogged = more;
         for (const request of claimed) this.#start(slots, request, holds.paceOf(name));
+        if (pings) this.#track(ping(ctx, slots.provider).then(this.#onRoom));
         await withhold(ctx, withheld);
-        filled.started += claimed.flatMap(({ items }) => items.flatMap(({ deliveries }) => deliveries)).length;
+        filled.started += deliveriesIn(claimed).length;
         filled.withheld += withheld.length;
         filled.nextSlotAt = Math.min(filled.nextSlotAt, nextSlotAt ?? filled.nextSlotAt);
       }
     }
     return filled;
+  }
+
+  #track(work: Promise<void>): void {
+    this.#inFlight.add(work);
+    void work.then(() => this.#inFlight.delete(work));
   }
 
   #start(slots: ProviderSlots, claimed: Claimed, pace: Pace): void {

@@ -14,7 +14,7 @@ const MOST_UNWRITTEN = 1000;
 /** After this, a reply that alone cannot be written lets its lease expire, so that a person sees the message. */
 const LONGEST_RENEWAL_MS = 15 * MINUTE;
 
-const deliveriesIn = (requests: readonly Finished[]): DeliveryRow[] =>
+const answeredIn = (requests: readonly Finished[]): DeliveryRow[] =>
   requests.flatMap(({ answers }) => answers.map(({ delivery }) => delivery));
 
 /** A late reply and a newer one for the same delivery go in separate writes. */
@@ -22,7 +22,7 @@ function writesOf(requests: readonly Finished[]): Finished[][] {
   const writes: Finished[][] = [];
   const ids = new Set<string>();
   for (const request of requests) {
-    const own = deliveriesIn([request]).map(({ id }) => id);
+    const own = answeredIn([request]).map(({ id }) => id);
     if (writes.length === 0 || own.some((id) => ids.has(id))) writes.push([]);
     writes.at(-1)?.push(request);
     for (const id of own) ids.add(id);
@@ -56,7 +56,7 @@ export class Results {
   get leased(): DeliveryRow[] {
     const recent = this.#ctx.clock.now() - LONGEST_RENEWAL_MS;
     const failed = [...this.#failed].filter(([{ finishedAt }, { stopsClaims }]) => stopsClaims || finishedAt > recent);
-    return deliveriesIn([...this.#fresh, ...failed.map(([request]) => request)]);
+    return answeredIn([...this.#fresh, ...failed.map(([request]) => request)]);
   }
 
   /** Settles once its write has been tried. Replies that come during a write go together in the next. */
@@ -73,7 +73,7 @@ export class Results {
   }
 
   async allowClaims(): Promise<boolean> {
-    if (deliveriesIn([...this.#fresh]).length > MOST_UNWRITTEN) await this.#lastWrite;
+    if (answeredIn([...this.#fresh]).length > MOST_UNWRITTEN) await this.#lastWrite;
     const stopping = [...this.#failed.values()].filter(({ stopsClaims }) => stopsClaims);
     if (stopping.length > 0 && !(await rehearse(this.#ctx))) return false;
     for (const failure of stopping) failure.stopsClaims = false;

@@ -36,7 +36,8 @@ test.each([
   [["unavailable", "unavailable"], 14],
   [["unavailable", "unavailable", "accept", "unavailable", "unavailable"], 14],
   [["unavailable", "unavailable", "unavailable"], 8],
-  [["error"], 8],
+  [["error"], 14],
+  [["error", "unavailable", "error"], 8],
 ])("at full speed, the replies %j leave room for %i requests at once", async (kinds, room) => {
   const world = await worldForTest({ settings: { providers: { main: { concurrency: 16 } } } });
   await world.sendMany(40, "quick");

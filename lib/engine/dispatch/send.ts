@@ -5,11 +5,13 @@ import { type Content, openContent, readSealedContent } from "@/lib/ledger/conte
 import type { Context } from "@/lib/ledger/context";
 import { renewLeases } from "@/lib/ledger/lease";
 import { carriersOf } from "@/lib/ledger/rules";
+import type { FailedAttempt } from "@/lib/policy/after-reply";
 import { itemIdOf, providerKey, tagOf } from "@/lib/policy/request";
 import { failoverOrder, type Route, routeThrough } from "@/lib/policy/routing";
-import type { Provider, Reply } from "@/lib/providers/provider";
+import { scopeOf } from "@/lib/policy/scope";
+import type { BatchRequest, Provider, Reply } from "@/lib/providers/provider";
 import { streamOf } from "@/lib/settings/settings";
-import { type Claimed, LEASE_MARGIN_MS } from "./claim";
+import { type Claimed, deliveriesIn, LEASE_MARGIN_MS } from "./claim";
 import { addressedTo, mailFor, repliesByAddress } from "./envelope";
 import type { Item } from "./pack";
 
@@ -23,6 +25,7 @@ export interface Answer {
   own?: boolean;
   /** The route by which it goes on at once: this provider cannot carry it, or refused it only for another address. */
   passTo?: Route;
+  apart?: FailedAttempt["apart"];
   address?: string;
   accountId?: string | null;
 }
@@ -46,8 +49,8 @@ export const noReply = (outcome: Reply["outcome"], body: string): Reply => ({
 
 /** A request that ended with no word from the provider. */
 export function endedWith({ clock }: Context, claimed: Claimed, reply: Reply, passTo?: Route): Finished {
-  const { provider, probing, startedAt, items } = claimed;
-  const answers = items.flatMap(({ deliveries }) => deliveries.map((delivery) => ({ delivery, reply, passTo })));
+  const { provider, probing, startedAt } = claimed;
+  const answers = deliveriesIn([claimed]).map((delivery) => ({ delivery, reply, passTo }));
   return { provider, probing, startedAt, finishedAt: clock.now(), answers };
 }
 
@@ -56,6 +59,7 @@ function redacted(provider: Provider, reply: Reply, { secret }: DeliveryRow, con
   const body = storableBody(reply.body, secrets);
   return {
     ...reply,
+    items: undefined,
     body: secret ? withoutCodes(body) : body,
     requestId: reply.requestId && storableText(storableBody(reply.requestId, secrets), 200),
   };
@@ -78,27 +82,50 @@ function answersTo(provider: Provider, { deliveries }: Item, content: Content, r
   });
 }
 
+/** What a batch's reply means for one of its items. */
+function answersInBatch(
+  provider: Provider,
+  item: Item,
+  content: Content,
+  reply: Reply,
+  own: Reply | undefined,
+): Answer[] {
+  // A refusal of the whole for what one item holds names no item, so each is tried by itself.
+  const isUnplaced = !own && !reply.keyConflict && (scopeOf(reply) === "message" || scopeOf(reply) === "recipient");
+  const apart = own || isUnplaced ? { requestSize: item.deliveries.length, answered: own !== undefined } : undefined;
+  return answersTo(provider, item, content, own ?? reply)
+    .filter(({ delivery }) => delivery.state === "sending")
+    .map((answer) => {
+      const { route, routeProvider, inDoubt } = answer.delivery;
+      return { ...answer, apart, ...(isUnplaced && !inDoubt && { passTo: { route, routeProvider } }) };
+    });
+}
+
+/** Each item's content, as addressed to its deliveries. Null if one is missing or damaged. */
+async function contentsOf(ctx: Context, { items }: Claimed): Promise<[Item, Content][] | null> {
+  const opened: [Item, Content][] = [];
+  for (const item of items) {
+    const content =
+      item.content === undefined ? openContent(ctx, await readSealedContent(ctx, item.messageId)) : item.content;
+    if (!content) return null;
+    opened.push([item, addressedTo(content, item.deliveries)]);
+  }
+  return opened;
+}
+
 /** Makes one request, with no transaction open. It never throws: every end is something to record. */
 export async function send(ctx: Context, provider: Provider, claimed: Claimed): Promise<Finished> {
   const { timeoutMs, leaseUntil } = claimed;
-  const item = claimed.items[0] as Item;
-  const first = item.deliveries[0] as DeliveryRow;
   const unsent = (outcome: Reply["outcome"], why: string, passTo?: Route): Finished =>
     endedWith(ctx, claimed, noReply(outcome, `Not sent: ${why}`), passTo);
-
-  const stored =
-    item.content === undefined
-      ? await readSealedContent(ctx, item.messageId).then(
-          (sealed) => openContent(ctx, sealed),
-          () => undefined,
-        )
-      : item.content;
-  if (stored === undefined) return unsent("unavailable", "the database did not give the content.");
-  if (!stored) return unsent("invalid_request", "the stored content is missing or damaged.");
-  const content = addressedTo(stored, item.deliveries);
+  const opened = await contentsOf(ctx, claimed).catch(() => undefined);
+  if (opened === undefined) return unsent("unavailable", "the database did not give the content.");
+  if (!opened) return unsent("invalid_request", "the stored content is missing or damaged.");
+  const [[, content], first] = [opened[0] as [Item, Content], deliveriesIn([claimed])[0] as DeliveryRow];
+  const batches = first.batchId ? provider.batches : undefined;
 
   // Intake picks a route that can carry it, but a retry, a failover or new settings may lead it elsewhere.
-  const refusal = !first.inDoubt && provider.refuses(content.mail);
+  const refusal = !batches && !first.inDoubt && provider.refuses(content.mail);
   if (refusal) {
     const order = failoverOrder(streamOf(ctx.settings, first.stream), first.canary);
     const carriers = carriersOf(ctx, content.mail, order);
@@ -108,18 +135,24 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
   // A process that was frozen since the claim may have lost the request to another.
   if (ctx.clock.now() + timeoutMs > leaseUntil) return unsent("unavailable", "too little of the lease was left.");
 
-  const reply = await provider
-    .send({
-      mail: mailFor(provider, content),
-      key: providerKey(content.idempotencyKey, first),
-      tag: tagOf(itemIdOf(first), first.round),
-      timeoutMs,
-      renewLease: (ms) => renewLeases(ctx, item.deliveries, ms + LEASE_MARGIN_MS).catch(() => false),
-    })
-    .catch((error: unknown) => noReply("unknown", `The adapter failed: ${rootCause(error).message}`));
+  const key = providerKey(content.idempotencyKey, first);
+  const items = opened.map(([{ deliveries }, own]) => {
+    const [named] = deliveries as [DeliveryRow];
+    return { mail: mailFor(provider, own), tag: tagOf(itemIdOf(named), named.round) };
+  });
+  const renewLease = (ms: number): Promise<boolean> =>
+    renewLeases(ctx, deliveriesIn([claimed]), ms + LEASE_MARGIN_MS).catch(() => false);
+  const reply = await (
+    batches?.send({ items, key, timeoutMs }) ??
+    provider.send({ ...(items[0] as BatchRequest["items"][number]), key, timeoutMs, renewLease })
+  ).catch((error: unknown) => noReply("unknown", `The adapter failed: ${rootCause(error).message}`));
   return {
     ...endedWith(ctx, claimed, reply),
-    answers: answersTo(provider, item, content, reply),
+    answers: opened.flatMap(([item, own], index) =>
+      batches
+        ? answersInBatch(provider, item, own, reply, reply.items?.[index])
+        : answersTo(provider, item, own, reply),
+    ),
     verdict: { reply: redacted(provider, reply, first, content), from: content.mail.from },
   };
 }

@@ -18,11 +18,11 @@ import { learnFrom } from "./learn";
 import type { Answer, Finished } from "./send";
 import { type Ending, traceAttempts } from "./trace";
 
-function factOf({ provider, probing, startedAt }: Finished, { delivery, reply, own, passTo }: Answer): Fact {
+function factOf({ provider, probing, startedAt }: Finished, { delivery, reply, own, passTo, apart }: Answer): Fact {
   const { outcome, scope, providerMessageId, status, waitMs, keyConflict } = reply;
   if (outcome === "accepted")
     return { kind: "evidence", round: delivery.round, evidence: "accepted", source: { provider, providerMessageId } };
-  const failure = { provider, probing, startedAt, outcome, scope, status, waitMs, keyConflict, passTo };
+  const failure = { provider, probing, startedAt, outcome, scope, status, waitMs, keyConflict, passTo, apart };
   return own
     ? { kind: "own_failure", claimed: delivery, ...failure }
     : { kind: "failure", number: delivery.attemptCount, ...failure };

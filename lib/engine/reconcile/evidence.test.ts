@@ -190,7 +190,8 @@ describe("asking about older mail", () => {
     const { world, due } = await withKnownReceipts(100);
     let time = world.clock.now();
     const clock = { now: () => (time += 10), sleep: async () => {} };
-    await poll({ ...world.ctx, clock }, world.limits(SECOND));
+    const providers = new Map([["main", { ...world.ctx.providers.get("main"), readFeed: undefined }]]);
+    await poll({ ...world.ctx, clock, providers }, world.limits(SECOND));
     expect(await due()).toSatisfy((left) => left > 50 && left < 100);
   });
 
@@ -198,7 +199,7 @@ describe("asking about older mail", () => {
     const stop = new AbortController();
     const { world } = await mailAt("sendgrid");
     const eventsOf = () => new Promise(() => setImmediate(() => stop.abort()));
-    const provider = { ...world.ctx.providers.get("main"), eventsOf };
+    const provider = { ...world.ctx.providers.get("main"), eventsOf, readFeed: undefined };
     const ctx = { ...world.ctx, providers: new Map([["main", provider]]) };
     expect(await poll(ctx, { ...world.limits(), signal: stop.signal })).toEqual({ questions: 0, events: 0 });
   });

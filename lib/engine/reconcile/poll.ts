@@ -1,11 +1,14 @@
-import { SECOND } from "@/lib/base/clock";
+import { MINUTE, SECOND } from "@/lib/base/clock";
 import { storableBody } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
+import { changePace, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { type Counts, hasTime, type PassLimits } from "@/lib/ledger/pass";
+import { putOffReceipts } from "@/lib/ledger/receipts";
 import { URGENCY } from "@/lib/policy/polling";
 import { isReadError, type Provider } from "@/lib/providers/provider";
 import { applyEvents } from "./apply-events";
-import { leadPoller, pollingRateLimiter, updatePoller } from "./poller";
+import { LONGEST_REST_MS, leadPoller, pollingRateLimiter, updatePoller } from "./poller";
+import type { PollContext } from "./questions";
 import {
   askAboutMessage,
   askAboutOlderMail,
@@ -16,8 +19,28 @@ import {
 } from "./questions";
 
 const THROTTLED_REST_MS = 30 * SECOND;
-const LONGEST_REST_MS = 900 * SECOND;
+/** How long after its last event a webhook is taken to be working. */
+const WEBHOOK_TRUSTED_MS = 15 * MINUTE;
+const RATE_KNOWN_FOR_MS = 10 * MINUTE;
 const ERRORS_A_PASS = 3;
+
+/** An account that may not read its quota is left to find its rate by the refusals. */
+async function refreshRate({ ctx, provider, limiter }: PollContext): Promise<void> {
+  if (!provider.readRate || ctx.settings.providers[provider.name]?.ratePerSecond) return;
+  const { stated } = (await readHoldsAndPauses(ctx)).paceOf(provider.name);
+  if (stated && Math.abs(ctx.clock.now() - stated.at) < RATE_KNOWN_FOR_MS) return;
+  const rate = await provider
+    .readRate(limiter)
+    .catch((error: unknown) => (isReadError(error) ? (stated?.rate ?? null) : Promise.reject(error)));
+  await changePace(ctx, provider.name, (pace) => ({ ...pace, stated: { rate, at: ctx.clock.now() } }));
+}
+
+/** While the webhook works, only overdue mail is asked about. If it stops, the feed is read from about then. */
+async function leaveToWebhook({ ctx, provider }: PollContext): Promise<void> {
+  const now = ctx.clock.now();
+  await putOffReceipts(ctx, provider.name, provider.abilities.eventLagMs ?? 0);
+  await updatePoller(ctx, provider.name, { checkpoint: null, since: now, caughtUpAt: now });
+}
 
 async function pollProvider(
   ctx: Context,
@@ -28,9 +51,14 @@ async function pollProvider(
   const canBeAsked = provider.readFeed || provider.eventsOf || provider.search || provider.suppressions;
   const poller = canBeAsked ? await leadPoller(ctx, provider.name) : null;
   if (!poller) return counts;
-  const pollContext = { ctx, provider, limits, limiter: pollingRateLimiter(ctx, provider, limits.signal) };
+  const { webhookAt } = poller;
+  const pollContext = { ctx, provider, limits, webhookAt, limiter: pollingRateLimiter(ctx, provider, limits.signal) };
+  const isPushed = provider.eventsOf && webhookAt !== null && ctx.clock.now() - webhookAt < WEBHOOK_TRUSTED_MS;
+  const feed = readFeed(poller);
+  // A page of a list tells of many mails, so single questions about older mail wait until the list has been read.
+  const follow: Question = async (asking) => (isPushed ? null : await feed(asking)) ?? askAboutOlderMail(asking);
   // In turns, so that no backlog of one kind starves another. A new verification is always next.
-  const others = [checkBounce, searchForDoubted, readFeed(poller), askAboutOlderMail];
+  const others = [checkBounce, searchForDoubted, follow];
   const urgent = askAboutMessage(URGENCY.newVerification);
   const questions = others.flatMap((other) => [urgent, other]);
   const errors: string[] = [];
@@ -55,6 +83,8 @@ async function pollProvider(
   };
 
   try {
+    if (isPushed) await leaveToWebhook(pollContext);
+    if (!resting) await refreshRate(pollContext);
     // Those that have had nothing to ask since the last request.
     const idle = new Set<Question>();
     for (let index = 0; idle.size <= others.length && !resting && hasTime(ctx, limits); index++) {

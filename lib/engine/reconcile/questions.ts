@@ -20,6 +20,8 @@ export interface PollContext {
   provider: Provider;
   limits: PassLimits;
   limiter: RateLimiter;
+  /** When the provider's webhook last brought an event. */
+  webhookAt: number | null;
 }
 
 /** Asks the provider one thing and stores the answer. Gives the number of new events, or null if nothing was due. */
@@ -98,7 +100,7 @@ async function addressesToAsk(
 }
 
 export function askAboutMessage(urgency: number): Question {
-  return async ({ ctx, provider, limits, limiter }) => {
+  return async ({ ctx, provider, limits, limiter, webhookAt }) => {
     if (!provider.eventsOf) return null;
     const { db, vault, clock, settings } = ctx;
     // The newest sign-up is the one whose owner is still looking at the screen.
@@ -132,7 +134,12 @@ export function askAboutMessage(urgency: number): Question {
           };
       const schedule = (settled: boolean): Promise<unknown> =>
         rescheduleReceipt(ctx, receipt, scheduleCheck(receipt, settled, clock.now(), settings.reconciler.every));
-      // A feed or a webhook got there first, so this one costs no request.
+      // A webhook that has worked since this mail went will tell of whatever follows.
+      if (known && webhookAt !== null && webhookAt + SECOND >= receipt.acceptedAt) {
+        await rescheduleReceipt(ctx, receipt, { urgency: URGENCY.followUp, checkAt: null });
+        continue;
+      }
+      // A feed got there first, so this one costs no request.
       if (known && receipt.urgency !== URGENCY.followUp) {
         await schedule(true);
         continue;

@@ -4,6 +4,7 @@ import { firstSeenWith } from "@/lib/ledger/write-events";
 import type { IncomingWebhook, WebhookContent } from "@/lib/providers/provider";
 import { applyEvents } from "./apply-events";
 import { borneOut } from "./attribute-events";
+import { noteWebhook } from "./poller";
 import { recordEvents } from "./record-events";
 
 const failedCheck = (): Problem => new Problem("unauthenticated", "The webhook failed its provider's check.");
@@ -31,6 +32,8 @@ export async function receiveWebhook(
     await bindNonce(tx, name, content);
     return recordEvents(tx, provider, content.hearsay ? await borneOut(tx, name, content.events) : content.events);
   });
+  // Reports that anyone could have written do not show that the provider is telling us everything.
+  if (content.events.length > 0 && !content.hearsay) await noteWebhook(ctx, name);
   // Whatever this leaves, the next sweep applies.
   if (stored > 0) await applyEvents(ctx, 500);
   return { events: stored };

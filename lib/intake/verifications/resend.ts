@@ -2,6 +2,7 @@ import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { links, type VerificationEnvelope, type VerificationRow } from "@/db/schema/verifications";
 import { Problem } from "@/lib/base/errors";
+import { advance } from "@/lib/ledger/advance";
 import { apply } from "@/lib/ledger/apply";
 import { forApp } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
@@ -31,6 +32,10 @@ async function nextLink(
   return issueLink(ctx, { verificationId: id, envelope, number, ownExpiresAt });
 }
 
+/** A colleague who saw the last link's mail before this resend must not send that one again as well. */
+const touchMailOf = (tx: Context, { messageId }: VerificationRow): Promise<unknown> =>
+  advance(tx, [messageId], () => ({ kind: "touched" }));
+
 /** Earlier links live on; their unsent mail does not. */
 async function sendLink(tx: Context, verification: VerificationRow, issued: IssuedLink): Promise<void> {
   const { id: messageId, expiresAt } = issued.prepared.delivery;
@@ -39,6 +44,7 @@ async function sendLink(tx: Context, verification: VerificationRow, issued: Issu
     reason: "superseded",
   }));
   await storeLinks(tx, [issued]);
+  await touchMailOf(tx, verification);
 }
 
 /** Sends the app's newer link for a locked verification. */
@@ -91,6 +97,7 @@ export function resendVerification(
     else {
       const after = { ...before, version: before.version + 1 };
       await apply(tx, { verifications: [{ before, after }], notices: [{ type: ASK_THE_APP, verification: after }] });
+      await touchMailOf(tx, before);
     }
     const detail = { version: before.version, method: tx.vault.open(before.envelope).method };
     await apply(tx, { audit: [{ action: "verification.resend", subjectId: before.id, detail }] });

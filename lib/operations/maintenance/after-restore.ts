@@ -3,6 +3,7 @@ import { at } from "@/db/database";
 import type { DeliveryRow } from "@/db/schema/messages";
 import { deliveries } from "@/db/schema/messages";
 import { firstIdAt } from "@/lib/base/ids";
+import { isFirstPriority } from "@/lib/engine/dispatch/plan";
 import { apply } from "@/lib/ledger/apply";
 import { readBars } from "@/lib/ledger/bars";
 import { type Context, transact } from "@/lib/ledger/context";
@@ -18,6 +19,17 @@ import { streamOf } from "@/lib/settings/settings";
 const BATCH = 1000;
 const NOTE = "Restored from a backup. Resume once the messages in doubt have been looked at.";
 
+/** A batch goes under a key of its own, which the ledger has lost. Mail that has a request of its own keeps that. */
+const couldBeBatched = (
+  { providers, settings }: Context,
+  { stream, secret, roundStartedAt, batchId }: DeliveryRow,
+  provider: string,
+): boolean =>
+  (providers.get(provider)?.abilities.batchSize ?? 1) > 1 &&
+  !secret &&
+  !isFirstPriority(settings, stream) &&
+  (roundStartedAt === null || batchId !== null);
+
 /** What the lost history may have done with a delivery that is due, whose message's addresses are `everyone`. */
 function factOf(tx: Context, delivery: DeliveryRow, everyone: readonly DeliveryRow[], bars: Bars = {}): Fact {
   const providers = providersOn(streamOf(tx.settings, delivery.stream), delivery);
@@ -25,11 +37,12 @@ function factOf(tx: Context, delivery: DeliveryRow, everyone: readonly DeliveryR
   const members =
     delivery.kind && delivery.roundStartedAt === null ? membersWith(delivery, everyone, tx.clock.now()) : [delivery];
   const { batchId, requestSize } = delivery;
+  const hadOneWay = providers.length === 1 && !couldBeBatched(tx, delivery, provider);
   return {
     kind: "restored",
     provider,
     // Newer mail of its group may have gone too, and a repeat must not arrive after that.
-    certain: (delivery.inDoubt || providers.length === 1) && !bars.superseded,
+    certain: (delivery.inDoubt || hadOneWay) && !bars.superseded,
     itemId: nameOfItem(members),
     batchId,
     requestSize: delivery.roundStartedAt === null ? members.length : requestSize,

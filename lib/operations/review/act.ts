@@ -103,8 +103,10 @@ async function actOn(
     const row = await lockDelivery(tx, id);
     if (row.verificationId && verificationVersion !== undefined)
       await checkVersion(tx, await lockVerification(tx, row.verificationId), verificationVersion);
-    if (version !== undefined && version !== row.version)
-      throw await changedSince(tx, row.id, version, `${standingOf(row)}.`);
+    if (version !== undefined && version !== row.version) {
+      const resent = row.verificationId ? " A new link or code may have been sent." : "";
+      throw await changedSince(tx, row.id, version, `${standingOf(row)}.${resent}`);
+    }
     const [planned = []] = await planEach(tx, [row], asked);
     if (!isProblem(planned)) return carryOut(tx, planned, asked).then(() => getMessage(tx, id));
     if (planned.code !== "wrong_state") throw planned;

@@ -15,7 +15,7 @@ import { decide } from "@/lib/ledger/rules";
 import type { Step } from "@/lib/policy/delivery";
 import type { Bars } from "@/lib/policy/gate";
 import { stopOf } from "@/lib/policy/gate";
-import { isComplete, messageIdOf, requestOf } from "@/lib/policy/request";
+import { isComplete, messageIdOf, requestOf, ridesAlong } from "@/lib/policy/request";
 import { streamOf } from "@/lib/settings/settings";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import type { Action, Planner } from "./action";
@@ -78,6 +78,7 @@ function goesWhole(
   asked: Action,
 ): boolean {
   const goes = (one: DeliveryRow): boolean => {
+    if (!together.has(one.id) && ridesAlong(one, members)) return true;
     if (!together.has(one.id)) return one.state === "pending_delivery" && !asked.provider && !asked.stream;
     const expiresAt = asked.expiresAt ?? one.expiresAt;
     return one.inDoubt && stopOf({ ...one, expiresAt }, bars.get(one.id) ?? {}, ctx.clock.now()) === null;

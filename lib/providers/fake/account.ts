@@ -127,13 +127,25 @@ export class Account {
   readonly clock: Clock;
   readonly accepted = new Map<string, Acceptance>();
   readonly suppressions: FakeSuppressions;
+  readonly perSecond: number | undefined;
   readonly #limit: number;
+  #used = { second: 0, count: 0 };
   #serial = 0;
 
-  constructor(clock: Clock, limit: number) {
+  constructor(clock: Clock, limit: number, perSecond?: number) {
+    this.perSecond = perSecond;
     this.clock = clock;
     this.suppressions = new FakeSuppressions(clock);
     this.#limit = limit;
+  }
+
+  /** Counts a request against this second's limit, unless that is spent. */
+  admits(cost: number): boolean {
+    const second = Math.floor(this.clock.now() / 1000);
+    const used = second === this.#used.second ? this.#used.count : 0;
+    if (used >= (this.perSecond ?? Number.POSITIVE_INFINITY)) return false;
+    this.#used = { second, count: used + cost };
+    return true;
   }
 
   accept(id: string, content: Mail, tag: string | null): Acceptance {

@@ -1,14 +1,16 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { setTimeout as delay } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import { MINUTE } from "@/lib/base/clock";
 import { rootCause } from "@/lib/base/errors";
 import { parseRetryAfter } from "@/lib/policy/retry-after";
+import { recipientsOf } from "@/lib/providers/common/adapter";
+import type { Mail } from "@/lib/providers/provider";
 import { type Account, trim } from "./account";
 import type { Listener, ListenerOptions } from "./listener";
-import type { SendHandler, Submission } from "./send-handler";
+import type { Step } from "./scenarios";
+import type { FakeRequest, SendHandler, Submission } from "./send-handler";
 import { PLAINLY, type Wire, type WireFactory, type WireReply } from "./wire";
 
 function readBody(request: IncomingMessage): Promise<Buffer> {
@@ -27,36 +29,53 @@ function write(response: ServerResponse, { status, body, headers }: WireReply): 
   response.end(textOf(body));
 }
 
+interface Sending {
+  wire: Wire;
+  handler: SendHandler;
+  account: Account;
+  options: ListenerOptions;
+}
+
 async function answerSend(
-  { wire, handler, latencyMs }: { wire: Wire; handler: SendHandler; latencyMs: number },
+  { wire, handler, account, options }: Sending,
   incoming: IncomingMessage,
   response: ServerResponse,
 ): Promise<void> {
-  const body = await readBody(incoming);
-  let submission: Submission;
+  const [body, { headers }] = [await readBody(incoming), incoming];
+  const batchRoute = incoming.url === wire.batch?.path ? wire.batch : undefined;
+  let parts: { submission: Submission; bytes: string }[];
   try {
-    submission = await wire.readSend(body, incoming.headers);
+    parts = batchRoute?.read(body, headers) ?? [
+      { submission: await wire.readSend(body, headers), bytes: body.toString() },
+    ];
   } catch (error) {
     return write(response, wire.refused("invalid_request", { ...PLAINLY, echo: ` ${rootCause(error).message}` }));
   }
-  const authorized = wire.isAuthorized(incoming.headers, wire.sendPath);
-  const request = await handler.receive(submission, body.toString(), authorized ? undefined : { kind: "auth" });
-  const verdict = await handler.decide(request, submission.mail);
-  if (latencyMs > 0) await delay(latencyMs);
+  const cost = wire.limitsAddresses ? parts.flatMap(({ submission }) => recipientsOf(submission.mail)).length : 1;
+  const tooMany: Step | undefined = account.admits(cost) ? undefined : { kind: "throttle", retryAfter: "1" };
+  const forced: Step | undefined = wire.isAuthorized(headers, wire.sendPath) ? tooMany : { kind: "auth" };
+  const batch = batchRoute && { bytes: body.toString(), size: parts.length };
+  const items: [FakeRequest, Mail][] = [];
+  for (const { submission, bytes } of parts)
+    items.push([await handler.receive(submission, bytes, forced, batch), submission.mail]);
+  const [[first, mail]] = items as [[FakeRequest, Mail]];
+  const verdict = await (batch ? handler.decideBatch(items) : handler.decide(first, mail));
+  await options.latency();
 
   const reply = (answer: WireReply): void => {
-    request.status = answer.status;
-    request.reply = textOf(answer.body);
+    const text = textOf(answer.body);
+    for (const [request] of items) Object.assign(request, { status: answer.status, reply: text });
     write(response, answer);
   };
+  if (verdict.kind === "answered" && batchRoute) reply(batchRoute.answered(verdict.mails));
   if (verdict.kind === "accepted") reply(wire.accepted(verdict.mail, verdict.dropped ?? []));
   if (verdict.kind === "raw") reply(verdict);
   if (verdict.kind === "lose_reply") response.destroy();
   if (verdict.kind === "refused") {
     const { why, retryAfter } = verdict;
-    const waitMs = parseRetryAfter(retryAfter, request.at);
+    const waitMs = parseRetryAfter(retryAfter, first.at);
     const waitSeconds = waitMs === null ? null : Math.ceil(waitMs / 1000);
-    reply(wire.refused(why, { retryAfter, waitSeconds, echo: handler.echoOf(submission.mail) }));
+    reply(wire.refused(why, { retryAfter, waitSeconds, echo: handler.echoOf(mail) }));
   }
 }
 
@@ -72,12 +91,14 @@ export async function listenHttp(makeWire: WireFactory, account: Account, option
   async function answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const [path, at] = [incoming.url ?? "/", account.clock.now()];
     response.setHeader("date", new Date(at).toUTCString());
-    if (incoming.method === "POST" && path === wire.sendPath) {
-      return answerSend({ wire, handler, latencyMs: options.latencyMs }, incoming, response);
-    }
+    if (account.perSecond) response.setHeaders(new Headers(wire.limitHeaders?.(account.perSecond)));
+    if (incoming.method === "POST" && (path === wire.sendPath || path === wire.batch?.path))
+      return answerSend({ wire, handler, account, options }, incoming, response);
     if (path === "/_fake/mailbox") return write(response, { status: 200, body: handler.mailbox });
-    options.reads.push({ at, path });
+    const admitted = wire.limitsAddresses || account.admits(1);
+    options.reads.push({ at, path, ...(!admitted && { throttled: true }) });
     trim(options.reads, options.logLimit);
+    if (!admitted) return write(response, wire.refused("throttle", { ...PLAINLY, waitSeconds: 1 }));
     const scripted = options.readReply({ at, path });
     if (scripted) return write(response, scripted);
     if (!wire.isAuthorized(incoming.headers, path)) return write(response, wire.refused("auth", PLAINLY));

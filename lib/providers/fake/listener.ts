@@ -6,13 +6,15 @@ export interface FakeRead {
   at: number;
   /** With its query. */
   path: string;
+  throttled?: true;
 }
 
 export type ReadResponder = (read: FakeRead) => WireReply | undefined;
 
 export interface ListenerOptions {
   port: number;
-  latencyMs: number;
+  /** Awaited before each reply to a send. */
+  latency(): Promise<void>;
   logLimit: number;
   reads: FakeRead[];
   readReply: ReadResponder;

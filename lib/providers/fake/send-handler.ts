@@ -30,6 +30,8 @@ export interface FakeRequest {
   tag: string | null;
   /** The raw body. */
   bytes: string;
+  /** For an item of a batch, the whole request. Its items share this object, and `bytes` is then the item's own part. */
+  batch?: { bytes: string; size: number };
   step: Step;
   /** Null while no reply has been written, and for good if none ever is. */
   status: number | null;
@@ -92,6 +94,7 @@ export class SendHandler {
   acceptListener: AcceptListener | null = null;
 
   readonly #keys = new Map<string, { digest: string; mail: Acceptance }>();
+  readonly #batches = new Map<string, { bytes: string; at: number; mails: (Acceptance | null)[] }>();
   readonly #tries = new Map<string, number>();
   readonly #account: Account;
   readonly #behavior: Behavior;
@@ -104,7 +107,12 @@ export class SendHandler {
   }
 
   /** Logs a send and picks its step: the given one, a script's, the responder's, or the one its address names. */
-  async receive({ mail, key, tag }: Submission, bytes: string, forced?: Step): Promise<FakeRequest> {
+  async receive(
+    { mail, key, tag }: Submission,
+    bytes: string,
+    forced?: Step,
+    batch?: FakeRequest["batch"],
+  ): Promise<FakeRequest> {
     const unanswered = { step: ACCEPT, status: null, reply: null, accepted: false, replayed: false, id: null };
     const request: FakeRequest = {
       at: this.#account.clock.now(),
@@ -114,6 +122,7 @@ export class SendHandler {
       key,
       tag,
       bytes,
+      ...(batch && { batch }),
       ...unanswered,
     };
     this.requests.push(request);
@@ -161,6 +170,47 @@ export class SendHandler {
     }
   }
 
+  /** The first item's step decides what becomes of the request. Of the others', only what becomes of their mail counts. */
+  async decideBatch(
+    items: readonly [FakeRequest, Mail][],
+  ): Promise<Verdict | { kind: "answered"; mails: (Acceptance | null)[] }> {
+    const [[first, firstMail]] = items as [[FakeRequest, Mail]];
+    const { step } = first;
+    const isLost = step.kind === "error" || step.kind === "lose_reply" || step.kind === "hang";
+    if (!isLost && !["accept", "invalid_request", "invalid_recipient", "defer"].includes(step.kind))
+      return this.decide(first, firstMail);
+    const mails = isLost && !step.sent ? [] : await this.#takeBatch(items);
+    if (!mails) return { kind: "refused", why: "key_conflict" };
+    if (!isLost) return { kind: "answered", mails };
+    return step.kind === "error" ? { kind: "refused", why: "error" } : { kind: step.kind };
+  }
+
+  /** Null if the key is known with another body. */
+  async #takeBatch(items: readonly [FakeRequest, Mail][]): Promise<(Acceptance | null)[] | null> {
+    const [[{ key, at, batch }]] = items as [[FakeRequest, Mail]];
+    const bytes = digestOf(batch?.bytes ?? "");
+    const known = this.#batches.get(key ?? "");
+    if (known && at - known.at < (this.#behavior.deduplicationWindowMs ?? 0)) {
+      if (known.bytes !== bytes) return null;
+      for (const [index, mail] of known.mails.entries())
+        Object.assign(items[index]?.[0] ?? {}, mail && { accepted: true, replayed: true, id: mail.id });
+      return known.mails;
+    }
+    const mails: (Acceptance | null)[] = [];
+    for (const [request, mail] of items) {
+      const { step } = request;
+      const [fate, delayMs] = "then" in step ? [step.then, step.eventDelayMs] : [];
+      const taken =
+        step.kind === "invalid_request"
+          ? null
+          : await this.#take(request, mail, step.kind === "invalid_recipient" ? "bounced" : fate, delayMs);
+      mails.push(taken?.kind === "accepted" ? taken.mail : null);
+    }
+    if (key) this.#batches.set(key, { bytes, at, mails });
+    trimMap(this.#batches, this.#options.memoryLimit);
+    return mails;
+  }
+
   /** What a careless provider adds to its replies and diagnostics. */
   echoOf({ to, text, html }: Mail): string {
     return this.#options.echo ? ` <${to}> Original message: ${text ?? html}` : "";
@@ -182,9 +232,9 @@ export class SendHandler {
   }
 
   #replay(request: FakeRequest): Verdict | null {
-    const known = request.key === null ? undefined : this.#keys.get(request.key);
+    const known = request.key === null || request.batch ? undefined : this.#keys.get(request.key);
     if (!known || request.at - known.mail.at >= (this.#behavior.deduplicationWindowMs ?? 0)) return null;
-    if (known.digest !== digestOf(request)) return { kind: "refused", why: "key_conflict" };
+    if (known.digest !== digestOf(request.bytes)) return { kind: "refused", why: "key_conflict" };
     Object.assign(request, { accepted: true, replayed: true, id: known.mail.id });
     return { kind: "accepted", mail: known.mail };
   }
@@ -198,8 +248,8 @@ export class SendHandler {
 
     const mail = this.#account.accept(this.#behavior.newId(), content, request.tag);
     Object.assign(request, { accepted: true, id: mail.id });
-    if (request.key !== null && this.#behavior.deduplicationWindowMs !== null) {
-      this.#keys.set(request.key, { digest: digestOf(request), mail });
+    if (request.key !== null && !request.batch && this.#behavior.deduplicationWindowMs !== null) {
+      this.#keys.set(request.key, { digest: digestOf(request.bytes), mail });
       trimMap(this.#keys, this.#options.memoryLimit);
     }
     const dropped = request.addresses.filter(isDropped);
@@ -236,4 +286,4 @@ export class SendHandler {
   }
 }
 
-const digestOf = ({ bytes }: FakeRequest): string => createHash("sha256").update(bytes).digest("base64");
+const digestOf = (bytes: string): string => createHash("sha256").update(bytes).digest("base64");

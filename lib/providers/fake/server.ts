@@ -1,3 +1,4 @@
+import { setTimeout as delay } from "node:timers/promises";
 import { type Clock, systemClock } from "@/lib/base/clock";
 import type { ProviderType, RawProviderSettings } from "@/lib/settings/providers";
 import { infraiWire } from "../infrai/fake";
@@ -33,7 +34,9 @@ export interface FakeOptions {
   /** False makes a provider that deduplicates ignore its keys, and says so in `settings`. */
   deduplicates?: boolean;
   /** Real time before each reply to a send. */
-  latencyMs?: number;
+  latencyMs?: number | (() => number);
+  /** Requests allowed in each whole second, sends and reads together. The provider states it as the real one does. */
+  limit?: number;
   /** Makes error replies and event diagnostics quote the recipient and the mail's text. */
   echo?: boolean;
 }
@@ -96,12 +99,12 @@ async function listen(type: ProviderType, account: Account, options: ListenerOpt
 export async function startFake(options: FakeOptions = {}): Promise<Fake> {
   const { type = "infrai", clock = systemClock, port = 0, deduplicates = true, latencyMs = 0, echo = false } = options;
   const limits = type === "sandbox" ? SANDBOX_LIMITS : NO_LIMITS;
-  const account = new Account(clock, limits.memoryLimit);
+  const account = new Account(clock, limits.memoryLimit, options.limit);
   const reads: FakeRead[] = [];
   let readResponder: ReadResponder | null = null;
   const { url, handler, settings, statesWaits, webhook, close } = await listen(type, account, {
     port,
-    latencyMs,
+    latency: async () => (latencyMs ? delay(typeof latencyMs === "number" ? latencyMs : latencyMs()) : undefined),
     logLimit: limits.logLimit,
     reads,
     readReply: (read) => readResponder?.(read),

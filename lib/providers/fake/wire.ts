@@ -38,6 +38,17 @@ export interface Wire extends Behavior {
   /** `dropped` are those of its addresses that are on the provider's own list. */
   accepted(mail: Acceptance, dropped: string[]): WireReply;
   refused(why: Refusal, details: RefusalDetails): WireReply;
+  batch?: {
+    path: string;
+    /** Throws if the request is malformed. Each item comes with its own bytes. */
+    read(body: Buffer, headers: IncomingHttpHeaders): { submission: Submission; bytes: string }[];
+    /** Null is an invalid item. */
+    answered(mails: (Acceptance | null)[]): WireReply;
+  };
+  /** What every reply says of the account's limit. */
+  limitHeaders?(perSecond: number): Record<string, string>;
+  /** Its limit counts addresses, and leaves reads alone. */
+  limitsAddresses?: true;
   /** Every route but the send. */
   routes: Hono;
   /** The request by which the provider would push this event, signed as it signs. */

@@ -46,11 +46,14 @@ export class Api {
     this.#options = options;
   }
 
-  async send({ path, headers: given, body, timeoutMs }: Omit<HttpRequest, "method" | "maxBytes">): Promise<Reply> {
+  /** `read` stands in for the usual one, for a route whose replies have another shape. */
+  async send(
+    { path, headers: given, body, timeoutMs }: Omit<HttpRequest, "method" | "maxBytes">,
+    read = this.#options.read,
+  ): Promise<Reply> {
     const headers = { "content-type": "application/json", ...given };
-    return this.#reply(
-      await this.#http.exchange({ method: "POST", path, headers, body, timeoutMs, maxBytes: SEND_REPLY_BYTES }),
-    );
+    const request = { method: "POST", path, headers, body, timeoutMs, maxBytes: SEND_REPLY_BYTES } as const;
+    return this.#reply(await this.#http.exchange(request), read);
   }
 
   /** A reply that does not fit the shape is an error, never an empty result. */
@@ -82,9 +85,9 @@ export class Api {
     });
   }
 
-  #reply(exchange: Exchange): Reply {
+  #reply(exchange: Exchange, read = this.#options.read): Reply {
     const now = this.#options.clock.now();
-    const { read, isOwnError } = this.#options;
+    const { isOwnError } = this.#options;
     return toReply(exchange, now, (response) =>
       // A gateway's 503 does not say whether the provider behind it took the mail.
       response.status === 503 && isOwnError?.(response.text) === false ? { outcome: "unknown" } : read(response, now),

@@ -62,5 +62,7 @@ export function toReply(exchange: Exchange, now: number, read: (response: HttpRe
     waitMs: outcome === "accepted" ? null : (retryAfterOf(exchange, now) ?? reading.waitMs ?? null),
     ...(reading.scope && { scope: reading.scope }),
     ...(reading.keyConflict && { keyConflict: true }),
+    ...(reading.statedRate && { statedRate: reading.statedRate }),
+    ...(reading.items && { items: reading.items }),
   };
 }

@@ -39,7 +39,7 @@ const TAG_RULE = { name: /^[\w-]{1,20}$/, value: /^[ -~]{1,80}$/ };
 /** Metadata has ten places, and one is ours. */
 const MOST_TAGS = 9;
 const FORBIDDEN_EXTENSIONS =
-  `vbs bin bat chm com cpl crt hlp hta inf ins isp jse lnk mdb pcd pif reg scr sct shs vbe vba
+  `vbs exe bin bat chm com cpl crt hlp hta inf ins isp jse lnk mdb pcd pif reg scr sct shs vbe vba
   wsf wsh wsl msc msi msp mst`.split(/\s+/);
 
 function bodyOf(mail: Mail, tag: string, stream: string): string {

@@ -29,7 +29,7 @@ const send = z.object({
   Attachments: z
     .array(
       z.object({
-        Name: z.string().refine((name) => !/\.(bin|bat|com|vbs|msi)$/i.test(name), "Forbidden attachment type."),
+        Name: z.string().refine((name) => !/\.(bin|exe|bat|com|vbs|msi)$/i.test(name), "Forbidden attachment type."),
         Content: z.string(),
         ContentType: z.string(),
         ContentID: z.string().startsWith("cid:").optional(),

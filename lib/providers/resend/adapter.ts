@@ -12,7 +12,7 @@ import { Api } from "../http/api";
 import type { Abilities, Finding, Mail, ProviderTools } from "../provider";
 import { refusalOfAttachments, statedType } from "./attachments";
 import { resendEvents } from "./events";
-import { isResendError, readResendReply } from "./reply";
+import { isResendError, readBatchReply, readResendReply } from "./reply";
 import { resendSuppressions } from "./suppressions";
 import { resendWebhook } from "./webhook";
 
@@ -33,6 +33,7 @@ export const resendAbilities = ({ webhookSecret }: SettingsOf<"resend">): Abilit
   // Reads and sends share one limit, which is two a second on the oldest accounts.
   pollingLimit: 1,
   mailsPerRead: 100,
+  statedRateCounts: "requests",
   suppressionList: true,
 });
 
@@ -106,6 +107,20 @@ export function resendAdapter(settings: SettingsOf<"resend">, { clock }: Provide
     secrets,
     send: ({ mail, key, tag, timeoutMs }) =>
       api.send({ path: "/emails", headers: { "idempotency-key": key }, body: bodyOf(mail, tag), timeoutMs }),
+    batches: {
+      carries: ({ attachments }) => !attachments,
+      send: ({ items, key, timeoutMs }) =>
+        api.send(
+          {
+            path: "/emails/batch",
+            // Otherwise one invalid item would refuse them all.
+            headers: { "idempotency-key": key, "x-batch-validation": "permissive" },
+            body: `[${items.map(({ mail, tag }) => bodyOf(mail, tag)).join()}]`,
+            timeoutMs,
+          },
+          (response, now) => readBatchReply(items.length, response, now),
+        ),
+    },
     refuses: refusalOfAttachments,
     ...resendEvents(api, clock),
     readWebhook: webhookSecret ? resendWebhook(webhookSecret) : undefined,

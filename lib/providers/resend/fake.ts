@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import type { IncomingHttpHeaders } from "node:http";
 import { type Context, Hono } from "hono";
 import { Webhook } from "standardwebhooks";
 import { z } from "zod";
@@ -7,7 +8,7 @@ import { DAY, iso } from "@/lib/base/clock";
 import { byKind } from "../common/adapter";
 import { TAG_NAME } from "../common/events";
 import type { Acceptance, Account, FakeEvent, FakeEventKind, FakeSuppression } from "../fake/account";
-import type { Refusal } from "../fake/send-handler";
+import type { Refusal, Submission } from "../fake/send-handler";
 import { addressing, pageAfter, pushed, retryAfterHeader, unixSeconds, type WireFactory } from "../fake/wire";
 
 const API_KEY = "re_fake_key";
@@ -111,6 +112,26 @@ function showPush({ kind, mail, recipient, at, diagnostic }: FakeEvent): object 
   return { type: `email.${LABELS[kind]}`, created_at: iso(at), data };
 }
 
+const batch = z
+  .array(z.looseObject({ attachments: z.undefined().optional() }))
+  .min(1)
+  .max(100);
+
+function readItem(item: unknown, headers: IncomingHttpHeaders): Submission {
+  const { to, cc, bcc, reply_to, attachments, tags, ...rest } = send.parse(item);
+  const files = attachments?.map(({ content_type, content_id, ...file }) => ({
+    ...file,
+    contentType: content_type,
+    contentId: content_id,
+  }));
+  const { [TAG_NAME]: tag = null, ...own } = Object.fromEntries(tags.map(({ name, value }) => [name, value]));
+  return {
+    mail: { ...rest, ...addressing({ to, cc, bcc }), replyTo: reply_to, attachments: files, tags: own },
+    key: headers["idempotency-key"]?.toString() ?? null,
+    tag,
+  };
+}
+
 export const resendWire: WireFactory = (account, url) => ({
   deduplicationWindowMs: DAY,
   refusesAtOnce: [],
@@ -119,20 +140,19 @@ export const resendWire: WireFactory = (account, url) => ({
   statesWaits: true,
   sendPath: "/emails",
   isAuthorized: (headers) => headers.authorization === `Bearer ${API_KEY}` && Boolean(headers["user-agent"]),
-  readSend(body, headers) {
-    const { to, cc, bcc, reply_to, attachments, tags, ...rest } = send.parse(JSON.parse(body.toString()));
-    const files = attachments?.map(({ content_type, content_id, ...file }) => ({
-      ...file,
-      contentType: content_type,
-      contentId: content_id,
-    }));
-    const { [TAG_NAME]: tag = null, ...own } = Object.fromEntries(tags.map(({ name, value }) => [name, value]));
-    return {
-      mail: { ...rest, ...addressing({ to, cc, bcc }), replyTo: reply_to, attachments: files, tags: own },
-      key: headers["idempotency-key"]?.toString() ?? null,
-      tag,
-    };
+  readSend: (body, headers) => readItem(JSON.parse(body.toString()), headers),
+  batch: {
+    path: "/emails/batch",
+    read: (body, headers) =>
+      batch
+        .parse(JSON.parse(body.toString()))
+        .map((item) => ({ submission: readItem(item, headers), bytes: JSON.stringify(item) })),
+    answered(mails) {
+      const errors = mails.flatMap((mail, index) => (mail ? [] : { index, message: "The request is not valid." }));
+      return { status: 200, body: { data: mails.flatMap((mail) => (mail ? { id: mail.id } : [])), errors } };
+    },
   },
+  limitHeaders: (perSecond) => ({ "ratelimit-limit": String(perSecond) }),
   accepted: ({ id }) => ({ status: 200, body: { id } }),
   refused(why, { retryAfter, waitSeconds, echo }) {
     const [status, name, message] = ERRORS[why] ?? [422, "missing_required_field", "The request is not valid."];

@@ -1,5 +1,9 @@
+import { z } from "zod";
+import { storableId } from "@/lib/base/redact";
 import { parseRetryAfter } from "@/lib/policy/retry-after";
 import type { Outcome } from "@/lib/policy/vocabulary";
+import { maybe, parseJson } from "@/lib/providers/common/json";
+import type { Reply } from "@/lib/providers/provider";
 import { table } from "../common/events";
 import { lenient, text } from "../common/json";
 import type { HttpResponse } from "../http/client";
@@ -23,7 +27,7 @@ const SENDER_FAULT = /not verified|verify (a|your) domain|only send testing emai
 
 export const isResendError = (text: string): boolean => readBody(text).name !== undefined;
 
-export function readResendReply(response: HttpResponse, now: number): Reading {
+function readAnswer(response: HttpResponse, now: number): Reading {
   const { id, name, message = "" } = readBody(response.text);
   const { status, headers } = response;
   if (isSuccess(response) && id && !name) return { outcome: "accepted", providerMessageId: id };
@@ -36,4 +40,51 @@ export function readResendReply(response: HttpResponse, now: number): Reading {
   }
   const waitMs = status === 429 ? parseRetryAfter(headers["ratelimit-reset"], now) : null;
   return { outcome: outcomeOfName(name), waitMs };
+}
+
+/** Every reply gives the team's limit, which is for one second. */
+function statedRateIn({ headers }: HttpResponse): number | undefined {
+  const limit = Number(headers["ratelimit-limit"]);
+  return limit > 0 && Number.isFinite(limit) ? limit : undefined;
+}
+
+export const readResendReply = (response: HttpResponse, now: number): Reading => ({
+  ...readAnswer(response, now),
+  statedRate: statedRateIn(response),
+});
+
+const batchBody = z.object({
+  data: z.array(z.object({ id: z.string().min(1) })),
+  errors: maybe(z.array(z.object({ index: z.int(), message: z.string() }))),
+});
+
+/** An item's error has no name or status, so only its words tell the cause. */
+function readItemError(message: string): Pick<Reply, "outcome" | "scope"> {
+  if (SENDER_FAULT.test(message)) return SENDER_REFUSED;
+  return { outcome: /(daily|monthly).*quota/i.test(message) ? "account" : "invalid_request" };
+}
+
+/** `data` has the accepted items alone, in order. Ids are paired with items only if the two lists add up. */
+export function readBatchReply(size: number, response: HttpResponse, now: number): Reading {
+  if (!isSuccess(response)) return readResendReply(response, now);
+  const { data = [], errors = [] } = batchBody.safeParse(parseJson(response.text)).data ?? {};
+  const failed = new Map(errors.filter(({ index }) => index >= 0 && index < size).map((error) => [error.index, error]));
+  const statedRate = statedRateIn(response);
+  if (failed.size !== errors.length || data.length + failed.size !== size) return { outcome: "unknown", statedRate };
+  const accepted = data.values();
+  const items = Array.from({ length: size }, (_, index): Reply => {
+    const error = failed.get(index);
+    const entry = error ? undefined : accepted.next().value;
+    return {
+      ...(error ? readItemError(error.message) : { outcome: "accepted" }),
+      status: response.status,
+      body: JSON.stringify(error ?? entry),
+      requestId: null,
+      providerMessageId: storableId(entry?.id),
+      waitMs: null,
+    };
+  });
+  // To the provider's pace, the request fared as well as its best item.
+  const { outcome, scope } = items.find((item) => item.outcome === "accepted") ?? items[0] ?? {};
+  return { outcome, scope, items, statedRate };
 }

@@ -25,13 +25,14 @@ export const sendgridAbilities = ({ webhookPublicKey }: SettingsOf<"sendgrid">):
   inlineParts: true,
   maxMessageBytes: 30 * MEGABYTE,
   trackingSwitch: "per_message",
-  events: webhookPublicKey ? ["per_message", "webhook"] : ["per_message"],
+  events: webhookPublicKey ? ["feed", "per_message", "webhook"] : ["feed", "per_message"],
   eventLagMs: 5 * MINUTE,
   search: true,
   pollingLimit: null,
   // One request finds the mail, and another reads it.
-  mailsPerRead: 0.5,
+  mailsPerRead: 500,
   suppressionList: true,
+  readsLimitedApart: true,
 });
 
 const NO_TRACKING = {
@@ -99,7 +100,7 @@ export function sendgridAdapter(settings: SettingsOf<"sendgrid">, { clock }: Pro
   const secrets = [apiKey];
   const headers = { authorization: `Bearer ${apiKey}` };
   const api = new Api({ baseUrl, headers, secrets, clock, read: readSendgridReply });
-  const logs = sendgridLogs(api);
+  const logs = sendgridLogs(api, clock);
   return {
     secrets,
     send: ({ mail, tag, timeoutMs }) => api.send({ path: "/v3/mail/send", body: bodyOf(mail, tag), timeoutMs }),

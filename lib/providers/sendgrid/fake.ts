@@ -107,6 +107,24 @@ function routesOf(account: Account): Hono {
     .get("/v3/scopes", (c) => c.json({ scopes: ["mail.send"] }))
     .post("/v3/logs", async (c) => {
       const { query, limit } = await c.req.json<{ query: string; limit: number }>();
+      const [, start, end] =
+        /^status IN \('delivered'\) AND .* >= TIMESTAMP "(.*)" AND .* < TIMESTAMP "(.*)"$/.exec(query) ?? [];
+      if (start && end) {
+        const delivered = account
+          .indexed()
+          .filter(({ at }) => at >= Date.parse(start) && at < Date.parse(end))
+          .flatMap((mail) =>
+            mail.recipients.flatMap(({ address }) => {
+              const last = account
+                .events(mail)
+                .findLast(({ recipient, kind }) => recipient === address && kind !== "complained");
+              return last?.kind === "delivered"
+                ? { sg_message_id: fullId(mail, address), to_email: address, status: "delivered" }
+                : [];
+            }),
+          );
+        return c.json({ messages: delivered.slice(0, limit) });
+      }
       const [, , to = "", from = ""] = /^to_email = (['"])(.*)\1 AND .* >= TIMESTAMP "(.*)"$/.exec(query) ?? [];
       const found = account
         .indexed()

@@ -33,6 +33,8 @@ export const sesAbilities = ({ queueUrl, topicArn }: SettingsOf<"ses">): Abiliti
   // Ten events a request, and two for each mail.
   mailsPerRead: queueUrl ? 5 : null,
   suppressionList: true,
+  statedRateCounts: "addresses",
+  readsLimitedApart: true,
 });
 
 /** SES takes only ASCII in an address field, so any other name is written as a MIME encoded word. */
@@ -94,6 +96,12 @@ export function sesAdapter(settings: SettingsOf<"ses">, { clock }: ProviderTools
       aws.send(request, async (sdk, client, options) =>
         client.send(new sdk.SendEmailCommand(await inputOf(request, configurationSet)), options),
       ),
+    async readRate(limiter) {
+      const account = await aws.read(limiter, (sdk, client, options) =>
+        client.send(new sdk.GetAccountCommand({}), options),
+      );
+      return account?.SendQuota?.MaxSendRate || null;
+    },
     refuses: sesRefusal,
     readFeed: queueUrl ? sqsFeed(aws, queueUrl) : undefined,
     readWebhook: topicArn ? snsWebhook(aws.transport, topicArn, baseUrl) : undefined,

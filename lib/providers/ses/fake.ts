@@ -84,10 +84,15 @@ const showSuppression = ({ address, reason, at }: FakeSuppression): object => ({
   LastUpdateTime: unixSeconds(at),
 });
 
-function routesOf({ suppressions }: Account): Hono {
+function routesOf({ suppressions, perSecond }: Account): Hono {
   return new Hono()
     .get("/v2/email/account", (c) =>
-      c.json({ SendingEnabled: true, ProductionAccessEnabled: true, EnforcementStatus: "HEALTHY" }),
+      c.json({
+        SendingEnabled: true,
+        ProductionAccessEnabled: true,
+        SendQuota: perSecond && { MaxSendRate: perSecond },
+        EnforcementStatus: "HEALTHY",
+      }),
     )
     .get("/v2/email/suppression/addresses", (c) => {
       const { NextToken, PageSize = "1000" } = c.req.query();
@@ -121,6 +126,7 @@ export const sesWire: WireFactory = (account, url) => {
       topicArn: TOPIC_ARN,
     },
     statesWaits: false,
+    limitsAddresses: true,
     sendPath: "/v2/email/outbound-emails",
     isAuthorized: ({ authorization = "" }, path) =>
       path.endsWith(".pem") || authorization.startsWith(`AWS4-HMAC-SHA256 Credential=${ACCESS_KEY_ID}/`),

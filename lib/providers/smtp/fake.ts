@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import type { AddressInfo, Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
-import { setTimeout as delay } from "node:timers/promises";
 import PostalMime, { type Address } from "postal-mime";
 import { SMTPServer, type SMTPServerSession } from "smtp-server";
 import { formatSender } from "@/lib/base/address";
@@ -60,7 +59,7 @@ async function readMail(bytes: Buffer, mailed: string[]): Promise<Mail> {
 }
 
 /** A relay. It answers the first address's step after the final dot, so that the log has each request's tag and bytes. */
-export async function listenSmtp({ port, latencyMs, handlerFor }: ListenerOptions): Promise<Listener> {
+export async function listenSmtp({ port, latency, handlerFor }: ListenerOptions): Promise<Listener> {
   const handler = handlerFor({
     deduplicationWindowMs: null,
     refusesAtOnce: ["invalid_recipient", "defer"],
@@ -85,7 +84,7 @@ export async function listenSmtp({ port, latencyMs, handlerFor }: ListenerOption
       bytes.toString(),
     );
     const verdict = await handler.decide(request, mail);
-    if (latencyMs > 0) await delay(latencyMs);
+    await latency();
     if (verdict.kind === "accepted") {
       request.status = 250;
       request.reply = `2.0.0 Ok: queued as ${verdict.mail.id}`;

@@ -29,21 +29,33 @@ export interface Plan {
   database: Database;
 }
 
+/** Low enough that the mail which is sent together goes as a batch. */
+const BATCHING_RATE = 10;
+
 /** Nothing of the user's but the policy gets in, so no setting can lead to their ledger, providers or webhooks. */
-function settingsFor(name: string, provider: unknown, policy: Stream, secret: string): Settings {
+function settingsFor(name: string, provider: object, policy: Stream, secret: string): Settings {
   // The timeout alone runs on the real clock, and a busy machine must not change the verdict.
   const retry = { ...policy.retry, timeout: MINUTE };
   const { priority, whenUnsure, evidenceWindow, recovery, suppression } = policy;
   const written = {
     from: "no-reply@example.com",
-    providers: { [name]: provider },
+    providers: {
+      [name]: {
+        ...provider,
+        ratePerSecond: abilitiesOf(providerSettings.parse(provider)).batchSize === 1 ? undefined : BATCHING_RATE,
+      },
+    },
     reconciler: { requestsPerSecond: 1000 },
   };
   const environment = readEnvironment({ SENDLEDGER_SECRET: secret, SENDLEDGER_URL: "http://sendledger.example" });
   const stream = { retry, priority, whenUnsure, evidenceWindow, recovery, suppression };
+  const settings = resolveSettings(written, environment);
   return {
-    ...resolveSettings(written, environment),
-    streams: { [name]: { ...stream, providers: [name], unsubscribe: false, secret: false, lifetime: DAY } },
+    ...settings,
+    streams: {
+      ...settings.streams,
+      [name]: { ...stream, providers: [name], unsubscribe: false, secret: false, lifetime: DAY },
+    },
   };
 }
 

@@ -64,6 +64,7 @@ const ROUTES: Record<RouteReason, string | null> = {
   failover: "Failed over to this provider.",
   in_doubt: "Repeated under the same key, as an earlier request may have got through.",
   chosen: "A person chose this provider.",
+  overflow: "It had waited too long behind another provider's rate, so this one took it.",
   probe: "A probe, which spends no budget.",
 };
 
@@ -83,7 +84,13 @@ function attemptEntry(attempt: AttemptView): Entry {
     at: startedAt,
     tone: outcome ? OUTCOMES[outcome].tone : "accent",
     title,
-    detail: [ROUTES[attempt.routeReason], waitAfter(attempt)].filter(Boolean).join(" "),
+    detail: [
+      ROUTES[attempt.routeReason],
+      attempt.batchSize > 1 && `In a batch of ${attempt.batchSize}.`,
+      waitAfter(attempt),
+    ]
+      .filter(Boolean)
+      .join(" "),
     raw: outcome
       ? { label: `${status === null ? "No reply" : `Reply ${status}`}, after ${took}`, text: reply }
       : undefined,
