@@ -28,6 +28,8 @@ export interface Envelope {
   reference: string | null;
   digests: Digests;
   tags?: Record<string, string>;
+  /** The names of headers that came with the mail and were left out of it. */
+  droppedHeaders?: string[];
 }
 
 /** Identity. A copy's row leads only from its address. */
@@ -83,11 +85,22 @@ export interface Heading {
 }
 
 /** Content, which retention removes before the rest. `lib/ledger/content.ts` says what it holds. */
-export const contents = pgTable("contents", {
+export const contents = pgTable(
+  "contents",
+  {
+    id: uuid("id").primaryKey(),
+    sealed: bytes("sealed").notNull(),
+    /** Null where an upgrade found the content damaged. */
+    heading: bytes("heading").$type<Sealed<Heading>>(),
+    bodyId: uuid("body_id"),
+  },
+  (table) => [index("contents_body").on(table.bodyId).where(sql`body_id is not null`)],
+);
+
+/** The parts and files of one mail that became several messages. It goes with the last of their contents. */
+export const bodies = pgTable("bodies", {
   id: uuid("id").primaryKey(),
   sealed: bytes("sealed").notNull(),
-  /** Null where an upgrade found the content damaged. */
-  heading: bytes("heading").$type<Sealed<Heading>>(),
 });
 
 /**

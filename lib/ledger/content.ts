@@ -1,6 +1,7 @@
+import type { SQL } from "drizzle-orm";
 import { eq, sql } from "drizzle-orm";
 import { anyId } from "@/db/database";
-import { contents, type Heading } from "@/db/schema/messages";
+import { bodies, contents, type Heading } from "@/db/schema/messages";
 import type { Sealed, Vault } from "@/lib/base/vault";
 import type { Mail } from "@/lib/providers/provider";
 import type { Context } from "./context";
@@ -28,18 +29,67 @@ export interface Content {
   source: ContentSource;
   /** Links, tokens and codes in the mail, to hide wherever a provider echoes them. */
   secrets: string[];
+  /** Where its mail's body is stored, if other messages share that. */
+  bodyId?: string;
+}
+
+export const BODY_FIELDS = ["html", "text", "attachments"] as const;
+type Body = Pick<Mail, (typeof BODY_FIELDS)[number]>;
+
+export const sealBody = (vault: Vault, { html, text, attachments }: Body): Buffer =>
+  vault.sealCompressed<Body>({ html, text, attachments });
+
+export function sealContent(vault: Vault, content: Content): Buffer {
+  const { html, text, attachments, ...rest } = content.mail;
+  return vault.sealCompressed<Content>(content.bodyId ? { ...content, mail: rest } : content);
+}
+
+/** A content as it is stored. Its parts are null if it is larger than the reader asked for. */
+export interface StoredContent {
+  bytes: number;
+  sealed: Buffer | null;
+  body?: Buffer | null;
+}
+
+const BYTES = sql<number>`octet_length(${contents.sealed}) + coalesce(octet_length(${bodies.sealed}), 0)`;
+
+/** The size of a message's stored content. It reads none of it. */
+export const contentBytes = (messageId: SQL): SQL =>
+  sql`(select ${BYTES} from ${contents} left join ${bodies} on ${bodies.id} = ${contents.bodyId} where ${contents.id} = ${messageId})`;
+
+/** Of those of these messages that still have their content. */
+export async function readStoredContents(
+  { db }: Context,
+  ids: readonly string[],
+  mostBytes = 2 ** 30,
+): Promise<Map<string, StoredContent>> {
+  const ifSmall = (column: typeof contents.sealed | typeof bodies.sealed) =>
+    sql`case when ${BYTES} <= ${mostBytes} then ${column} end`.mapWith(column);
+  const rows = await db
+    .select({ id: contents.id, bytes: BYTES, sealed: ifSmall(contents.sealed), body: ifSmall(bodies.sealed) })
+    .from(contents)
+    .leftJoin(bodies, eq(bodies.id, contents.bodyId))
+    .where(anyId(contents.id, ids));
+  return new Map(rows.map(({ id, ...stored }) => [id, stored]));
+}
+
+/** Null if it is missing or damaged. */
+export function openContent(
+  { vault }: Pick<Context, "vault">,
+  stored: Omit<StoredContent, "bytes"> | undefined,
+): Content | null {
+  try {
+    const content = stored?.sealed ? vault.open<Content>(stored.sealed) : null;
+    if (!content?.bodyId) return content;
+    return stored?.body ? { ...content, mail: { ...content.mail, ...vault.open<Body>(stored.body) } } : null;
+  } catch {
+    return null;
+  }
 }
 
 /** Null once retention has removed it. */
-export async function readSealedContent({ db }: Context, id: string): Promise<Buffer | null> {
-  const [row] = await db.select({ sealed: contents.sealed }).from(contents).where(eq(contents.id, id));
-  return row?.sealed ?? null;
-}
-
-export async function readContent(ctx: Context, id: string): Promise<Content | null> {
-  const sealed = await readSealedContent(ctx, id);
-  return sealed && ctx.vault.open<Content>(sealed);
-}
+export const readContent = async (ctx: Context, id: string): Promise<Content | null> =>
+  openContent(ctx, (await readStoredContents(ctx, [id])).get(id));
 
 export const sealHeading = (vault: Vault, { from, subject }: Mail): Sealed<Heading> => vault.seal({ from, subject });
 
@@ -55,30 +105,3 @@ export async function readHeadings({ db, vault }: Context, ids: readonly string[
 
 /** Content above this is read when it is sent, not by the claim, and counts against a provider's bytes in flight. */
 export const LARGE_BYTES = 256 * 1024;
-
-export interface StoredContent {
-  bytes: number;
-  /** Null for large mail. */
-  sealed: Buffer | null;
-}
-
-export async function readSmallContents({ db }: Context, ids: readonly string[]): Promise<Map<string, StoredContent>> {
-  const rows = await db
-    .select({
-      id: contents.id,
-      bytes: sql<number>`octet_length(sealed)`,
-      sealed: sql`case when octet_length(sealed) <= ${LARGE_BYTES} then sealed end`.mapWith(contents.sealed),
-    })
-    .from(contents)
-    .where(anyId(contents.id, ids));
-  return new Map(rows.map(({ id, ...stored }) => [id, stored]));
-}
-
-/** Null if it is missing or damaged. */
-export function openContent({ vault }: Pick<Context, "vault">, sealed: Buffer | null): Content | null {
-  try {
-    return sealed && vault.open<Content>(sealed);
-  } catch {
-    return null;
-  }
-}

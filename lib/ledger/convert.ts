@@ -33,7 +33,7 @@ async function convertBatch(db: Db, vault: Vault): Promise<number> {
     .leftJoin(contents, eq(contents.id, sql`coalesce(${deliveries.copyOf}, ${deliveries.id})`))
     .where(anyId(messages.id, ids));
   const rows = stored.map(({ id, envelope, sealed }) => {
-    const [opened, content] = [vault.open(envelope), openContent({ vault }, sealed)];
+    const [opened, content] = [vault.open(envelope), openContent({ vault }, { sealed })];
     const domain = opened.to.slice(opened.to.lastIndexOf("@") + 1);
     return {
       id,

@@ -7,7 +7,7 @@ import { webhooks } from "@/db/schema/webhooks";
 import { messageIdOf, requestOf } from "@/lib/policy/request";
 import { OPEN_STATES } from "@/lib/policy/vocabulary";
 import { advance } from "./advance";
-import { type Content, readContent } from "./content";
+import { readContent, sealContent } from "./content";
 import type { Context } from "./context";
 import { firstRecipientOf, withCompany } from "./copies";
 import { removeContents, removeMessages } from "./remove";
@@ -61,7 +61,7 @@ async function takeOutOfContent(tx: Context, row: DeliveryRow, keeperId: string)
   if (!content) return;
   const { mail, deliveryIds = [] } = content;
   const recipients = (mail.recipients ?? []).filter((_, index) => deliveryIds[index] !== row.id);
-  const sealed = tx.vault.sealCompressed<Content>({
+  const sealed = sealContent(tx.vault, {
     ...content,
     mail: { ...mail, recipients },
     deliveryIds: deliveryIds.filter((id) => id !== row.id),

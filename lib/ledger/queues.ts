@@ -3,9 +3,9 @@ import { anyId, anyText, array, json, query } from "@/db/database";
 import { rowReader } from "@/db/rows";
 import { type DeliveryRow, deliveries, QUEUE_KEY, QUEUED_STREAM } from "@/db/schema/messages";
 import { WAITS_FOR_OLDER } from "./bars";
-import { LARGE_BYTES } from "./content";
+import { contentBytes, LARGE_BYTES } from "./content";
 import type { Context } from "./context";
-import { byId, inCompanyOf } from "./copies";
+import { byId, inCompanyOf, MESSAGE_ID } from "./copies";
 
 /** The waiting mail of one app and stream that goes one way: its retries, or its untried mail. */
 export interface Queue extends Pick<DeliveryRow, "stream" | "app" | "canary" | "route" | "routeProvider"> {
@@ -54,7 +54,7 @@ export interface Wanted<S extends Source> {
 
 function isWanted({ sources, heldSenders, pausedTemplates, onlySmall }: Wanted<Source>): SQL | undefined {
   const when = (needed: boolean, condition: SQL): SQL | undefined => (needed ? condition : undefined);
-  const size = sql`(select octet_length(sealed) from contents where contents.id = coalesce(copy_of, deliveries.id))`;
+  const size = contentBytes(MESSAGE_ID);
   return and(
     sql`not ${WAITS_FOR_OLDER}`,
     when(pausedTemplates.length > 0, sql`not ${anyText(sql`coalesce(template, '')`, pausedTemplates)}`),

@@ -2,7 +2,15 @@ import { setImmediate } from "node:timers/promises";
 import { sql } from "drizzle-orm";
 import { anyId, type Db, query } from "@/db/database";
 import { assignments, insertRows, rowSet } from "@/db/rows";
-import { contents, type DeliveryRow, deliveries, keyRepeats, type MessageRow, messages } from "@/db/schema/messages";
+import {
+  bodies,
+  contents,
+  type DeliveryRow,
+  deliveries,
+  keyRepeats,
+  type MessageRow,
+  messages,
+} from "@/db/schema/messages";
 import { newId } from "@/lib/base/ids";
 import type { Context } from "./context";
 import { isSuppressed, mailingIn } from "./suppressed";
@@ -15,6 +23,8 @@ export interface NewCopy {
 
 export interface NewMessage extends NewCopy {
   sealedContent: Buffer;
+  /** The same object for the messages that share it. */
+  body?: typeof bodies.$inferInsert;
   heading: Buffer;
 }
 
@@ -37,7 +47,12 @@ function insertNew({ db }: Context, batch: readonly NewMessage[]): Promise<Inser
         ), content as (
           ${insertRows(
             contents,
-            batch.map(({ message, sealedContent, heading }) => ({ id: message.id, sealed: sealedContent, heading })),
+            batch.map(({ message, sealedContent, heading, body }) => ({
+              id: message.id,
+              sealed: sealedContent,
+              heading,
+              bodyId: body?.id,
+            })),
           )} ${isNew}
         ), queued as (
           ${insertRows(
@@ -71,6 +86,11 @@ async function insertWithOthers(ctx: Context, single: NewMessage): Promise<Inser
 export function insertMessages(ctx: Context, batch: readonly NewMessage[]): Promise<Inserted[]> {
   const single = batch.length === 1 && !ctx.inTransaction ? batch[0] : undefined;
   return single ? insertWithOthers(ctx, single) : insertNew(ctx, batch);
+}
+
+/** In the transaction that stored these messages. */
+export async function insertBodies({ db }: Context, stored: readonly NewMessage[]): Promise<void> {
+  for (const body of new Set(stored.flatMap((one) => one.body ?? []))) await db.insert(bodies).values(body);
 }
 
 /** In the transaction that stored their messages. */

@@ -1,5 +1,8 @@
+import { randomBytes } from "node:crypto";
 import postgres from "postgres";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { DAY } from "@/lib/base/clock";
+import { enforceRetention } from "@/lib/ledger/retention";
 import { worldForTest } from "@/test/support/world";
 import { ANN, addressesIn, BOB, CYD, DIA, idIn, mailWith, people, signedIn, smtpWorld, withSmtp } from "./support";
 
@@ -19,6 +22,32 @@ test("a large envelope becomes messages of at most 50, and a relay is shown ever
   expect(mailedIn(mails)).toEqual([...shown, ...blind]);
   expect(mails.map(({ mailed }) => mailed.length).sort()).toEqual([1, 1, 1, 1, 1, 50, 50]);
   for (const { to } of mails) expect(addressesIn(to).sort()).toEqual(shown);
+});
+
+test("the messages of one mail store its body once, which outlasts a re-render and an erasure and goes with the last of them", async () => {
+  const world = await smtpWorld();
+  const [body, blind] = [randomBytes(1_100_000).toString("base64").replace(/.{76}/g, "$&\n"), people(50)];
+  const mail = `${mailTo(["undisclosed-recipients:;"], "X-PM-Tag: news")}\n${body}`;
+  const id = idIn(await (await signedIn(world.port)).send(mail, blind));
+  const stored = async () =>
+    (
+      await world.rows(
+        "select coalesce(sum(length(sealed)), 0)::int as bytes from (select sealed from contents union all select sealed from bodies) kept",
+      )
+    )[0].bytes;
+  expect((await world.post(`/messages/${id}/retry`, { rerender: true })).status).toBe(200);
+  expect((await world.get(`/messages/${id}/timeline`)).body.droppedHeaders).toEqual(["X-PM-Tag"]);
+  expect(await stored()).toBeLessThan(1_700_000);
+  await world.post("/bulk-actions", { action: "close", filter: { stream: "shipment" } });
+  await world.runBulk();
+  for (const verb of ["reopen", "retry"]) await world.post(`/messages/${id}/${verb}`);
+  await world.post("/erasures", { address: blind[1] });
+  expect(await world.arrivals()).toMatchObject([
+    { mailed: [blind[0]], text: expect.stringContaining(body.slice(-100)) },
+  ]);
+  world.clock.advance(8 * DAY);
+  await enforceRetention(world.ctx, world.limits());
+  expect(await stored()).toBe(0);
 });
 
 test("through an HTTP provider each part shows only its own, and no blind copy to another", async () => {

@@ -76,7 +76,7 @@ export function presentEmail(outline: Outline, now: number): z.output<typeof ema
     to: listOf("to") ?? [],
     cc: listOf("cc"),
     bcc: listOf("bcc"),
-    reply_to: replyToMasked ? [replyToMasked] : null,
+    reply_to: replyToMasked.length > 0 ? replyToMasked : null,
     html: null,
     text: null,
     tags: Object.entries(message.tags).map(([name, value]) => ({ name, value })),

@@ -1,6 +1,6 @@
 import type { DeliveryRow } from "@/db/schema/messages";
 import { readBars } from "@/lib/ledger/bars";
-import { readSmallContents, type StoredContent } from "@/lib/ledger/content";
+import { LARGE_BYTES, readStoredContents, type StoredContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import type { HoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { lockCompany, lockDue, type Wanted } from "@/lib/ledger/queues";
@@ -75,7 +75,7 @@ export async function gather(tx: Context, holds: HoldsAndPauses, provider: Provi
       tx,
       locked.map(({ id }) => id),
     ),
-    readSmallContents(tx, locked.map(messageIdOf)),
+    readStoredContents(tx, locked.map(messageIdOf), LARGE_BYTES),
   ]);
   const now = tx.clock.now();
   const check = (members: readonly DeliveryRow[], request: Check): Step<DeliveryRow>[] =>

@@ -44,9 +44,9 @@ export interface Batching {
 
 function itemsOf(ctx: Context, members: readonly DeliveryRow[], contents: Gathered["contents"]): Item[] {
   return [...new Set(members.map(messageIdOf))].map((messageId) => {
-    const sealed = contents.get(messageId)?.sealed;
+    const stored = contents.get(messageId);
     const deliveries = members.filter((one) => messageIdOf(one) === messageId);
-    return { messageId, deliveries, content: sealed ? openContent(ctx, sealed) : undefined };
+    return { messageId, deliveries, content: stored?.sealed ? openContent(ctx, stored) : undefined };
   });
 }
 

@@ -1,7 +1,7 @@
 import type { DeliveryRow } from "@/db/schema/messages";
 import { rootCause } from "@/lib/base/errors";
 import { storableBody, storableText, withoutCodes } from "@/lib/base/redact";
-import { type Content, openContent, readSealedContent } from "@/lib/ledger/content";
+import { type Content, readContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { renewLeases } from "@/lib/ledger/lease";
 import { carriersOf } from "@/lib/ledger/rules";
@@ -105,8 +105,7 @@ function answersInBatch(
 async function contentsOf(ctx: Context, { items }: Claimed): Promise<[Item, Content][] | null> {
   const opened: [Item, Content][] = [];
   for (const item of items) {
-    const content =
-      item.content === undefined ? openContent(ctx, await readSealedContent(ctx, item.messageId)) : item.content;
+    const content = item.content === undefined ? await readContent(ctx, item.messageId) : item.content;
     if (!content) return null;
     opened.push([item, addressedTo(content, item.deliveries)]);
   }

@@ -5,6 +5,7 @@ import { parseInput } from "@/lib/base/parse";
 import { forCaller } from "@/lib/intake/caller";
 import { apply } from "@/lib/ledger/apply";
 import { appOf, ownHash } from "@/lib/ledger/apps";
+import { BODY_FIELDS } from "@/lib/ledger/content";
 import { type Context, transact } from "@/lib/ledger/context";
 import { hasCopies } from "@/lib/ledger/copies";
 import { presentMessage, readMessages } from "@/lib/ledger/present";
@@ -53,7 +54,14 @@ async function read(
   try {
     const idempotencyKey = checkKey(key, keyField);
     const given = withoutNulls(request);
-    const digests = digestsOf(typeof given === "object" && !Array.isArray(given) ? given : {});
+    const digests = digestsOf(
+      typeof given === "object" && !Array.isArray(given) ? given : {},
+      relayed?.shared?.digests,
+    );
+    if (relayed?.shared)
+      relayed.shared.digests ??= Object.fromEntries(
+        Object.entries(digests).filter(([field]) => BODY_FIELDS.some((one) => one === field)),
+      );
     reading.identity = { keyHash: ownHash(ctx, "key", idempotencyKey), digests };
     if (isOverLimit)
       throw new Problem(

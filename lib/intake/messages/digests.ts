@@ -8,10 +8,12 @@ function sortKeys(_: string, value: unknown): unknown {
 }
 
 /** The same for the same request, in any key order or spacing. */
-export function digestsOf(request: unknown): Digests {
+export function digestsOf(request: unknown, known: Digests = {}): Digests {
   const digest = (value: unknown): string =>
     hash("sha256", JSON.stringify(value ?? null, sortKeys), "base64url").slice(0, 16);
-  return Object.fromEntries(Object.entries(request ?? {}).map(([field, value]) => [field, digest(value)]));
+  return Object.fromEntries(
+    Object.entries(request ?? {}).map(([field, value]) => [field, known[field] ?? digest(value)]),
+  );
 }
 
 export function differingFields(first: Digests, again: Digests): string[] {

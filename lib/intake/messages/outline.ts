@@ -1,6 +1,6 @@
 import { eq } from "drizzle-orm";
 import { deliveries } from "@/db/schema/messages";
-import { maskAddress, parseSender } from "@/lib/base/address";
+import { maskAddress, parseSenders } from "@/lib/base/address";
 import { redact } from "@/lib/base/redact";
 import { readContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
@@ -13,7 +13,7 @@ export interface Outline {
   message: MessageDetailView;
   addresses: { kind: RecipientKind; addressMasked: string }[];
   from: string | null;
-  replyToMasked: string | null;
+  replyToMasked: string[];
   subject: string | null;
 }
 
@@ -24,12 +24,11 @@ export async function getOutline(ctx: Context, id: string): Promise<Outline> {
     .from(deliveries)
     .where(eq(deliveries.id, message.id));
   const content = own?.secret ? null : await readContent(ctx, messageIdOf(message));
-  const replyTo = parseSender(content?.mail.replyTo ?? "");
   return {
     message,
     addresses: [{ kind: own?.kind ?? "to", addressMasked: message.toMasked }, ...message.copies],
     from: content?.mail.from ?? null,
-    replyToMasked: replyTo && maskAddress(replyTo.address),
+    replyToMasked: parseSenders(content?.mail.replyTo).map(({ address }) => maskAddress(address)),
     subject: content && redact(content.mail.subject, content.secrets),
   };
 }

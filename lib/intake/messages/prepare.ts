@@ -7,11 +7,11 @@ import { didYouMean } from "@/lib/base/nearest";
 import { checkAllowed } from "@/lib/intake/caller";
 import { appOf, ownHash } from "@/lib/ledger/apps";
 import { isAllowed } from "@/lib/ledger/bars";
-import { type Content, sealHeading } from "@/lib/ledger/content";
+import { type Content, sealBody, sealContent, sealHeading } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { foldedHashes } from "@/lib/ledger/convert";
 import { senderColumns } from "@/lib/ledger/sender-holds";
-import type { NewCopy } from "@/lib/ledger/write-messages";
+import type { NewCopy, NewMessage } from "@/lib/ledger/write-messages";
 import { DEFAULT_APP } from "@/lib/policy/apps";
 import type { Recipient } from "@/lib/providers/provider";
 import type { Stream } from "@/lib/settings/streams";
@@ -26,6 +26,7 @@ export interface Prepared {
   delivery: DeliveryRow;
   sealedContent: Buffer;
   heading: Buffer;
+  body?: NewMessage["body"];
   envelope: Envelope;
   copies: NewCopy[];
   /** The cancelled message whose key it takes. */
@@ -35,7 +36,10 @@ export interface Prepared {
 export interface Relayed {
   onlyShown: Recipient[];
   incidentalHeaders: Record<string, string>;
+  droppedHeaders: string[];
   traceparent: string | undefined;
+  /** The same object for the messages that one mail becomes, which keep here what they work out about its body. */
+  shared?: { digests?: Digests; body?: NewMessage["body"] };
 }
 
 interface Origin {
@@ -135,13 +139,19 @@ export function prepareMessage(
   const deliveryIds = everyone.map(() => newId(now));
   const id = deliveryIds[everyone.indexOf(to)] as string;
   const addressHash = vault.hash("address", to.folded);
-  const envelope: Envelope = { to: to.address, idempotencyKey, accountId, reference, digests, tags };
+  const dropped = [...(relayed?.droppedHeaders ?? []), ...composed.droppedHeaders];
+  const droppedHeaders = dropped.length > 0 ? dropped : undefined;
+  const envelope: Envelope = { to: to.address, idempotencyKey, accountId, reference, digests, tags, droppedHeaders };
+  // Secret mail must not outlast its own acceptance.
+  const shared = secret ? undefined : relayed?.shared;
+  if (shared) shared.body ??= { id, sealed: sealBody(vault, composed.mail) };
   const source = { template, data, locale, timeZone, from, replyTo };
   const asked = verification
     ? [id]
     : [digests.template, digests.data, digests.subject, digests.html, digests.text, digests.attachments];
-  const sealed = vault.sealCompressed<Content>({
+  const sealed = sealContent(vault, {
     mail: composed.mail,
+    bodyId: shared?.body?.id,
     incidentalHeaders: relayed?.incidentalHeaders,
     deliveryIds: hasCopies ? deliveryIds : undefined,
     // Two apps may use one key, and a provider that they share would take the second mail for the first.
@@ -153,6 +163,7 @@ export function prepareMessage(
   const prepared = {
     envelope,
     sealedContent: sealed,
+    body: shared?.body,
     heading: sealHeading(vault, composed.mail),
     message: {
       id,

@@ -1,6 +1,6 @@
 import type { DeliveryRow } from "@/db/schema/messages";
 import { forApp } from "@/lib/ledger/apps";
-import { type Content, sealHeading } from "@/lib/ledger/content";
+import { type Content, sealContent, sealHeading } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { senderColumns } from "@/lib/ledger/sender-holds";
 import type { Rerendered } from "@/lib/ledger/write-messages";
@@ -19,7 +19,7 @@ export function rerender(ctx: Context, delivery: DeliveryRow, content: Content):
   );
   return {
     id: messageIdOf(delivery),
-    sealed: ctx.vault.sealCompressed<Content>({ ...content, mail }),
+    sealed: sealContent(ctx.vault, { ...content, mail }),
     heading: sealHeading(ctx.vault, mail),
     sender: senderColumns(ctx, mail),
     templateVersion,

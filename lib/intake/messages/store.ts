@@ -4,7 +4,7 @@ import type { DeliveryRow } from "@/db/schema/messages";
 import type { Problem } from "@/lib/base/errors";
 import { advance } from "@/lib/ledger/advance";
 import { type Context, transact } from "@/lib/ledger/context";
-import { insertCopies, insertMessages, releaseKeys } from "@/lib/ledger/write-messages";
+import { insertBodies, insertCopies, insertMessages, releaseKeys } from "@/lib/ledger/write-messages";
 import { pastTheirCaps } from "./caps";
 import { collapse, withSequences } from "./collapse";
 import { lockReplaceable } from "./keys";
@@ -22,6 +22,7 @@ async function insert(ctx: Context, batch: readonly Prepared[]): Promise<Stored[
   const inserted = await insertMessages(ctx, batch);
   const fresh = new Set(inserted.map(({ id }) => id));
   const stored = batch.filter(({ message }) => fresh.has(message.id));
+  await insertBodies(ctx, stored);
   const copies = await insertCopies(
     ctx,
     stored.flatMap((prepared) => prepared.copies),
@@ -53,7 +54,8 @@ async function lockGroups({ db }: Context, groups: readonly string[]): Promise<v
 /** Stores the messages whose keys are free, within their caps. */
 export async function storeMessages(ctx: Context, batch: readonly Prepared[]): Promise<Stored> {
   const groups = batch.flatMap(({ message, delivery }) => [message.capHash ?? [], delivery.collapseHash ?? []].flat());
-  const isPlain = groups.length === 0 && batch.every(({ copies, replaces }) => copies.length === 0 && !replaces);
+  const isPlain =
+    groups.length === 0 && batch.every(({ copies, body, replaces }) => copies.length === 0 && !body && !replaces);
   if (isPlain) return { stored: await insert(ctx, batch), refused: new Map() };
   return transact(ctx, async (tx) => {
     await lockGroups(tx, groups);

@@ -34,14 +34,16 @@ function listsOf(group: Group, shown: readonly Addressee[]): Partial<Record<Reci
 export function splitMail(ctx: Context, mail: Translation, isKeyTaken = false): Submission[] {
   const { key, content, relayed, shown, recipients } = mail;
   const firstHasKey = !isKeyTaken && (recipients.length === 1 || recipients[0]?.kind !== "bcc");
-  return inGroups(recipients).map((group, index) => {
+  const groups = inGroups(recipients);
+  const shared = groups.length > 1 ? {} : undefined;
+  return groups.map((group, index) => {
     const mailed = new Set(group.map(({ folded }) => folded));
     const onlyShown = shown
       .filter(({ folded }) => !mailed.has(folded))
       .map(({ kind, name, address }) => ({ kind, name, address }));
     return {
       key: index === 0 && firstHasKey ? key : partKey(ctx, key, group[0]),
-      relayed: { ...relayed, onlyShown },
+      relayed: { ...relayed, onlyShown, shared },
       request: { ...content, ...listsOf(group, shown) },
     };
   });

@@ -25,7 +25,7 @@ export interface Translation {
   hasOwnKey: boolean;
   /** A request for a message, less its recipients. */
   content: object;
-  relayed: Omit<Relayed, "onlyShown"> & { droppedHeaders: string[] };
+  relayed: Omit<Relayed, "onlyShown">;
   /** Everyone in `To` and `Cc`, mailed or not. */
   shown: Addressee[];
   /** Everyone in the envelope: those who are shown in their order, and then the blind copies. */

@@ -1,5 +1,4 @@
-import { anyId } from "@/db/database";
-import { contents, type DeliveryRow } from "@/db/schema/messages";
+import type { DeliveryRow } from "@/db/schema/messages";
 import { Problem } from "@/lib/base/errors";
 import { didYouMean } from "@/lib/base/nearest";
 import { checkAllowed } from "@/lib/intake/caller";
@@ -8,7 +7,7 @@ import { rerender } from "@/lib/intake/messages/rerender";
 import { templateLibrary } from "@/lib/intake/templates/library";
 import { forApp } from "@/lib/ledger/apps";
 import { readBars } from "@/lib/ledger/bars";
-import type { Content } from "@/lib/ledger/content";
+import { openContent, readStoredContents } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { hasCopies } from "@/lib/ledger/copies";
 import { decide } from "@/lib/ledger/rules";
@@ -100,11 +99,7 @@ export async function retryPlanner(
     rows.map(({ id }) => id),
     stream,
   );
-  const stored = await ctx.db
-    .select({ id: contents.id, ...(opens && { sealed: contents.sealed }) })
-    .from(contents)
-    .where(anyId(contents.id, rows.map(messageIdOf)));
-  const sealedById = new Map(stored.map(({ id, sealed }) => [id, sealed]));
+  const contents = await readStoredContents(ctx, rows.map(messageIdOf), opens ? undefined : 0);
   for (const app of renews ? new Set(rows.map((row) => row.app)) : [])
     templateLibrary(forApp(ctx, app).settings, { fresh: true });
 
@@ -136,7 +131,7 @@ export async function retryPlanner(
       acceptDuplicateRisk,
       rerender: renews,
     });
-    if (step.refusal !== "wrong_state" && !sealedById.has(messageIdOf(row)))
+    if (step.refusal !== "wrong_state" && !contents.has(messageIdOf(row)))
       throw new Problem(
         "content_removed",
         "Retention or an erasure has removed this message's content. Have the app send a new one.",
@@ -148,8 +143,7 @@ export async function retryPlanner(
         "The provider may already have a copy of this message, so its content cannot change.",
       );
     checkRoute(ctx, row, step.after);
-    const sealed = sealedById.get(messageIdOf(row));
-    const content = sealed && ctx.vault.open<Content>(sealed);
+    const content = openContent(ctx, contents.get(messageIdOf(row)));
     if (content && provider) checkCarried(ctx, content.mail, [provider]);
     else if (content && stream) checkCarried(ctx, content.mail, streamOf(ctx.settings, stream).providers);
     if (!content || !renews) return { step };

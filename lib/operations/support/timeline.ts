@@ -1,6 +1,6 @@
 import { eq, sql } from "drizzle-orm";
 import { z } from "zod";
-import { deliveries, keyRepeats } from "@/db/schema/messages";
+import { deliveries, keyRepeats, messages } from "@/db/schema/messages";
 import { getMessageDetail, messageDetailView } from "@/lib/intake/messages/get";
 import { type Context, report } from "@/lib/ledger/context";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
@@ -20,6 +20,7 @@ export const timelineView = z
       .object({ spent: z.int(), attempts: z.int() })
       .describe("Attempts since intake or a person's retry. Probes spend none."),
     blockedBy: z.enum(OBSTACLES).nullable().describe("What keeps a waiting message from going when it is due."),
+    droppedHeaders: z.array(z.string()).describe("Headers that came with the mail and were left out of it."),
     offers: z.array(offerView).describe("What this caller can do to it."),
     actions: z.array(actionView),
     repeats: z.object({ replays: z.int(), conflicts: z.int() }).describe("Further requests under its key."),
@@ -37,8 +38,10 @@ export function getTimeline(ctx: Context, id: string): Promise<Timeline> {
       .select({ replays: countWhere(sql`kind = 'replay'`), conflicts: countWhere(sql`kind = 'conflict'`) })
       .from(keyRepeats)
       .where(eq(keyRepeats.messageId, id));
+    const [stored] = await read.db.select({ envelope: messages.envelope }).from(messages).where(eq(messages.id, id));
     return {
       message,
+      droppedHeaders: (stored && ctx.vault.open(stored.envelope).droppedHeaders) ?? [],
       personId: delivery.addressHash,
       budget: {
         spent: delivery.spentAttempts,

@@ -118,7 +118,7 @@ function eventEntry({ type, label, provider, failure, diagnostic, occurredAt, re
 }
 
 /** Intake, attempts, events and people's actions, the oldest first. */
-export function tellStory({ message, actions }: Timeline): Entry[] {
+export function tellStory({ message, actions, droppedHeaders }: Timeline): Entry[] {
   const { state, reason, stream, createdAt, changedAt } = message;
   // A provider's clock is not ours, so an event is never shown before the attempt that caused it.
   const afterItsAttempt = (event: EventView): Entry => {
@@ -130,7 +130,15 @@ export function tellStory({ message, actions }: Timeline): Entry[] {
     return entry.at < sentAt ? { ...entry, at: sentAt } : entry;
   };
   const entries: Entry[] = [
-    { at: createdAt, tone: "plain", title: `Taken in on the ${stream} stream` },
+    {
+      at: createdAt,
+      tone: "plain",
+      title: `Taken in on the ${stream} stream`,
+      detail:
+        droppedHeaders.length > 0
+          ? `These headers only label or track, and were left out: ${droppedHeaders.join(", ")}.`
+          : null,
+    },
     ...actions
       .toReversed()
       .filter((action) => action.createdAt >= createdAt)
