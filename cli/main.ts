@@ -46,11 +46,17 @@ program
 
 program
   .command("doctor")
-  .description("check the providers, the sender's domain, the database and the clock")
+  .description("check the providers, the senders' domains, the database and the clock")
   .option("--send-to <address>", "also send one real message, and follow it")
   .option("--provider <name>", "the provider that sends it (default: the verification stream's first)")
   .option("--wait <duration>", "how long to follow it", "2m")
   .action(async (options) => (await import("./doctor")).doctor(options));
+
+program
+  .command("status")
+  .description("say what the Overview says, and what waits; exits 1 if there is a trouble")
+  .option("--json", "print only JSON")
+  .action(async (options) => (await import("./status")).status(options));
 
 program
   .command("evaluate")
