@@ -10,6 +10,12 @@ const LEVELS: Record<FindingView["level"], { rank: number; label: string; tone: 
   ok: { rank: 2, label: "Fine", tone: "good" },
 };
 
+const nameOf = ({ subject, check }: FindingView): ReactNode => (
+  <>
+    <span className="font-medium">{subject}</span> <span className="text-muted">{check}</span>
+  </>
+);
+
 const COLUMNS: Column<FindingView>[] = [
   {
     header: "Result",
@@ -17,22 +23,16 @@ const COLUMNS: Column<FindingView>[] = [
       <Badge tone={LEVELS[level].tone}>{unanswered ? "No answer" : LEVELS[level].label}</Badge>
     ),
   },
-  {
-    header: "Check",
-    cell: ({ subject, check }) => (
-      <>
-        <span className="font-medium">{subject}</span> <span className="text-muted">{check}</span>
-      </>
-    ),
-  },
+  { header: "Check", from: "sm", cell: nameOf },
   {
     header: "Finding",
-    cell: ({ summary, fix }) => (
+    cell: (finding) => (
       <div className="wrap-anywhere">
-        {summary}
-        {fix && (
+        <p className="sm:hidden">{nameOf(finding)}</p>
+        {finding.summary}
+        {finding.fix && (
           <p className="text-muted text-xs">
-            <Breakable>{fix}</Breakable>
+            <Breakable>{finding.fix}</Breakable>
           </p>
         )}
       </div>

@@ -33,8 +33,7 @@ export async function startNode(
   settings?: object,
 ): Promise<Running> {
   const cwd = mkdtempSync(path.join(scratch, "process-"));
-  if (settings)
-    writeFileSync(path.join(cwd, "sendledger.yaml"), JSON.stringify({ doctor: { every: "off" }, ...settings }));
+  if (settings) writeFileSync(path.join(cwd, "sendledger.yaml"), JSON.stringify(settings));
   const logFile = path.join(cwd, "output");
   const log = openSync(logFile, "a");
   const child = spawn(process.execPath, args, {

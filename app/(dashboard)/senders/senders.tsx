@@ -20,7 +20,7 @@ export function SendersPage(): ReactNode {
   return (
     <Page
       title="Senders"
-      description="Each domain that mail is sent from: what its providers and DNS say of it, and how its mail of the last seven days was received."
+      description="Each domain that mail is sent from: what providers and DNS say of it, and how the last week's mail fared."
       actions={
         canCheck && (
           <Button busy={check.isPending} onClick={() => check.mutate()}>
