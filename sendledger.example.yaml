@@ -27,6 +27,7 @@ providers:
 #     recovery: manual                    # or automatic
 #     suppression: enforce                # or observe
 #     unsubscribe: false
+#     readable: false                     # true lets your team read its mail; not for sign-in links or codes
 #   sign-in:                              # always secret
 #     lifetime: 15m
 #     perRecipient: { max: 10, per: 1h }

@@ -12,6 +12,7 @@ import { million } from "./work/million";
 import { outage } from "./work/outage";
 import { configured, learned } from "./work/paced";
 import { limits, peak, peakSignUps } from "./work/peak";
+import { reports } from "./work/reports";
 import { smtp } from "./work/smtp";
 import { smtpMemory } from "./work/smtp-memory";
 import { suppressions } from "./work/suppressions";
@@ -36,6 +37,7 @@ const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   burst,
   suppressions,
   million,
+  reports,
   memory,
   embedded,
   upgrade,

@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { freePort } from "../scripts/postgres.js";
+import { Sendledger } from "../sdk/src";
+import { API_KEY } from "./support/product";
 import { expect, test } from "./support/test";
 
 /** Runs an example with a key that can only send. */
@@ -44,6 +46,33 @@ test("the sign-up example goes through rejected, pending, a resend and verified"
     await expect(heading).toHaveText("Welcome");
     expect(page.url()).toBe(url);
     expect(product.fake.mailbox.map(({ to }) => to)).toEqual(["ann@example.com", "ann@example.com"]);
+  } finally {
+    app.kill();
+  }
+});
+
+// The recipe in docs/testing.md.
+test("an app's browser test follows the link in the sandbox's mail", async ({ page, launch }) => {
+  const port = await freePort();
+  const product = await launch({
+    settings: {
+      providers: { main: { type: "sandbox" } },
+      verification: { redirectOrigins: [`http://127.0.0.1:${port}`] },
+    },
+    env: { DATABASE_URL: undefined },
+  });
+  const { app, url } = await startExample("sign-up", product, port);
+  const ledger = new Sendledger({ url: product.url, apiKey: API_KEY });
+  try {
+    const to = `${crypto.randomUUID()}@example.com`;
+    await page.goto(url);
+    await page.getByLabel("Email").fill(to);
+    await page.getByRole("button", { name: "Create account" }).click();
+
+    const mail = await ledger.sandbox.waitFor({ to });
+    await page.goto(mail.links.find((link) => link.includes("/verify/")));
+    await page.getByRole("button", { name: "Confirm address" }).click();
+    await expect(page.getByRole("heading")).toHaveText("Welcome");
   } finally {
     app.kill();
   }

@@ -55,9 +55,9 @@ test("a ticket: support finds the person, mends the cause, and the link arrives"
     await expect(page.getByRole("heading", { level: 1 })).toHaveText("ann@example.com");
   });
 
-  await test.step("support sees the mail but not its link, which works for its owner", async () => {
+  await test.step("support sees only an outline, and the link works for its owner", async () => {
     await page.getByRole("link", { name: "verification", exact: true }).first().click();
-    await expect(page.frameLocator("iframe").getByText("[link hidden]")).toBeVisible();
+    await expect(page.getByText("Nobody can read verification mail")).toBeVisible();
     expect(await page.content()).not.toContain("slv_");
     const owner = await context.newPage();
     await owner.goto(/http\S+/.exec(annsMail()[0].text)[0]);

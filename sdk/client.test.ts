@@ -130,3 +130,24 @@ test("a call's traceparent is stored with its mail, and one that no header can h
   const stored = await world.rows("select traceparent from messages order by id");
   expect(stored).toEqual([inTrace(1), inTrace(2), { traceparent: null }]);
 });
+
+test("a test waits for its mail in the sandbox, and for the next to the same address", async () => {
+  const { world, client } = await clientForTest({
+    fakes: { main: { type: "sandbox" } },
+    settings: { providers: { main: { baseUrl: undefined } } },
+  });
+  const { to } = NOTICE;
+  const waiting = client.sandbox.waitFor({ to, timeoutMs: 60_000 });
+  await client.messages.send(NOTICE);
+  await world.dispatch();
+  const first = await waiting;
+  expect(first).toMatchObject({ to, subject: "Shipped", text: "Soon." });
+  await expect(client.sandbox.waitFor({ to, after: first, timeoutMs: 0 })).rejects.toMatchObject({ code: "not_found" });
+
+  await client.messages.send({ ...NOTICE, idempotencyKey: "order-2", subject: "Delivered" });
+  await world.dispatch();
+  expect((await client.sandbox.waitFor({ to, after: first })).subject).toBe("Delivered");
+  expect((await client.sandbox.waitFor({ to, subject: /ship/gi })).id).toBe(first.id);
+  await client.sandbox.clear();
+  expect((await client.sandbox.list()).items).toEqual([]);
+});

@@ -5,6 +5,7 @@ import type { verificationInput } from "@/lib/intake/verifications/create";
 import type { verificationQuery } from "@/lib/intake/verifications/get";
 import type { VerificationView } from "@/lib/ledger/views";
 import type { messageWithActionsView, verificationWithActionsView } from "@/lib/operations/support/offers";
+import type { InboxMail, inboxQuery } from "@/lib/trials/sandbox-inbox";
 import type * as sdk from "./src/types";
 
 // The client's types are written out, so that it needs no Zod. `npm run typecheck` fails here if they and the server's
@@ -19,6 +20,7 @@ export type Checks = [
   Fits<VerificationView, sdk.Verification>,
   Fits<z.output<typeof verificationWithActionsView>, sdk.VerificationDetail>,
   Fits<sdk.Verification, VerificationView>,
+  Fits<InboxMail, sdk.InboxMail>,
   Fits<sdk.NewMessage, z.input<typeof messageInput>>,
   Fits<sdk.NewVerification, z.input<typeof verificationInput>>,
   // The server refuses a key that it does not know.
@@ -26,4 +28,5 @@ export type Checks = [
   Fits<keyof sdk.NewVerification, keyof z.input<typeof verificationInput>>,
   Fits<keyof sdk.MessageQuery, keyof z.input<typeof messageQuery>>,
   Fits<keyof sdk.VerificationQuery, keyof z.input<typeof verificationQuery>>,
+  Fits<keyof sdk.InboxQuery, keyof z.input<typeof inboxQuery>>,
 ];

@@ -5,9 +5,9 @@ import { routes } from "@/test/support/api";
 import { auditTrail, keyWith, PASSWORD, signedInAs } from "@/test/support/people";
 import { receiverForTest } from "@/test/support/receiver";
 
-/** Not a person's change to the ledger: the app's and the recipient's own steps, a search, a check, a preview, and the demo's switch. */
+/** Not a person's change to the ledger: the app's and the recipient's own steps, a search, a check, a preview, the sandbox's memory, and the demo's switch. */
 const EXEMPT =
-  /^POST \/(verifications\/(confirm|complete)|verifications\/\{id\}\/(complete|confirm)|search|senders\/check|templates\/\{name\}\/preview|sandbox\/incident)$/;
+  /^DELETE \/sandbox\/inbox$|^POST \/(verifications\/(confirm|complete)|verifications\/\{id\}\/(complete|confirm)|search|senders\/check|templates\/\{name\}\/preview|sandbox\/incident)$/;
 
 /** One call that succeeds for each route by which a person changes something: its name, its parameter and its body. */
 async function changesIn(world) {
@@ -54,6 +54,8 @@ async function changesIn(world) {
     ["POST /suppressions/import", "", "gus@example.com"],
     ["POST /providers/{name}/suppressions/import", "main"],
     ["GET /suppressions/export"],
+    ["GET /messages/export"],
+    ["GET /audit/export"],
     ["POST /bulk-lifts", "", { filter: { domain: "example.org" } }],
     ["POST /suppression-imports/{id}/undo", (await world.post("/suppressions/import", "hal@example.com")).body.id],
     ["POST /alerts/{id}/acknowledge", (await first("/alerts")).id],

@@ -37,7 +37,10 @@ test("real requests, answers, refusals and webhooks fit the document", async () 
   const secret = `whsec_${btoa("a secret for tests only")}`;
   const world = await worldForTest({
     fakes: { main: { type: "sandbox" } },
-    settings: { webhooks: [{ url: receiver.url, secret, events: ["*", "suppression.*"] }] },
+    settings: {
+      streams: { shipment: { readable: true } },
+      webhooks: [{ url: receiver.url, secret, events: ["*", "suppression.*"] }],
+    },
   });
   const { paths, webhooks, faults } = checker((await world.get("/openapi.json")).body);
 
@@ -49,7 +52,7 @@ test("real requests, answers, refusals and webhooks fit the document", async () 
     const operation = paths[template.startsWith("/api/") ? template : `/api/v1${template}`][method.toLowerCase()];
     const answer = await world.call(
       method,
-      template.replace(/\{\w+\}/, id) + query,
+      template.replace(/\{\w+\}/, id).replace("{index}", "0") + query,
       body,
       key && { "idempotency-key": key },
     );
@@ -70,7 +73,8 @@ test("real requests, answers, refusals and webhooks fit the document", async () 
   const message = await call("POST", "/messages", { body: notice, key: "one" });
   await call("POST", "/messages", { body: { ...notice, text: "Other." }, key: "one", status: 409 });
   await call("POST", "/messages", { body: { ...notice, to: "ann" }, key: "two", status: 422 });
-  const bouncing = { ...notice, to: "invalid@example.com", idempotencyKey: "three" };
+  const attachments = [{ filename: "label.bin", content: btoa("label") }];
+  const bouncing = { ...notice, attachments, to: "invalid@example.com", idempotencyKey: "three" };
   const batch = await call("POST", "/messages/batch", {
     body: { messages: [bouncing, { ...bouncing, text: "Other." }] },
   });

@@ -14,7 +14,7 @@ export const SAMPLE_SIZE = 1000;
 export const SAMPLE_MS = 8 * MINUTE;
 const SIGN_UPS = 200;
 /** Without a canary, its page would read nothing. */
-export const STREAMS = { shipment: { canary: { percent: 10, retry: { attempts: 5 } } } };
+export const STREAMS = { shipment: { readable: true, canary: { percent: 10, retry: { attempts: 5 } } } };
 
 /** How many in a thousand notices meet each of the fake's scenarios. The rest are delivered at once. */
 const TROUBLE = {

@@ -10,6 +10,8 @@ export interface Series {
   color: "accent" | "good" | "warn" | "bad" | "teal" | "violet" | "plain";
   /** Bars are stacked. A line stands alone. */
   line?: boolean;
+  /** A bar that stands beside the stack. */
+  beside?: boolean;
   /** A series that this one counts too, as in a funnel. Its bar then adds only the difference. */
   includes?: string;
 }
@@ -115,7 +117,7 @@ export function Plot({ title, series, points, nothing, format }: PlotProps): Rea
             <Bar
               key={one.key}
               dataKey={valueIn(one)}
-              stackId="all"
+              stackId={one.beside ? one.key : "all"}
               fill={paint(one)}
               maxBarSize={44}
               isAnimationActive={false}

@@ -57,6 +57,18 @@ export function Loaded<Data>({
   );
 }
 
+/** The way to a list's next page, if it has one. */
+export function ShowMore<Row>({ list }: { list: List<Row> }): ReactNode {
+  if (!list.hasNextPage) return null;
+  return (
+    <div className="border-t p-2 text-center">
+      <Button variant="quiet" busy={list.isFetchingNextPage} onClick={() => list.fetchNextPage()}>
+        Show more
+      </Button>
+    </div>
+  );
+}
+
 interface ListTableProps<Row> {
   label: string;
   list: List<Row>;
@@ -73,13 +85,7 @@ export function ListTable<Row extends { id: string }>({ list, empty, ...table }:
       {(rows) => (
         <>
           {rows.length === 0 ? empty : <Table rows={rows} rowId={({ id }) => id} {...table} />}
-          {list.hasNextPage && (
-            <div className="border-t p-2 text-center">
-              <Button variant="quiet" busy={list.isFetchingNextPage} onClick={() => list.fetchNextPage()}>
-                Show more
-              </Button>
-            </div>
-          )}
+          <ShowMore list={list} />
         </>
       )}
     </Loaded>

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { MessageView } from "@/lib/ledger/views";
+import type { ListedMessage, MessageView } from "@/lib/ledger/views";
 import { Badge } from "../ui/badge";
 import { RowLink } from "../ui/links";
 import type { Column } from "../ui/table";
@@ -83,4 +83,4 @@ export const COLUMNS = {
       </span>
     ),
   },
-} satisfies Record<string, Column<MessageView>>;
+} satisfies Record<string, Column<ListedMessage>>;

@@ -1,15 +1,22 @@
 import type { ReactNode } from "react";
 
-// The frame runs no script and has no origin. Its own policy keeps it from loading anything, such as a tracking pixel.
+// HTML that is given here has no headers, so it states the policy that keeps it from loading anything.
 const HEAD = `<!doctype html><meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:"><base target="_blank">`;
 
-export function MailFrame({ title, html }: { title: string; html: string }): ReactNode {
+type MailFrameProps = { title: string; html?: string; src?: string };
+
+/** Draws a template's `html`, or the mail that the API serves at `src`. The frame runs no script and has no origin. */
+export function MailFrame({ title, html, src }: MailFrameProps): ReactNode {
   return (
-    <iframe
-      title={title}
-      sandbox="allow-popups allow-popups-to-escape-sandbox"
-      srcDoc={HEAD + html}
-      className="scheme-light h-112 w-full rounded-md border bg-white"
-    />
+    <div className="h-112 min-h-32 resize-y overflow-hidden rounded-md border">
+      <iframe
+        key={src}
+        title={title}
+        sandbox="allow-popups allow-popups-to-escape-sandbox"
+        src={src}
+        srcDoc={html === undefined ? undefined : HEAD + html}
+        className="scheme-light size-full bg-white"
+      />
+    </div>
   );
 }

@@ -2,7 +2,7 @@
 
 import { ChevronDown } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { MessageView } from "@/lib/ledger/views";
+import type { ListedMessage } from "@/lib/ledger/views";
 import type { BulkActionView } from "@/lib/operations/review/bulk";
 import type { Offered } from "@/lib/operations/review/offers";
 import { useApi, useList, useTicks } from "../data/hooks";
@@ -30,7 +30,7 @@ interface MessageListProps {
   filter: Record<string, string>;
   /** How many match, in words. */
   total: string | undefined;
-  columns: readonly Column<MessageView>[];
+  columns: readonly Column<ListedMessage>[];
   empty: ReactNode;
 }
 
@@ -40,7 +40,7 @@ export function MessageList({ filter, total, columns, empty }: MessageListProps)
   const verbs = useVerbs();
   const ticks = useTicks(filter);
   const ticked = ticks.ids.size;
-  const list = useList<Offered>(
+  const list = useList<Offered<ListedMessage>>(
     "/messages",
     { ...filter, actions: true, perAddress: true },
     { every: ticked > 0 ? false : undefined },

@@ -62,10 +62,10 @@ function hitsOf({ people, messages, more }: SearchResults): Hit[] {
       badge: MATCHES[match],
       time: lastMessageAt,
     })),
-    ...messages.map(({ id, toMasked, template, stream, reference, state, createdAt }) => ({
+    ...messages.map(({ id, toMasked, subject, template, stream, reference, state, createdAt }) => ({
       href: `/messages/${id}`,
       icon: Mail,
-      label: `${template ?? stream}${reference ? ` ${reference}` : ""} to ${toMasked}`,
+      label: `${subject || template || stream}${reference ? ` ${reference}` : ""} to ${toMasked}`,
       badge: <StateBadge state={state} />,
       time: createdAt,
     })),

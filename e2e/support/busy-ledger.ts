@@ -19,6 +19,7 @@ export async function startBusyLedger() {
     settings: {
       streams: {
         shipment: {
+          readable: true,
           retry: { base: "10ms" },
           canary: { templates: [PARCEL.template], percent: 100, provider: "trial" },
         },

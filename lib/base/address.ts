@@ -42,6 +42,11 @@ export function maskAddress(address: string): string {
   return `${at > 1 ? address[0] : ""}***${address.slice(at)}`;
 }
 
+const ADDRESS_IN_TEXT = /[\p{L}\p{N}!#$%&'*+/=?^_{|}~.-]{1,128}@[\p{L}\p{N}-]{1,63}\.(?=[\p{L}\p{N}])/gu;
+
+/** For a subject or a name, which may hold an address among its words. */
+export const maskAddressesIn = (text: string): string => text.replace(ADDRESS_IN_TEXT, maskAddress);
+
 /** Header values are one line: a break in a subject or a name must not start another header. */
 export function oneLine(text: string): string {
   return text.replace(/[\p{Cc}\u2028\u2029]+/gu, " ").trim();

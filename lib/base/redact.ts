@@ -9,10 +9,13 @@ const LINK = /(https?(?::|%3A)(?:\\*\/|%2F){2}[\w.:-]+)(?:[/?#%]|\\+\/)(?:[^\s"<
 const OUR_SECRET = /\b(?:slv|slk|whsec)_[\w+/=-]{16,}/g;
 const CREDENTIAL = /\b(Bearer|Basic) +[\w.~+/=-]{12,}/g;
 const URL_PASSWORD = /(:\/\/[^\s:/@]{1,256}:)[^\s/@]{1,256}@/g;
+/** A provider may repeat the subject in its reply, which everyone can read and which outlasts the content. */
+const SUBJECT = /("subject"\s*:\s*")(?:[^"\\]|\\.)*/gi;
 const HIDDEN: [RegExp, string][] = [
   [LINK, "$1/[hidden]"],
   [OUR_SECRET, "[hidden]"],
   [CREDENTIAL, "$1 [hidden]"],
+  [SUBJECT, "$1[hidden]"],
 ];
 
 /** Takes addresses, links, tokens and the given secrets out of text that will be stored or logged. */

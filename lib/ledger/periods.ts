@@ -63,6 +63,23 @@ export async function coverSince(ctx: Context, since: number, cuts: readonly num
   return { since, spans, isStale, isCounted: sql`period >= ${first} and not ${isStale}` };
 }
 
+/** The same for a window that has an end. */
+export async function coverBetween(
+  ctx: Context,
+  since: number,
+  until: number,
+  cuts: readonly number[],
+): Promise<Cover> {
+  const { spans, isStale, isCounted } = await coverSince(ctx, since, [...cuts.filter((cut) => cut < until), until]);
+  const isBefore = sql`period < ${periodOf(until)}`;
+  return {
+    since,
+    spans: spans.filter(({ from }) => from < until),
+    isStale: sql`${isStale} and ${isBefore}`,
+    isCounted: sql`${isCounted} and ${isBefore}`,
+  };
+}
+
 /** Stored counts and those made now by `select`, as one table with `at` and these columns. */
 export const countsIn = (cover: Cover, stored: SQL, columns: SQL, select: SQL): SQL =>
   sql`(select period * ${PERIOD_MS}::float8 as at, ${columns} from ${stored} stored where ${cover.isCounted}

@@ -75,6 +75,11 @@ export const messageView = z
   })
   .meta({ id: "Message" });
 
+/** A webhook and the answer to a send have no subject. */
+export const listedMessageView = messageView.extend({
+  subject: z.string().nullable().describe("Null unless its stream is `readable`, and once its content is removed."),
+});
+
 export const attemptView = z
   .object({
     number: z.int(),
@@ -127,6 +132,7 @@ export const verificationView = z
   .meta({ id: "Verification" });
 
 export type MessageView = z.output<typeof messageView>;
+export type ListedMessage = z.output<typeof listedMessageView>;
 export type AttemptView = z.output<typeof attemptView>;
 export type EventView = z.output<typeof eventView>;
 export type VerificationView = z.output<typeof verificationView>;

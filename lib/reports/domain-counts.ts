@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { DAY } from "@/lib/base/clock";
-import { FAILED_FATES, FATES, HAS_FATE } from "@/lib/intake/messages/fates";
+import { countsFate, FAILED_FATES, FATES, HAS_FATE } from "@/lib/intake/messages/fates";
 import { inSpan } from "@/lib/ledger/periods";
 import { KIND, MEASURES, WITH_KIND } from "./tallies";
 
@@ -38,9 +38,8 @@ export const ADDED_UP = list(SUM_FIELDS.map((field) => sql`sum(${field})::int as
 /** A row of `domain_counts` as what it adds to those, or takes away. */
 export function asSumColumns(sign: 1 | -1): SQL {
   const messages = sql.raw(sign < 0 ? "-messages" : "messages");
-  const shares = FATES.map((fate) => {
-    const has = fate === "complaints" ? sql`complained` : sql`fate = ${fate}`;
-    return sql`case when ${has} then ${messages} else 0 end as ${sql.identifier(fate)}`;
-  });
+  const shares = FATES.map(
+    (fate) => sql`case when ${countsFate(fate)} then ${messages} else 0 end as ${sql.identifier(fate)}`,
+  );
   return list([sql`${messages} as messages`, ...shares]);
 }

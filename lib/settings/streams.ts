@@ -27,6 +27,7 @@ export const streamSettings = section({
   suppression: z.enum(["enforce", "observe"]),
   unsubscribe: flag,
   secret: flag,
+  readable: flag,
   lifetime: duration,
   perRecipient: section({ max: count, per: duration }).partial(),
   alertAfter: duration,
@@ -68,6 +69,8 @@ export interface Stream {
   unsubscribe: boolean;
   /** Its mail opens an account, so nobody may see it and it is not kept. */
   secret: boolean;
+  /** People may read its mail. */
+  readable: boolean;
   /** The default time from when a message is due until it expires. */
   lifetime: number;
   perRecipient?: { max: number; per: number };
@@ -97,6 +100,7 @@ const ORDINARY: Omit<Stream, "providers"> = {
   suppression: "enforce",
   unsubscribe: false,
   secret: false,
+  readable: false,
   lifetime: DAY,
 };
 
@@ -192,7 +196,9 @@ export function* streamFaults(streamName: string, stream: Stream, providers: str
     yield `${at}.providers names a provider twice. List each once.`;
   if (streamName === SIGN_IN_STREAM && !stream.secret)
     yield `${at}.secret cannot be off: sign-in mail is always secret. Remove the key, and send other mail on a stream of another name.`;
-  if ((streamName === VERIFICATION_STREAM || stream.secret) && stream.unsubscribe) {
-    yield `${at}.unsubscribe cannot be on: ${stream.secret ? "secret" : "verification"} mail never offers it. Remove the key.`;
-  }
+  if (streamName !== VERIFICATION_STREAM && !stream.secret) return;
+  const kind = stream.secret ? "secret" : "verification";
+  if (stream.unsubscribe) yield `${at}.unsubscribe cannot be on: ${kind} mail never offers it. Remove the key.`;
+  if (stream.readable)
+    yield `${at}.readable cannot be on: whoever read ${kind} mail could take over its account. Remove the key.`;
 }

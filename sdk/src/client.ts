@@ -1,7 +1,16 @@
-import { type CallOptions, type ClientOptions, createTransport, type KeyedOptions, type Transport } from "./transport";
+import { Sandbox } from "./sandbox";
+import {
+  type CallOptions,
+  type ClientOptions,
+  createTransport,
+  type KeyedOptions,
+  segment,
+  type Transport,
+} from "./transport";
 import type {
   BatchItem,
   ConfirmedVerification,
+  ListedMessage,
   Message,
   MessageDetail,
   MessageQuery,
@@ -12,12 +21,6 @@ import type {
   VerificationDetail,
   VerificationQuery,
 } from "./types";
-
-/** An id goes into a path, and a URL would read "" or ".." there as another route. */
-function segment(id: string): string {
-  if (!/^[\w-]+$/.test(id)) throw new TypeError("The id must be one that Sendledger gave.");
-  return id;
-}
 
 /** Without a key of the caller's, one call's retries still share one. */
 const keyed = (options: KeyedOptions = {}): KeyedOptions => ({
@@ -54,7 +57,7 @@ class Messages {
   }
 
   /** Needs the `read` scope. */
-  async list(query?: MessageQuery, options?: CallOptions): Promise<Page<Message>> {
+  async list(query?: MessageQuery, options?: CallOptions): Promise<Page<ListedMessage>> {
     return this.#call("GET", "/messages", { ...options, query });
   }
 
@@ -129,10 +132,12 @@ class Verifications {
 export class Sendledger {
   readonly messages: Messages;
   readonly verifications: Verifications;
+  readonly sandbox: Sandbox;
 
   constructor(options: ClientOptions) {
     const call = createTransport(options);
     this.messages = new Messages(call);
     this.verifications = new Verifications(call);
+    this.sandbox = new Sandbox(call);
   }
 }

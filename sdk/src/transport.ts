@@ -32,7 +32,13 @@ interface Call extends KeyedOptions {
   once?: boolean;
 }
 
-export type Transport = <Answer>(method: "GET" | "POST", path: string, call: Call) => Promise<Answer>;
+export type Transport = <Answer>(method: "GET" | "POST" | "DELETE", path: string, call: Call) => Promise<Answer>;
+
+/** An id goes into a path, and a URL would read "" or ".." there as another route. */
+export function segment(id: string): string {
+  if (!/^[\w-]+$/.test(id)) throw new TypeError("The id must be one that Sendledger gave.");
+  return id;
+}
 
 const RETRY: RetryPolicy = { base: 250, cap: 4000, attempts: 5, elapsed: 30_000 };
 
@@ -51,7 +57,7 @@ function parseJson(text: string): unknown {
 
 function readReply({ ok, status, headers }: Response, text: string): unknown {
   const body = parseJson(text);
-  if (ok && body !== undefined) return body;
+  if (status === 204 || (ok && body !== undefined)) return body;
   const { code = "unexpected_reply", detail, field }: Partial<Problem> = Object(body);
   return new SendledgerError(
     detail ?? `The reply, with status ${status}, is not Sendledger's. Check the client's url.`,
@@ -64,7 +70,7 @@ function readReply({ ok, status, headers }: Response, text: string): unknown {
   );
 }
 
-function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
+export function pause(ms: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
       clearTimeout(timer);

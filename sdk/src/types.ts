@@ -136,7 +136,12 @@ export interface Offer {
   needs: string[];
 }
 
-export interface MessageDetail extends Message {
+export interface ListedMessage extends Message {
+  /** Null unless its stream is `readable`, and once its content is removed. */
+  subject: string | null;
+}
+
+export interface MessageDetail extends ListedMessage {
   actions: Offer[];
   attempts: Attempt[];
   events: ProviderEvent[];
@@ -231,6 +236,8 @@ export type MessageQuery = PageQuery & {
   state?: MessageState;
   reason?: MessageReason;
   statusClass?: StatusClass | "other";
+  /** A provider accepted it, whatever came after. */
+  sent?: boolean;
   /** The address that it is from. */
   sender?: string;
   /** The recipient's. */
@@ -256,3 +263,25 @@ export type WebhookEvent = { timestamp: string } & (
   | { type: `verification.${Exclude<VerificationStatus, "verified"> | "resend_requested"}`; data: Verification }
   | { type: "suppression.added" | "suppression.lifted"; data: Suppression }
 );
+
+export interface InboxEntry {
+  id: string;
+  to: string;
+  subject: string;
+  receivedAt: string;
+}
+
+export interface InboxMail extends InboxEntry {
+  /** False beside a real provider, unless its stream is `readable`. Then it has no subject, body or links. */
+  readable: boolean;
+  linksHidden: boolean;
+  from: string;
+  html: string | null;
+  text: string | null;
+  /** Where its links lead: those of its HTML in order, and then those of its text. */
+  links: string[];
+  headers: Record<string, string>;
+  attachments: { filename: string | null; contentType: string; size: number; inline: boolean }[];
+}
+
+export type InboxQuery = PageQuery & { to?: string };

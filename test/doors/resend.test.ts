@@ -66,7 +66,7 @@ test("a whole mail reaches the far end, and is read back masked", async () => {
     last_event: "sent",
     scheduled_at: null,
     from: EMAIL.from,
-    subject: "Reçu",
+    subject: null,
     to: ["a***@example.com"],
     cc: ["b***@example.com"],
     bcc: ["c***@example.com"],

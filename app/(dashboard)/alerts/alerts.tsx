@@ -4,8 +4,7 @@ import { CircleCheck } from "lucide-react";
 import { parseAsStringLiteral, useQueryState } from "nuqs";
 import { type ReactNode, useState } from "react";
 import { useList } from "@/components/data/hooks";
-import { Loaded } from "@/components/data/loaded";
-import { Button } from "@/components/ui/button";
+import { Loaded, ShowMore } from "@/components/data/loaded";
 import { Card, Empty, Page } from "@/components/ui/page";
 import { Tabs } from "@/components/ui/tabs";
 import type { AlertView } from "@/lib/operations/alerts/list";
@@ -45,13 +44,7 @@ export function AlertsPage(): ReactNode {
             )
           }
         </Loaded>
-        {list.hasNextPage && (
-          <div className="border-t p-2 text-center">
-            <Button variant="quiet" busy={list.isFetchingNextPage} onClick={() => list.fetchNextPage()}>
-              Show more
-            </Button>
-          </div>
-        )}
+        <ShowMore list={list} />
       </Card>
       <div className="grid grid-cols-1 items-start gap-5 lg:grid-cols-2">
         <Rules onSilence={setSilencing} />

@@ -5,6 +5,7 @@ import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
 import { useList } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
+import { ExportButton } from "@/components/export-button";
 import { formatMoment } from "@/components/format";
 import { Badge } from "@/components/ui/badge";
 import { Dialog } from "@/components/ui/dialog";
@@ -127,6 +128,7 @@ export function AuditPage(): ReactNode {
     <Page
       title="Audit log"
       description="Every change by a person or a key, every address revealed or exported, and every mail read."
+      actions={<ExportButton path="/audit/export" filter={filter} />}
     >
       <Filters />
       <Card flush>

@@ -10,12 +10,15 @@ export const KINDS: Record<string, [label: string, deeds: Record<string, string>
       reopen: "Reopened a message",
       mark_sent: "Marked a message as sent",
       suppress: "Suppressed a message's recipient",
+      export: "Exported messages",
     },
   ],
   mail: [
     "Reading mail",
     {
       preview: "Previewed a mail",
+      download: "Downloaded a mail's file",
+      empty_sandbox: "Emptied the sandbox inbox",
       list_sandbox: "Opened the sandbox inbox",
       read_sandbox: "Read a mail in the sandbox",
     },
@@ -93,6 +96,7 @@ export const KINDS: Record<string, [label: string, deeds: Record<string, string>
     },
   ],
   key: ["API keys", { create: "Created a key", revoke: "Revoked a key" }],
+  audit: ["The audit log", { export: "Exported the audit log" }],
   ledger: ["The ledger", { restore: "Restored a backup", rotate_secret: "Rotated the secret" }],
 };
 

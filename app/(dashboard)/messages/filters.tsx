@@ -3,14 +3,11 @@
 import { X } from "lucide-react";
 import { parseAsString, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
-import { AppFilter } from "@/components/app-filter";
-import { useApi } from "@/components/data/hooks";
 import { formatMoment } from "@/components/format";
-import { useInstallation } from "@/components/shell/installation";
+import { MailFilters } from "@/components/messages/mail-filters";
 import { Button } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/field";
 import { entriesOf } from "@/components/words";
-import type { Streams } from "@/lib/reports/streams";
 
 /** The filters of `GET /messages` that have no control of their own. They come by a link, and show as chips. */
 const CHIPS = {
@@ -18,6 +15,8 @@ const CHIPS = {
   statusClass: "Status class",
   domain: "Domain",
   fate: "Fate",
+  sent: "Sent",
+  without: "With no",
   due: "Due now",
   accountId: "Account",
   idempotencyKey: "Key",
@@ -47,10 +46,6 @@ const readable = (value: string): string =>
   /^\d{4}-\d\d-\d\dT/.test(value) ? formatMoment(value, "short") : value.replaceAll("_", " ").replaceAll(",", ", ");
 
 export function Filters({ filter, onChange }: { filter: Filter; onChange: SetFilter }): ReactNode {
-  const { streams, providers } = useInstallation();
-  const templates =
-    useApi<Streams>("/streams", undefined, { every: false }).data?.templates.map(({ name }) => name) ?? [];
-  const choices = { stream: streams, template: templates, provider: providers };
   const goBack = (hours: number): void =>
     onChange({ since: hours ? new Date(Date.now() - hours * 3_600_000).toISOString() : null });
   return (
@@ -69,20 +64,7 @@ export function Filters({ filter, onChange }: { filter: Filter; onChange: SetFil
           }
         />
       ))}
-      <AppFilter />
-      {entriesOf(choices).map(([name, options]) => (
-        <Select
-          key={name}
-          aria-label={`Filter by ${name}`}
-          value={filter[name] ?? ""}
-          onChange={({ target }) => onChange({ [name]: target.value || null })}
-        >
-          <option value="">Any {name}</option>
-          {[...new Set(options.concat(filter[name] ?? []))].map((option) => (
-            <option key={option}>{option}</option>
-          ))}
-        </Select>
-      ))}
+      <MailFilters filter={filter} onChange={onChange} />
       <Select
         aria-label="Filter by time"
         value={filter.since ?? 0}

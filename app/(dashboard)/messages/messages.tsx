@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 import { useApi } from "@/components/data/hooks";
+import { ExportButton } from "@/components/export-button";
 import { formatCount, plural } from "@/components/format";
 import { COLUMNS } from "@/components/messages/columns";
 import { MessageList } from "@/components/messages/message-list";
@@ -9,7 +10,7 @@ import { Empty, Page } from "@/components/ui/page";
 import type { Column } from "@/components/ui/table";
 import { Tabs } from "@/components/ui/tabs";
 import { entriesOf, STATES } from "@/components/words";
-import type { MessageView } from "@/lib/ledger/views";
+import type { ListedMessage } from "@/lib/ledger/views";
 import type { MessageState } from "@/lib/policy/vocabulary";
 import type { Counts } from "@/lib/reports/counts";
 import { Filters, useFilter } from "./filters";
@@ -17,7 +18,7 @@ import { Filters, useFilter } from "./filters";
 const { recipient, state: standing, mail, reference, provider, attempts, created } = COLUMNS;
 
 // A phone has no room for the state beside the buttons.
-const recipientAndState: Column<MessageView> = {
+const recipientAndState: Column<ListedMessage> = {
   ...recipient,
   cell: (message) => (
     <>
@@ -28,10 +29,10 @@ const recipientAndState: Column<MessageView> = {
 };
 
 /** The addresses in one state, or in all. */
-function tally({ addressesByState, limit }: Counts, state: MessageState | null): { count: number; more: boolean } {
+function tally({ addressesByState, atLeast }: Counts, state: MessageState | null): { count: number; more: boolean } {
   const each = state ? [addressesByState[state]] : Object.values(addressesByState);
-  const more = each.includes(limit);
-  return { count: more ? limit : each.reduce((sum, count) => sum + count, 0), more };
+  const more = state ? atLeast.includes(state) : atLeast.length > 0;
+  return { count: each.reduce((sum, count) => sum + count, 0), more };
 }
 
 function inWords(counts: Counts): string {
@@ -54,6 +55,7 @@ export function Messages(): ReactNode {
     <Page
       title="Messages"
       description="One row for each email, however many attempts it took. A cc or a bcc has its own."
+      actions={<ExportButton path="/messages/export" filter={filter} />}
     >
       <div className="grid grid-cols-1 gap-3">
         <Tabs

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Outline } from "@/lib/intake/messages/outline";
+import { listedMessageView } from "@/lib/ledger/views";
 
 const LAST_EVENTS = [
   "scheduled",
@@ -15,7 +16,6 @@ const LAST_EVENTS = [
 ] as const;
 
 const masked = z.array(z.string()).describe("Masked.");
-const whileKept = z.string().nullable().describe("Null for secret mail, and once the content is removed.");
 
 export const emailView = z.object({
   object: z.literal("email"),
@@ -23,8 +23,8 @@ export const emailView = z.object({
   created_at: z.iso.datetime(),
   last_event: z.enum(LAST_EVENTS),
   scheduled_at: z.iso.datetime().nullable().describe("While it waits for that time."),
-  from: whileKept,
-  subject: whileKept,
+  from: z.string().nullable().describe("Null for secret mail, and once the content is removed."),
+  subject: listedMessageView.shape.subject,
   to: masked,
   cc: masked.nullable(),
   bcc: masked.nullable(),
@@ -59,7 +59,7 @@ function lastEventOf({ message }: Outline, now: number): (typeof LAST_EVENTS)[nu
 }
 
 export function presentEmail(outline: Outline, now: number): z.output<typeof emailView> {
-  const { message, from, subject, replyToMasked, addresses } = outline;
+  const { message, from, replyToMasked, addresses } = outline;
   const lastEvent = lastEventOf(outline, now);
   const listOf = (wanted: string): string[] | null => {
     const list = addresses.filter(({ kind }) => kind === wanted).map(({ addressMasked }) => addressMasked);
@@ -72,7 +72,7 @@ export function presentEmail(outline: Outline, now: number): z.output<typeof ema
     last_event: lastEvent,
     scheduled_at: lastEvent === "scheduled" ? message.nextAttemptAt : null,
     from,
-    subject,
+    subject: message.subject,
     to: listOf("to") ?? [],
     cc: listOf("cc"),
     bcc: listOf("bcc"),

@@ -54,9 +54,15 @@ export function endedWith({ clock }: Context, claimed: Claimed, reply: Reply, pa
   return { provider, probing, startedAt, finishedAt: clock.now(), answers };
 }
 
+/** The parts of a mail that a reply can hold whole, as they are or in JSON. Everyone can read a reply, and it outlasts the content. */
+const quotableIn = ({ body }: Reply, { mail: { subject, text, html, attachments = [] } }: Content): string[] =>
+  [html, text, subject, ...attachments.map(({ filename }) => filename)].flatMap((part) =>
+    part && part.length <= body.length ? [part, JSON.stringify(part).slice(1, -1)] : [],
+  );
+
 function redacted(provider: Provider, reply: Reply, { secret }: DeliveryRow, content: Content): Reply {
   const secrets = [...provider.secrets, ...content.secrets];
-  const body = storableBody(reply.body, secrets);
+  const body = storableBody(reply.body, [...quotableIn(reply, content), ...secrets]);
   return {
     ...reply,
     items: undefined,

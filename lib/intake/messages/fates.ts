@@ -19,6 +19,9 @@ export const HAS_FATE: Record<Fate, SQL> = {
   complaints: sql`((deliveries.id in (select message_id from events where type = 'complained')) is true)`,
 };
 
+/** The same, as a condition on a table of counts. */
+export const countsFate = (fate: Fate): SQL => (fate === "complaints" ? sql`complained` : sql`fate = ${fate}`);
+
 /** A message has at most one of these and `delivered`. A complaint comes on top. */
 export const FAILED_FATES = ["deferred", "bounced", "refused"] as const;
 

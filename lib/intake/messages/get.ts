@@ -7,10 +7,14 @@ import { isId } from "@/lib/base/ids";
 import type { Context } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
 import { presentAttempt, presentEvent } from "@/lib/ledger/present";
-import { attemptView, eventView, type MessageView, messageView } from "@/lib/ledger/views";
+import { withSubjects } from "@/lib/ledger/readable";
+import { attemptView, eventView, listedMessageView, type MessageView } from "@/lib/ledger/views";
 import { findMessages } from "./list";
 
-export const messageDetailView = messageView.extend({ attempts: z.array(attemptView), events: z.array(eventView) });
+export const messageDetailView = listedMessageView.extend({
+  attempts: z.array(attemptView),
+  events: z.array(eventView),
+});
 export type MessageDetailView = z.output<typeof messageDetailView>;
 
 export async function getMessage(ctx: Context, id: string): Promise<MessageView> {
@@ -21,7 +25,8 @@ export async function getMessage(ctx: Context, id: string): Promise<MessageView>
 
 export async function getMessageDetail(ctx: Context, id: string): Promise<MessageDetailView> {
   const message = await getMessage(ctx, id);
-  const [attemptRows, eventRows] = await Promise.all([
+  const [[listed], attemptRows, eventRows] = await Promise.all([
+    withSubjects(ctx, [message]),
     ctx.db.select().from(attempts).where(eq(attempts.messageId, id)).orderBy(attempts.number),
     ctx.db
       .select()
@@ -29,5 +34,10 @@ export async function getMessageDetail(ctx: Context, id: string): Promise<Messag
       .where(eq(events.messageId, id))
       .orderBy(sql`coalesce(${events.occurredAt}, ${events.receivedAt})`),
   ]);
-  return { ...message, attempts: attemptRows.map(presentAttempt), events: eventRows.map(presentEvent) };
+  return {
+    ...message,
+    subject: listed?.subject ?? null,
+    attempts: attemptRows.map(presentAttempt),
+    events: eventRows.map(presentEvent),
+  };
 }

@@ -3,6 +3,7 @@ import { at, query } from "@/db/database";
 import type { Context } from "@/lib/ledger/context";
 import { PERIOD_MS, periodOf, readStalePeriods, type Span, spanOf } from "@/lib/ledger/periods";
 import type { MessageState } from "@/lib/policy/vocabulary";
+import { countsFate } from "./fates";
 import { countedCondition, given, type MessageFilter } from "./filter";
 
 // An index for each filter would be written by every send. The counts by period serve instead: they say which periods
@@ -15,27 +16,27 @@ const hasLookUp = (filter: MessageFilter): boolean => LOOK_UPS.some((name) => fi
 
 const WAITS = sql`(state in ('pending_delivery', 'sending'))`;
 
-/** Rows of `(period, state, messages, exact)`. Where it is not exact there may be fewer messages, but never more. */
+/** Rows of `(period, state, messages, shared, exact)`. Where it is not exact there may be fewer messages, but never more. */
 function storedMatches(ctx: Context, filter: MessageFilter): SQL {
   const { domain, sender, fate, sent, due, since, until, changedSince } = filter;
   const changed = (column: SQL): SQL | undefined => given(changedSince, (time) => sql`${column} >= ${at(time)}`);
   const matches = and(
     countedCondition(ctx, filter),
     due ? WAITS : undefined,
-    fate && or(...fate.map((one) => (one === "complaints" ? sql`complained` : sql`fate = ${one}`))),
+    fate && or(...fate.map(countsFate)),
     given(sent, (value) => sql`sent = ${value}`),
     given(since, (time) => sql`period >= ${periodOf(time)}`),
     given(until, (time) => sql`period <= ${periodOf(time)}`),
     changed(sql`last_changed_at`),
   );
   const exact = and(
-    sql`not shared`,
+    sql`true`,
     given(sender, () => sql`false`),
     given(due, () => sql`not ${WAITS}`),
     ...[since, until].map((edge) => given(edge, (time) => sql`period <> ${periodOf(time)}`)),
     changed(sql`first_changed_at`),
   );
-  return sql`(select period, state, messages, ${exact} as exact
+  return sql`(select period, state, messages, shared, ${exact} as exact
     from ${domain === undefined ? sql`message_counts` : sql`domain_counts`} deliveries where ${matches ?? sql`true`})`;
 }
 
@@ -59,29 +60,33 @@ export async function spansWithMatches(ctx: Context, filter: MessageFilter): Pro
   return spansWithin(filter, [...stale, ...stored.map(({ period }) => period)]);
 }
 
-/** One state's messages: so many for certain, and whatever matches in these spans. */
+/** One state's messages or addresses: so many for certain, and whatever matches in these spans. */
 export interface Share {
   counted: number;
   spans: Span[];
 }
 
+export type Unit = "messages" | "addresses";
+
 /** Null if an index finds the filter's messages sooner. */
 export async function sharesByState(
   ctx: Context,
   filter: MessageFilter,
-): Promise<((state: MessageState) => Share) | null> {
+): Promise<((state: MessageState, unit: Unit) => Share) | null> {
   if (hasLookUp(filter)) return null;
   const stale = new Set(await readStalePeriods(ctx));
-  const stored = await query<{ period: number; state: string; messages: number; exact: boolean }>(
+  const stored = await query<{ period: number; state: string; messages: number; shared: boolean; exact: boolean }>(
     ctx.db,
-    sql`select period, state, sum(messages)::int as messages, bool_and(exact) as exact
+    sql`select period, state, sum(messages)::int as messages, bool_or(shared) as shared, bool_and(exact) as exact
       from ${storedMatches(ctx, filter)} matches group by period, state`,
   );
-  return (state) => {
+  return (state, unit) => {
     const own = stored.filter((row) => row.state === state && !stale.has(row.period));
-    const unsure = own.filter(({ exact }) => !exact).map(({ period }) => period);
+    // The counts are of addresses, and do not say how many messages have those that share one.
+    const holds = ({ exact, shared }: (typeof own)[number]): boolean => exact && (unit === "addresses" || !shared);
+    const unsure = own.filter((row) => !holds(row)).map(({ period }) => period);
     return {
-      counted: own.reduce((sum, { messages, exact }) => sum + (exact ? messages : 0), 0),
+      counted: own.filter(holds).reduce((sum, { messages }) => sum + messages, 0),
       spans: spansWithin(filter, [...stale, ...unsure]),
     };
   };

@@ -1,7 +1,6 @@
 import { eq } from "drizzle-orm";
 import { deliveries } from "@/db/schema/messages";
 import { maskAddress, parseSenders } from "@/lib/base/address";
-import { redact } from "@/lib/base/redact";
 import { readContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { messageIdOf } from "@/lib/policy/request";
@@ -14,7 +13,6 @@ export interface Outline {
   addresses: { kind: RecipientKind; addressMasked: string }[];
   from: string | null;
   replyToMasked: string[];
-  subject: string | null;
 }
 
 export async function getOutline(ctx: Context, id: string): Promise<Outline> {
@@ -29,6 +27,5 @@ export async function getOutline(ctx: Context, id: string): Promise<Outline> {
     addresses: [{ kind: own?.kind ?? "to", addressMasked: message.toMasked }, ...message.copies],
     from: content?.mail.from ?? null,
     replyToMasked: parseSenders(content?.mail.replyTo).map(({ address }) => maskAddress(address)),
-    subject: content && redact(content.mail.subject, content.secrets),
   };
 }

@@ -124,5 +124,8 @@ test("an account's erasure takes its own mail with no account, and nothing of an
     "s",
     "(",
   ]);
-  expect((await readInbox(world.ctx, world.fake)).items.map(({ to }) => to).sort()).toEqual([shared, tried]);
+  expect((await readInbox(world.ctx, world.fake, { limit: 100 })).items.map(({ to }) => to).sort()).toEqual([
+    shared,
+    tried,
+  ]);
 });

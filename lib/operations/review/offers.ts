@@ -5,7 +5,7 @@ import { DAY } from "@/lib/base/clock";
 import { isProblem } from "@/lib/base/errors";
 import type { Permission } from "@/lib/ledger/actor";
 import { type Context, report } from "@/lib/ledger/context";
-import type { MessageView } from "@/lib/ledger/views";
+import type { ListedMessage, MessageView } from "@/lib/ledger/views";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import type { Action } from "./action";
 import { planEach } from "./plan";
@@ -81,10 +81,14 @@ export async function messageOffers(
   return offers;
 }
 
-export type Offered = MessageView & { actions?: Offer[] };
+export type Offered<Message = MessageView> = Message & { actions?: Offer[] };
 
 /** For a list of messages with buttons. */
-export function withOffers(ctx: Context, messages: readonly MessageView[], withoutCopies = false): Promise<Offered[]> {
+export function withOffers(
+  ctx: Context,
+  messages: readonly ListedMessage[],
+  withoutCopies = false,
+): Promise<Offered<ListedMessage>[]> {
   return report(ctx, async (read) => {
     const rows = await read.db
       .select()

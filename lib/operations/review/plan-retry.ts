@@ -10,6 +10,7 @@ import { readBars } from "@/lib/ledger/bars";
 import { openContent, readStoredContents } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
 import { hasCopies } from "@/lib/ledger/copies";
+import { isReadable } from "@/lib/ledger/readable";
 import { decide } from "@/lib/ledger/rules";
 import type { Step } from "@/lib/policy/delivery";
 import type { Bars } from "@/lib/policy/gate";
@@ -45,6 +46,8 @@ function checkRoute(ctx: Context, before: DeliveryRow, after: DeliveryRow): void
   const isGuarded = after.stream === VERIFICATION_STREAM || streamOf(ctx.settings, after.stream).secret;
   if (after.stream !== before.stream && (carriesLink(before) || isGuarded))
     throw invalid("stream", `cannot move mail into or out of ${VERIFICATION_STREAM}, or a secret stream.`);
+  if (isReadable(ctx, after) && !isReadable(ctx, before))
+    throw invalid("stream", `cannot be a readable one, since nobody may read the mail of ${before.stream}.`);
   if (!Object.hasOwn(ctx.settings.apps, after.app))
     throw new Problem(
       "wrong_state",

@@ -10,8 +10,9 @@ import { Problem } from "@/lib/base/errors";
 import { findMessages } from "@/lib/intake/messages/list";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
+import { withSubjects } from "@/lib/ledger/readable";
 import { causesView, presentCauses } from "@/lib/ledger/suppression-view";
-import { messageView } from "@/lib/ledger/views";
+import { listedMessageView } from "@/lib/ledger/views";
 import { SUPPRESSION_REASONS } from "@/lib/policy/vocabulary";
 import { actionView, readActions } from "./actions";
 import { findingView, TONES } from "./findings/finding";
@@ -34,7 +35,7 @@ export const personView = z
     problems: z.array(findingView).describe("Every open problem, worst first."),
     explained: findingView.nullable().describe("What became of one message, unless that is among the problems."),
     reply: z.string().describe("For the ticket."),
-    messages: z.array(messageView).describe(`The newest ${MOST_SHOWN}, newest first.`),
+    messages: z.array(listedMessageView).describe(`The newest ${MOST_SHOWN}, newest first.`),
     verifications: z.array(caseView),
     suppressions: z
       .array(
@@ -93,7 +94,7 @@ export function getPerson(ctx: Context, id: string, asked?: string): Promise<Per
       problems,
       explained,
       reply: [...new Set(told.map(({ reply }) => reply))].slice(0, MOST_REPLIES).join("\n\n"),
-      messages: mail,
+      messages: await withSubjects(read, mail),
       verifications: cases,
       suppressions: standing.map((entry) => {
         const { reason, stream, diagnostic, createdAt } = entry;

@@ -12,7 +12,8 @@ import { textInput } from "@/lib/base/parse";
 import { findMessages } from "@/lib/intake/messages/list";
 import { ownHashes } from "@/lib/ledger/apps";
 import { type Context, report } from "@/lib/ledger/context";
-import { messageView } from "@/lib/ledger/views";
+import { withSubjects } from "@/lib/ledger/readable";
+import { listedMessageView } from "@/lib/ledger/views";
 import { epochMs } from "@/lib/reports/window";
 import { section } from "@/lib/settings/fields";
 import { addressesIn } from "./pasted";
@@ -29,7 +30,7 @@ export type PersonFound = z.output<typeof personFound>;
 
 export const searchView = z.object({
   people: z.array(personFound),
-  messages: z.array(messageView),
+  messages: z.array(listedMessageView),
   more: z
     .object({ people: z.int(), messages: z.int() })
     .optional()
@@ -117,7 +118,7 @@ export function search(ctx: Context, text: string): Promise<SearchResults> {
     const more = { people: Math.max(0, people.length - MOST_RESULTS), messages: total - ids.length };
     return {
       people: people.slice(0, MOST_RESULTS),
-      messages: await findMessages(read, anyId(deliveries.id, ids), MOST_RESULTS),
+      messages: await withSubjects(read, await findMessages(read, anyId(deliveries.id, ids), MOST_RESULTS)),
       ...(more.people + more.messages > 0 && { more }),
     };
   });

@@ -1,21 +1,14 @@
-import { stringify } from "csv-stringify/sync";
 import { and, gt, isNotNull, type SQL } from "drizzle-orm";
 import type { z } from "zod";
 import { type SuppressionRow, suppressions } from "@/db/schema/suppressions";
+import { csvLines } from "@/lib/base/csv";
 import { firstIdAt } from "@/lib/base/ids";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
 import { causesOf } from "@/lib/policy/suppression";
-import { guardCell } from "./cells";
 import { type listFilter, matching, STATES } from "./filter";
 
 const PAGE = 2000;
-
-const csv = (rows: string[][]): string =>
-  stringify(
-    rows.map((row) => row.map(guardCell)),
-    { quoted_match: /[;\t]/ },
-  );
 
 /** A row for each of an entry's reasons, since a weaker one can block more: a manual block stops a sign-up too. */
 function rowsOf({ vault }: Context, entry: SuppressionRow): string[][] {
@@ -27,14 +20,14 @@ function rowsOf({ vault }: Context, entry: SuppressionRow): string[][] {
 }
 
 async function* lines(ctx: Context, exportable: SQL | undefined): AsyncGenerator<string> {
-  yield csv([["address", "reason", "stream", "diagnostic"]]);
+  yield csvLines([["address", "reason", "stream", "diagnostic"]]);
   let after: string | undefined = firstIdAt(0);
   while (after) {
     const where = and(exportable, gt(suppressions.id, after));
     const rows: SuppressionRow[] = await report(ctx, ({ db }) =>
       db.select().from(suppressions).where(where).orderBy(suppressions.id).limit(PAGE),
     );
-    yield csv(rows.flatMap((row) => rowsOf(ctx, row)));
+    yield csvLines(rows.flatMap((row) => rowsOf(ctx, row)));
     after = rows[PAGE - 1]?.id;
   }
 }

@@ -1,8 +1,8 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { CsvError, parse } from "csv-parse";
 import { parse as parseStrictly } from "csv-parse/sync";
+import { unguardCell } from "@/lib/base/csv";
 import { Problem } from "@/lib/base/errors";
-import { unguardCell } from "./cells";
 import { type Cells, OPENING_BYTES, OPENING_ROWS, type Table } from "./read-layout";
 import { meaningOf } from "./read-reason";
 import { addressIn, columnNamed } from "./read-row";

@@ -14,7 +14,11 @@ const SETTINGS = {
   from: "Example Shop <no-reply@example.com>",
   providers: { primary: { type: "sandbox" }, candidate: { type: "sandbox" } },
   streams: {
-    shipment: { retry: { cap: "16s" }, canary: { templates: ["delivery-window"], percent: 50, provider: "candidate" } },
+    shipment: {
+      readable: true,
+      retry: { cap: "16s" },
+      canary: { templates: ["delivery-window"], percent: 50, provider: "candidate" },
+    },
     survey: { suppression: "observe", retry: { cap: "16s" } },
   },
   reconciler: { every: "3s", requestsPerSecond: 200 },

@@ -54,7 +54,7 @@ function settingsFor(name: string, provider: object, policy: Stream, secret: str
     ...settings,
     streams: {
       ...settings.streams,
-      [name]: { ...stream, providers: [name], unsubscribe: false, secret: false, lifetime: DAY },
+      [name]: { ...stream, providers: [name], unsubscribe: false, secret: false, readable: false, lifetime: DAY },
     },
   };
 }

@@ -9,7 +9,6 @@ import { withParams } from "@/components/data/api";
 import { useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
 import { plural } from "@/components/format";
-import { MailBody } from "@/components/messages/mail-body";
 import { useMessageActions } from "@/components/messages/message-actions";
 import { StateBadge } from "@/components/messages/state-badge";
 import { Button } from "@/components/ui/button";
@@ -19,23 +18,10 @@ import { Card, Facts, Page } from "@/components/ui/page";
 import { Moment } from "@/components/ui/time";
 import { Verdict } from "@/components/ui/verdict";
 import { STATES } from "@/components/words";
-import type { MailView } from "@/lib/operations/support/hide-secrets";
 import type { Timeline } from "@/lib/operations/support/timeline";
 import { CopiesCard } from "./copies-card";
+import { Preview } from "./preview";
 import { tellStanding, tellStory } from "./story";
-
-function Preview({ id }: { id: string }): ReactNode {
-  const preview = useApi<MailView>(`/messages/${id}/preview`, undefined, { every: false });
-  return (
-    <Card title="Preview" description="Links, images and anything that may be a code are hidden.">
-      {preview.error?.code === "content_removed" ? (
-        <Notice>{preview.error.message}</Notice>
-      ) : (
-        <Loaded query={preview}>{(mail) => <MailBody mail={mail} />}</Loaded>
-      )}
-    </Card>
-  );
-}
 
 const code = (text: string | null): ReactNode => text && <code className="select-all">{text}</code>;
 
@@ -116,7 +102,7 @@ function Details({ timeline }: { timeline: Timeline }): ReactNode {
         </Card>
         <div className="grid grid-cols-1 gap-4">
           <Record timeline={timeline} />
-          <Preview id={message.id} />
+          <Preview message={message} />
         </div>
       </div>
       {dialog}

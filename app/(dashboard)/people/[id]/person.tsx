@@ -19,7 +19,7 @@ import { RowLink } from "@/components/ui/links";
 import { Card, Facts, Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import { Moment } from "@/components/ui/time";
-import type { MessageView } from "@/lib/ledger/views";
+import type { ListedMessage } from "@/lib/ledger/views";
 import type { Person } from "@/lib/operations/support/person";
 import type { CaseView } from "@/lib/operations/support/stuck";
 import type { VerificationStatus } from "@/lib/policy/vocabulary";
@@ -85,12 +85,12 @@ function Case({
   // Nothing green is shown beside an open problem, unless it was asked for.
   const shown = explained && (problems.length === 0 || explained.id === asked) ? explained : null;
   const above = [...problems, ...(shown ? [shown] : [])].flatMap(({ messageIds }) => messageIds);
-  const columns: Column<MessageView>[] = [
+  const columns: Column<ListedMessage>[] = [
     {
       header: "Mail",
-      cell: ({ id, app, template, stream, reference, copyOf }) => (
+      cell: ({ id, app, subject, template, stream, reference, copyOf }) => (
         <>
-          <RowLink href={`/messages/${id}`}>{template ?? stream}</RowLink>
+          <RowLink href={`/messages/${id}`}>{subject || template || stream}</RowLink>
           {hasApps && <span className="text-muted"> · {app}</span>}
           {copyOf && <span className="text-muted"> · a copy</span>}
           {reference && <code className="wrap-anywhere block text-muted text-xs">{reference}</code>}

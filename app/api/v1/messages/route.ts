@@ -6,7 +6,8 @@ import { createMessage } from "@/lib/intake/messages/create";
 import { messageInput } from "@/lib/intake/messages/input";
 import { listMessages, messageQuery } from "@/lib/intake/messages/list";
 import { pageOf } from "@/lib/ledger/page";
-import { messageView } from "@/lib/ledger/views";
+import { withSubjects } from "@/lib/ledger/readable";
+import { listedMessageView, messageView } from "@/lib/ledger/views";
 import { offerView, withOffers } from "@/lib/operations/review/offers";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages", {
@@ -48,10 +49,11 @@ Make the Idempotency-Key from what the mail is about, such as an order and its e
     perApp: true,
     example: { query: { state: "needs_review", limit: "20" } },
     query: messageQuery.extend({ actions: flagInput.describe("Adds to each what this caller can do to it.") }),
-    answer: pageOf(messageView.extend({ actions: z.array(offerView).optional() })),
+    answer: pageOf(listedMessageView.extend({ actions: z.array(offerView).optional() })),
     handle: async ({ ctx, query: { actions, ...query } }) => {
       const page = await listMessages(ctx, query);
-      return actions ? { ...page, items: await withOffers(ctx, page.items, query.perAddress) } : page;
+      const items = await withSubjects(ctx, page.items);
+      return { ...page, items: actions ? await withOffers(ctx, items, query.perAddress) : items };
     },
   }),
 });

@@ -1,5 +1,5 @@
-import { Readable } from "node:stream";
 import { route } from "@/app/api/_http/definition";
+import { csvResponse } from "@/app/api/_http/files";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { exportSuppressions } from "@/lib/operations/suppressions/export";
 import { listFilter } from "@/lib/operations/suppressions/filter";
@@ -10,11 +10,7 @@ export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/suppressi
     allow: ["admin"],
     query: listFilter,
     answerType: "text/csv",
-    handle: async ({ ctx, query, headers }) => {
-      const lines = Readable.from(await exportSuppressions(ctx, query), { objectMode: false });
-      headers.set("content-type", "text/csv; charset=utf-8");
-      headers.set("content-disposition", 'attachment; filename="suppressions.csv"');
-      return new Response(Readable.toWeb(lines) as ReadableStream, { headers });
-    },
+    handle: async ({ ctx, query, headers }) =>
+      csvResponse(await exportSuppressions(ctx, query), "suppressions.csv", headers),
   }),
 });

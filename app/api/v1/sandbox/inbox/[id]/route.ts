@@ -1,18 +1,14 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { recordReading } from "@/lib/access/audit-log";
-import { messageBehind } from "@/lib/operations/audit/subjects";
 import { inboxMailView, readInboxMail } from "@/lib/trials/sandbox-inbox";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/sandbox/inbox/{id}", {
   GET: route({
     summary: "Read a mail in the sandbox",
+    description:
+      "While no real provider is set, every mail is shown whole. Beside one, it is shown as its message's preview is.",
     allow: ["admin"],
     answer: inboxMailView,
-    handle: async ({ ctx, runtime, param }) => {
-      const mail = await readInboxMail(ctx, runtime.sandbox, param("id"));
-      await recordReading(ctx, "mail.read_sandbox", await messageBehind(ctx, mail.id));
-      return mail;
-    },
+    handle: ({ ctx, runtime, param }) => readInboxMail(ctx, runtime.sandbox, param("id")),
   }),
 });
