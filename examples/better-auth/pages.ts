@@ -11,10 +11,11 @@ const SCRIPT = `document.addEventListener("submit", async (event) => {
     method: "POST",
     headers: { "content-type": "application/json" },
     body: JSON.stringify({ ...fields, ...JSON.parse(extra) }),
-  });
+  }).catch(() => null);
   if (fields.email) sessionStorage.email = fields.email;
-  if (reply.ok) location.assign(next);
-  else document.querySelector("[role=alert]").textContent = (await reply.json()).message;
+  if (reply?.ok) return location.assign(next);
+  const refusal = await reply?.json().catch(() => null);
+  document.querySelector("[role=alert]").textContent = refusal?.message ?? "That did not work. Please try again.";
 });
 for (const input of document.querySelectorAll("[name=email]")) input.value = sessionStorage.email ?? "";`;
 
@@ -43,13 +44,20 @@ export const signInPage = page(
   "Sign in",
   html`${email} ${field("Password", "password", "password")}
     ${button("Sign in", "/sign-in/email", "/")}
-    ${button("Create account", "/sign-up/email", "/sent", { name: "" })}
+    ${button("Create account", "/sign-up/email", "/sent", { name: "", callbackURL: "/confirmed" })}
     ${button("Reset my password", "/request-password-reset", "/sent", { redirectTo: "/reset" })}
     ${button("Mail me a link", "/sign-in/magic-link", "/sent")}
     ${button("Mail me a code", "/email-otp/send-verification-otp", "/code", { type: "sign-in" })}`,
 );
 
 export const sentPage = page("Check your inbox", html`<p>If that address can be used, a link is on its way.</p>`);
+
+export const confirmedPage = page("Your address is confirmed", html`<a href="/">Sign in</a>`);
+
+export const deadLinkPage = page(
+  "This link no longer works",
+  html`<p>It has been used, or it has expired.</p> <a href="/">Ask for a new one</a>`,
+);
 
 export const codePage = page(
   "Enter your code",
