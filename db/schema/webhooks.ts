@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { index, integer, pgTable, text, uuid } from "drizzle-orm/pg-core";
+import { index, integer, jsonb, pgTable, text, uuid } from "drizzle-orm/pg-core";
 import type { Sealed } from "@/lib/base/vault";
 import { bytes, instant } from "../columns";
 
@@ -7,6 +7,12 @@ export interface WebhookPayload {
   type: string;
   timestamp: string;
   data: object;
+}
+
+export interface WebhookAttempt {
+  at: number;
+  status: number | null;
+  error: string | null;
 }
 
 /** One outgoing webhook to one endpoint, stored in the transaction that made the change. */
@@ -25,7 +31,11 @@ export const webhooks = pgTable(
       .notNull()
       .default("pending"),
     dueAt: instant("due_at"),
+    /** Since it was made or last replayed, which is what its budget counts. */
     attemptCount: integer("attempt_count").notNull().default(0),
+    attemptsBeforeReplay: integer("attempts_before_replay").notNull().default(0),
+    /** Those that have ended, the oldest first. */
+    attempts: jsonb("attempts").$type<WebhookAttempt[]>().notNull().default([]),
     attemptedAt: instant("attempted_at"),
     lastStatus: integer("last_status"),
     lastError: text("last_error"),

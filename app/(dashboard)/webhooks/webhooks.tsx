@@ -1,21 +1,23 @@
 "use client";
 
-import Link from "next/link";
-import { useQueryState } from "nuqs";
+import { X } from "lucide-react";
+import { parseAsString, useQueryStates } from "nuqs";
 import { type ReactNode, useState } from "react";
-import { api } from "@/components/data/api";
-import { useAction, useApi, useList } from "@/components/data/hooks";
-import { ListTable, Loaded } from "@/components/data/loaded";
-import { useCan } from "@/components/shell/viewer";
-import { Badge } from "@/components/ui/badge";
+import { useApi, useList } from "@/components/data/hooks";
+import { ListTable } from "@/components/data/loaded";
+import { plural } from "@/components/format";
 import { Button } from "@/components/ui/button";
-import { Dialog } from "@/components/ui/dialog";
-import { Card, Empty, Facts, Page, Raw } from "@/components/ui/page";
+import { Select } from "@/components/ui/field";
+import { Card, Empty, Page } from "@/components/ui/page";
 import type { Column } from "@/components/ui/table";
 import { Tabs } from "@/components/ui/tabs";
 import { Ago } from "@/components/ui/time";
+import type { Endpoints as Listed } from "@/lib/engine/webhooks/endpoints";
 import type { WebhookView } from "@/lib/engine/webhooks/list";
+import { About, Details, State } from "./details";
 import { Endpoints } from "./endpoints";
+
+const FILTERS = { state: parseAsString, endpoint: parseAsString, messageId: parseAsString };
 
 const TABS = [
   { value: null, label: "All" },
@@ -24,72 +26,43 @@ const TABS = [
   { value: "delivered", label: "Delivered" },
 ];
 
-function State({ state, lastError, label }: WebhookView): ReactNode {
-  if (state !== "delivered" && label === null) return <Badge tone="bad">No endpoint</Badge>;
-  if (state === "pending") return lastError ? <Badge tone="warn">Retrying</Badge> : <Badge>Waiting</Badge>;
-  return state === "delivered" ? <Badge tone="good">Delivered</Badge> : <Badge tone="bad">Given up</Badge>;
-}
-
-function Details({ id, onClose }: { id: string; onClose(): void }): ReactNode {
-  const canOperate = useCan("operate");
-  const query = useApi<WebhookView & { payload: string }>(`/webhooks/${id}`);
-  const replay = useAction(() => api.post(`/webhooks/${id}/replay`), { done: "Queued to be sent again." });
+/** One that went at the first attempt says no more, so that the others stand out. */
+function Outcome(webhook: WebhookView): ReactNode {
+  const { state, attemptCount, lastError } = webhook;
+  if (state === "delivered")
+    return <span className="text-muted">Delivered{attemptCount > 1 && `, in ${attemptCount} attempts`}</span>;
   return (
-    <Dialog wide title={query.data?.type ?? "Webhook"} onClose={onClose}>
-      <Loaded query={query}>
-        {(webhook) => (
-          <>
-            <Facts
-              facts={{
-                State: <State {...webhook} />,
-                Endpoint: webhook.label ?? "No longer in the settings",
-                "webhook-id": <code>{webhook.id}</code>,
-                Message: webhook.type.startsWith("message.") ? (
-                  <Link className="link" href={`/messages/${webhook.subjectId}`}>
-                    Open its timeline
-                  </Link>
-                ) : null,
-                Attempts: webhook.attemptCount,
-                "Last answer": webhook.lastError ?? webhook.lastStatus,
-                "Next attempt": webhook.nextAttemptAt && <Ago time={webhook.nextAttemptAt} />,
-              }}
-            />
-            <Raw>{webhook.payload}</Raw>
-            {canOperate && webhook.host && (
-              <Button className="justify-self-end" busy={replay.isPending} onClick={() => replay.mutate()}>
-                Send again
-              </Button>
-            )}
-          </>
-        )}
-      </Loaded>
-    </Dialog>
+    <>
+      <State {...webhook} />
+      {lastError && (
+        <span className="wrap-anywhere line-clamp-1 max-w-xs text-muted text-xs max-sm:hidden">
+          {plural(attemptCount, "attempt")}: {lastError}
+        </span>
+      )}
+    </>
   );
 }
 
 export function WebhooksPage(): ReactNode {
-  const [state, setState] = useQueryState("state");
+  const [filter, setFilter] = useQueryStates(FILTERS);
+  const endpoints = useApi<Listed>("/webhooks/endpoints").data?.items ?? [];
   const [shown, setShown] = useState<string>();
-  const list = useList<WebhookView>("/webhooks", { state });
+  const list = useList<WebhookView>("/webhooks", filter);
   const columns: Column<WebhookView>[] = [
     {
-      header: "Type",
-      cell: ({ id, type }) => (
-        <button type="button" className="link font-mono text-xs max-sm:min-h-11" onClick={() => setShown(id)}>
-          {type}
-        </button>
+      header: "Event",
+      cell: ({ id, type, addressMasked }) => (
+        <>
+          <button type="button" className="link font-mono text-xs max-sm:min-h-11" onClick={() => setShown(id)}>
+            {type}
+          </button>
+          <span className="block max-w-48 truncate text-muted text-xs sm:hidden">{addressMasked}</span>
+        </>
       ),
     },
-    { header: "State", cell: (webhook) => <State {...webhook} /> },
-    { header: "Endpoint", from: "lg", cell: ({ label }) => label ?? <span className="text-muted">Removed</span> },
-    {
-      header: "Last answer",
-      from: "md",
-      cell: ({ lastError, lastStatus }) => (
-        <span className="wrap-anywhere line-clamp-1 max-w-xs text-muted">{lastError ?? lastStatus}</span>
-      ),
-    },
-    { header: "Attempts", kind: "number", from: "sm", cell: ({ attemptCount }) => attemptCount },
+    { header: "About", from: "sm", cell: (webhook) => <About {...webhook} /> },
+    { header: "State", cell: (webhook) => <Outcome {...webhook} /> },
+    { header: "Endpoint", from: "lg", cell: ({ label }) => <span className="text-muted">{label ?? "Removed"}</span> },
     {
       header: "Created",
       kind: "number",
@@ -107,7 +80,28 @@ export function WebhooksPage(): ReactNode {
       description="What Sendledger tells your app. Each is stored with the change that it reports, and retried for about a day."
     >
       <Endpoints />
-      <Tabs label="State" tabs={TABS} value={state} onChange={setState} />
+      <div className="flex flex-wrap items-center gap-2">
+        <Tabs label="State" tabs={TABS} value={filter.state} onChange={(state) => setFilter({ state })} />
+        {endpoints.length > 1 && (
+          <Select
+            aria-label="Filter by endpoint"
+            value={filter.endpoint ?? ""}
+            onChange={({ target }) => setFilter({ endpoint: target.value || null })}
+          >
+            <option value="">Any endpoint</option>
+            {endpoints.map(({ id, label }) => (
+              <option key={id} value={id}>
+                {label}
+              </option>
+            ))}
+          </Select>
+        )}
+        {filter.messageId && (
+          <Button onClick={() => setFilter({ messageId: null })}>
+            <span className="sr-only">Remove the filter</span> One message <X />
+          </Button>
+        )}
+      </div>
       <Card flush>
         <ListTable label="Webhooks" list={list} columns={columns} empty={<Empty title="No webhooks here" />} />
       </Card>

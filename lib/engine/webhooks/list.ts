@@ -1,4 +1,4 @@
-import { and, desc, eq, lt } from "drizzle-orm";
+import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { type WebhookRow, webhooks } from "@/db/schema/webhooks";
 import { iso } from "@/lib/base/clock";
@@ -8,6 +8,8 @@ import { redact } from "@/lib/base/redact";
 import { type Context, report } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/lock";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
+import type { SuppressionView } from "@/lib/ledger/suppression-view";
+import type { MessageView, VerificationView } from "@/lib/ledger/views";
 import { endpointsOf } from "./endpoints";
 
 const state = z.enum(webhooks.state.enumValues);
@@ -17,6 +19,7 @@ export const webhookQuery = pageQuery.extend({
   type: textInput(100).optional(),
   endpoint: textInput(100).optional(),
   subjectId: z.guid().optional(),
+  messageId: z.guid().optional().describe("Those about this message, or about its verification."),
 });
 
 export const webhookView = z
@@ -24,11 +27,14 @@ export const webhookView = z
     id: z.uuid().describe("Sent as `webhook-id`."),
     type: z.string(),
     subjectId: z.uuid().describe("The message or verification that it is about."),
+    messageId: z.uuid().nullable().describe("That message, or the verification's newest at the time."),
+    addressMasked: z.string().nullable(),
+    reference: z.string().nullable(),
     endpoint: z.string(),
     host: z.string().nullable().describe("Null once the endpoint has left the settings."),
     label: z.string().nullable().describe("Its endpoint's. Null like `host`."),
     state,
-    attemptCount: z.int(),
+    attemptCount: z.int().describe("Those before a replay too."),
     lastStatus: z.int().nullable(),
     lastError: z.string().nullable(),
     attemptedAt: z.iso.datetime().nullable(),
@@ -38,21 +44,57 @@ export const webhookView = z
   .meta({ id: "Webhook" });
 export type WebhookView = z.output<typeof webhookView>;
 
+export const webhookDetailView = webhookView.extend({
+  payload: z.string().describe("As JSON text, with addresses masked."),
+  attempts: z
+    .array(z.object({ at: z.iso.datetime(), status: z.int().nullable(), error: z.string().nullable() }))
+    .describe("The oldest first."),
+});
+export type WebhookDetail = z.output<typeof webhookDetailView>;
+
+/** A payload's data is a message, a verification or a suppression. */
+type About = Partial<
+  Pick<MessageView, "id" | "toMasked" | "reference"> &
+    Pick<VerificationView, "emailMasked" | "delivery"> &
+    Pick<SuppressionView, "addressMasked">
+>;
+
+function aboutWhom(data: About): Pick<WebhookView, "messageId" | "addressMasked" | "reference"> {
+  return {
+    messageId: (data.toMasked ? data.id : data.delivery?.messageId) ?? null,
+    addressMasked: data.toMasked ?? data.emailMasked ?? data.addressMasked ?? null,
+    reference: data.reference ? redact(data.reference) : null,
+  };
+}
+
+const isAbout = (messageId: string): SQL => sql`${webhooks.subjectId} = any(array(
+  select unnest(array[coalesce(copy_of, id), verification_id]) from deliveries where id = ${messageId}))`;
+
 export function presentWebhook(
   ctx: Context,
-  { payload: _, dueAt, attemptedAt, createdAt, ...row }: WebhookRow,
+  { payload, attempts: _, attemptsBeforeReplay, dueAt, attemptedAt, createdAt, ...row }: WebhookRow,
 ): WebhookView {
   const { host = null, label = null } = endpointsOf(ctx).find(({ id }) => id === row.endpoint) ?? {};
-  return { ...row, host, label, attemptedAt: iso(attemptedAt), nextAttemptAt: iso(dueAt), createdAt: iso(createdAt) };
+  return {
+    ...row,
+    ...aboutWhom(ctx.vault.open(payload).data),
+    attemptCount: attemptsBeforeReplay + row.attemptCount,
+    host,
+    label,
+    attemptedAt: iso(attemptedAt),
+    nextAttemptAt: iso(dueAt),
+    createdAt: iso(createdAt),
+  };
 }
 
 export async function listWebhooks(
   ctx: Context,
-  { limit, cursor, ...filter }: z.output<typeof webhookQuery>,
+  { limit, cursor, messageId, ...filter }: z.output<typeof webhookQuery>,
 ): Promise<Page<WebhookView>> {
   const fields = ["state", "type", "endpoint", "subjectId"] as const;
   const matches = and(
     cursor ? lt(webhooks.id, cursor) : undefined,
+    messageId ? isAbout(messageId) : undefined,
     ...fields.map((field) => (filter[field] ? eq(webhooks[field], filter[field]) : undefined)),
   );
   const rows = await report(ctx, ({ db }) =>
@@ -75,7 +117,11 @@ export async function readWebhookRow({ db }: Context, id: string): Promise<Webho
   return row;
 }
 
-export async function getWebhook(ctx: Context, id: string): Promise<WebhookView & { payload: string }> {
+export async function getWebhook(ctx: Context, id: string): Promise<WebhookDetail> {
   const row = await readWebhookRow(ctx, id);
-  return { ...presentWebhook(ctx, row), payload: redact(JSON.stringify(ctx.vault.open(row.payload), null, 2)) };
+  return {
+    ...presentWebhook(ctx, row),
+    attempts: row.attempts.map((attempt) => ({ ...attempt, at: iso(attempt.at) })),
+    payload: redact(JSON.stringify(ctx.vault.open(row.payload), null, 2)),
+  };
 }

@@ -1,4 +1,4 @@
-import { and, eq, ne, type SQL } from "drizzle-orm";
+import { and, eq, ne, type SQL, sql } from "drizzle-orm";
 import { webhooks } from "@/db/schema/webhooks";
 import { Problem } from "@/lib/base/errors";
 import { apply } from "@/lib/ledger/apply";
@@ -15,12 +15,14 @@ export const settingsOfEndpoint = (ctx: Context, endpoint: string): WebhookSetti
 export const backlogOf = (endpoint: string): SQL | undefined =>
   and(eq(webhooks.endpoint, endpoint.replaceAll("\0", "")), ne(webhooks.state, "delivered"));
 
+const ALL_ATTEMPTS = sql`${webhooks.attemptsBeforeReplay} + ${webhooks.attemptCount}`;
+
 /** Due now, with a fresh budget. The id stays, so a receiver that already has one can tell. */
 export async function requeue(tx: Context, which: SQL | undefined, endpoint: string): Promise<number> {
   await endOutage(tx, endpoint);
   const rows = await tx.db
     .update(webhooks)
-    .set({ endpoint, state: "pending", dueAt: tx.clock.now(), attemptCount: 0 })
+    .set({ endpoint, state: "pending", dueAt: tx.clock.now(), attemptCount: 0, attemptsBeforeReplay: ALL_ATTEMPTS })
     .where(which)
     .returning({ id: webhooks.id });
   return rows.length;

@@ -85,11 +85,29 @@ test("a failure is retried under one id, on backoff or as Retry-After asks, then
   await send();
   await world.post(`/webhooks/${failed.id}/replay`);
   await send();
-  expect(await list()).toMatchObject([{ state: "delivered", lastError: null }]);
+  expect(await list()).toMatchObject([{ state: "delivered", lastError: null, attemptCount: 34 }]);
+  const { attempts } = (await world.get(`/webhooks/${failed.id}`)).body;
+  expect(attempts.map(({ status }) => status)).toEqual([429, ...Array(31).fill(404), 204, 204]);
   expect(receiver.requests.map(({ headers, body }) => headers["webhook-id"] + body)).toEqual(
     Array(34).fill(failed.id + receiver.requests[0].body),
   );
   expect(await auditTrail(world, "webhook.")).toHaveLength(2);
+});
+
+test("a message's webhooks are found from it, with its verification's, and each says whom it is about", async () => {
+  const { world, list } = await worldWithEndpoints({ events: ["*"] });
+  const { delivery } = await world.verify("ann@example.com", { reference: "ORD-7" });
+  await world.send("bo@example.com");
+  await world.dispatch();
+  await world.post("/verifications/confirm", { token: world.tokenSentTo("ann@example.com") });
+  const found = await list(`messageId=${delivery.messageId}`);
+  expect(found.map(({ type }) => type)).toEqual(expect.arrayContaining(["message.accepted", "verification.verified"]));
+  for (const webhook of found)
+    expect(webhook).toMatchObject({
+      messageId: delivery.messageId,
+      addressMasked: "a***@example.com",
+      reference: "ORD-7",
+    });
 });
 
 test("several processes send each webhook once", async () => {

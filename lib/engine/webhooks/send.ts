@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { and, eq, sql } from "drizzle-orm";
 import { Webhook } from "standardwebhooks";
-import { at } from "@/db/database";
+import { at, json } from "@/db/database";
 import { type WebhookRow, webhooks } from "@/db/schema/webhooks";
 import { HOUR, SECOND } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
@@ -56,11 +56,22 @@ async function deliver(ctx: Context, { url, secret }: WebhookSettings, row: Webh
     "webhook-signature": new Webhook(secret).sign(row.id, new Date(now), body),
   };
   const posted = await post(ctx, { url, body, headers, secrets: [secret] });
-  // A replay, or another process after a lost lease, has changed the count and owns the row now.
-  await ctx.db
+  const { status, error } = posted;
+  const attempts = sql`${webhooks.attempts} || ${json([{ at: now, status, error }])}::jsonb`;
+  const isIt = eq(webhooks.id, row.id);
+  const settled = await ctx.db
     .update(webhooks)
-    .set({ ...afterPost(ctx, RETRY, row.attemptCount, posted), lastStatus: posted.status })
-    .where(and(eq(webhooks.id, row.id), eq(webhooks.attemptCount, row.attemptCount)));
+    .set({ ...afterPost(ctx, RETRY, row.attemptCount, posted), lastStatus: status, attempts })
+    .where(
+      and(
+        isIt,
+        eq(webhooks.attemptCount, row.attemptCount),
+        eq(webhooks.attemptsBeforeReplay, row.attemptsBeforeReplay),
+      ),
+    )
+    .returning({ id: webhooks.id });
+  // A replay, or another process after a lost lease, has changed a count and owns the row now.
+  if (settled.length === 0) await ctx.db.update(webhooks).set({ attempts }).where(isIt);
   return posted.error === null;
 }
 
