@@ -53,6 +53,12 @@ program
   .action(async (options) => (await import("./doctor")).doctor(options));
 
 program
+  .command("reload")
+  .description("have the running processes read their settings again")
+  .option("--dry-run", "only say what would change")
+  .action(async (options) => (await import("./reload")).reload(options));
+
+program
   .command("status")
   .description("say what the Overview says, and what waits; exits 1 if there is a trouble")
   .option("--json", "print only JSON")

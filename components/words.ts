@@ -38,7 +38,7 @@ export const REASONS: Record<MessageReason, { label: string; meaning: string; re
   auth: {
     label: "Key refused",
     meaning: "The provider refused our credentials.",
-    remedy: "Put a working key in the settings, restart, then retry.",
+    remedy: "Put a working key in the settings, reload them, then retry.",
   },
   account: {
     label: "Account blocked",

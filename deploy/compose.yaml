@@ -1,4 +1,4 @@
-# Copy .env.example to .env, fill it in, then: docker compose up --build
+# Copy .env.example to .env, fill it in, put the provider's key in secrets/INFRAI_API_KEY, then: docker compose up --build
 name: sendledger
 
 services:
@@ -18,6 +18,7 @@ services:
     volumes:
       - ${SENDLEDGER_SETTINGS_FILE:-./sendledger.yaml}:/srv/sendledger/sendledger.yaml:ro
       - ${SENDLEDGER_TEMPLATES_DIR:-./templates}:/srv/sendledger/templates:ro
+      - ./secrets:/run/secrets/sendledger:ro
       - ./tls:/srv/sendledger/tls:ro
     ports:
       - 127.0.0.1:3000:3000

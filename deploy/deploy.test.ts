@@ -26,3 +26,12 @@ test("all of Sendledger is one unit, which stops whole before a new version star
   expect(withPods).toMatchObject([{ kind: "Deployment", spec: { strategy: { type: "Recreate" } } }]);
   expect(Object.keys(parse(read("compose.yaml")).services)).toEqual(["sendledger", "postgres"]);
 });
+
+test("the settings' key and, in Kubernetes, the settings are in mounted folders, which a reload sees change", () => {
+  const [, keyFile] = /\$\{file:(.*)\}/.exec(read("sendledger.yaml"));
+  expect(parse(read("compose.yaml")).services.sendledger.volumes).toContain(`./secrets:${path.dirname(keyFile)}:ro`);
+  const [{ env, volumeMounts }] = parse(read("kubernetes/deployment.yaml")).spec.template.spec.containers;
+  expect(volumeMounts).toContainEqual({ name: "secrets", mountPath: path.dirname(keyFile) });
+  expect(volumeMounts).toContainEqual({ name: "settings", mountPath: path.dirname(env[0].value) });
+  expect(parse(read("kustomization.yaml")).configMapGenerator[0].options).toEqual({ disableNameSuffixHash: true });
+});

@@ -14,10 +14,11 @@ images:
     newName: registry.example.com/sendledger
     newTag: 0.2.0
 
-# A generated name changes with its content, so a change of settings replaces the pods.
+# A generated name changes with its content, which replaces the pods. The settings keep theirs, and are reloaded.
 configMapGenerator:
   - name: sendledger-settings
     files: [sendledger.yaml]
+    options: { disableNameSuffixHash: true }
   # One for each template, since a ConfigMap holds no folders. kubernetes/deployment.yaml mounts each.
   - name: sendledger-template-welcome
     files:

@@ -73,6 +73,7 @@ async function changesIn(world) {
     ["DELETE /users/{id}", user.id],
     ["POST /api-keys", "", { name: "App", scopes: ["send"] }],
     ["DELETE /api-keys/{id}", (await keyWith(world, "send")).id],
+    ["POST /settings/reload"],
     ["POST /erasures", "", { address: "malformed@example.com" }],
   ];
 }

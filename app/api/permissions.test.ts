@@ -16,7 +16,7 @@ const ANYONE = [...SIGNED_IN, "nobody", "a wrong key", "cron"];
 const EXPECTED = [
   [/ \/api\/(auth|hooks|health)|openapi\.json/, ANYONE],
   [/ \/api\/cron/, ["cron"]],
-  [/ \/(users|api-keys|erasures|sandbox\/inbox|\w+\/export)/, []],
+  [/ \/(users|api-keys|settings|erasures|sandbox\/inbox|\w+\/export)/, []],
   [/^POST \/api\/resend\/emails(\/batch)?$/, APP],
   [/^GET \/api\/resend/, [...APP, ...READERS]],
   [/^POST \/api\/resend/, [...APP, ...SUPPORT]],

@@ -27,6 +27,9 @@ spec:
         - name: sendledger
           image: sendledger
           args: [serve]
+          env:
+            - name: SENDLEDGER_CONFIG
+              value: /srv/sendledger/settings/sendledger.yaml
           envFrom:
             - configMapRef:
                 name: sendledger-environment
@@ -56,10 +59,12 @@ spec:
             capabilities:
               drop: [ALL]
           volumeMounts:
+            # Whole folders, since a file that is mounted by subPath never changes, and a reload would find nothing new.
             - name: settings
-              mountPath: /srv/sendledger/sendledger.yaml
-              subPath: sendledger.yaml
-            # A layout of your own is mounted as the settings are, at /srv/sendledger/templates/layout.liquid.
+              mountPath: /srv/sendledger/settings
+            - name: secrets
+              mountPath: /run/secrets/sendledger
+            # A layout of your own is mounted by subPath, at /srv/sendledger/templates/layout.liquid.
             - name: template-welcome
               mountPath: /srv/sendledger/templates/welcome
             - name: tls
@@ -71,6 +76,9 @@ spec:
         - name: settings
           configMap:
             name: sendledger-settings
+        - name: secrets
+          secret:
+            secretName: sendledger
         - name: tls
           secret:
             secretName: sendledger-tls

@@ -54,7 +54,7 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
   credentials: (trouble) => ({
     tone: blocking(trouble),
     sentence: waiting(trouble, `${trouble.subject} refuses our key or account (${answering(trouble)})`),
-    advice: `Put a working key in the settings and restart, or settle the account. Queued mail then goes by itself.${stranded(trouble)}`,
+    advice: `Put a working key in the settings and reload them, or settle the account. Queued mail then goes by itself.${stranded(trouble)}`,
     action: PROVIDERS,
   }),
   outage: (trouble) => ({

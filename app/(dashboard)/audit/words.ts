@@ -97,6 +97,7 @@ export const KINDS: Record<string, [label: string, deeds: Record<string, string>
   ],
   key: ["API keys", { create: "Created a key", revoke: "Revoked a key" }],
   audit: ["The audit log", { export: "Exported the audit log" }],
+  settings: ["Settings", { reload: "Reloaded the settings" }],
   ledger: ["The ledger", { restore: "Restored a backup", rotate_secret: "Rotated the secret" }],
 };
 
