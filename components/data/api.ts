@@ -1,4 +1,10 @@
+import { formatMoment } from "../format";
+
 export type Params = Record<string, string | number | boolean | null | undefined>;
+
+/** A refusal gives its times in UTC, and the page around it gives them on the reader's clock. */
+const onReadersClock = (text: string): string =>
+  text.replace(/(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d) UTC/g, (_, day, time) => formatMoment(`${day}T${time}Z`));
 
 /** A refusal from the API, or a failure to reach it (status 0). Its message is fit to show. */
 export class ApiError extends Error {
@@ -8,7 +14,7 @@ export class ApiError extends Error {
   readonly candidates: string[] | undefined;
 
   constructor(status: number, problem: { code?: string; detail?: string; field?: string; candidates?: string[] }) {
-    super(problem.detail ?? `Sendledger answered with status ${status}.`);
+    super(onReadersClock(problem.detail ?? `Sendledger answered with status ${status}.`));
     this.status = status;
     this.code = problem.code ?? "unknown";
     this.field = problem.field;

@@ -5,7 +5,7 @@ import { X } from "lucide-react";
 import { Dialog as Primitive } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { Button, type ButtonProps } from "./button";
-import { Notice } from "./notice";
+import { FormError } from "./form-error";
 
 interface DialogProps {
   title: string;
@@ -83,7 +83,7 @@ export function FormDialog({
         }}
       >
         {children}
-        {action.error && <Notice tone="bad">{action.error.message}</Notice>}
+        {action.error && <FormError error={action.error} />}
         <div className="flex flex-wrap justify-end gap-2">
           <Button onClick={dialog.onClose}>Cancel</Button>
           <Button type="submit" variant={variant} busy={action.isPending} disabled={disabled}>

@@ -4,7 +4,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
 import { Button } from "./button";
-import { Notice } from "./notice";
+import { FormError } from "./form-error";
 
 export function EntryHeading({ title, children }: { title: string; children: ReactNode }): ReactNode {
   return (
@@ -41,7 +41,7 @@ export function EntryForm({ route, next, submit, children }: EntryFormProps): Re
       }}
     >
       {children}
-      {enter.error && <Notice tone="bad">{enter.error.message}</Notice>}
+      {enter.error && <FormError error={enter.error} />}
       <Button type="submit" variant="primary" disabled={!listening} busy={enter.isPending || enter.isSuccess}>
         {submit}
       </Button>
