@@ -67,6 +67,11 @@ test("an admin runs users, keys, webhooks and the audit log on two servers behin
     await expect(dialog).toContainText("reveal full addresses");
     await dialog.getByLabel("Name").fill("Shop");
     await dialog.getByLabel("Expires").selectOption("In 30 days");
+    await dialog.getByRole("checkbox", { name: /^send/ }).uncheck();
+    await dialog.getByRole("button", { name: "Create key" }).click();
+    await expect(dialog.getByRole("alert")).toHaveText("“Scopes” must name a scope.");
+    expect(consoleErrors.splice(0)).toEqual([expect.stringContaining("422")]);
+    await dialog.getByRole("checkbox", { name: /^send/ }).check();
     await dialog.getByRole("button", { name: "Create key" }).dblclick();
     await expect(dialog).toContainText("Your new key");
     await page.mouse.click(5, 5);
@@ -108,6 +113,7 @@ test("an admin runs users, keys, webhooks and the audit log on two servers behin
     await page.getByRole("link", { name: "1 entry" }).click();
     await expect(dialog).toContainText("b***@example.org");
     await page.keyboard.press("Escape");
+    await page.getByRole("button", { name: "Filters" }).click();
     await page.getByLabel("To whom").fill("ann@example.com");
     await page.keyboard.press("Enter");
     await expect(rows).toHaveText([/Closed a message/]);

@@ -8,6 +8,7 @@ import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
 import { readNote } from "@/lib/ledger/write-audit";
+import { readTagger } from "./namesakes";
 
 export const auditQuery = pageQuery.extend({
   action: textInput(100)
@@ -79,15 +80,22 @@ export async function listAudit(ctx: Context, query: z.output<typeof auditQuery>
   );
 }
 
-export const actorView = auditView.pick({ actorId: true, actorKind: true, actorName: true });
+export const actorTag = z.string().nullable().describe("Tells the actor from another user or key of that name.");
+
+export const actorView = auditView.pick({ actorId: true, actorKind: true, actorName: true }).extend({ actorTag });
 export type ActorView = z.output<typeof actorView>;
 
 /** Everyone who is in the log, removed users and revoked keys too. */
 export function listActors(ctx: Context): Promise<ActorView[]> {
   const { actorId, actorKind, actorName } = audit;
-  return report(ctx, ({ db }) =>
-    db.selectDistinct({ actorId, actorKind, actorName }).from(audit).orderBy(actorName, actorId),
-  );
+  return report(ctx, async (read) => {
+    const tagOf = await readTagger(read);
+    const rows = await read.db
+      .selectDistinct({ actorId, actorKind, actorName })
+      .from(audit)
+      .orderBy(actorName, actorId);
+    return rows.map((row) => ({ ...row, actorTag: tagOf(row.actorId, row.actorName) }));
+  });
 }
 
 /** A page that stays open asks again and again, and that is one reading. */

@@ -104,6 +104,8 @@ test("the issuer cannot sign anybody up, nor claim a user by an address that it 
     me: { status: 401 },
   });
   expect((await world.get("/users")).body.items).toHaveLength(2);
+  const failures = (await world.get("/audit?action=user.sign_in_failed")).body.items;
+  expect(failures).toMatchObject([{ detail: { with: "single sign-on" } }]);
 });
 
 test("an invitation by an admin who was removed signs nobody in, until another admin renews it", async () => {

@@ -6,6 +6,7 @@ import type { Vault } from "@/lib/base/vault";
 import type { Context } from "@/lib/ledger/context";
 import type { OidcSettings } from "@/lib/settings/oidc";
 import { type Auth, createAuth, OIDC_PROVIDER } from "./auth";
+import { recordRefusedSignOn } from "./failed-sign-ins";
 import { loginOf } from "./login";
 import { ensureFirstAdmin } from "./setup";
 
@@ -121,5 +122,7 @@ export async function startOidc(ctx: Context, next: string): Promise<{ url: stri
 export async function finishOidc(ctx: Context, request: Request): Promise<Response> {
   await ensureFirstAdmin(ctx);
   const response = await throughIssuer(ctx, ({ handler }) => handler(request));
+  if (response?.headers.get("location")?.startsWith(`${ctx.settings.environment.url}/sign-in?error=`))
+    await recordRefusedSignOn(ctx);
   return response ?? Response.redirect(`${ctx.settings.environment.url}/sign-in?error=issuer_timeout`);
 }

@@ -32,6 +32,9 @@ const LIFETIMES = { Never: "", "In 7 days": 7, "In 30 days": 30, "In 90 days": 9
 const daysFromNow = (days: number): string | undefined =>
   days ? new Date(Date.now() + days * DAY).toISOString() : undefined;
 
+/** A key that replaces another often has its name. */
+const nameKey = ({ name, ending }: KeyView): string => `${name} (slk_…${ending})`;
+
 function Expiry({ expiresAt }: KeyView): ReactNode {
   const now = useNow();
   if (!expiresAt) return null;
@@ -65,7 +68,7 @@ function CreateKey({ onClose }: { onClose(): void }): ReactNode {
     return (
       <SecretDialog
         title="Your new key"
-        description="Copy it now. Only its hash is kept, so it cannot be shown again."
+        description="Copy it now. It is not stored, so it cannot be shown again."
         value={create.data.key}
         onClose={onClose}
       />
@@ -119,8 +122,9 @@ function CreateKey({ onClose }: { onClose(): void }): ReactNode {
   );
 }
 
-function RevokeKey({ id, name, onClose }: KeyView & { onClose(): void }): ReactNode {
-  const revoke = useAction(() => api.delete(`/api-keys/${id}`), {
+function RevokeKey({ onClose, ...key }: KeyView & { onClose(): void }): ReactNode {
+  const name = nameKey(key);
+  const revoke = useAction(() => api.delete(`/api-keys/${key.id}`), {
     inline: true,
     done: `Revoked ${name}.`,
     onDone: onClose,
@@ -149,10 +153,10 @@ export function KeysPage(): ReactNode {
         <div className="flex flex-wrap items-center gap-x-2 max-sm:max-w-[34vw]">
           <span className="wrap-anywhere min-w-0 font-medium">{key.name}</span>
           {!key.revokedAt && <Expiry {...key} />}
+          <code className="basis-full text-muted text-xs">slk_…{key.ending}</code>
         </div>
       ),
     },
-    { header: "Key", from: "md", cell: ({ ending }) => <code className="text-muted text-xs">slk_…{ending}</code> },
     {
       header: "Scopes",
       cell: ({ scopes, app, stream, sandboxOnly }) => (
@@ -188,7 +192,7 @@ export function KeysPage(): ReactNode {
         key.revokedAt ? (
           <Badge tone="bad">Revoked</Badge>
         ) : (
-          <Button size="small" aria-label={`Revoke ${key.name}`} onClick={() => setRevoking(key)}>
+          <Button size="small" aria-label={`Revoke ${nameKey(key)}`} onClick={() => setRevoking(key)}>
             Revoke
           </Button>
         ),

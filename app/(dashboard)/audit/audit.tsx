@@ -3,10 +3,10 @@
 import { ScrollText } from "lucide-react";
 import { useQueryState } from "nuqs";
 import type { ReactNode } from "react";
+import { withParams } from "@/components/data/api";
 import { useList } from "@/components/data/hooks";
 import { ListTable } from "@/components/data/loaded";
 import { ExportButton } from "@/components/export-button";
-import { formatMoment } from "@/components/format";
 import { Badge } from "@/components/ui/badge";
 import { Dialog } from "@/components/ui/dialog";
 import { TextLink } from "@/components/ui/links";
@@ -16,43 +16,29 @@ import { Moment } from "@/components/ui/time";
 import { SUPPRESSIONS } from "@/components/words";
 import type { SuppressionView } from "@/lib/ledger/suppression-view";
 import type { NamedAudit } from "@/lib/operations/audit/subjects";
+import { Details } from "./details";
 import { Filters, useFilter } from "./filters";
 import { deedOf } from "./words";
 
-function Who({ actorKind, actorName }: NamedAudit): ReactNode {
+function Who({ actorKind, actorName, actorTag }: NamedAudit): ReactNode {
   return (
     <>
       <span className="wrap-anywhere font-medium">{actorName}</span> {actorKind === "key" && <Badge>key</Badge>}
+      {actorTag && <span className="wrap-anywhere block text-muted text-xs">{actorTag}</span>}
     </>
   );
 }
 
-function Subject({ subject }: NamedAudit): ReactNode {
+function Subject({ action, subjectId, subject }: NamedAudit): ReactNode {
   if (!subject?.path) return <span className="wrap-anywhere text-muted">{subject?.label}</span>;
   return (
     <span className="wrap-anywhere">
-      <TextLink href={subject.path}>{subject.label}</TextLink>
+      <TextLink
+        href={withParams(subject.path, { verification: action.startsWith("verification.") ? subjectId : null })}
+      >
+        {subject.label}
+      </TextLink>
     </span>
-  );
-}
-
-/** The subject says these, or they are ids and counters that tell a reader nothing. */
-const UNTOLD = /^(name|version|round|matched|lifted|rule|type|.*Id)$/;
-
-function told(value: unknown): string {
-  const text = [value].flat().join(", ");
-  return /^\d{4}-\d\d-\d\dT/.test(text) ? formatMoment(text, "short") : text.replaceAll("_", " ");
-}
-
-function Details({ note, detail }: NamedAudit): ReactNode {
-  const facts = Object.entries(detail ?? {})
-    .filter(([name, value]) => Boolean(value) && !UNTOLD.test(name))
-    .map(([name, value]) => `${name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)}: ${told(value)}`);
-  return (
-    <div className="wrap-anywhere">
-      {note && <p>{note}</p>}
-      <p className="text-muted text-xs">{[...facts, ...(detail?.bulkActionId ? ["in bulk"] : [])].join(" · ")}</p>
-    </div>
   );
 }
 
@@ -91,7 +77,7 @@ const COLUMNS: Column<NamedAudit>[] = [
       </div>
     ),
   },
-  { header: "Subject", from: "md", cell: (entry) => <Subject {...entry} /> },
+  { header: "To what", from: "md", cell: (entry) => <Subject {...entry} /> },
   { header: "Details", from: "md", cell: (entry) => <Details {...entry} /> },
 ];
 
@@ -127,7 +113,7 @@ export function AuditPage(): ReactNode {
   return (
     <Page
       title="Audit log"
-      description="Every change by a person or a key, every address revealed or exported, and every mail read."
+      description="Repairs, changes to access, sign-ins, and each time an address or a mail was read. What apps send is under Messages."
       actions={<ExportButton path="/audit/export" filter={filter} />}
     >
       <Filters />

@@ -1,8 +1,8 @@
 "use client";
 
-import { X } from "lucide-react";
+import { ListFilter, X } from "lucide-react";
 import { parseAsString, useQueryStates } from "nuqs";
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { api } from "@/components/data/api";
 import { useAction, useApi } from "@/components/data/hooks";
 import { Button } from "@/components/ui/button";
@@ -38,8 +38,8 @@ const dayOf = (time: string | null, lessMs = 0): string =>
 function Recipient({ onFound }: { onFound(personId: string): void }): ReactNode {
   const find = useAction(
     async (text: string) => {
-      const { people } = await api.post<SearchResults>("/search", { text });
-      return people.find(({ match }) => match === "address" || match === "account")?.id ?? null;
+      const { people, suppressed } = await api.post<SearchResults>("/search", { text });
+      return (people.find(({ loose }) => !loose) ?? suppressed?.[0])?.id ?? null;
     },
     { onDone: (id) => id && onFound(id) },
   );
@@ -51,14 +51,14 @@ function Recipient({ onFound }: { onFound(personId: string): void }): ReactNode 
         find.mutate(String(new FormData(event.currentTarget).get("text")));
       }}
     >
-      <Field label="To whom" error={find.data === null ? "The ledger holds no mail for them." : undefined}>
+      <Field label="To whom" error={find.data === null ? "Nobody has exactly this address or account." : undefined}>
         <Input name="text" type="search" placeholder="An address, then Enter" autoComplete="off" required />
       </Field>
     </form>
   );
 }
 
-export function Filters(): ReactNode {
+function Fields(): ReactNode {
   const [filter, setFilter] = useFilter();
   const actors = useApi<{ items: ActorView[] }>("/audit/actors", undefined, { every: false }).data?.items ?? [];
   const narrowed =
@@ -70,10 +70,10 @@ export function Filters(): ReactNode {
       <Field label="Who">
         <Select value={filter.actorId ?? ""} onChange={({ target }) => setFilter({ actorId: target.value || null })}>
           <option value="">Anyone</option>
-          {actors.map(({ actorId, actorKind, actorName }) => (
+          {actors.map(({ actorId, actorKind, actorName, actorTag }) => (
             <option key={actorId + actorName} value={actorId}>
               {actorName}
-              {actorKind === "key" && " (key)"}
+              {actorTag ? ` (${actorTag})` : actorKind === "key" && " (key)"}
             </option>
           ))}
         </Select>
@@ -117,6 +117,22 @@ export function Filters(): ReactNode {
           onChange={({ target }) => setFilter({ until: startOf(target.value, 1) })}
         />
       </Field>
+    </div>
+  );
+}
+
+/** On a phone they would fill the first screen, so they wait behind a button. */
+export function Filters(): ReactNode {
+  const [open, setOpen] = useState(false);
+  const inUse = Object.values(useFilter()[0]).filter(Boolean).length;
+  return (
+    <div className="grid gap-3">
+      <Button className="justify-self-start sm:hidden" aria-expanded={open} onClick={() => setOpen(!open)}>
+        <ListFilter /> Filters{inUse > 0 && ` (${inUse})`}
+      </Button>
+      <div className={open ? undefined : "max-sm:hidden"}>
+        <Fields />
+      </div>
     </div>
   );
 }

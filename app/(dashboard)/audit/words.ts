@@ -88,6 +88,8 @@ export const KINDS: Record<string, [label: string, deeds: Record<string, string>
     "Users and sign-ins",
     {
       sign_in: "Signed in",
+      sign_in_failed: "Failed to sign in",
+      lock_out: "Locked a user out, by wrong passwords",
       add: "Added a user",
       set_role: "Changed a role",
       set_password: "Set a password",

@@ -22,11 +22,11 @@ function Group({ title, children }: { title: string; children: ReactNode[] }): R
   );
 }
 
-const keyItem = ({ id, name, scopes, usedAt }: KeyView): ReactNode => (
+const keyItem = ({ id, name, ending, scopes, usedAt }: KeyView): ReactNode => (
   <li key={id}>
     {name}
     <span className="block text-muted text-xs">
-      {scopes.join(", ")} · {usedAt ? "last used " : "never used"}
+      slk_…{ending} · {scopes.join(", ")} · {usedAt ? "last used " : "never used"}
       {usedAt && <Ago time={usedAt} />}
     </span>
   </li>
@@ -44,7 +44,7 @@ export function RemoveUser({ user, onClose }: { user: UserView; onClose(): void 
   return (
     <FormDialog
       title={`Remove ${user.name}?`}
-      description="They are signed out at once. What they did stays in the audit log."
+      description={`${user.email} is signed out at once. What they did stays in the audit log.`}
       submit="Remove"
       variant="danger"
       disabled={!grants.data}

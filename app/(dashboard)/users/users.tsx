@@ -10,6 +10,7 @@ import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { FormDialog } from "@/components/ui/dialog";
 import { Field, Input, Select } from "@/components/ui/field";
+import { Breakable } from "@/components/ui/links";
 import { Menu } from "@/components/ui/menu";
 import { Card, Empty, Facts, Page } from "@/components/ui/page";
 import { type Secret, SecretDialog } from "@/components/ui/secret-dialog";
@@ -20,7 +21,7 @@ import { ROLES, type Role } from "@/lib/base/roles";
 import { RemoveUser } from "./remove-user";
 
 const ROLE_WORDS: Record<Role, [name: string, may: string]> = {
-  viewer: ["Viewer", "Reads the ledger, with addresses masked."],
+  viewer: ["Viewer", "Reads about all mail, with addresses masked."],
   support: ["Support", "Also acts on one person's mail: resend, retry, reveal an address, lift a suppression."],
   oncall: ["On-call", "Also acts on many messages at once, pauses sending and handles alerts."],
   admin: ["Admin", "Also manages users and keys, lifts complaints, exports and erases."],
@@ -32,9 +33,9 @@ const roleOptions = ROLES.map((role) => (
   </option>
 ));
 
-const setupLink = (name: string, value: string): Secret => ({
+const setupLink = ({ name, email }: UserView, value: string): Secret => ({
   title: `Setup link for ${name}`,
-  description: "Pass it on yourself. It sets their password, works once, lasts three days, and is not shown again.",
+  description: `Pass it on to ${email} yourself. It sets their password, works once, lasts three days, and is not shown again.`,
   value,
 });
 
@@ -43,9 +44,9 @@ function AddUser({ onClose, onAdded }: { onClose(): void; onAdded(link: Secret):
     (fields: Record<string, string>) => api.post<UserView & { setupUrl: string }>("/users", fields),
     {
       inline: true,
-      onDone: ({ name, setupUrl }) => {
+      onDone: (user) => {
         onClose();
-        onAdded(setupLink(name, setupUrl));
+        onAdded(setupLink(user, user.setupUrl));
       },
     },
   );
@@ -80,7 +81,7 @@ function ChangeRole({ user, role, onClose }: { user: UserView; role: Role; onClo
   return (
     <FormDialog
       title={`Change the role of ${user.name}?`}
-      description={`It is ${ROLE_WORDS[user.role][0]} now. The change holds at once, on pages that are open too.`}
+      description={`${user.email} has the role ${ROLE_WORDS[user.role][0]} now. The change holds at once, on pages that are open too.`}
       submit="Change role"
       disabled={chosen === user.role}
       action={change}
@@ -104,18 +105,21 @@ export function UsersPage(): ReactNode {
   const [changing, setChanging] = useState<{ user: UserView; role: Role }>();
   const [link, setLink] = useState<Secret>();
   const newLink = useAction(
-    async ({ id, name }: UserView) =>
-      setupLink(name, (await api.post<{ setupUrl: string }>(`/users/${id}/setup-link`)).setupUrl),
+    async (user: UserView) =>
+      setupLink(user, (await api.post<{ setupUrl: string }>(`/users/${user.id}/setup-link`)).setupUrl),
     { onDone: setLink },
   );
 
   const columns: Column<ListedUser>[] = [
     {
       header: "Name",
-      cell: ({ name, canSignIn, invitationRevoked }) => (
+      cell: ({ name, email, canSignIn, invitationRevoked }) => (
         <div className="flex flex-wrap items-center gap-x-2 max-sm:max-w-[34vw]">
           <span className="wrap-anywhere min-w-0 font-medium">{name}</span>
           {!canSignIn && <Badge tone="warn">{invitationRevoked ? "Invitation revoked" : "Invited"}</Badge>}
+          <span className="wrap-anywhere basis-full text-muted text-xs sm:hidden">
+            <Breakable>{email}</Breakable>
+          </span>
         </div>
       ),
     },
@@ -125,7 +129,7 @@ export function UsersPage(): ReactNode {
       cell: (user) => (
         <Select
           className="w-28"
-          aria-label={`Role of ${user.name}`}
+          aria-label={`Role of ${user.name}, ${user.email}`}
           value={user.role}
           onChange={({ target }) => setChanging({ user, role: target.value as Role })}
         >
@@ -143,7 +147,7 @@ export function UsersPage(): ReactNode {
       kind: "actions",
       cell: (user) => (
         <Menu
-          label={`Actions for ${user.name}`}
+          label={`Actions for ${user.name}, ${user.email}`}
           items={[
             ...(passwords || user.invitationRevoked
               ? [{ label: passwords ? "Make a setup link" : "Invite again", onSelect: () => newLink.mutate(user) }]

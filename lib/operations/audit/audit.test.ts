@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MINUTE } from "@/lib/base/clock";
-import { auditTrail, signedInAs } from "@/test/support/people";
+import { auditTrail, browser, keyWith, signedInAs } from "@/test/support/people";
 import { worldForTest } from "@/test/support/world";
 
 const entries = async (world, query = "") => (await world.get(`/audit?${query}`)).body.items.reverse();
@@ -63,4 +63,33 @@ test("previews and readings of the sandbox are recorded, once for a page that st
   await read();
   expect(await auditTrail(world, "mail.")).toHaveLength(6);
   expect((await world.get(`/messages/${id}/timeline`)).body.actions).toEqual([]);
+});
+
+test("failed sign-ins and a lockout are recorded, without what was typed and without a flood", async () => {
+  const world = await worldForTest();
+  const { user } = await signedInAs(world, "support");
+  const { signIn } = browser(world);
+  for (let count = 0; count < 12; count++) await signIn(user.email, "a wrong password");
+  for (const name of ["nobody", "no-one"]) await signIn(`${name}@team.example`, "a wrong password");
+  const failures = await entries(world, "actorId=stranger");
+  expect(failures.map(({ action, subject }) => `${action} ${subject?.label}`)).toEqual([
+    ...Array(10).fill("user.sign_in_failed The support"),
+    "user.lock_out The support",
+    "user.sign_in_failed undefined",
+  ]);
+  expect(JSON.stringify(failures)).not.toMatch(/nobody|wrong password/);
+});
+
+test("two keys or users of one name are told apart, and only an admin reads an address", async () => {
+  const world = await worldForTest();
+  const keys = [await keyWith(world, "admin"), await keyWith(world, "admin")];
+  const people = [await signedInAs(world, "support"), await signedInAs(world, "support", "other@team.example")];
+  for (const [index, { call }] of [...keys, ...people].entries())
+    await call("POST", "/suppressions", { address: `person${index}@example.com` });
+  const tags = async ({ call }) =>
+    (await call("GET", "/audit?action=suppression.")).body.items.map(({ actorTag }) => actorTag).reverse();
+  const endings = keys.map(({ ending }) => `slk_…${ending}`);
+  expect(await tags(world)).toEqual([...endings, "support@team.example", "other@team.example"]);
+  expect(await tags(people[0])).toEqual([...endings, ...people.map(({ user }) => `id …${user.id.slice(-4)}`)]);
+  expect((await entries(world, "action=key.create"))[0].subject.label).toBe(`Key to admin, ${endings[0]}`);
 });

@@ -6,7 +6,8 @@ import { receipts } from "@/db/schema/evidence";
 import { messages } from "@/db/schema/messages";
 import { suppressions } from "@/db/schema/suppressions";
 import { verifications } from "@/db/schema/verifications";
-import { type AuditView, auditView } from "@/lib/access/audit-log";
+import { type AuditView, actorTag, auditView } from "@/lib/access/audit-log";
+import { readTagger, type Tagger } from "@/lib/access/namesakes";
 import { maskAddress } from "@/lib/base/address";
 import { isId } from "@/lib/base/ids";
 import { endpointsOf } from "@/lib/engine/webhooks/endpoints";
@@ -16,12 +17,13 @@ const subjectView = z.object({ label: z.string(), path: z.string().nullable().de
 type Subject = z.output<typeof subjectView>;
 
 export const namedAuditView = auditView.extend({
+  actorTag,
   subject: subjectView.nullable().describe("What `subjectId` stands for today, with any address masked."),
 });
 export type NamedAudit = z.output<typeof namedAuditView>;
 
 /** The log holds no address, so each is looked up when it is read. What was erased can no longer be named. */
-async function lookUp(ctx: Context, subjectIds: readonly string[]): Promise<Map<string, Subject>> {
+async function lookUp(ctx: Context, subjectIds: readonly string[], tagOf: Tagger): Promise<Map<string, Subject>> {
   const { db, vault } = ctx;
   const ids = subjectIds.filter(isId);
   const mail = await db.select().from(messages).where(anyId(messages.id, ids));
@@ -32,22 +34,25 @@ async function lookUp(ctx: Context, subjectIds: readonly string[]): Promise<Map<
     .selectDistinctOn([messages.addressHash], { id: messages.addressHash, envelope: messages.envelope })
     .from(messages)
     .where(anyText(messages.addressHash, hashes));
+  const listed = await db.select().from(suppressions).where(anyText(suppressions.addressHash, subjectIds));
   const pageOf = (hash: string): string => (people.some(({ id }) => id === hash) ? `/people/${hash}` : "/suppressions");
+  const named = (id: string, name: string): string => [name, tagOf(id, name) ?? []].flat().join(", ");
   const found: (readonly [id: string, label: string, path: string])[] = [
     ...mail.map(({ id, envelope }) => [id, maskAddress(vault.open(envelope).to), `/messages/${id}`] as const),
     ...checks.map(
       ({ id, envelope, addressHash }) =>
         [id, maskAddress(vault.open(envelope).email), `/people/${addressHash}`] as const,
     ),
-    ...entries.flatMap(({ id, address, addressHash }) =>
-      address ? [[id, maskAddress(vault.open(address)), pageOf(addressHash)] as const] : [],
+    ...[...entries, ...listed.map((entry) => ({ ...entry, id: entry.addressHash }))].flatMap(
+      ({ id, address, addressHash }) =>
+        address ? [[id, maskAddress(vault.open(address)), pageOf(addressHash)] as const] : [],
     ),
     ...people.map(({ id, envelope }) => [id, maskAddress(vault.open(envelope).to), pageOf(id)] as const),
     ...(await db.select().from(users).where(anyText(users.id, ids))).map(
-      ({ id, name }) => [id, name, "/users"] as const,
+      ({ id, name }) => [id, named(id, name), "/users"] as const,
     ),
     ...(await db.select().from(apiKeys).where(anyId(apiKeys.id, ids))).map(
-      ({ id, name }) => [id, name, "/api-keys"] as const,
+      ({ id, name }) => [id, named(id, name), "/api-keys"] as const,
     ),
     ...endpointsOf(ctx).map(({ id, label }) => [id, label, "/webhooks"] as const),
   ];
@@ -75,14 +80,12 @@ function fromEntry({ action, subjectId, detail }: AuditView): Subject {
 }
 
 export async function nameSubjects(ctx: Context, entries: readonly AuditView[]): Promise<NamedAudit[]> {
-  const known = await report(ctx, (read) =>
-    lookUp(
-      read,
-      entries.flatMap(({ subjectId }) => subjectId ?? []),
-    ),
-  );
+  const subjectIds = entries.flatMap(({ subjectId }) => subjectId ?? []);
+  const tagOf = await report(ctx, readTagger);
+  const known = await report(ctx, (read) => lookUp(read, subjectIds, tagOf));
   return entries.map((entry) => ({
     ...entry,
+    actorTag: tagOf(entry.actorId, entry.actorName),
     subject: entry.subjectId === null ? null : (known.get(entry.subjectId) ?? fromEntry(entry)),
   }));
 }
