@@ -15,6 +15,7 @@ import {
   type LucideIcon,
   Mails,
   ScrollText,
+  Search,
   Server,
   Settings,
   ShieldBan,
@@ -47,6 +48,7 @@ export const NAVIGATION: readonly Destination[] = [
   { group: "Operate", href: "/senders", label: "Senders", icon: AtSign },
   { group: "Operate", href: "/duplicates", label: "Duplicate keys", icon: CopyX },
   { group: "Operate", href: "/canary", label: "Canary", icon: Bird },
+  { group: "Support", href: "/search", label: "Find a person", icon: Search },
   { group: "Support", href: "/verifications", label: "Stuck verifications", icon: UserRoundSearch },
   { group: "Support", href: "/suppressions", label: "Suppressions", icon: ShieldBan },
   { group: "Support", href: "/erasure", label: "Erase a person", icon: Eraser, needs: "admin" },
@@ -59,3 +61,6 @@ export const NAVIGATION: readonly Destination[] = [
   { group: "Set up", href: "/users", label: "Users", icon: Users, needs: "admin" },
   { group: "Set up", href: "/audit", label: "Audit log", icon: ScrollText },
 ];
+
+/** Support's menu, of which the first is their home. The search box still opens the other pages for them. */
+export const SUPPORT_PAGES = ["/search", "/verifications", "/suppressions", "/messages"] as const;

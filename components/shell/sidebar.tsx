@@ -13,7 +13,7 @@ import { formatCount } from "../format";
 import { Badge } from "../ui/badge";
 import { Menu } from "../ui/menu";
 import { useInstallation } from "./installation";
-import { type Destination, GROUPS, NAVIGATION } from "./navigation";
+import { type Destination, GROUPS, NAVIGATION, SUPPORT_PAGES } from "./navigation";
 import { PasswordDialog } from "./password-dialog";
 import { useViewer } from "./viewer";
 
@@ -52,11 +52,21 @@ function Account(): ReactNode {
 
 /** The pages that this reader can use here. */
 export function useDestinations(): Destination[] {
-  const { permissions } = useViewer();
+  const { permissions, role } = useViewer();
   const { sandboxes } = useInstallation();
   return NAVIGATION.filter(
-    ({ href, needs }) => (!needs || permissions.includes(needs)) && (href !== "/sandbox" || sandboxes.length > 0),
+    ({ href, needs }) =>
+      (!needs || permissions.includes(needs)) &&
+      (href !== "/sandbox" || sandboxes.length > 0) &&
+      (href !== "/" || role !== "support"),
   );
+}
+
+function useMenu(): Destination[] {
+  const pages = useDestinations();
+  if (useViewer().role !== "support") return pages;
+  const theirs = SUPPORT_PAGES.flatMap((path) => pages.filter(({ href }) => href === path));
+  return theirs.map((page) => ({ ...page, group: "Support" }));
 }
 
 function ReviewCount(): ReactNode {
@@ -75,7 +85,7 @@ function ReviewCount(): ReactNode {
 
 export function Sidebar({ onNavigate }: { onNavigate(): void }): ReactNode {
   const section = `/${usePathname().split("/")[1]}`;
-  const shown = useDestinations();
+  const shown = useMenu();
   return (
     <>
       <nav aria-label="Pages" className="grid flex-1 content-start gap-4 overflow-y-auto p-3">

@@ -25,3 +25,16 @@ export function addressesIn(text: string): Address[] {
   const found = new Map(readings.flatMap((word) => addressAt(word) ?? []).map((address) => [address.folded, address]));
   return [...found.values()].slice(0, MOST_READINGS);
 }
+
+const withoutMarks = (text: string): string => text.replace(/^[\s<(["'“‘`*#]+|[\s>)\]"'”’`*.,;:!?]+$/g, "");
+
+/** The text as an id: as it is, and without the quotes and the punctuation around it. */
+export const wholeIds = (text: string): string[] => [...new Set([text, withoutMarks(text)])].filter(Boolean);
+
+/** The ids that may stand in a longer text: what follows a label, as in `Order ORD-1042`, and each word with a digit. */
+export function idsWithin(text: string): string[] {
+  const words = text.split(/[\s:=]+/).filter(Boolean);
+  const afterLabel = [/[:=#](.+)/.exec(text)?.[1] ?? "", words.slice(1).join(" ")];
+  const readings = [...afterLabel, ...words.filter((word) => /\d/.test(word))].map(withoutMarks);
+  return [...new Set(readings)].filter(Boolean).slice(0, MOST_READINGS);
+}

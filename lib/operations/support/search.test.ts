@@ -93,3 +93,32 @@ test("finds a reference and an account id as people retype them, and says when t
   await convertSealed(world.ctx.db, world.ctx.vault, () => {});
   await check();
 });
+
+test("an exact reference or account comes before a newer one that is only like it, which is marked", async () => {
+  const exact = await world.send("di@example.net", { reference: "77-1", accountId: "user-5" });
+  const like = await world.send("ed@example.net", { reference: "771", accountId: "user5" });
+  for (const text of ["77-1", "#77-1", "Order 77-1."])
+    expect((await find(text)).messages, text).toMatchObject([
+      { id: exact.id, loose: false },
+      { id: like.id, loose: true },
+    ]);
+  expect((await find("user-5")).people).toMatchObject([
+    { addressMasked: "d***@example.net", loose: false },
+    { addressMasked: "e***@example.net", loose: true },
+  ]);
+});
+
+test.each(["account-7.", '"account-7"', "(account-7),", "Account: account-7", "my account is account-7, thanks"])(
+  "finds the account typed as %j",
+  async (text) => {
+    expect((await find(text)).people).toMatchObject([{ loose: false, accounts: [{ accountId: "account-7" }] }]);
+  },
+);
+
+test("finds an address that was only suppressed, and it has a page", async () => {
+  await world.post("/suppressions", { address: "listed@example.net" });
+  const { people, suppressed } = await find("Listed@example.net");
+  expect([people, suppressed]).toMatchObject([[], [{ addressMasked: "L***@example.net" }]]);
+  expect((await world.get(`/people/${suppressed[0].id}`)).body.cases).toMatchObject([{ kind: "suppression" }]);
+  expect((await world.get(`/audit?personId=${suppressed[0].id}`)).body.items).toHaveLength(1);
+});

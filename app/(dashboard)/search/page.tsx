@@ -1,0 +1,5 @@
+import type { Metadata } from "next";
+
+export const metadata: Metadata = { title: "Find a person" };
+
+export { SearchPage as default } from "./search";
