@@ -14,7 +14,7 @@ test("two agents, and double clicks, make each repair once", async ({ page, brow
   await product.post("/suppressions", { address: ANN, reason: "invalid_recipient", note: "550 5.1.1 User unknown" });
   for (const reference of ["ORD-1041", "ORD-1042", "ORD-1043"])
     await product.notify([ANN], { subject: "Shipped", text: "Soon.", reference });
-  await signIn(page, product, "/", await product.addUser("support", "Sam"));
+  await signIn(page, product, "/verifications", await product.addUser("support", "Sam"));
 
   await test.step("Enter straight after a paste opens the person, and one lift sends all three", async () => {
     await loaded(page);
@@ -25,8 +25,8 @@ test("two agents, and double clicks, make each repair once", async ({ page, brow
     await expect(page.getByRole("row", { name: /ORD-1042/ })).toBeVisible();
     await checkLooks(page);
     await button(page, "Lift the suppression and retry").dblclick();
-    await expect(page.getByText("Their confirmation email was delivered")).toBeVisible();
-    expect(annsMail()).toHaveLength(4);
+    await expect(page.getByRole("status").filter({ hasText: "confirmation email was delivered" })).toBeVisible();
+    await expect.poll(annsMail).toHaveLength(4);
   });
 
   const colleague = await (await browser.newContext()).newPage();
@@ -163,9 +163,10 @@ test("an admin imports a list, undoes it, calls one off, and erases a person", a
 
   await test.step("an erasure is previewed first", async () => {
     await goTo(page, "Erase a person");
-    await page.getByRole("textbox", { name: "Address", exact: true }).fill(ANN);
-    await button(page, "Preview").click();
-    await expect(page.getByRole("dialog")).toContainText("1, kept as a hash alone");
+    await page.getByLabel("Find them").fill(`Please forget me, ${ANN.toUpperCase()}.`);
+    await button(page, "Erase this address…").click();
+    await expect(page.getByRole("dialog")).toContainText(ANN);
+    await expect(page.getByRole("dialog")).toContainText("1, kept without the address");
     expect(await product.states()).toEqual({ delivered: 1, undeliverable: 1 });
     await checkLooks(page);
     await page.getByLabel("I understand that this cannot be undone").check();

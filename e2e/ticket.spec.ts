@@ -9,15 +9,13 @@ test("a ticket: support finds the person, mends the cause, and the link arrives"
   const typo = await product.post("/verifications", { accountId: "account-2", email: "ann@exmaple.com" });
   await expect.poll(product.states).toEqual({ undeliverable: 1, delivered: 1 });
   const annsMail = () => fake.mailbox.filter(({ to }) => to === "ann@example.com");
-  const search = async (text) => {
-    await page.keyboard.press("/");
-    await page.getByRole("combobox").fill(text);
-  };
-  await signIn(page, product, "/", await product.addUser("support"));
+  await signIn(page, product, "/search", await product.addUser("support"));
 
   await test.step("search, and lift the suppression", async () => {
-    await expect(page.getByText("All is well.")).toBeVisible();
-    await search("Ann <ANN@Example.com>");
+    await page.goto(product.url);
+    await expect(page.getByRole("heading", { level: 1 })).toHaveText("Find a person");
+    await expect(page.getByRole("navigation").getByRole("link")).toHaveCount(4);
+    await page.getByRole("combobox").fill("Ann <ANN@Example.com>");
     await expect(page.getByRole("option")).toHaveText([/example.com.*This address/, /exmaple.com.*Mistyped domain/]);
     await page.keyboard.press("Enter");
     await expect(page.getByText("Their mail server said that this mailbox does not exist")).toBeVisible();

@@ -14,11 +14,18 @@ async function copy(text: string): Promise<void> {
   }
 }
 
-export function CopyButton({ text, label, iconOnly }: { text: string; label: string; iconOnly?: boolean }): ReactNode {
+interface CopyButtonProps {
+  text: string;
+  label: string;
+  iconOnly?: boolean;
+  /** Copying is the thing to do next. */
+  primary?: boolean;
+}
+
+export function CopyButton({ text, label, iconOnly, primary }: CopyButtonProps): ReactNode {
   return (
     <Button
-      variant={iconOnly ? "quiet" : "plain"}
-      size={iconOnly ? "icon" : "small"}
+      {...(iconOnly ? { variant: "quiet", size: "icon" } : primary ? { variant: "primary" } : { size: "small" })}
       aria-label={label}
       onClick={() => copy(text)}
     >

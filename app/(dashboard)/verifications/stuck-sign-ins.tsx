@@ -14,7 +14,10 @@ import { REASONS } from "@/components/words";
 import type { StuckMail } from "@/lib/operations/support/stuck-mail";
 
 const COLUMNS: Column<StuckMail>[] = [
-  { header: "Person", cell: ({ personId, toMasked }) => <RowLink href={`/people/${personId}`}>{toMasked}</RowLink> },
+  {
+    header: "Person",
+    cell: ({ id, personId, toMasked }) => <RowLink href={`/people/${personId}?message=${id}`}>{toMasked}</RowLink>,
+  },
   { header: "Mail", from: "md", cell: (mail) => <MailName {...mail} /> },
   {
     header: "State",
@@ -37,7 +40,7 @@ export function StuckSignIns(): ReactNode {
     <Card
       flush
       title="Sign-in mail not sent"
-      description="These people cannot sign in until their reset, link or code goes out."
+      description="These people cannot sign in until their reset, link or code goes out. If it has expired, they must ask for another."
     >
       <ListTable label="Sign-in mail not sent" list={list} columns={COLUMNS} empty={null} />
     </Card>

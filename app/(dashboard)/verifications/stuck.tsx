@@ -21,13 +21,13 @@ import { TakeButton } from "./take-button";
 const STAGES: Record<Stage, { label: string; meaning: string; none: string }> = {
   unsent: {
     label: "Link not sent",
-    meaning:
-      "No provider has accepted their mail. The trouble is on our side. One whose link has expired needs a new link.",
+    meaning: "Their confirmation email has not gone out. The trouble is on our side.",
     none: "Every link has been sent",
   },
   rejected: {
     label: "Could not be delivered",
-    meaning: "Their mail bounced, was refused or is suppressed. Often the address is mistyped.",
+    meaning:
+      "Their mail bounced, was refused or is suppressed. Often the address is mistyped. They stay here until they correct it or get a new link.",
     none: "No link has been turned away",
   },
   unclicked: {
@@ -37,16 +37,24 @@ const STAGES: Record<Stage, { label: string; meaning: string; none: string }> = 
   },
 };
 
-function whyOf({ status, delivery: { reason }, lastOutcome }: CaseView): string {
-  if (status === "expired") return "Expired unsent";
-  if (reason) return REASONS[reason].label;
-  return lastOutcome ? OUTCOMES[lastOutcome].label : "Not tried yet";
+function whyOf({ status, delivery: { state, reason }, method, expiresAt, lastOutcome }: CaseView): string {
+  const proof = method === "code" ? "code" : "link";
+  if (status === "expired") return `The ${proof} expired before it was sent`;
+  if (reason)
+    return `${REASONS[reason].label}${Date.parse(expiresAt) <= Date.now() ? `, and the ${proof} has expired` : ""}`;
+  if (state === "accepted" || state === "delivered") return `They have not used the ${proof}`;
+  return lastOutcome ? `The provider ${OUTCOMES[lastOutcome].told}` : "Not tried yet";
 }
 
 const COLUMNS: Column<CaseView>[] = [
   {
     header: "Person",
-    cell: ({ personId, emailMasked }) => <RowLink href={`/people/${personId}`}>{emailMasked}</RowLink>,
+    cell: (row) => (
+      <>
+        <RowLink href={`/people/${row.personId}?verification=${row.id}`}>{row.emailMasked}</RowLink>
+        <span className="block text-muted text-xs md:hidden">{whyOf(row)}</span>
+      </>
+    ),
   },
   {
     header: "Account",
@@ -59,7 +67,7 @@ const COLUMNS: Column<CaseView>[] = [
     ),
   },
   { header: "Mail", from: "sm", cell: ({ delivery }) => <StateBadge state={delivery.state} /> },
-  { header: "Last outcome", from: "md", cell: (row) => <span className="text-muted">{whyOf(row)}</span> },
+  { header: "Why", from: "md", cell: (row) => <span className="text-muted">{whyOf(row)}</span> },
   { header: "Since", kind: "number", cell: ({ waitingSince }) => <Ago time={waitingSince} /> },
   { header: "Taken by", kind: "actions", cell: (row) => <TakeButton verification={row} /> },
 ];

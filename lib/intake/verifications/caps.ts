@@ -38,7 +38,7 @@ export async function checkCooldown({ db, clock, settings }: Context, verificati
   if (retryAfterMs > 0)
     throw new Problem(
       "resend_cooldown",
-      `A link was made less than ${formatDuration(resendCooldown)} ago. Try again later.`,
+      `The last one was made less than ${formatDuration(resendCooldown)} ago. Try again later.`,
       { retryAfterMs },
     );
 }

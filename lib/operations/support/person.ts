@@ -7,6 +7,8 @@ import { verifications } from "@/db/schema/verifications";
 import { maskAddress } from "@/lib/base/address";
 import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
+import { textInput } from "@/lib/base/parse";
+import { contentFields } from "@/lib/intake/messages/input";
 import { findMessages } from "@/lib/intake/messages/list";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
@@ -15,6 +17,8 @@ import { causesView, presentCauses } from "@/lib/ledger/suppression-view";
 import { listedMessageView } from "@/lib/ledger/views";
 import { SUPPRESSION_REASONS } from "@/lib/policy/vocabulary";
 import { actionView, readActions } from "./actions";
+import { personCaseView } from "./findings/cases";
+import type { Asked } from "./findings/choose-mail";
 import { findingView, TONES } from "./findings/finding";
 import { judge } from "./findings/judge";
 import { caseView, readCases } from "./stuck";
@@ -24,7 +28,10 @@ const MOST_SHOWN = 50;
 const MOST_REPLIES = 5;
 
 export const personQuery = z.object({
-  message: z.guid().optional().describe("The message to explain. Default: a sign-up's, or else the newest."),
+  message: z.guid().optional().describe("Puts this message's case first."),
+  verification: z.guid().optional().describe("Puts this verification's case first."),
+  account: textInput(100).optional().describe("Puts a case of this account first. Search gives the id."),
+  timeZone: contentFields.timeZone.default("UTC").describe("For the times in sentences."),
 });
 
 export const personView = z
@@ -32,9 +39,15 @@ export const personView = z
     id: z.string().describe("A keyed hash of the address, which keeps the address out of URLs."),
     addressMasked: z.string(),
     tone: z.enum(TONES).describe("That of the worst problem. `good` only when there is none."),
+    cases: z
+      .array(personCaseView)
+      .describe(
+        "Each verification, each sign-in mail that did not arrive, and each other problem. The first is the one that the query names, or else the likeliest.",
+      ),
+    facts: z.array(personCaseView).describe("What needs nobody, such as scheduled mail and an unsubscribe."),
     problems: z.array(findingView).describe("Every open problem, worst first."),
     explained: findingView.nullable().describe("What became of one message, unless that is among the problems."),
-    reply: z.string().describe("For the ticket."),
+    reply: z.string().describe("For the ticket: that of the case that the query names, or else of every problem."),
     messages: z.array(listedMessageView).describe(`The newest ${MOST_SHOWN}, newest first.`),
     verifications: z.array(caseView),
     suppressions: z
@@ -54,16 +67,19 @@ export const personView = z
   .meta({ id: "Person" });
 export type Person = z.output<typeof personView>;
 
-/** A person is whoever the ledger has a message for. */
+/** A person is whoever the ledger has a message or a suppression for. */
 export async function addressOf({ db, vault }: Context, personId: string): Promise<string> {
-  const [row] = /^[\w-]+$/.test(personId)
-    ? await db.select().from(messages).where(eq(messages.addressHash, personId)).limit(1)
-    : [];
-  if (!row) throw new Problem("not_found", "The ledger holds no mail for this person. It may have been erased.");
-  return vault.open(row.envelope).to;
+  if (/^[\w-]+$/.test(personId)) {
+    const [message] = await db.select().from(messages).where(eq(messages.addressHash, personId)).limit(1);
+    if (message) return vault.open(message.envelope).to;
+    const entries = await db.select().from(suppressions).where(eq(suppressions.addressHash, personId));
+    const sealed = entries.find(({ address }) => address)?.address;
+    if (sealed) return vault.open(sealed);
+  }
+  throw new Problem("not_found", "There is no mail for this person. It may have been erased.");
 }
 
-export function getPerson(ctx: Context, id: string, asked?: string): Promise<Person> {
+export function getPerson(ctx: Context, id: string, asked: Asked): Promise<Person> {
   return report(ctx, async (read) => {
     const address = await addressOf(read, id);
     const newest = await read.db
@@ -74,7 +90,7 @@ export function getPerson(ctx: Context, id: string, asked?: string): Promise<Per
       .limit(MOST_SHOWN);
     const ids = newest.map((row) => row.id);
     const mail = await findMessages(read, anyId(deliveries.id, ids), MOST_SHOWN);
-    const cases = await readCases(read, eq(verifications.addressHash, id), desc(verifications.id), MOST_SHOWN);
+    const signUps = await readCases(read, eq(verifications.addressHash, id), desc(verifications.id), MOST_SHOWN);
     const entries = await read.db
       .select()
       .from(suppressions)
@@ -82,25 +98,22 @@ export function getPerson(ctx: Context, id: string, asked?: string): Promise<Per
       .orderBy(suppressions.id);
     const standing = entries.filter(({ liftedAt, observed }) => liftedAt === null && !observed);
 
-    const chosen = ids.find((one) => one === asked);
-    const signUp = cases.find(({ final }) => !final)?.delivery.messageId;
-    const likeliest = signUp ?? (mail.find(({ state }) => state !== "closed") ?? mail[0])?.id;
-    const { problems, explained } = await judge(read, id, standing, chosen ?? likeliest);
-    const told = explained && (chosen || problems.length === 0) ? [explained] : problems;
+    const { wasNamed, ...judged } = await judge(read, id, standing, asked);
+    const { cases, problems } = judged;
+    const told = wasNamed || problems.length === 0 ? cases.slice(0, 1) : problems;
     return {
       id,
       addressMasked: maskAddress(address),
-      tone: (problems[0] ?? explained)?.tone ?? "plain",
-      problems,
-      explained,
+      tone: (problems[0] ?? cases[0])?.tone ?? "plain",
+      ...judged,
       reply: [...new Set(told.map(({ reply }) => reply))].slice(0, MOST_REPLIES).join("\n\n"),
       messages: await withSubjects(read, mail),
-      verifications: cases,
+      verifications: signUps,
       suppressions: standing.map((entry) => {
         const { reason, stream, diagnostic, createdAt } = entry;
         return { id: entry.id, reason, stream, diagnostic, causes: presentCauses(entry), createdAt: iso(createdAt) };
       }),
-      actions: await readActions(read, [id, ...ids, ...[...cases, ...entries].map((row) => row.id)]),
+      actions: await readActions(read, [id, ...ids, ...[...signUps, ...entries].map((row) => row.id)]),
     };
   });
 }

@@ -53,6 +53,11 @@ function Record({ timeline: { message, repeats } }: { timeline: Timeline }): Rea
           "Provider's id": code(message.providerMessageId),
           Attempts: message.attemptCount,
           Expires: <Moment time={message.expiresAt} />,
+          Webhooks: (
+            <Link href={withParams("/webhooks", { messageId: message.id })} prefetch={false} className="link">
+              What the app was told
+            </Link>
+          ),
         }}
       />
     </Card>
@@ -128,7 +133,7 @@ export function MessagePage(): ReactNode {
       actions={
         personId && (
           <Button asChild>
-            <Link href={`/people/${personId}`} prefetch={false}>
+            <Link href={`/people/${personId}?message=${id}`} prefetch={false}>
               <UserRound /> All mail to this person
             </Link>
           </Button>

@@ -2,19 +2,17 @@
 
 import { Eye } from "lucide-react";
 import { useParams } from "next/navigation";
-import { useQueryState } from "nuqs";
+import { parseAsString, useQueryStates } from "nuqs";
 import type { ReactNode } from "react";
 import { useHasApps } from "@/components/app-filter";
 import { Causes } from "@/components/causes";
 import { api } from "@/components/data/api";
 import { useAction, useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
-import { plural } from "@/components/format";
 import { COLUMNS } from "@/components/messages/columns";
 import { useCan } from "@/components/shell/viewer";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
-import { CopyButton } from "@/components/ui/copy-button";
 import { RowLink } from "@/components/ui/links";
 import { Card, Facts, Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
@@ -24,31 +22,32 @@ import type { Person } from "@/lib/operations/support/person";
 import type { CaseView } from "@/lib/operations/support/stuck";
 import type { VerificationStatus } from "@/lib/policy/vocabulary";
 import { TakeButton } from "../../verifications/take-button";
-import { FindingItem, useRepairing } from "./finding";
+import { Cases } from "./cases";
 import { Notes } from "./notes";
 
-const STATUS_TONES: Record<VerificationStatus, Tone> = {
-  pending: "warn",
-  verified: "good",
-  rejected: "bad",
-  expired: "plain",
-  revoked: "plain",
+const STATUSES: Record<VerificationStatus, { label: string; tone: Tone }> = {
+  pending: { label: "Not confirmed yet", tone: "warn" },
+  verified: { label: "Confirmed", tone: "good" },
+  rejected: { label: "Mail did not arrive", tone: "bad" },
+  expired: { label: "Expired", tone: "plain" },
+  revoked: { label: "Replaced", tone: "plain" },
 };
+
+const ENDED = { label: "Ended unconfirmed", tone: "plain" } as const;
 
 function Verification({ verification }: { verification: CaseView }): ReactNode {
   const { status, app, accountId, reference, createdAt, expiresAt, method, ownLink, final } = verification;
   const hasApps = useHasApps();
+  const { label, tone } = final && status === "rejected" ? ENDED : STATUSES[status];
   const proof = method === "code" ? "Code" : "Link";
   return (
     <Card title="Verification" actions={!final && <TakeButton verification={verification} />}>
       <Facts
         facts={{
           Status: (
-            <span className="capitalize">
-              <Badge dot tone={STATUS_TONES[status]}>
-                {status}
-              </Badge>
-            </span>
+            <Badge dot tone={tone}>
+              {label}
+            </Badge>
           ),
           App: hasApps ? app : null,
           Account: <code>{accountId}</code>,
@@ -64,36 +63,26 @@ function Verification({ verification }: { verification: CaseView }): ReactNode {
 
 function Suppression({ entry: { stream, causes } }: { entry: Person["suppressions"][number] }): ReactNode {
   return (
-    <Card title="Suppression" description={stream ? `Covers the ${stream} stream` : "Covers every stream"}>
+    <Card title="Suppression" description={stream ? `Covers only ${stream} mail` : "Covers every kind of mail"}>
       <Causes causes={causes} />
     </Card>
   );
 }
 
-function Case({
-  person,
-  asked,
-  onAsk,
-}: {
-  person: Person;
-  asked: string | null;
-  onAsk(id: string | null): void;
-}): ReactNode {
-  const { problems, explained, reply } = person;
-  const repairing = useRepairing();
+function Records({ person, onAsk }: { person: Person; onAsk(id: string): void }): ReactNode {
+  const [first] = person.cases;
   const hasApps = useHasApps();
-  // Nothing green is shown beside an open problem, unless it was asked for.
-  const shown = explained && (problems.length === 0 || explained.id === asked) ? explained : null;
-  const above = [...problems, ...(shown ? [shown] : [])].flatMap(({ messageIds }) => messageIds);
   const columns: Column<ListedMessage>[] = [
     {
       header: "Mail",
-      cell: ({ id, app, subject, template, stream, reference, copyOf }) => (
+      cell: ({ id, app, subject, template, stream, reference, accountId, copyOf }) => (
         <>
           <RowLink href={`/messages/${id}`}>{subject || template || stream}</RowLink>
           {hasApps && <span className="text-muted"> · {app}</span>}
           {copyOf && <span className="text-muted"> · a copy</span>}
-          {reference && <code className="wrap-anywhere block text-muted text-xs">{reference}</code>}
+          <code className="wrap-anywhere block text-muted text-xs">
+            {[reference, accountId].filter(Boolean).join(" · ")}
+          </code>
         </>
       ),
     },
@@ -103,7 +92,7 @@ function Case({
       header: "Explained above",
       kind: "actions",
       cell: ({ id }) =>
-        above.includes(id) ? (
+        first?.messageIds.includes(id) ? (
           <span className="px-2 text-muted text-xs">Shown above</span>
         ) : (
           <Button size="small" onClick={() => onAsk(id)}>
@@ -112,56 +101,41 @@ function Case({
         ),
     },
   ];
+  const isFirst = ({ id }: CaseView): boolean => id === first?.verificationId;
+  const signUps = [
+    ...person.verifications.filter(isFirst),
+    ...person.verifications.filter((one) => !one.final && !isFirst(one)),
+  ];
   return (
-    <>
-      {problems.length > 0 && (
-        <Card flush title={plural(problems.length, "open problem")}>
-          <ul>
-            {problems.map((finding) => (
-              <FindingItem key={finding.id} finding={finding} repairing={repairing} />
-            ))}
-          </ul>
-        </Card>
-      )}
-      {shown && (
-        <Card flush>
-          <ul>
-            <FindingItem finding={shown} repairing={repairing} />
-          </ul>
-        </Card>
-      )}
-      {repairing.dialog}
-      <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
-        <div className="grid grid-cols-1 gap-4">
-          <Card title="A reply for the ticket" actions={<CopyButton text={reply} label="Copy the reply" />}>
-            <blockquote className="wrap-anywhere whitespace-pre-line border-line-strong border-l-2 pl-3 leading-6">
-              {reply}
-            </blockquote>
-          </Card>
-          <Card flush title="Messages" description="The newest 50. Open one for its timeline and a preview.">
+    <div className="grid grid-cols-1 items-start gap-4 xl:grid-cols-[minmax(0,1fr)_24rem]">
+      <div className="grid grid-cols-1 gap-4">
+        {person.messages.length > 0 && (
+          <Card flush title="Messages" description="The newest 50. Open one for its timeline.">
             <Table label="Messages" rows={person.messages} columns={columns} rowId={({ id }) => id} />
           </Card>
-          <Notes person={person} />
-        </div>
-        <div className="grid grid-cols-1 gap-4">
-          {person.suppressions.map((entry) => (
-            <Suppression key={entry.id} entry={entry} />
-          ))}
-          {person.verifications
-            .filter(({ id, final }, index) => !final || index === 0 || id === shown?.verificationId)
-            .map((verification) => (
-              <Verification key={verification.id} verification={verification} />
-            ))}
-        </div>
+        )}
+        <Notes person={person} />
       </div>
-    </>
+      <div className="grid grid-cols-1 gap-4">
+        {person.suppressions.map((entry) => (
+          <Suppression key={entry.id} entry={entry} />
+        ))}
+        {signUps.map((verification) => (
+          <Verification key={verification.id} verification={verification} />
+        ))}
+      </div>
+    </div>
   );
 }
 
+/** The link that led here chooses the case on top. */
+const ASKED = { message: parseAsString, verification: parseAsString, account: parseAsString };
+
 export function PersonPage(): ReactNode {
   const { id } = useParams<{ id: string }>();
-  const [message, setMessage] = useQueryState("message");
-  const query = useApi<Person>(`/people/${id}`, { message }, { every: 2000 });
+  const [asked, setAsked] = useQueryStates(ASKED, { scroll: true });
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  const query = useApi<Person>(`/people/${id}`, { ...asked, timeZone }, { every: 2000 });
   const reveal = useAction(() => api.post<{ address: string }>(`/people/${id}/reveal`));
   const canReveal = useCan("support") && query.data && !reveal.data;
   return (
@@ -170,13 +144,20 @@ export function PersonPage(): ReactNode {
       actions={
         canReveal && (
           <Button onClick={() => reveal.mutate()}>
-            <Eye /> Reveal the address <span className="font-normal text-muted">(audited)</span>
+            <Eye /> Reveal the address <span className="font-normal text-muted">(recorded)</span>
           </Button>
         )
       }
     >
       <div className="grid grid-cols-1 gap-4">
-        <Loaded query={query}>{(person) => <Case person={person} asked={message} onAsk={setMessage} />}</Loaded>
+        <Loaded query={query}>
+          {(person) => (
+            <>
+              <Cases person={person} />
+              <Records person={person} onAsk={(message) => setAsked({ message, verification: null, account: null })} />
+            </>
+          )}
+        </Loaded>
       </div>
     </Page>
   );

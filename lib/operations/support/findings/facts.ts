@@ -1,36 +1,40 @@
-import { and, desc, eq, gt, inArray, or, sql } from "drizzle-orm";
+import { and, desc, eq, gt, inArray, sql } from "drizzle-orm";
 import { anyId, anyText } from "@/db/database";
 import { type AttemptRow, attempts } from "@/db/schema/attempts";
 import { type AuditRow, audit } from "@/db/schema/audit";
 import { type EventRow, events } from "@/db/schema/evidence";
 import { type LiftRow, lifts } from "@/db/schema/lifts";
-import { contents, type DeliveryRow, deliveries, messages } from "@/db/schema/messages";
+import { type DeliveryRow, deliveries, messages } from "@/db/schema/messages";
 import { type SuppressionRow, suppressions } from "@/db/schema/suppressions";
 import { type VerificationRow, verifications } from "@/db/schema/verifications";
 import { DAY } from "@/lib/base/clock";
+import { readBars } from "@/lib/ledger/bars";
 import type { Context } from "@/lib/ledger/context";
-import { MESSAGE_ID, withCompany } from "@/lib/ledger/copies";
+import { withCompany } from "@/lib/ledger/copies";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { presentMessage } from "@/lib/ledger/present";
 import { covers, DELIVERY } from "@/lib/ledger/suppressed";
 import { messageOffers, type Offer } from "@/lib/operations/review/offers";
-import { blockedBy, IS_WANTED } from "@/lib/operations/suppressions/blocked";
+import { blockedBy } from "@/lib/operations/suppressions/blocked";
 import { STATES } from "@/lib/operations/suppressions/filter";
 import { inOneItem } from "@/lib/policy/request";
-import { OPEN_STATES } from "@/lib/policy/vocabulary";
+import { WAS_ASKED_AGAIN } from "@/lib/reports/missed-sign-ins";
 import { verificationOffers } from "../offers";
 import { type Obstacle, obstacleTo } from "../waiting";
-
-/** Past this many, the rest show as these are dealt with. */
-const MOST_TROUBLED = 100;
+import { type Moment, momentIn } from "./finding";
+import { NO_VERIFICATION, readVerificationFacts, type VerificationFacts } from "./verification-facts";
 
 /** What is recorded about one message. */
-export interface MailFacts {
+export interface MailFacts extends VerificationFacts {
   delivery: DeliveryRow;
   reference: string | null;
   verification: VerificationRow | undefined;
-  /** What its verification's mail carries. */
-  proof: "link" | "code";
+  accountId: string | null;
+  accountHash: string | null;
+  /** It is secret mail, and a newer one of its kind has come. */
+  wasAskedAgain: boolean;
+  /** Its address is outside `recipients.allow`. */
+  notAllowed: boolean;
   /** How many other addresses are in doubt in one mail with it. If it went, so did theirs. */
   companions: number;
   attempts: AttemptRow[];
@@ -43,41 +47,15 @@ export interface MailFacts {
   lastRepair: AuditRow | undefined;
   /** Of the message and of its verification. */
   offers: Offer[];
+  moment: Moment;
 }
 
-/** The person's mail that has not gone as it should, and that something can still be done about. */
-export async function troubledMail({ db, clock }: Context, personId: string): Promise<string[]> {
-  const hasContent = sql`exists (select from ${contents} where ${contents.id} = ${MESSAGE_ID})`;
-  const linkExpired = sql`${deliveries.verificationId} is not null and ${inArray(
-    deliveries.verificationId,
-    db
-      .select({ id: verifications.id })
-      .from(verifications)
-      .where(and(eq(verifications.addressHash, personId), sql`not ${gt(verifications.expiresAt, clock.now())}`)),
-  )}`;
-  const isLink = sql`${deliveries.verificationId} is not null`;
-  const rows = await db
-    .select({ id: deliveries.id })
-    .from(messages)
-    .innerJoin(deliveries, eq(deliveries.id, messages.id))
-    .where(
-      and(
-        eq(messages.addressHash, personId),
-        IS_WANTED,
-        or(
-          inArray(deliveries.state, [...OPEN_STATES]),
-          and(eq(deliveries.state, "undeliverable"), or(hasContent, isLink)),
-          and(eq(deliveries.state, "closed"), isLink),
-          linkExpired,
-        ),
-      ),
-    )
-    .orderBy(sql`${isLink} desc`, sql`${deliveries.state} = 'pending_delivery'`, desc(deliveries.id))
-    .limit(MOST_TROUBLED);
-  return rows.map(({ id }) => id);
-}
-
-export async function readMailFacts(ctx: Context, personId: string, ids: readonly string[]): Promise<MailFacts[]> {
+export async function readMailFacts(
+  ctx: Context,
+  personId: string,
+  ids: readonly string[],
+  timeZone: string,
+): Promise<MailFacts[]> {
   const { db, clock } = ctx;
   const isTheirs = eq(suppressions.addressHash, personId);
   const rows = await db
@@ -85,6 +63,7 @@ export async function readMailFacts(ctx: Context, personId: string, ids: readonl
       delivery: deliveries,
       message: messages,
       verification: verifications,
+      wasAskedAgain: WAS_ASKED_AGAIN,
       coveredBy: sql<string[]>`array(select id::text from ${suppressions}
         where ${and(isTheirs, STATES.standing, covers(sql`suppressions`, DELIVERY))})`,
     })
@@ -115,18 +94,26 @@ export async function readMailFacts(ctx: Context, personId: string, ids: readonl
       ),
     )
     .orderBy(desc(audit.id));
+  const bars = await readBars(ctx, ids);
+  const moment = momentIn(timeZone);
   const holds = await readHoldsAndPauses(ctx);
   const offers = await messageOffers(ctx, theirs, { withoutCopies: true });
 
   const facts: MailFacts[] = [];
-  for (const { delivery, message, verification, coveredBy } of rows) {
+  for (const { delivery, message, verification, wasAskedAgain, coveredBy } of rows) {
     const { id } = delivery;
     const repaired = [id, verification?.id];
+    const { reference, accountId } = presentMessage(ctx, message, delivery);
     facts.push({
+      ...(verification ? await readVerificationFacts(ctx, verification) : NO_VERIFICATION),
       delivery,
-      reference: presentMessage(ctx, message, delivery).reference,
+      reference,
+      accountId,
+      accountHash: message.accountHash,
+      wasAskedAgain,
+      notAllowed: bars.get(id)?.notAllowed ?? false,
+      moment,
       verification: verification ?? undefined,
-      proof: (verification && ctx.vault.open(verification.envelope).method) ?? "link",
       companions: company.filter((one) => one.id !== id && one.inDoubt && inOneItem(one, delivery)).length,
       attempts: tried.filter(({ messageId }) => messageId === id),
       events: reported.filter(({ messageId }) => messageId === id),

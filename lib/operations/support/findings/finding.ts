@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { iso } from "@/lib/base/clock";
+import { formatFor } from "@/lib/intake/templates/when";
 import { actionView } from "../actions";
 
 export const TONES = ["bad", "warn", "accent", "plain", "good"] as const;
@@ -49,11 +49,21 @@ export type Finding = z.output<typeof findingView>;
 /** What is said of one thing, with the kinds of repair that fit it. */
 export interface Reading extends Pick<Finding, "tone" | "headline" | "advice" | "reply"> {
   repairs: Repair["action"][];
+  /** Nobody needs to do anything about it. */
+  settled?: boolean;
+  /** Advice on what would stop a new mail too. It outlasts this one's link. */
+  cause?: string;
+  /** Sending it would fail again until on-call has mended the cause. */
+  needsOnCall?: boolean;
 }
 
-const DAYS = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "long", timeZone: "UTC" });
+export type Moment = (time: number) => string;
 
-/** In UTC and with its day, since a reply is read later and elsewhere. */
-export const moment = (time: number): string => `${DAYS.format(time)} at ${iso(time).slice(11, 16)} UTC`;
+/** Writes times on the reader's clock. Each has its day and its zone, since a reply is read later and elsewhere. */
+export function momentIn(timeZone: string): Moment {
+  const day = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "long", timeZone });
+  const clock = formatFor("en-GB", timeZone, "time_zone");
+  return (time) => `${day.format(time)} at ${clock.format(time)}`;
+}
 
 export const counted = (count: number, one: string): string => `${count} ${one}${count === 1 ? "" : "s"}`;

@@ -30,7 +30,7 @@ test.each([
   ["silent", /no delivery has been reported/, /spam folder/, AGAIN],
   ["outage", /was not sent, because our provider kept failing/, /problem on our side/, AGAIN],
   ["full", /turned away, because their mailbox is full/, /make some room/, AGAIN],
-  ["invalid", /mailbox does not exist/, /check its spelling/, ["lift"]],
+  ["invalid", /mailbox does not exist/, /check its spelling/, ["lift", "reject"]],
   ["complaint", /reported our mail as spam/, /marked as unwanted/, ["lift"]],
 ])("tells support what became of a sign-up as %s@", async (name, headline, reply, offered) => {
   await shared.verify(`${name}@example.com`);

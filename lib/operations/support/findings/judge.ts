@@ -1,70 +1,91 @@
 import type { SuppressionRow } from "@/db/schema/suppressions";
-import { iso } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
-import { readMethod } from "@/lib/ledger/write-audit";
-import { type MailFacts, readMailFacts, troubledMail } from "./facts";
-import { type Finding, TONES } from "./finding";
-import { hasExpiredLink, readMail } from "./read-mail";
-import { suppressionFinding } from "./read-suppression";
-import { repairsOf } from "./repairs";
-
-function mailFinding(ctx: Context, facts: MailFacts): Finding {
-  const { delivery, verification, lastRepair, obstacle } = facts;
-  const { repairs, ...reading } = readMail(ctx, facts);
-  return {
-    ...reading,
-    id: delivery.id,
-    messageIds: [delivery.id],
-    verificationId: verification?.id ?? null,
-    nextAttemptAt: delivery.state === "pending_delivery" && !obstacle ? iso(delivery.dueAt) : null,
-    lastRepair: lastRepair
-      ? {
-          action: lastRepair.action,
-          method: readMethod(lastRepair),
-          actorName: lastRepair.actorName,
-          createdAt: iso(lastRepair.createdAt),
-        }
-      : null,
-    repairs: repairsOf(ctx, facts, repairs),
-  };
-}
+import { kindOf, mailCase, type PersonCase, suppressionCase } from "./cases";
+import { type Asked, chooseMail } from "./choose-mail";
+import { type MailFacts, readMailFacts } from "./facts";
+import { momentIn, TONES } from "./finding";
+import type { Blockage } from "./read-suppression";
 
 const STOPPED = ["suppressed", "invalid_recipient", "provider_suppressed"];
 
-const isStoppedBy = ({ delivery, coveredBy }: MailFacts, { id }: SuppressionRow): boolean =>
-  coveredBy.includes(id) && STOPPED.includes(delivery.reason ?? "");
+const isStoppedBy = ({ delivery, coveredBy, stoppedBy }: MailFacts, { id }: SuppressionRow): boolean =>
+  coveredBy.includes(id) && STOPPED.includes(delivery.reason ?? "") && stoppedBy.some(({ entry }) => entry.id === id);
 
-export interface Judgement {
-  problems: Finding[];
-  explained: Finding | null;
+/** Every account that tried this address has gone on to another. */
+function wasCorrected(mail: readonly MailFacts[]): boolean {
+  const signUps = mail.filter(({ verification }) => verification);
+  return signUps.length > 0 && signUps.every(({ movedTo }) => movedTo);
 }
 
-/** Every open problem of a person's, worst first, and what became of one message that they may be asking about. */
+/** A notice that an entry stopped is told with that entry. A sign-up or a sign-in has a case of its own. */
+function casesOf(
+  ctx: Context,
+  mail: readonly MailFacts[],
+  standing: readonly SuppressionRow[],
+  timeZone: string,
+): PersonCase[] {
+  const blockages = standing.map(
+    (entry): Blockage => ({
+      entry,
+      stopped: mail.filter((one) => isStoppedBy(one, entry)),
+      wasCorrected: wasCorrected(mail),
+    }),
+  );
+  const ofMail = mail.flatMap((one) => {
+    const blockage = blockages.find(({ stopped }) => stopped.includes(one));
+    return blockage && kindOf(one) === "message" ? [] : mailCase(ctx, one, blockage);
+  });
+  const ofEntries = blockages.flatMap((blockage) => {
+    const notices = blockage.stopped.filter((one) => kindOf(one) === "message");
+    const isTold = ofMail.some(
+      ({ id, repairs }) => repairs[0]?.action === "lift" && blockage.stopped.some(({ delivery }) => delivery.id === id),
+    );
+    return isTold && notices.length === 0 ? [] : suppressionCase(ctx, blockage, notices, momentIn(timeZone));
+  });
+  const isNotice = ({ kind }: PersonCase): number => Number(kind === "message");
+  return [...ofEntries, ...ofMail.toSorted((a, b) => isNotice(a) - isNotice(b))];
+}
+
+export interface Judgement {
+  /** The one that was asked about, then the problems, then the other verifications and sign-ins. */
+  cases: PersonCase[];
+  /** Worst first. */
+  problems: PersonCase[];
+  /** What is so, and needs nobody: scheduled mail, an unsubscribe. */
+  facts: PersonCase[];
+  /** The case of the message that they may be asking about, unless it is a problem. */
+  explained: PersonCase | null;
+  /** The first case is the one that the caller named. */
+  wasNamed: boolean;
+}
+
 export async function judge(
   ctx: Context,
   personId: string,
   standing: readonly SuppressionRow[],
-  askedAbout: string | undefined,
+  asked: Asked,
 ): Promise<Judgement> {
-  const troubled = await troubledMail(ctx, personId);
-  const facts = await readMailFacts(ctx, personId, askedAbout ? [...troubled, askedAbout] : troubled);
-  const open = facts.filter(({ delivery }) => troubled.includes(delivery.id));
-  // Mail that an entry stopped is told with that entry. An expired link is a problem that no lift mends.
-  const apart = open.filter(
-    (mail) =>
-      hasExpiredLink(mail, ctx.clock.now()) ||
-      !standing.some((entry) => isStoppedBy(mail, entry)) ||
-      !mail.stoppedBy.some(({ entry }) => entry.liftedAt === null),
-  );
-  const stoppedBy = (entry: SuppressionRow): MailFacts[] =>
-    open.filter((mail) => isStoppedBy(mail, entry) && mail.stoppedBy.some((stop) => stop.entry.id === entry.id));
-  const problems = [
-    ...standing.map((entry) => suppressionFinding(ctx, entry, stoppedBy(entry))),
-    ...apart
-      .toSorted((a, b) => Number(!a.verification) - Number(!b.verification))
-      .map((mail) => mailFinding(ctx, mail)),
-  ].sort((a, b) => TONES.indexOf(a.tone) - TONES.indexOf(b.tone));
+  const { wanted, named, likeliest } = await chooseMail(ctx, personId, asked);
+  const focus = named ?? likeliest;
+  const mail = await readMailFacts(ctx, personId, focus ? [...wanted, focus] : wanted, asked.timeZone);
+  const isWanted = ({ kind, id }: PersonCase): boolean => kind === "suppression" || wanted.includes(id);
+  // Mail that is read only to be explained is past repair, whatever became of it.
+  const all = casesOf(ctx, mail, standing, asked.timeZone).map((one) => ({ ...one, open: one.open && isWanted(one) }));
 
-  const other = facts.find(({ delivery }) => !troubled.includes(delivery.id));
-  return { problems, explained: other ? mailFinding(ctx, other) : null };
+  const problems = all.filter(({ open }) => open).sort((a, b) => TONES.indexOf(a.tone) - TONES.indexOf(b.tone));
+  const quiet = all.filter((one) => !one.open && isWanted(one));
+  const facts = quiet.filter(({ kind }) => kind === "suppression" || kind === "message");
+  const inFocus = all.find(({ messageIds }) => focus && messageIds.includes(focus));
+  const isOfAccount = ({ messageIds }: PersonCase): boolean =>
+    mail.some(({ delivery, accountHash }) => accountHash === asked.account && messageIds.includes(delivery.id)) ||
+    messageIds.length === 0;
+  const worst = problems.find((one) => !asked.account || isOfAccount(one));
+  const first = (named ? inFocus : worst) ?? inFocus ?? facts[0];
+  return {
+    cases: [...new Set([...(first ? [first] : []), ...problems, ...quiet.filter((one) => !facts.includes(one))])],
+    problems,
+    facts,
+    explained: inFocus && !inFocus.open ? inFocus : null,
+    wasNamed: Boolean(named ?? asked.account),
+  };
 }

@@ -6,20 +6,26 @@ import type { MailFacts } from "./facts";
 import type { Reading } from "./finding";
 import { LOOK_IN_SPAM, notYours, theirMail, wasSentBefore, whenSent, yourMail } from "./telling";
 
-const ON_CALL = "Tell on-call: until they mend it, it would fail again.";
+const ON_CALL = { advice: "Tell on-call: until they mend it, it would fail again.", needsOnCall: true } as const;
 const OUTAGE = { because: "our provider kept failing", advice: "It does not go by itself. Send it again." };
 
-/** Failures that are ours, each completing "was not sent, because …". */
-const OURS: Partial<Record<MessageReason, { because: string; advice: string }>> = {
+interface Cause extends Pick<Reading, "advice" | "needsOnCall"> {
+  /** Completes "was not sent, because …". */
+  because: string;
+}
+
+/** Failures that are ours. */
+const OURS: Partial<Record<MessageReason, Cause>> = {
   attempts_exhausted: OUTAGE,
   deadline_exceeded: OUTAGE,
   retry_after_too_long: { ...OUTAGE, because: "our provider asked for a longer wait than we allow" },
-  auth: { because: "our provider refused our credentials", advice: ON_CALL },
-  account: { because: "our account at the provider could not send it", advice: ON_CALL },
-  invalid_request: { because: "our provider refused it as it was written", advice: ON_CALL },
+  auth: { because: "our provider refused our credentials", ...ON_CALL },
+  account: { because: "our account at the provider could not send it", ...ON_CALL },
+  invalid_request: { because: "our provider refused it as it was written", ...ON_CALL },
   unroutable: {
     because: "its stream or provider has left the settings",
     advice: "Tell on-call. It goes by itself only if they put that back before it expires.",
+    needsOnCall: true,
   },
   expired: { because: "it expired before it could go", advice: "Send it now, if it still matters to them." },
   reopened: { because: "it was cancelled, and someone has reopened it", advice: "Send it, or close it again." },
@@ -62,7 +68,7 @@ function readFreed(facts: MailFacts): Reading {
   if (keeping.length > 0 || delivery.reason === "provider_suppressed") {
     const answers = keeping.map(({ provider, why }) => ` ${provider}: ${why}`).join("");
     const advice = `The provider has the address on its own list, and drops mail to it. Ask on-call to take it off there, and then send it again.${answers}`;
-    return { ...said, advice, repairs: WHOLE };
+    return { ...said, advice, cause: advice, needsOnCall: true, repairs: WHOLE };
   }
   const now =
     facts.coveredBy.length > 0
@@ -80,16 +86,27 @@ export function readFailed(ctx: Context, facts: MailFacts): Reading {
   if (state === "undeliverable" || reason === "provider_suppressed") return readFreed(facts);
 
   if (reason === "refused") {
-    const { because, remedy, told } = refusalIn(delivery.round, facts);
+    const { because, mender, remedy, told } = refusalIn(delivery.round, facts);
     return {
       tone: "bad",
       headline: `${theirs} was turned away, because ${because}.`,
       advice: remedy,
+      cause: remedy,
+      needsOnCall: mender === "us",
       reply: `We sent your ${yours}${whenSent(facts)}, but your mail provider turned it away, because ${told}`,
       repairs: WHOLE,
     };
   }
   const fate = `was not sent${wasSentBefore(facts) ? " again" : ""}`;
+  if (reason === "content_erased") {
+    return {
+      tone: "warn",
+      headline: `${theirs} ${fate}, because the person that it was about has been erased, and its content with them.`,
+      advice: "Nothing failed, and it can no longer be sent. If it still matters, the app must send a new one.",
+      reply: `Your ${yours} ${fate}. It was withdrawn on our side.${notYours(facts)}`,
+      repairs: ["close"],
+    };
+  }
   if (reason === "deadline_exceeded" && attempts.at(-1)?.outcome === "deferred") {
     return {
       tone: "bad",
@@ -99,13 +116,14 @@ export function readFailed(ctx: Context, facts: MailFacts): Reading {
       repairs: WHOLE,
     };
   }
-  const cause = (reason && OURS[reason]) ?? OUTAGE;
+  const cause: Cause = (reason && OURS[reason]) ?? OUTAGE;
   const recovers =
     cause === OUTAGE && !delivery.recovered && streamOf(ctx.settings, delivery.stream).recovery === "automatic";
   return {
     tone: "bad",
     headline: `${theirs} ${fate}, because ${cause.because}.`,
     advice: recovers ? "It is tried once more when the provider recovers, unless it has expired." : cause.advice,
+    ...(cause.needsOnCall && { cause: cause.advice, needsOnCall: true }),
     reply: `Your ${yours} ${fate}, because of a problem on our side.${notYours(facts)}`,
     repairs: WHOLE,
   };

@@ -3,8 +3,8 @@ import type { Context } from "@/lib/ledger/context";
 import { refuseLift } from "@/lib/operations/suppressions/lift";
 import { type Cause, causesOf, isImported } from "@/lib/policy/suppression";
 import type { MailFacts } from "./facts";
-import { counted, type Finding, moment, type Repair } from "./finding";
-import { yourMail } from "./telling";
+import { counted, type Moment, type Reading, type Repair } from "./finding";
+import { theirMail, yourMail } from "./telling";
 
 interface Words {
   headline: string;
@@ -18,7 +18,7 @@ const IF_THEY_ASK = "Lift it only if they ask for mail again.";
 const SAY_SO = "If you would like our emails again, just reply to say so.";
 
 /** What we only read in a list is told as that, and not as something that the person or their server did. */
-function wordsFor(cause: Cause): Words {
+function wordsFor(cause: Cause, moment: Moment): Words {
   const lister = isImported(cause) ? "An imported list has" : cause.source === "person" ? "Someone here listed" : null;
   const listed = (as: string): string | null => lister && `${lister} this address as ${as}`;
   const onRecord = lister && "our records say that";
@@ -55,7 +55,19 @@ function wordsFor(cause: Cause): Words {
   }
 }
 
-function liftOf(ctx: Context, entry: SuppressionRow, retries: boolean): Repair {
+/** A standing entry, with all the mail that it has stopped. */
+export interface Blockage {
+  entry: SuppressionRow;
+  stopped: MailFacts[];
+  /** Whoever signed up with this address has changed to another. */
+  wasCorrected: boolean;
+}
+
+const canStillGo = ({ delivery }: MailFacts, now: number): boolean =>
+  now < delivery.expiresAt && !(delivery.secret && delivery.evidence);
+
+export function liftOf(ctx: Context, { entry, stopped }: Blockage): Repair {
+  const retries = stopped.some((mail) => canStillGo(mail, ctx.clock.now()));
   const refusal = ctx.actor.permissions.includes("support")
     ? refuseLift(ctx, entry)?.message
     : "Your role cannot do this.";
@@ -72,37 +84,46 @@ function liftOf(ctx: Context, entry: SuppressionRow, retries: boolean): Repair {
   };
 }
 
-/** A standing entry, with all the mail that it has stopped. */
-export function suppressionFinding(ctx: Context, entry: SuppressionRow, stopped: readonly MailFacts[]): Finding {
+const sentences = (...parts: (string | false)[]): string => parts.filter(Boolean).join(" ");
+
+/** `told` is the stopped mail that the reply speaks of. */
+export function readSuppression(
+  { entry, stopped, wasCorrected }: Blockage,
+  told: readonly MailFacts[],
+  moment: Moment,
+  now: number,
+): Reading {
   const causes = causesOf(entry);
-  const { headline, advice, because, ask } = wordsFor(causes[0] ?? entry);
-  const expired = stopped.filter(({ delivery }) => ctx.clock.now() >= delivery.expiresAt).length;
+  const { headline, advice, because, ask } = wordsFor(causes[0] ?? entry, moment);
+  const dead = stopped.filter((mail) => !canStillGo(mail, now)).length;
   const onlyNotices = causes.every(({ reason }) => reason === "unsubscribe");
+  const isLeftBehind = wasCorrected && stopped.length === 0 && causes[0]?.reason === "invalid_recipient";
+  const settled = onlyNotices || isLeftBehind;
   const covered = entry.stream ? `${entry.stream.replaceAll("_", " ")} mail` : onlyNotices ? "notices" : "mail";
-  const [only] = stopped;
-  const missed = stopped.length === 1 && only ? `your ${yourMail(only)} has` : `${stopped.length} emails have`;
+  const [only] = told;
+  const missed = told.length === 1 && only ? `your ${yourMail(only)} has` : `${told.length} emails have`;
   return {
-    id: entry.id,
-    tone: onlyNotices && stopped.length === 0 ? "warn" : "bad",
+    tone: settled ? "plain" : "bad",
     headline: `${headline}, so we send them no ${covered}.`,
-    advice: [
+    advice: sentences(
       stopped.length > 0 && `It has stopped ${counted(stopped.length, "email")}.`,
-      expired > 0 && `A lift does not send the ${expired} that expired: you can deal with that here afterwards.`,
-      advice,
-    ]
-      .filter(Boolean)
-      .join(" "),
-    reply: [
+      dead > 0 && `A lift does not send the ${dead} that expired: you can deal with that here afterwards.`,
+      isLeftBehind ? "They have corrected their address since, so this needs nothing." : advice,
+    ),
+    cause: advice,
+    reply: sentences(
       `We have stopped sending you ${entry.stream || onlyNotices ? "some of our emails" : "email"}, because ${because}.`,
-      stopped.length > 0 && `For that reason, ${missed} not reached you.`,
-      ask,
-    ]
-      .filter(Boolean)
-      .join(" "),
-    messageIds: stopped.map(({ delivery }) => delivery.id),
-    verificationId: stopped.find(({ verification }) => verification)?.verification?.id ?? null,
-    nextAttemptAt: null,
-    lastRepair: null,
-    repairs: [liftOf(ctx, entry, stopped.length > expired)],
+      told.length > 0 && `For that reason, ${missed} not reached you.`,
+      !isLeftBehind && ask,
+    ),
+    repairs: ["lift"],
+    settled,
   };
+}
+
+/** The same entry, as the cause of one message's case. */
+export function readStopped(blockage: Blockage, facts: MailFacts, now: number): Reading {
+  const reading = readSuppression(blockage, [facts], facts.moment, now);
+  const fate = facts.delivery.reason === "invalid_recipient" ? "bounced" : "was stopped";
+  return { ...reading, headline: `${theirMail(facts)} ${fate}. ${reading.headline}` };
 }

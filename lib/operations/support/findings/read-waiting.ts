@@ -1,6 +1,7 @@
+import { scheduledFor } from "@/lib/policy/gate";
 import type { Obstacle } from "../waiting";
 import type { MailFacts } from "./facts";
-import { moment, type Reading } from "./finding";
+import type { Reading } from "./finding";
 import { notYours, theirMail, wasSentBefore, yourMail } from "./telling";
 
 const OBSTACLES: Record<Obstacle, string> = {
@@ -14,22 +15,26 @@ const OBSTACLES: Record<Obstacle, string> = {
 
 /** Mail that is queued or in flight. Only what nothing stands in the way of is said to go by itself. */
 export function readWaiting(facts: MailFacts, now: number): Reading {
-  const { delivery, obstacle, attempts, coveredBy } = facts;
+  const { delivery, obstacle, attempts, coveredBy, moment } = facts;
   const mail = yourMail(facts);
+  const dueAt = delivery.dueAt ?? now;
+  const isEarly = now < scheduledFor(delivery);
+  const untried = isEarly ? "is scheduled, and has not gone out yet" : "has not gone out yet";
   const stands = delivery.inDoubt
     ? "may have gone out, and is waiting for another try"
     : wasSentBefore(facts)
       ? "is waiting to be sent again"
-      : "has not gone out yet";
+      : untried;
   const say = (tone: Reading["tone"], advice: string, reply: string): Reading => ({
     tone,
     headline: `${theirMail(facts)} ${stands}.`,
     advice,
     reply: `Your ${mail} ${stands}. ${reply}`,
     repairs: [],
+    // A suppression that would stop it has a case of its own.
+    settled: isEarly && !delivery.secret && dueAt < delivery.expiresAt,
   });
   const heldUp = `It is held up on our side.${notYours(facts)}`;
-  const dueAt = delivery.dueAt ?? now;
 
   if (delivery.state === "sending") {
     const reply = `Your ${mail} is being sent now.`;
@@ -60,5 +65,9 @@ export function readWaiting(facts: MailFacts, now: number): Reading {
       `We keep trying.${notYours(facts)}`,
     );
   const when = dueAt > now ? `It is due to go on ${moment(dueAt)}.` : "It is in our queue.";
-  return say("accent", "It is queued, and goes by itself.", `${when} You do not need to do anything.`);
+  return say(
+    "accent",
+    isEarly ? `It goes by itself on ${moment(dueAt)}.` : "It is queued, and goes by itself.",
+    `${when} You do not need to do anything.`,
+  );
 }

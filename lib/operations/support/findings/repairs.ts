@@ -4,13 +4,13 @@ import type { Context } from "@/lib/ledger/context";
 import { hasCopies } from "@/lib/ledger/copies";
 import { holderOf } from "../take";
 import type { MailFacts } from "./facts";
-import { moment, type Repair } from "./finding";
+import type { Reading, Repair } from "./finding";
 
 type Draft = Pick<Repair, "label" | "done"> & { warning?: string; body?: object };
 
 function retryDraft(
   { clock }: Context,
-  { delivery, verification, proof, attempts }: MailFacts,
+  { delivery, verification, proof, attempts, moment }: MailFacts,
   needs: string[],
 ): Draft {
   const [repeats, renews] = [needs.includes("acceptDuplicateRisk"), needs.includes("expiresAt")];
@@ -60,7 +60,7 @@ function draftOf(ctx: Context, facts: MailFacts, action: Exclude<Repair["action"
 /** Who else it would touch, and what a colleague has done that would make this one too many. */
 function warningsOf(ctx: Context, facts: MailFacts, action: Repair["action"]): string[] {
   const sends = action === "retry" || action === "resend";
-  const { delivery, verification, lastRepair, proof, companions } = facts;
+  const { delivery, verification, lastRepair, proof, companions, moment } = facts;
   const holder = verification && holderOf(ctx, verification);
   const failedSince = delivery.state === "needs_review" || delivery.state === "undeliverable";
   const sent = lastRepair?.action === "verification.resend" ? `asked for a new ${proof}` : "sent it again";
@@ -77,8 +77,21 @@ function warningsOf(ctx: Context, facts: MailFacts, action: Repair["action"]): s
 /** The fields that this page has no control for. */
 const BEYOND_SUPPORT = ["stream", "provider"];
 
-function repairOf(ctx: Context, facts: MailFacts, action: Exclude<Repair["action"], "lift">): Repair[] {
-  const { delivery, verification, coveredBy } = facts;
+/** The API takes such a resend, but its mail would be stopped. */
+function whyFutile({ notAllowed, coveredBy }: MailFacts): string | null {
+  if (notAllowed) return "This installation mails only the addresses that its settings allow, and theirs is not one.";
+  return coveredBy.length > 0 ? "The recipient is suppressed. Lift the suppression first." : null;
+}
+
+const MEND_FIRST = "Go on only if on-call has mended the cause. Until then it would fail again.";
+
+function repairOf(
+  ctx: Context,
+  facts: MailFacts,
+  action: Exclude<Repair["action"], "lift">,
+  { needsOnCall }: Reading,
+): Repair[] {
+  const { delivery, verification } = facts;
   const offer = facts.offers.find((one) => one.action === action);
   const ofLink = action === "resend" || action === "reject";
   const subject = ofLink ? verification : delivery;
@@ -87,10 +100,10 @@ function repairOf(ctx: Context, facts: MailFacts, action: Exclude<Repair["action
   if (action === "reopen" && !offer.allowed) return [];
 
   const draft = draftOf(ctx, facts, action, offer.needs);
-  // A resend to a suppressed address is taken, but its mail is stopped.
-  const isStopped = action === "resend" && coveredBy.length > 0;
-  const allowed = offer.allowed && !isStopped && !offer.needs.some((field) => BEYOND_SUPPORT.includes(field));
-  const why = isStopped ? "The recipient is suppressed. Lift the suppression first." : offer.why;
+  const futile = action === "resend" ? whyFutile(facts) : null;
+  const mendFirst = needsOnCall && (action === "retry" || action === "resend") ? MEND_FIRST : [];
+  const allowed = offer.allowed && !futile && !offer.needs.some((field) => BEYOND_SUPPORT.includes(field));
+  const why = futile ?? offer.why;
   return [
     {
       action,
@@ -98,21 +111,26 @@ function repairOf(ctx: Context, facts: MailFacts, action: Exclude<Repair["action
       allowed,
       why: allowed ? null : why,
       needs: action === "reject" ? offer.needs : [],
-      confirm: [...warningsOf(ctx, facts, action), draft.warning ?? []].flat().join(" ") || null,
+      confirm: [mendFirst, ...warningsOf(ctx, facts, action), draft.warning ?? []].flat().join(" ") || null,
       done: draft.done,
       request: {
         method: "POST",
         path: `/${ofLink ? "verifications" : "messages"}/${subject.id}/${action.replace("_", "-")}`,
-        body: { version: subject.version, ...(hasCopies(delivery) && { withoutCopies: true }), ...draft.body },
+        body: {
+          version: subject.version,
+          ...(!ofLink && verification && { verificationVersion: verification.version }),
+          ...(hasCopies(delivery) && { withoutCopies: true }),
+          ...draft.body,
+        },
       },
     },
   ];
 }
 
-/** Each repair as the very request that makes it, allowed or not as its verb would have it. */
-export function repairsOf(ctx: Context, facts: MailFacts, wanted: readonly Repair["action"][]): Repair[] {
+/** Each repair as the very request that makes it, with the versions of all that its case is made of. */
+export function repairsOf(ctx: Context, facts: MailFacts, reading: Reading): Repair[] {
   const isLive = facts.verification?.final === false;
-  return [...wanted, ...(isLive ? (["reject"] as const) : [])].flatMap((action) =>
-    action === "lift" ? [] : repairOf(ctx, facts, action),
+  return [...reading.repairs, ...(isLive ? (["reject"] as const) : [])].flatMap((action) =>
+    action === "lift" ? [] : repairOf(ctx, facts, action, reading),
   );
 }

@@ -4,12 +4,12 @@ import { getPerson, personQuery, personView } from "@/lib/operations/support/per
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/people/{id}", {
   GET: route({
-    summary: "Read one recipient's open problems, messages, verifications, suppressions and notes",
+    summary: "Read one recipient's cases, messages, verifications, suppressions and notes",
     description:
-      "Each problem has its `repairs`, and each repair has the `request` that makes it, with the version that was read.",
+      "Each case has its `repairs`, and each repair has the `request` that makes it, with the versions that were read.",
     allow: ["read"],
     query: personQuery,
     answer: personView,
-    handle: ({ ctx, param, query }) => getPerson(ctx, param("id"), query.message),
+    handle: ({ ctx, param, query }) => getPerson(ctx, param("id"), query),
   }),
 });
