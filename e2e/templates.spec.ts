@@ -38,7 +38,9 @@ test("a person edits a template's data, picks a zone, sends a test, and unsubscr
   await expect(page.getByText("The test is queued.")).toBeVisible();
   await goTo(page, "Sandbox inbox");
   await page.getByRole("button", { name: /A&B-1 arrives on Thursday, January 14/ }).click();
+  await page.getByRole("button", { name: "Headers" }).click();
   await expect(page.getByText("List-Unsubscribe=One-Click")).toBeVisible();
+  await page.getByRole("button", { name: "HTML" }).click();
   await page.goto(await page.frameLocator("iframe").getByRole("link", { name: "Unsubscribe" }).getAttribute("href"));
   await page.getByRole("button", { name: /unsubscribe/i }).click();
   await expect.poll(async () => (await product.get("/suppressions")).items).toMatchObject([{ reason: "unsubscribe" }]);
