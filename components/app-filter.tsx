@@ -31,13 +31,13 @@ export function AppSelect({ children, ...props }: ComponentProps<typeof Select>)
 }
 
 /** With one app there is nothing to choose, and no page shows the word. */
-export function AppFilter(): ReactNode {
+export function AppFilter({ unchosen = "Any app" }: { unchosen?: string }): ReactNode {
   const [app, setApp] = useQueryState("app");
   const hasApps = useHasApps();
   if (!hasApps && !app) return null;
   return (
     <AppSelect aria-label="Filter by app" value={app ?? ""} onChange={({ target }) => setApp(target.value || null)}>
-      <option value="">Any app</option>
+      <option value="">{unchosen}</option>
     </AppSelect>
   );
 }

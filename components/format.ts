@@ -48,3 +48,12 @@ export const formatForElsewhere = (time: string): string =>
     minute: "2-digit",
     timeZoneName: "short",
   });
+
+/** An alert's summary is written for channels, in UTC. On a page it stands beside times on the reader's clock. */
+export const inLocalTime = (summary: string): string =>
+  summary.replace(/(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC/g, (_, day, time) => formatMoment(`${day}T${time}Z`, "short"));
+
+export function formatRate(perSecond: number): string {
+  const [rate, unit] = perSecond < 1 ? [perSecond * 60, "minute"] : [perSecond, "second"];
+  return `${formatCount(Number(rate.toPrecision(2)))} a ${unit}`;
+}

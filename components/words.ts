@@ -89,6 +89,7 @@ export const REASONS: Record<MessageReason, { label: string; meaning: string; re
   not_allowed: { label: "Not allowed", meaning: "The address is not under recipients.allow, so nothing was sent." },
   superseded: { label: "Superseded", meaning: "A newer message took its place." },
   dismissed: { label: "Dismissed", meaning: "A person closed it." },
+  lapsed: { label: "Closed unreviewed", meaning: "Nobody dealt with it in the time that its stream allows." },
   verified: { label: "Already verified", meaning: "The address was verified through another message." },
 };
 
@@ -130,6 +131,7 @@ const ACTIONS: Record<string, string> = {
   "message.retry": "retried a message",
   "message.rerender": "re-rendered a message",
   "message.close": "closed a message",
+  "message.lapse": "closed a message that nobody had reviewed",
   "message.reopen": "reopened a message",
   "message.mark_sent": "recorded a message as sent",
   "message.suppress": "suppressed the address",

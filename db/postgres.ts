@@ -21,8 +21,8 @@ export async function openPostgres(databaseUrl: string, givenPoolSize?: number):
       max,
       // A pooler may lose prepared statements.
       prepare: false,
-      // And it may never answer a query that follows another on a connection before that one's answer.
-      ...(pooled && { max_pipeline: 1 }),
+      // And it may never answer a query that follows another on a connection before that one's answer. The types lack this option.
+      ...{ max_pipeline: 1 },
       ssl,
       connect_timeout: 5,
       idle_timeout: 60,

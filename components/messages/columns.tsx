@@ -74,7 +74,7 @@ export const COLUMNS = {
   provider: { header: "Provider", from: "xl", cell: ({ provider }) => <span className="text-muted">{provider}</span> },
   attempts: { header: "Attempts", kind: "number", from: "lg", cell: ({ attemptCount }) => attemptCount },
   created: {
-    header: "Taken in",
+    header: "Created",
     kind: "number",
     from: "sm",
     cell: ({ createdAt }) => (

@@ -44,7 +44,7 @@ export const NAVIGATION: readonly Destination[] = [
   { group: "Operate", href: "/messages", label: "Messages", icon: Mails },
   { group: "Operate", href: "/reports", label: "Reports", icon: ChartColumn },
   { group: "Operate", href: "/providers", label: "Providers", icon: Server },
-  { group: "Operate", href: "/domains", label: "Domains", icon: Globe },
+  { group: "Operate", href: "/domains", label: "Recipient domains", icon: Globe },
   { group: "Operate", href: "/senders", label: "Senders", icon: AtSign },
   { group: "Operate", href: "/duplicates", label: "Duplicate keys", icon: CopyX },
   { group: "Operate", href: "/canary", label: "Canary", icon: Bird },

@@ -19,7 +19,8 @@ const INCIDENTS: Record<Incident, string> = {
   lost_replies: "Lost replies",
   bounces: "A wave of bounces",
   refusing_domain: "A domain refusing mail",
-  held_sender: "A held sender",
+  held_sender: "A refused sender",
+  peak: "A morning peak",
 };
 
 function IncidentControl(): ReactNode {

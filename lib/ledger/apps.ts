@@ -1,5 +1,6 @@
 import { type Column, eq, type SQL } from "drizzle-orm";
 import { z } from "zod";
+import { Problem } from "@/lib/base/errors";
 import type { HashKind } from "@/lib/base/vault";
 import { DEFAULT_APP } from "@/lib/policy/apps";
 import { name } from "@/lib/settings/fields";
@@ -23,6 +24,14 @@ export const ownHashes = (ctx: Context, kind: HashKind, value: string): string[]
 export const maySee = ({ actor }: Context, { app }: { app: string }): boolean => (actor.app ?? app) === app;
 
 export const appQuery = z.object({ app: name.optional().describe("Only this app's.") });
+
+/** For a caller who names an app. One that is tied to an app knows of no other. */
+export function asApp(ctx: Context, app: string | undefined): Context {
+  if (app === undefined) return ctx;
+  if (!Object.hasOwn(ctx.settings.apps, app) || !maySee(ctx, { app }))
+    throw new Problem("not_found", "There is no app of that name.", { field: "app" });
+  return forApp(ctx, app);
+}
 
 export const ofApp = (column: Column, app: string | undefined): SQL | undefined => (app ? eq(column, app) : undefined);
 

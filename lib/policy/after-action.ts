@@ -131,7 +131,7 @@ export function afterSupersede(delivery: Delivery): Effect {
 export function afterReopen(delivery: Delivery, was: MessageReason | null, { superseded }: Bars): Effect {
   const { state, reason, inDoubt, collapseHash } = delivery;
   const lostItsPlace = reason === "superseded" && collapseHash !== null;
-  if (state !== "closed" || !(lostItsPlace || reason === "cancelled" || reason === "dismissed"))
+  if (state !== "closed" || !(lostItsPlace || reason === "cancelled" || reason === "dismissed" || reason === "lapsed"))
     return { refusal: "wrong_state" };
   if (lostItsPlace && superseded) return { refusal: "superseded" };
   // It must wait for a person. Unroutable mail goes by itself when its route returns, and so would mail not yet recovered.

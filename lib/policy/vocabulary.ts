@@ -32,7 +32,7 @@ export const REVIEW_REASONS = [
 ] as const;
 export type ReviewReason = (typeof REVIEW_REASONS)[number];
 
-export const CLOSE_REASONS = ["cancelled", "superseded", "dismissed", "verified", "not_allowed"] as const;
+export const CLOSE_REASONS = ["cancelled", "superseded", "dismissed", "lapsed", "verified", "not_allowed"] as const;
 export type CloseReason = (typeof CLOSE_REASONS)[number];
 
 export const MESSAGE_REASONS = [...REVIEW_REASONS, "invalid_recipient", "suppressed", ...CLOSE_REASONS] as const;

@@ -2,8 +2,13 @@ import { sql } from "drizzle-orm";
 import { z } from "zod";
 import { at, query } from "@/db/database";
 import { MINUTE, SECOND } from "@/lib/base/clock";
-import { isLate } from "@/lib/intake/messages/filter";
+import { isLate } from "@/lib/intake/messages/held-up";
 import { type Context, report } from "@/lib/ledger/context";
+import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import type { Affected } from "./affected";
+import { affected } from "./affected";
+import { readObstacles } from "./obstacles";
+import { epochMs } from "./window";
 
 /** For mail that `isLate`: when it fell due. Its tries and the waits between them count, and a stay in review does not. */
 export const WAITING_SINCE = sql`least(deferred_since, case when attempt_count > 0 then changed_at end,
@@ -18,15 +23,29 @@ export const backlogView = z.object({
       oldestSeconds: z.int().describe("How long the oldest has been due. 0 if nothing waits."),
       perSecond: z.number().describe("Acceptances a second, over the last minute."),
       drainsInSeconds: z.int().nullable().describe("At that rate. Null while nothing moves."),
+      waitsFor: z.string().nullable().describe("What keeps most of it back, in words. Null if nothing waits."),
+      expiring: z.int().describe("About how many would expire before their turn, at that rate."),
     }),
   ),
 });
 
 export type Backlog = z.output<typeof backlogView>;
 
+async function countExpiring({ db, clock }: Context, stream: string, perSecond: number): Promise<number> {
+  const now = clock.now();
+  const [row] = await query<{ count: number }>(
+    db,
+    sql`select count(*)::int from (select expires_at, row_number() over (order by due_at, id) as place from deliveries
+        where stream = ${stream} and ${isLate(now)}) queue
+      where expires_at < ${at(now)} + place / ${perSecond}::float8 * interval '1 second'`,
+  );
+  return row?.count ?? 0;
+}
+
 /** Every stream in the settings, and any other that has mail waiting. */
 export function readBacklog(ctx: Context): Promise<Backlog> {
-  return report(ctx, async ({ db, clock, settings }) => {
+  return report(ctx, async (read) => {
+    const { db, clock, settings } = read;
     const now = clock.now();
     const queued = await query<{ stream: string; waiting: number; scheduled: number; since: number | null }>(
       db,
@@ -41,7 +60,8 @@ export function readBacklog(ctx: Context): Promise<Backlog> {
         where started_at > ${at(now - MINUTE)} and outcome = 'accepted' group by stream`,
     );
     const streams = new Set([...Object.keys(settings.streams), ...queued.map(({ stream }) => stream)]);
-    const items = [...streams].map((stream) => {
+    const obstacles = await readObstacles(read);
+    const items = [...streams].map(async (stream) => {
       const { waiting = 0, scheduled = 0, since } = queued.find((row) => row.stream === stream) ?? {};
       const perSecond = (moved.find((row) => row.stream === stream)?.accepted ?? 0) / (MINUTE / SECOND);
       const oldestSeconds = Math.max(0, Math.floor((now - (since ?? now)) / SECOND));
@@ -52,8 +72,40 @@ export function readBacklog(ctx: Context): Promise<Backlog> {
         oldestSeconds,
         perSecond,
         drainsInSeconds: perSecond > 0 ? Math.ceil(waiting / perSecond) : null,
+        waitsFor: obstacles.get(stream) ?? null,
+        expiring: waiting > 0 && perSecond > 0 ? await countExpiring(read, stream, perSecond) : 0,
       };
     });
-    return { items };
+    return { items: await Promise.all(items) };
   });
+}
+
+export interface OverdueStream extends Required<Affected> {
+  stream: string;
+  because: string;
+}
+
+const IS_PAUSED = sql`exists (select from pauses
+  where name = case pauses.kind when 'stream' then stream when 'app' then app when 'template' then template end)`;
+
+/** The streams with mail that has been due for `alerts.backlogAfter`, and that nobody has paused. */
+export async function overdueStreams(ctx: Context): Promise<OverdueStream[]> {
+  const now = ctx.clock.now();
+  const overdue = await query<{ stream: string; since: number }>(
+    ctx.db,
+    sql`select stream, ${epochMs(sql`min(${WAITING_SINCE})`)} as since from deliveries
+      where ${isLate(now)} and not ${IS_PAUSED} and ${WAITING_SINCE} <= ${at(now - ctx.settings.alerts.backlogAfter)}
+      group by stream order by stream`,
+  );
+  if (overdue.length === 0) return [];
+  const { isPaused } = await readHoldsAndPauses(ctx);
+  const obstacles = await readObstacles(ctx, sql`not ${IS_PAUSED}`);
+  const found: OverdueStream[] = [];
+  for (const { stream, since } of overdue) {
+    const because = obstacles.get(stream);
+    const isStopped = ctx.settings.streams[stream]?.providers.every((name) => isPaused("provider", name));
+    if (because && !isStopped)
+      found.push({ ...(await affected(ctx, { stream, due: "true" })), stream, since, because });
+  }
+  return found;
 }

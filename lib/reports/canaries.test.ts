@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HOUR } from "@/lib/base/clock";
+import { HOUR, MINUTE } from "@/lib/base/clock";
 import { readAll } from "@/test/support/lists";
 import { worldForTest } from "@/test/support/world";
 
@@ -44,6 +44,27 @@ test("a canary stands beside the rest of its own stream", async () => {
 
   world.clock.advance(2 * HOUR);
   expect((await world.get("/canaries")).body.items).toMatchObject([{ canary: { messages: 0 }, rest: { messages: 0 } }]);
+});
+
+test("a canary is compared with its own templates, from when it began", async () => {
+  const world = await worldForTest({
+    fakes: { main: {}, candidate: {} },
+    settings: { streams: { shipment: { canary: { ...canary, percent: 50 } } } },
+  });
+  await world.sendMany(5, "earlier");
+  world.clock.advance(MINUTE);
+  for (let n = 0; n < 20; n++) {
+    await world.send(`tried${n}@example.com`, TRIED);
+    await world.send(`other${n}@example.com`);
+    world.clock.advance(1);
+  }
+  await world.drain();
+  await world.reconcile();
+  const [view] = (await world.get("/canaries")).body.items;
+  const alike = await readAll(world, "/messages", { template: TRIED.template, since: view.since });
+  expect(view.canary.messages + view.rest.messages).toBe(alike.length);
+  expect(Date.parse(view.since)).toBeGreaterThan(world.clock.now() - MINUTE);
+  for (const arm of [view.canary, view.rest]) expect([arm.delivered, arm.messages > 0]).toEqual([arm.messages, true]);
 });
 
 test("a stream that observes lists what it would have suppressed, and suppresses nobody", async () => {

@@ -5,17 +5,20 @@ import { deliveries } from "@/db/schema/messages";
 import { suppressions } from "@/db/schema/suppressions";
 import { maskAddress } from "@/lib/base/address";
 import { iso } from "@/lib/base/clock";
+import { timeOf } from "@/lib/base/ids";
+import { IS_TERMINAL_FAILURE } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
 import { type Cover, coverSince } from "@/lib/ledger/periods";
 import { SUPPRESSION_REASONS } from "@/lib/policy/vocabulary";
-import { IS_TERMINAL_FAILURE } from "./signals";
 import { outcomesIn, tallyIn } from "./tallies";
 import { madeSince, windowQuery } from "./window";
 
 const armView = z.object({
   messages: z.int(),
   terminal: z.int().describe("Messages that are undeliverable or in review."),
+  delivered: z.int(),
+  deliveryMs: z.number().describe("From acceptance to delivery, for those together."),
   attempts: z.int(),
   throttled: z.int().describe("Attempts that were answered with a 429."),
   delays: z.int().describe("Attempts that were followed by a wait."),
@@ -31,6 +34,8 @@ export const canaryView = z
     percent: z.number(),
     templates: z.array(z.string()).nullable().describe("Null for every template."),
     provider: z.string().nullable(),
+    since: z.iso.datetime().describe("The canary's first message in the window. Both arms count from then."),
+    restTemplates: z.array(z.string()).nullable().describe("What the rest is made of. Null for every template."),
     canary: armView,
     rest: armView,
   })
@@ -38,26 +43,47 @@ export const canaryView = z
 export type CanaryView = z.output<typeof canaryView>;
 
 /** Both arms of a stream, as sums for each field of `Arm`. */
-function countArms({ db }: Context, stream: string, cover: Cover) {
+function countArms({ db }: Context, stream: string, templates: string[] | null, cover: Cover) {
+  const alike = sql`stream = ${stream} and ${templates ? sql`template in ${templates}` : sql`true`}`;
   return query<{ canary: boolean; field: string; value: number }>(
     db,
     sql`select canary, field, value::float8 from (
-          select canary, sum(messages) as messages, sum(messages) filter (where ${IS_TERMINAL_FAILURE}) as terminal, sum(attempts) as attempts
-          from ${outcomesIn(cover)} counts where stream = ${stream} group by canary
-        ) sums, lateral (values ('messages', messages), ('terminal', terminal), ('attempts', attempts)) fields (field, value)
-      union all select split_part(series, ' ', 1)::boolean, split_part(series, ' ', 2), sum(amount)
-        from ${tallyIn("arms", cover)} tally where split_part(series, ' ', 3) = ${stream} group by series`,
+          select canary, sum(messages) as messages, sum(messages) filter (where ${IS_TERMINAL_FAILURE}) as terminal,
+            sum(messages) filter (where state = 'delivered') as delivered, sum(attempts) as attempts
+          from ${outcomesIn(cover)} counts where ${alike} group by canary
+        ) sums, lateral (values ('messages', messages), ('terminal', terminal), ('delivered', delivered), ('attempts', attempts)) fields (field, value)
+      union all select canary, field, sum(amount) from (
+          select (series::json ->> 0)::boolean as canary, series::json ->> 1 as stream, series::json ->> 2 as template,
+            series::json ->> 3 as field, amount from ${tallyIn("arms", cover)} tally
+        ) met where ${alike} group by 1, 2`,
   );
 }
 
-/** Each stream that has a canary, set beside the rest of that stream. */
+/** Mail from before the canary began met other weather, and would thin out the rest's figures. */
+async function firstCanarySince(ctx: Context, stream: string, since: number): Promise<number> {
+  const isCanary = sql`canary and stream = ${stream}`;
+  const [period] = await query<{ at: number | null }>(
+    ctx.db,
+    sql`select min(at) as at from ${outcomesIn(await coverSince(ctx, since))} counts where ${isCanary}`,
+  );
+  if (!period?.at) return since;
+  const [first] = await query<{ id: string }>(
+    ctx.db,
+    sql`select id from deliveries where ${madeSince(sql`id`, period.at)} and ${isCanary} order by id limit 1`,
+  );
+  return first ? timeOf(first.id) : since;
+}
+
+/** Each stream that has a canary, set beside the like mail of that stream. */
 export function listCanaries(ctx: Context, window: number): Promise<CanaryView[]> {
   return report(ctx, async (read) => {
-    const cover = await coverSince(read, ctx.clock.now() - window);
     const views: CanaryView[] = [];
     for (const [stream, { canary }] of Object.entries(ctx.settings.streams)) {
       if (!canary) continue;
-      const sums = await countArms(read, stream, cover);
+      const since = await firstCanarySince(read, stream, ctx.clock.now() - window);
+      // A canary that takes all of its templates' mail can only stand beside the other templates.
+      const restTemplates = canary.percent < 100 ? (canary.templates ?? null) : null;
+      const sums = await countArms(read, stream, restTemplates, await coverSince(read, since));
       const arm = (inCanary: boolean): Arm => {
         const sumOf = (field: string): number =>
           sums.find((row) => row.canary === inCanary && row.field === field)?.value ?? 0;
@@ -68,6 +94,8 @@ export function listCanaries(ctx: Context, window: number): Promise<CanaryView[]
         percent: canary.percent,
         templates: canary.templates ?? null,
         provider: canary.provider ?? null,
+        since: iso(since),
+        restTemplates,
         canary: arm(true),
         rest: arm(false),
       });

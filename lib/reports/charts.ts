@@ -3,11 +3,10 @@ import { z } from "zod";
 import { query } from "@/db/database";
 import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
-import { FAILURE_CLASS } from "@/lib/intake/messages/filter";
+import { FAILURE_CLASS, IS_TERMINAL_FAILURE } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Cover, coverSince } from "@/lib/ledger/periods";
 import { DUPLICATE_KINDS, duplicatesIn } from "./duplicates";
-import { IS_TERMINAL_FAILURE } from "./signals";
 import { outcomesIn, type TallyName, tallyIn } from "./tallies";
 import { bucketsOf } from "./window";
 
@@ -64,6 +63,7 @@ const CHARTS = {
     DUPLICATE_KINDS.map((kind) => bars(frame, sql`${kind}::text`, sql`sum(count)`, duplicatesIn(kind, frame.cover))),
   review: (frame) => [intake(frame), ofMessages(frame, sql`state`, sql`state = 'needs_review'`)],
   traffic: (frame) => [intake(frame), ofTally(frame, "attempts")],
+  flow: (frame) => [intake(frame), ofTally(frame, "accepted")],
   throttled: (frame) => [ofTally(frame, "throttled")],
   delays: (frame) => [ofTally(frame, "delays", sql`sum(amount) / sum(count) / 1000`)],
   suppressions: (frame) => [ofTally(frame, "suppressions")],

@@ -70,7 +70,11 @@ test("a relay's deferrals count while the mail waits", async () => {
 
 test.each([
   ["one domain's wave names it", { "full@mail.example": 12, "ann@other.example": 5 }, true],
-  ["the largest domain is not blamed for what hits all", { "full@mail.example": 12, "full@other.example": 1 }, false],
+  [
+    "others are not said to fare better when none gets mail",
+    { "full@mail.example": 12, "full@other.example": 1 },
+    false,
+  ],
 ])("%s, in the overview and the alert", async (_, counts, named) => {
   const world = await watchedWorld();
   await mail(world, counts);
@@ -78,7 +82,9 @@ test.each([
   await world.watch();
   const [{ summary }] = world.receivers[0].bodies();
   expect(summary.endsWith("All of them are at mail.example, and other domains fare better."), summary).toBe(named);
-  expect((await world.get("/troubles")).body.items[0]).toMatchObject(
-    named ? { kind: "domain", subject: "mail.example", people: 12 } : { kind: "review" },
-  );
+  expect((await world.get("/troubles")).body.items[0]).toMatchObject({
+    kind: "domain",
+    subject: "mail.example",
+    people: 12,
+  });
 });

@@ -17,7 +17,8 @@ import {
   SUM_COLUMNS,
   SUMS,
 } from "./domain-counts";
-import { countWhere, epochMs, madeSince, windowQuery } from "./window";
+import { LONGEST_DEFERRAL_MS, readDeferring } from "./domain-waves";
+import { countWhere, windowQuery } from "./window";
 
 /** What is usual is read from this many messages before the window. */
 const USUAL_SAMPLE = 50_000;
@@ -52,6 +53,9 @@ export const domainsView = z.object({
       cause: z.string().nullable().describe("The commonest reply among its newest failures."),
     }),
   ),
+  stillDeferred: z
+    .array(z.object({ domain: z.string(), messages: z.int(), cause: z.string().nullable() }))
+    .describe("Mail from before the window, and from the last three days, that is still deferred."),
 });
 export type Domains = z.output<typeof domainsView>;
 
@@ -138,53 +142,29 @@ async function readUsual({ db }: Context, since: number): Promise<Map<string, Ta
   return new Map(rows.map(({ domain, ...tally }) => [domain, tally]));
 }
 
+async function readStillDeferred(ctx: Context, windowStart: number): Promise<Domains["stillDeferred"]> {
+  const from = ctx.clock.now() - LONGEST_DEFERRAL_MS;
+  if (from >= windowStart) return [];
+  const [all, inWindow] = [await readDeferring(ctx, from), await readDeferring(ctx, windowStart)];
+  const earlier = all
+    .map(({ domain, deferred }) => ({
+      domain,
+      messages: deferred - (inWindow.find((row) => row.domain === domain)?.deferred ?? 0),
+    }))
+    .filter(({ messages }) => messages > 0);
+  if (earlier.length === 0) return [];
+  const domains = earlier.map(({ domain }) => domain);
+  const causeAt = await readCauses(ctx, domains, await coverSince(ctx, from));
+  return earlier.map((row) => ({ ...row, cause: causeAt(row.domain) }));
+}
+
 export async function readDomains(ctx: Context, { window, limit }: z.output<typeof domainsQuery>): Promise<Domains> {
   const since = ctx.clock.now() - window;
-  const [{ domains, ranked }, usual] = await Promise.all([
+  const [{ domains, ranked }, usual, stillDeferred] = await Promise.all([
     report(ctx, (read) => readRanked(read, since, limit)),
     report(ctx, (read) => readUsual(read, since)),
+    report(ctx, (read) => readStillDeferred(read, since)),
   ]);
-  return { since: iso(since), domains, items: ranked.map((row) => ({ ...row, usual: usual.get(row.domain) ?? null })) };
-}
-
-export interface DomainWave {
-  domain: string;
-  messages: number;
-  people: number;
-  /** Of all the failures. */
-  share: number;
-  since: number;
-}
-
-const WAVE = { least: 3, share: 0.8, timesTheRest: 3 };
-
-/**
- * The one domain that accounts for these failures, if any. It must have most of them, and fare much worse than the
- * others have since `from`: the largest domain has most of the failures of any outage.
- */
-export async function domainBehind(
-  { db }: Context,
-  failures: SQL,
-  from: number,
-  least = WAVE.least,
-): Promise<DomainWave | null> {
-  const [worst] = await query<Omit<DomainWave, "share"> & { total: number }>(
-    db,
-    sql`select domain, count(*)::int as messages, count(distinct address_hash collate "C")::int as people,
-        ${epochMs(sql`min(changed_at)`)} as since, (sum(count(*)) over ())::int as total
-      from deliveries where ${failures} and domain is not null group by domain order by 2 desc limit 1`,
-  );
-  if (!worst || worst.messages < least || worst.messages < WAVE.share * worst.total) return null;
-  const { total, ...wave } = worst;
-  const [mail] = await query<{ here: number; elsewhere: number }>(
-    db,
-    sql`select ${countWhere(sql`domain = ${wave.domain}`)} as here, ${countWhere(sql`domain <> ${wave.domain}`)} as elsewhere
-      from deliveries where ${madeSince(ID, from)}`,
-  );
-  if (!mail?.elsewhere) return null;
-  const [here, elsewhere] = [
-    wave.messages / Math.max(mail.here, wave.messages),
-    (total - wave.messages) / mail.elsewhere,
-  ];
-  return here >= WAVE.timesTheRest * elsewhere ? { ...wave, share: wave.messages / total } : null;
+  const items = ranked.map((row) => ({ ...row, usual: usual.get(row.domain) ?? null }));
+  return { since: iso(since), domains, items, stillDeferred };
 }

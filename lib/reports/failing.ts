@@ -1,10 +1,9 @@
-import { type SQL, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import { z } from "zod";
 import { at, query } from "@/db/database";
 import { DAY, HOUR, iso } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
 import type { Pace } from "@/lib/policy/pacing";
-import { OUTAGE_REASONS } from "@/lib/policy/stranded";
 import { epochMs } from "./window";
 
 const FAILURES_IN_A_ROW = 3;
@@ -34,7 +33,3 @@ export async function readFailing(
   if (!run || run.attempts < FAILURES_IN_A_ROW || now - run.last > FORGOTTEN_AFTER_MS) return null;
   return { since: iso(run.first), attempts: run.attempts, messages: run.messages };
 }
-
-/** Mail in review through this provider's trouble, with nothing wrong in itself. */
-export const isStrandedBy = (provider: string): SQL =>
-  sql`(state = 'needs_review' and provider = ${provider} and reason in ${OUTAGE_REASONS})`;

@@ -9,6 +9,7 @@ import { type Context, report } from "@/lib/ledger/context";
 import { rateAt, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { OPEN_STATES, OUTCOMES, REVIEW_REASONS } from "@/lib/policy/vocabulary";
 import { ALERT_RULES } from "@/lib/settings/alerts";
+import { readBacklog } from "./backlog";
 import { readPassAges } from "./health";
 import { type Family, totalMetrics } from "./metrics-totals";
 import { readReconciler } from "./providers";
@@ -16,7 +17,7 @@ import { readQueues } from "./queues";
 import { readSignals } from "./signals";
 
 // Every number is read from the ledger, because a worker has no port and one process's counters would miss the
-// others' work. A label is a word of a fixed list or a provider's name. Each query reads open rows, a window or
+// others' work. A label is a word of a fixed list or the name of a provider or a stream. Each query reads open rows, a window or
 // the totals.
 
 export const METRICS_TYPE = Registry.PROMETHEUS_CONTENT_TYPE;
@@ -74,6 +75,17 @@ async function queueMetrics(ctx: Context): Promise<Metric[]> {
     ["open_messages", "Messages that the engine or a person must still act on.", tally("state", OPEN_STATES, open)],
     ["review_messages", "Messages in each review queue.", tally("reason", REVIEW_REASONS, queues)],
     ["undelivered_webhooks", "Outgoing webhooks not taken yet.", tally("state", ["pending", "failed"], undelivered)],
+  ];
+}
+
+async function backlogMetrics(ctx: Context): Promise<Metric[]> {
+  const { items } = await readBacklog(ctx);
+  const each = (field: "waiting" | "oldestSeconds" | "drainsInSeconds"): Sample[] =>
+    items.flatMap(({ stream, [field]: value }): Sample[] => (value === null ? [] : [[{ stream }, value]]));
+  return [
+    ["backlog_messages", "Addresses whose mail is due and unsent.", each("waiting")],
+    ["backlog_oldest_seconds", "How long the oldest of them has been due.", each("oldestSeconds")],
+    ["backlog_drain_seconds", "At the last minute's rate. Absent while nothing moves.", each("drainsInSeconds")],
   ];
 }
 
@@ -150,6 +162,7 @@ export async function renderMetrics(ctx: Context, loops: readonly string[], rule
       totalMetrics(read),
       signalMetrics(read),
       queueMetrics(read),
+      backlogMetrics(read),
       providerMetrics(read),
       watchMetrics(read, loops, rules),
     ]),

@@ -44,6 +44,7 @@ test("pausing a provider that is down resolves nothing, the remedy is to resume,
   expect(world.heard()).toEqual(["provider_held firing"]);
   const told = (await troubles(world)).map(tellTrouble);
   expect(told.find(({ tone }) => tone === "bad").resume).toEqual({ kind: "provider", name: "main" });
+  expect(told[0].sentence).toMatch(/main is down/);
   expect(told.map(({ advice }) => advice).join()).not.toMatch(/retry/i);
 
   world.fake.respond(null);
@@ -112,4 +113,57 @@ test("a held sender shows in the overview and on its own mail's timeline, and on
   expect([await blockedBy(held), await blockedBy(other)]).toEqual(["sender_held", null]);
   expect(await troubles(world)).toMatchObject([{ kind: "sender_held", people: 1, detail: "news@shop.example" }]);
   expect((await provider(world)).state).toBe("healthy");
+});
+
+test("a refused sender's alert links to its mail alone, and shows its silence", async () => {
+  const world = await watchedWorld();
+  world.fake.respond(({ from }) => (from.includes("news") ? { kind: "unverified_sender" } : undefined));
+  const held = await world.send("ann@example.com", { from: "news@shop.example" });
+  await world.live(15 * SECOND);
+  await world.send("bo@example.com", { from: "orders@shop.example" });
+  expect(await world.rowsBehind(world.receivers[0].bodies()[0].url)).toMatchObject([{ id: held.id }]);
+  const { until } = (await world.post("/alerts/rules/sender_held/silence", { for: "1h" })).body;
+  expect(await world.alerts()).toMatchObject([{ rule: "sender_held", silencedUntil: until }]);
+});
+
+test("mail that has been deferred for hours stays on the overview and on its domain's page", async () => {
+  const world = await watchedWorld({ fakes: { main: { type: "smtp" } } });
+  world.fake.respond(({ to }) => (to.endsWith(".org") ? { kind: "defer" } : undefined));
+  for (let n = 0; n < 10; n++) await world.send(`person${n}@example.org`);
+  await world.drain(2 * HOUR);
+  await world.watch();
+  const because = "the mail server of example.org asked us to wait";
+  expect(await troubles(world)).toMatchObject([
+    { kind: "domain", subject: "example.org", people: 10 },
+    { kind: "backlog", people: 10, detail: because },
+  ]);
+  expect((await world.get("/domains")).body).toMatchObject({
+    items: [],
+    stillDeferred: [{ domain: "example.org", messages: 10 }],
+  });
+  expect(await world.alerts()).toMatchObject([{ rule: "backlog", summary: expect.stringContaining(because) }]);
+
+  await world.post("/streams/shipment/pause");
+  await world.live(MINUTE);
+  expect(world.heard()).toEqual(["backlog firing", "backlog resolved"]);
+});
+
+test("a backlog says what it waits for, and how much of it will expire first", async () => {
+  const world = await worldForTest({ fakes: { main: { ratePerSecond: 1 } } });
+  for (let n = 0; n < 100; n++)
+    await world.send(`person${n}@example.com`, { expiresAt: iso(world.clock.now() + 80 * SECOND) });
+  await world.drain(MINUTE);
+  const backlog = (await world.get("/backlog")).body.items.find(({ stream }) => stream === "shipment");
+  expect(backlog.waitsFor).toBe("main allows 1 request a second");
+  await world.drain();
+  await world.reconcile();
+  const expired = (await world.get("/messages?reason=expired")).body.items.length;
+  expect(expired).toBeGreaterThan(10);
+  expect(Math.abs(backlog.expiring - expired)).toBeLessThanOrEqual(2);
+  expect(
+    (await world.get("/charts/flow?window=15m")).body.points.reduce(
+      (sum, { values }) => sum + (values.accepted ?? 0),
+      0,
+    ),
+  ).toBe(100 - expired);
 });

@@ -6,13 +6,14 @@ import type { PauseRow } from "@/db/schema/engine";
 import { pollers } from "@/db/schema/evidence";
 import { deliveries } from "@/db/schema/messages";
 import { DAY, HOUR, iso, MINUTE } from "@/lib/base/clock";
+import { isStrandedBy } from "@/lib/intake/messages/held-up";
 import { type Context, report } from "@/lib/ledger/context";
 import { type HoldsAndPauses, rateAt, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { presentAttempt } from "@/lib/ledger/present";
 import { attemptView } from "@/lib/ledger/views";
 import { FIRST_LOOK_BACK_MS, URGENCY } from "@/lib/policy/polling";
 import type { Provider } from "@/lib/providers/provider";
-import { failingView, isStrandedBy, readFailing } from "./failing";
+import { failingView, readFailing } from "./failing";
 import { countWhere, epochMs } from "./window";
 
 const time = z.iso.datetime();
@@ -53,6 +54,7 @@ export const providerView = z
     reconciler: z
       .object({
         lagSeconds: z.int(),
+        isBehind: z.boolean().describe("By more than five minutes, and more than three polls."),
         lastError: z.string().nullable(),
         gap: z
           .object({ from: time, to: time })
@@ -68,6 +70,7 @@ export type ProviderView = z.output<typeof providerView>;
 const RECENT_MS = 5 * MINUTE;
 /** From its end, which is up to 30 days old when it is found. */
 const GAP_SHOWN_MS = 45 * DAY;
+const BEHIND_MS = 5 * MINUTE;
 const ERRORS_SHOWN = 5;
 
 async function readRecent({ db, clock }: Context, provider: string): Promise<ProviderView["recent"]> {
@@ -99,7 +102,10 @@ async function readLastErrors({ db, clock }: Context, provider: string): Promise
 }
 
 /** The lag is the time since the feed was read to its end, or since the most overdue message should have been asked about. */
-export async function readReconciler({ db, clock }: Context, provider: Provider): Promise<ProviderView["reconciler"]> {
+export async function readReconciler(
+  { db, clock, settings }: Context,
+  provider: Provider,
+): Promise<ProviderView["reconciler"]> {
   if (!provider.readFeed && !provider.eventsOf) return null;
   const [poller] = await db.select().from(pollers).where(eq(pollers.provider, provider.name));
   const [due] = await query<{ since: number | null }>(
@@ -114,7 +120,8 @@ export async function readReconciler({ db, clock }: Context, provider: Provider)
   const behindSince = Math.min(now, feedSince ?? now, due?.since ?? now);
   const { gapFrom, gapTo, lastError = null } = poller ?? {};
   const gap = gapFrom && gapTo && now - gapTo < GAP_SHOWN_MS ? { from: iso(gapFrom), to: iso(gapTo) } : null;
-  return { lagSeconds: Math.floor((now - behindSince) / 1000), lastError, gap };
+  const isBehind = now - behindSince > Math.max(BEHIND_MS, 3 * settings.reconciler.every);
+  return { lagSeconds: Math.floor((now - behindSince) / 1000), isBehind, lastError, gap };
 }
 
 async function readProvider(ctx: Context, holdsAndPauses: HoldsAndPauses, provider: Provider): Promise<ProviderView> {
@@ -123,13 +130,15 @@ async function readProvider(ctx: Context, holdsAndPauses: HoldsAndPauses, provid
   const pause = presentPause(holdsAndPauses, "provider", name);
   const throttled = pace.pausedUntil > ctx.clock.now();
   const failing = await readFailing(ctx, name, pace);
+  // One message that keeps failing may be at fault itself.
+  const isFailing = failing !== null && failing.messages > 1;
   return {
     name,
     type,
     failing,
     stranded: await ctx.db.$count(deliveries, isStrandedBy(name)),
     state:
-      (pause && "paused") ?? (pace.hold && "held") ?? (failing && "failing") ?? (throttled ? "throttled" : "healthy"),
+      (pause && "paused") ?? (pace.hold && "held") ?? (isFailing ? "failing" : throttled ? "throttled" : "healthy"),
     pause,
     hold: pace.hold && { cause: pace.hold.cause, since: iso(pace.hold.since), nextProbeAt: iso(pace.probeAt) },
     heldSenders: holdsAndPauses.senderHolds

@@ -2,7 +2,7 @@ import { sql } from "drizzle-orm";
 import { z } from "zod";
 import { query } from "@/db/database";
 import { iso } from "@/lib/base/clock";
-import { FAILURE_CLASS } from "@/lib/intake/messages/filter";
+import { FAILURE_CLASS, IS_TERMINAL_FAILURE } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Cover, coverSince } from "@/lib/ledger/periods";
 import { STATUS_CLASSES } from "@/lib/policy/vocabulary";
@@ -32,8 +32,6 @@ export const signalsView = z
   })
   .meta({ id: "Signals" });
 export type Signals = z.output<typeof signalsView>;
-
-export const IS_TERMINAL_FAILURE = sql`state in ('undeliverable', 'needs_review')`;
 
 type Outcomes = Pick<Signals, "terminalFailuresByStatusClass" | "reviewShare">;
 

@@ -17,7 +17,7 @@ export const MEASURES = sql`${TOTALS}, min(changed_at) as first_changed_at, max(
 /** A span's deliveries, with those columns. */
 export const WITH_KIND = sql`(select *, ${FATE_COLUMNS} from deliveries where ${MADE}) deliveries`;
 
-const OUTCOME = sql`state, status_class, stream, canary`;
+const OUTCOME = sql`state, reason, status_class, stream, template, canary`;
 
 /** As much of `message_counts` as the signals, the charts and the canaries need. */
 export const outcomesIn = (cover: Cover): SQL =>
@@ -36,6 +36,7 @@ const CONFIRMED = sql`status = 'verified'`;
 /** Rows of `(series, count, amount)`. Attempts count when they started, except under `arms`. */
 export const TALLIES = {
   attempts: tally(sql`'attempts'`, sql`attempts where ${STARTED}`),
+  accepted: tally(sql`'accepted'`, sql`attempts where ${STARTED} and outcome = 'accepted'`),
   throttled: tally(sql`provider`, sql`attempts where ${STARTED} and outcome = 'throttled'`),
   delays: tally(
     sql`delay_reason`,
@@ -79,15 +80,18 @@ export const TALLIES = {
         ${HAS_FATE.complaints} as complained, count(*)::int as count
       from deliveries where ${MADE} group by 1, 2, 3, 4, 5, 6, 7, 8) alike`,
 
-  /** What the span's messages have met. The series is `<in the canary> <field of an arm> <stream>`. */
+  /** What the span's messages have met. The series is a JSON array of canary, stream, template and field. */
   arms: tally(
-    sql`canary || ' ' || field || ' ' || stream`,
-    sql`(select message_id, field, value from attempts, lateral (values
-            ('throttled', (outcome = 'throttled')::int), ('delays', (delay_ms is not null)::int), ('delayMs', delay_ms)
-          ) fields (field, value) where ${OF_ITS_MESSAGES} and outcome <> 'accepted' and value > 0
-        union all select message_id, case when observed then 'observed' else 'suppressions' end, 1 from suppressions
-          where ${OF_ITS_MESSAGES}
-      ) met, lateral (select stream, canary from deliveries where id = message_id limit 1) message`,
+    sql`json_build_array(canary, stream, template, field)`,
+    sql`(select canary, stream, template, field, value from (
+          select message_id, field, value from attempts, lateral (values
+              ('throttled', (outcome = 'throttled')::int), ('delays', (delay_ms is not null)::int), ('delayMs', delay_ms)
+            ) fields (field, value) where ${OF_ITS_MESSAGES} and outcome <> 'accepted' and value > 0
+          union all select message_id, case when observed then 'observed' else 'suppressions' end, 1 from suppressions
+            where ${OF_ITS_MESSAGES}
+        ) met, lateral (select stream, template, canary from deliveries where id = message_id limit 1) message
+      union all select canary, stream, template, 'deliveryMs', sum(greatest(0, date_part('epoch', delivered_at - accepted_at) * 1000))
+        from deliveries where ${MADE} and state = 'delivered' group by 1, 2, 3) measured`,
     sql`sum(value)`,
   ),
 } satisfies Record<string, SQL>;

@@ -1,15 +1,16 @@
-import { or, type SQL, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import { z } from "zod";
-import { anyText, at, query } from "@/db/database";
-import { HOUR, iso, MINUTE, SECOND } from "@/lib/base/clock";
-import { HAS_FATE } from "@/lib/intake/messages/fates";
-import { isLate } from "@/lib/intake/messages/filter";
+import { at, query } from "@/db/database";
+import { HOUR, iso, SECOND } from "@/lib/base/clock";
 import { type Context, report } from "@/lib/ledger/context";
 import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
 import { failoverOrder } from "@/lib/policy/routing";
-import { domainBehind } from "./domains";
-import { isStrandedBy } from "./failing";
+import type { Affected } from "./affected";
+import { affected, peopleWhere } from "./affected";
+import { overdueStreams } from "./backlog";
+import { readTurningAway } from "./domain-waves";
 import { isMissed } from "./missed-sign-ins";
+import { engineIsSilent, STALLED_AFTER_MS } from "./obstacles";
 import { readWaiting } from "./pending-age";
 import { listProviders, type ProviderView } from "./providers";
 import { readQueues } from "./queues";
@@ -31,11 +32,14 @@ export const TROUBLE_KINDS = [
   "domain",
   "links_late",
   "stream_late",
+  "backlog",
   "sign_ins_missed",
   "bounces",
   "lost_replies",
   "review",
   "reconciler_behind",
+  "critical_alert",
+  "alert",
 ] as const;
 export type TroubleKind = (typeof TROUBLE_KINDS)[number];
 
@@ -45,137 +49,106 @@ export const troubleView = z
     subject: z
       .string()
       .nullable()
-      .describe("The provider, stream or template; or the commonest review reason, outcome or domain."),
+      .describe("The provider, app, stream, template, domain or alert; or the commonest review reason or outcome."),
     people: z.int().describe("Distinct recipients who are affected now."),
     since: z.iso.datetime(),
     detail: z
       .string()
       .nullable()
-      .describe("The provider's last status or error, who paused it, or the sender that is held."),
+      .describe("The provider's last status or error, who paused it, the sender that is held, or what mail waits for."),
     inReview: z.int().describe("Messages that it has put in review, which need a person."),
     failover: z.string().nullable().describe("A healthy provider that takes the mail meanwhile."),
+    paused: z.boolean().describe("A person has paused this provider too, so nothing probes it."),
+    path: z.string().nullable().describe("The dashboard page that lists the mail behind it."),
   })
   .meta({ id: "Trouble" });
 export type Trouble = z.output<typeof troubleView>;
 
-const STALLED_AFTER_MS = 2 * MINUTE;
-const RECONCILER_BEHIND_MS = 5 * MINUTE;
 /** A wave of bounces is at least this many in an hour, and this share of that hour's messages. */
 const WAVE = { least: 10, share: 0.02 };
 
-interface Affected {
-  people: number;
-  since: number;
+function trouble(kind: TroubleKind, { people, since, path }: Affected, more: Partial<Trouble> = {}): Trouble {
+  const blank = { subject: null, detail: null, failover: null, inReview: 0, paused: false };
+  return { kind, people, since: iso(since), path: path ?? null, ...blank, ...more };
 }
 
-function trouble(kind: TroubleKind, { people, since }: Affected, more: Partial<Trouble> = {}): Trouble {
-  return { kind, people, since: iso(since), subject: null, detail: null, failover: null, inReview: 0, ...more };
-}
-
-async function affected({ db, clock }: Context, where: SQL, since: SQL = sql`changed_at`): Promise<Affected> {
-  const [row] = await query<{ people: number; since: number | null }>(
-    db,
-    sql`select count(distinct address_hash collate "C")::int as people, ${epochMs(sql`min(${since})`)} as since from deliveries where ${where}`,
-  );
-  return { people: row?.people ?? 0, since: row?.since ?? clock.now() };
+/** A healthy provider, if every stream that uses this one has one. */
+function failoverFor({ settings }: Context, { isHealthy }: HoldsAndPauses, provider: string): string | null {
+  const others = Object.values(settings.streams)
+    .filter((stream) => failoverOrder(stream, true).includes(provider))
+    .map(({ providers }) => providers.find((name) => name !== provider && isHealthy(name)));
+  return (others.every(Boolean) && others[0]) || null;
 }
 
 async function providerTroubles(
   ctx: Context,
   holdsAndPauses: HoldsAndPauses,
-  provider: ProviderView,
+  { name: subject, state, hold, pause, lastErrors, failing, stranded }: ProviderView,
 ): Promise<Trouble[]> {
-  const { name: subject, hold, pause, reconciler, lastErrors, failing, stranded } = provider;
-  const streams = Object.entries(ctx.settings.streams).filter(([, stream]) =>
-    failoverOrder(stream, true).includes(subject),
-  );
-  const other = streams
-    .flatMap(([, stream]) => stream.providers)
-    .find((name) => name !== subject && holdsAndPauses.isHealthy(name));
-  const dependent = streams.filter(
-    ([, { providers }]) => (providers.find(holdsAndPauses.isHealthy) ?? subject) === subject,
-  );
-  // A provider that serves only a stream's canary holds up only the canary.
-  const needsIt = dependent.map(
-    ([name, { providers }]) => sql`stream = ${name} and (canary or ${providers.includes(subject)})`,
-  );
-  const waitsHere = sql`${isLate(ctx.clock.now())} and ${or(sql`provider = ${subject}`, ...needsIt)}`;
-  const failover = dependent.length === 0 ? (other ?? null) : null;
-
-  // One message that keeps failing may be at fault itself.
-  const outage = hold ?? (failing && failing.messages > 1 ? failing : null);
+  const failover = failoverFor(ctx, holdsAndPauses, subject);
+  const waiting = { heldUpBy: subject, due: "true" };
   const found: Trouble[] = [];
-  if (pause) {
-    found.push(
-      trouble("provider_paused", await affected(ctx, waitsHere), {
-        subject,
-        failover,
-        since: pause.since,
-        detail: pause.by,
-      }),
-    );
-  } else if (outage) {
+  if (hold || state === "failing") {
     // Whoever's attempts ran out before the hold began waits too, and has waited the longest.
-    const since = [hold?.since, failing?.since].sort()[0] ?? outage.since;
-    const gaveUp = sql`(${isStrandedBy(subject)} or in_doubt and provider = ${subject} and state <> 'closed') and changed_at >= ${at(Date.parse(since))}`;
-    const waiting = await affected(ctx, sql`(${waitsHere}) or (${gaveUp})`);
-    const detail = lastErrors[0]?.status?.toString() ?? null;
+    const [since] = [hold?.since, failing?.since].sort();
     found.push(
-      trouble(hold?.cause ?? "failing", waiting, {
+      trouble(hold?.cause ?? "failing", await affected(ctx, { heldUpBy: subject }), {
         subject,
         failover: hold && failover,
         since,
-        detail,
+        detail: lastErrors[0]?.status?.toString() ?? null,
         inReview: stranded,
+        paused: pause !== null,
       }),
     );
-  } else {
-    const slowed = await affected(
-      ctx,
-      provider.state === "throttled" ? waitsHere : sql`${waitsHere} and status_class = '429'`,
-    );
-    if (slowed.people > 0) found.push(trouble("throttled", slowed, { subject }));
   }
-  const lagMs = (reconciler?.lagSeconds ?? 0) * SECOND;
-  if (lagMs > Math.max(RECONCILER_BEHIND_MS, 3 * ctx.settings.reconciler.every)) {
-    found.push(
-      trouble(
-        "reconciler_behind",
-        { people: 0, since: ctx.clock.now() - lagMs },
-        { subject, detail: reconciler?.lastError },
-      ),
-    );
+  if (pause) {
+    const more = { subject, failover, since: pause.since, detail: pause.by };
+    return [...found, trouble("provider_paused", await affected(ctx, waiting), more)];
   }
-  return found;
+  if (found.length > 0) return found;
+  // Between two 429s the provider looks well, and the mail that met them still waits.
+  const slowed = sql`state = 'pending_delivery' and provider = ${subject} and status_class = '429'`;
+  if (state !== "throttled" && (await peopleWhere(ctx, slowed)).people === 0) return [];
+  const behind = await affected(ctx, waiting);
+  return behind.people > 0 ? [trouble("throttled", behind, { subject })] : [];
 }
 
-async function heldSenders(
-  ctx: Context,
-  { senderHolds }: HoldsAndPauses,
-  { name, heldSenders: [first] }: ProviderView,
-): Promise<Trouble[]> {
+function lateEvents({ clock }: Context, { name: subject, reconciler }: ProviderView): Trouble[] {
+  if (!reconciler?.isBehind) return [];
+  const since = clock.now() - reconciler.lagSeconds * SECOND;
+  return [trouble("reconciler_behind", { people: 0, since }, { subject, detail: reconciler.lastError })];
+}
+
+async function heldSenders(ctx: Context, { name, heldSenders: [first, ...others] }: ProviderView): Promise<Trouble[]> {
   if (!first) return [];
-  const hashes = senderHolds.filter(({ provider }) => provider === name).map(({ senderHash }) => senderHash);
-  const waiting = await affected(ctx, sql`${isLate(ctx.clock.now())} and ${anyText(sql`sender_hash`, hashes)}`);
-  const others = hashes.length > 1 ? ` and ${hashes.length - 1} more` : "";
-  return [trouble("sender_held", waiting, { subject: name, since: first.since, detail: first.sender + others })];
+  const waiting = await affected(ctx, { senderHeld: "true", heldUpBy: name, due: "true" });
+  const detail = first.sender + (others.length > 0 ? ` and ${others.length} more` : "");
+  return [trouble("sender_held", waiting, { subject: name, since: first.since, detail })];
 }
 
 function pauseTroubles(ctx: Context, { pauses }: HoldsAndPauses): Promise<Trouble[]> {
   const pausedFlows = pauses.filter(({ kind }) => kind !== "provider");
   return Promise.all(
     pausedFlows.map(async ({ kind, name, createdAt, actorName }) => {
-      const { people } = await affected(ctx, sql`${isLate(ctx.clock.now())} and ${sql.identifier(kind)} = ${name}`);
-      return trouble(`${kind}_paused` as const, { people, since: createdAt }, { subject: name, detail: actorName });
+      const waiting = await affected(ctx, { [kind]: name, due: "true" });
+      return trouble(`${kind}_paused` as const, waiting, { subject: name, detail: actorName, since: iso(createdAt) });
     }),
   );
 }
 
 async function stalledEngine(ctx: Context): Promise<Trouble[]> {
-  const limit = at(ctx.clock.now() - STALLED_AFTER_MS);
-  const silent = sql`not exists (select from passes where name = 'dispatch' and finished_at > ${limit})`;
-  const overdue = await affected(ctx, sql`${silent} and state = 'pending_delivery' and due_at < ${limit}`, sql`due_at`);
-  return overdue.people > 0 ? [trouble("engine_stalled", overdue)] : [];
+  const now = ctx.clock.now();
+  const isOverdue = sql`state = 'pending_delivery' and due_at < ${at(now - STALLED_AFTER_MS)}`;
+  const overdue = await peopleWhere(ctx, sql`${engineIsSilent(now)} and ${isOverdue}`, sql`due_at`);
+  if (overdue.people === 0) return [];
+  return [trouble("engine_stalled", await affected(ctx, { due: "true" }), { since: iso(overdue.since) })];
+}
+
+async function backlogs(ctx: Context): Promise<Trouble[]> {
+  return (await overdueStreams(ctx)).map((late) =>
+    trouble("backlog", late, { subject: late.stream, detail: late.because }),
+  );
 }
 
 async function lateMail(ctx: Context): Promise<Trouble[]> {
@@ -185,7 +158,7 @@ async function lateMail(ctx: Context): Promise<Trouble[]> {
 }
 
 async function missedSignIns(ctx: Context): Promise<Trouble[]> {
-  const missed = await affected(ctx, isMissed(ctx.clock.now()));
+  const missed = await peopleWhere(ctx, isMissed(ctx.clock.now()));
   return missed.people > 0 ? [trouble("sign_ins_missed", missed)] : [];
 }
 
@@ -207,12 +180,14 @@ async function lateLinks(ctx: Context): Promise<Trouble[]> {
   ];
 }
 
-/** One domain's servers defer or refuse our mail. Its bounces suppress, and so are a trouble of their own. */
-async function domainWave(ctx: Context): Promise<Trouble[]> {
-  const from = ctx.clock.now() - HOUR;
-  const turnedAway = sql`${madeSince(sql`id`, from)} and (${HAS_FATE.deferred} or ${HAS_FATE.refused})`;
-  const wave = await domainBehind(ctx, turnedAway, from, WAVE.least);
-  return wave ? [trouble("domain", wave, { subject: wave.domain })] : [];
+/** A domain's servers defer or refuse our mail. Its bounces suppress, and so are a trouble of their own. */
+async function domainWaves(ctx: Context): Promise<Trouble[]> {
+  const waves = await readTurningAway(ctx, ctx.clock.now() - HOUR, WAVE.least);
+  return Promise.all(
+    waves.map(async ({ domain, filter }) =>
+      trouble("domain", await affected(ctx, filter), { subject: domain, detail: filter.fate ?? filter.reason }),
+    ),
+  );
 }
 
 async function bounceWave({ db, clock }: Context): Promise<Trouble[]> {
@@ -228,25 +203,26 @@ async function bounceWave({ db, clock }: Context): Promise<Trouble[]> {
 }
 
 async function undecided(ctx: Context): Promise<Trouble[]> {
-  const doubted = await affected(ctx, sql`state in ('pending_delivery', 'unconfirmed') and in_doubt`);
+  const doubted = await peopleWhere(ctx, sql`state in ('pending_delivery', 'unconfirmed') and in_doubt`);
   const [longest] = (await readQueues(ctx)).items;
   return [
     ...(doubted.people > 0 ? [trouble("lost_replies", doubted)] : []),
     ...(longest
-      ? [trouble("review", await affected(ctx, sql`state = 'needs_review'`), { subject: longest.reason })]
+      ? [trouble("review", await affected(ctx, { state: "needs_review" }), { subject: longest.reason })]
       : []),
   ];
 }
 
-/** Everything that is wrong now, the likeliest cause first. Empty when all is well. */
+/** What the ledger shows to be wrong now, the likeliest cause first. */
 export function listTroubles(ctx: Context): Promise<Trouble[]> {
   return report(ctx, async (read) => {
     const [holdsAndPauses, providers] = await Promise.all([readHoldsAndPauses(read), listProviders(read)]);
     const found = await Promise.all([
       ...providers.map((provider) => providerTroubles(read, holdsAndPauses, provider)),
-      ...providers.map((provider) => heldSenders(read, holdsAndPauses, provider)),
+      ...providers.map((provider) => heldSenders(read, provider)),
+      ...providers.map((provider) => lateEvents(read, provider)),
       pauseTroubles(read, holdsAndPauses),
-      ...[stalledEngine, lateLinks, lateMail, missedSignIns, domainWave, bounceWave, undecided].map((find) =>
+      ...[stalledEngine, lateLinks, lateMail, backlogs, missedSignIns, domainWaves, bounceWave, undecided].map((find) =>
         find(read),
       ),
     ]);

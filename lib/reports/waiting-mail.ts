@@ -1,7 +1,7 @@
 import { and, eq, isNull, type SQL, sql } from "drizzle-orm";
 import { at, query } from "@/db/database";
 import { deliveries } from "@/db/schema/messages";
-import { isLate } from "@/lib/intake/messages/filter";
+import { isLate } from "@/lib/intake/messages/held-up";
 import type { Context } from "@/lib/ledger/context";
 import { countWhere, epochMs } from "./window";
 

@@ -32,6 +32,7 @@ export const streamSettings = section({
   perRecipient: section({ max: count, per: duration }).partial(),
   alertAfter: duration,
   overflowAfter: duration,
+  closeReviewAfter: duration,
   label: z.string().trim().min(1).max(100),
   from: sender,
   replyTo: sender,
@@ -78,6 +79,8 @@ export interface Stream {
   alertAfter?: number;
   /** How long its mail may wait behind a provider's rate before the next provider may take it. */
   overflowAfter?: number;
+  /** How long its mail may stay in review before it is closed as `lapsed`. */
+  closeReviewAfter?: number;
   /** Its name for recipients. */
   label?: string;
   from?: string;

@@ -13,13 +13,13 @@ import { PauseButton } from "../providers/pause-button";
 import { tellTrouble } from "./tell-trouble";
 
 function Troubles({ troubles }: { troubles: Trouble[] }): ReactNode {
-  const told = troubles.map(tellTrouble);
+  const told = troubles.map((trouble) => ({ ...tellTrouble(trouble), path: trouble.people > 0 && trouble.path }));
   // Whatever stops mail outranks whatever only slows it.
   const first = told.find(({ tone }) => tone === "bad") ?? told[0];
   if (!first)
     return (
       <Verdict tone="good" sentence="All is well.">
-        No provider is in trouble, no sign-up is late, and nothing needs review.
+        No alert is firing, no provider is failing, no mail is late, and nothing needs review.
       </Verdict>
     );
   const action = (
@@ -35,7 +35,8 @@ function Troubles({ troubles }: { troubles: Trouble[] }): ReactNode {
   return (
     <>
       <Verdict tone={first.tone} sentence={first.sentence} actions={action}>
-        {first.advice}
+        {first.advice}{" "}
+        {first.path && first.path !== first.action.href && <TextLink href={first.path}>See the mail</TextLink>}
       </Verdict>
       {told
         .filter((other) => other !== first)

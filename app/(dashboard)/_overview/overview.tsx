@@ -1,13 +1,15 @@
 "use client";
 
 import type { ReactNode } from "react";
+import { ChartCards } from "@/components/charts/chart-cards";
 import { refreshOf } from "@/components/charts/time-chart";
 import { useWindow } from "@/components/charts/window";
 import { useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
 import { Page } from "@/components/ui/page";
 import type { Signals } from "@/lib/reports/signals";
-import { Activity } from "./activity";
+import { BacklogCard } from "./backlog";
+import { CHARTS } from "./charts";
 import { Headline } from "./headline";
 import { PendingAgeCard } from "./pending-age-card";
 import { DuplicatesCard, FailuresCard, ReviewShareCard } from "./signal-cards";
@@ -18,6 +20,7 @@ export function Overview(): ReactNode {
   return (
     <Page title="Overview" actions={windowPicker}>
       <div className="grid grid-cols-1 gap-4">
+        <BacklogCard />
         <Headline />
         <Loaded query={query}>
           {(signals) => (
@@ -31,7 +34,7 @@ export function Overview(): ReactNode {
             </>
           )}
         </Loaded>
-        <Activity window={window} />
+        <ChartCards charts={CHARTS} window={window} />
       </div>
     </Page>
   );

@@ -79,7 +79,7 @@ export function DuplicatesCard({ signals: { duplicateKeys: counts }, window }: S
   );
 }
 
-const SHARE: Series[] = [{ key: "share", label: "Of the emails taken in at that time", color: "warn" }];
+const SHARE: Series[] = [{ key: "share", label: "Of the emails that came in at that time", color: "warn" }];
 
 export function ReviewShareCard({ signals: { since, reviewShare }, window }: SignalProps): ReactNode {
   return (

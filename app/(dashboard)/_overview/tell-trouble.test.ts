@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { alerts } from "@/db/schema/alerts";
 import { iso, MINUTE, SECOND } from "@/lib/base/clock";
+import { newId } from "@/lib/base/ids";
 import { TROUBLE_KINDS } from "@/lib/reports/troubles";
 import { recordPass } from "@/lib/runtime/passes";
 import { worldForTest } from "@/test/support/world";
@@ -15,6 +17,12 @@ const pausing = (path, content?) => async (world) => {
   await world.post(`${path}/pause`, {});
   await world.send("ann@example.com", content);
   await world.send("ann@example.com", content);
+};
+
+const fire = (rule) => (world) => {
+  const now = world.clock.now();
+  const times = { since: now, seenAt: now, firedAt: now };
+  return world.ctx.db.insert(alerts).values({ id: newId(now), rule, subject: "", summary: "So.", path: "/", ...times });
 };
 
 const STATUS = { template: "shipment-status", data: { trackingNumber: "SL-1", status: "in_transit" } };
@@ -44,10 +52,11 @@ const CASES = {
   domain: [
     async (world) => {
       await world.send("ann@example.org");
-      await world.sendMany(10, "malformed+");
-      await world.dispatch();
+      await world.sendMany(10, "full+");
+      await world.drain();
+      await world.reconcile();
     },
-    /^example\.com has deferred or refused mail for 10 people since .+ Other domains fare better\.$/,
+    /^The mail server of example\.com has refused mail for 10 people since .+\.$/,
   ],
   provider_paused: [pausing("/providers/main"), /^Mail for 1 person .+ paused the provider main\.$/],
   stream_paused: [pausing("/streams/shipment"), /^Mail for 1 person .+ paused the stream shipment\.$/],
@@ -76,6 +85,16 @@ const CASES = {
     },
     /^Mail for 1 person on the stream sign-in has not gone out since .+\.$/,
   ],
+  backlog: [
+    async (world) => {
+      await world.sendMany(3);
+      world.clock.advance(16 * MINUTE);
+      await recordPass(world.ctx, "dispatch");
+    },
+    /^Mail for 3 people on the stream shipment has been waiting since .+, because other mail is ahead of it\.$/,
+  ],
+  critical_alert: [fire("verification_deliveries"), /^The alert “Links not arriving” has been firing since .+\.$/],
+  alert: [fire("duplicate_keys"), /^The alert “Duplicate keys” has been firing since .+\.$/],
   sign_ins_missed: [
     async (world) => {
       await world.send("ann@example.com", { stream: "sign-in", expiresAt: iso(world.clock.now() + 1) });

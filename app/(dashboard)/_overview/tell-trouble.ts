@@ -1,5 +1,5 @@
 import { withParams } from "@/components/data/api";
-import { formatMoment, plural } from "@/components/format";
+import { formatMoment, inLocalTime, plural } from "@/components/format";
 import type { Tone } from "@/components/ui/badge";
 import { OUTCOMES, REASONS } from "@/components/words";
 import type { Pausable } from "@/lib/operations/review/pause";
@@ -34,6 +34,24 @@ const stranded = ({ inReview }: Trouble): string =>
 
 const blocking = ({ people: count }: Trouble): Tone => (count > 0 ? "bad" : "warn");
 
+/** Nothing probes a provider while it is paused, so its recovery would go unseen. */
+const unlessPaused = (trouble: Trouble, advice: string): Pick<Told, "advice" | "resume"> =>
+  trouble.paused
+    ? {
+        advice: "It is also paused, so nothing tries it. Resume it, and the waiting mail goes as soon as it works.",
+        resume: { kind: "provider", name: trouble.subject ?? "" },
+      }
+    : { advice: advice + stranded(trouble) };
+
+const firing =
+  (tone: Tone) =>
+  (trouble: Trouble): Told => ({
+    tone,
+    sentence: `The alert “${trouble.subject}” has been firing ${since(trouble)}.`,
+    advice: inLocalTime(trouble.detail ?? ""),
+    action: { label: "Open alerts", href: "/alerts" },
+  });
+
 const paused =
   (what: Pausable["kind"]) =>
   (trouble: Trouble): Told => ({
@@ -49,18 +67,24 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
     tone: "bad",
     sentence: waiting(trouble, "no engine is running"),
     advice: "Start a worker, or check the job that calls the cron routes. Nothing is lost meanwhile.",
-    action: { label: "See what waits", href: "/messages?state=pending_delivery&due=true" },
+    action: { label: "See what waits", href: "/messages?due=true" },
   }),
   credentials: (trouble) => ({
     tone: blocking(trouble),
     sentence: waiting(trouble, `${trouble.subject} refuses our key or account (${answering(trouble)})`),
-    advice: `Put a working key in the settings and reload them, or settle the account. Queued mail then goes by itself.${stranded(trouble)}`,
+    ...unlessPaused(
+      trouble,
+      "Put a working key in the settings and reload them, or settle the account. Queued mail then goes by itself.",
+    ),
     action: PROVIDERS,
   }),
   outage: (trouble) => ({
     tone: blocking(trouble),
     sentence: waiting(trouble, `${trouble.subject} is down (${answering(trouble)})`),
-    advice: `Check the provider's status page. Sendledger keeps probing, and sends the waiting mail when it recovers.${stranded(trouble)}`,
+    ...unlessPaused(
+      trouble,
+      "Check the provider's status page. Sendledger keeps probing, and sends the waiting mail when it recovers.",
+    ),
     action: PROVIDERS,
   }),
   failing: (trouble) => ({
@@ -77,9 +101,9 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
   }),
   domain: (trouble) => ({
     tone: "warn",
-    sentence: `${trouble.subject} has deferred or refused mail for ${people(trouble)} ${since(trouble)}. Other domains fare better.`,
-    advice: "Read its reply. Deferred mail goes by itself; retry what was refused once the cause is gone.",
-    action: { label: "Open domains", href: "/domains" },
+    sentence: `The mail server of ${trouble.subject} has ${trouble.detail} mail for ${people(trouble)} ${since(trouble)}.`,
+    advice: `Read its reply. ${trouble.detail === "deferred" ? "Deferred mail is tried again by itself." : "Retry the mail once the cause is gone."}`,
+    action: { label: "Open recipient domains", href: "/domains" },
   }),
   provider_paused: paused("provider"),
   stream_paused: paused("stream"),
@@ -100,6 +124,14 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
       href: withParams("/messages", { stream: trouble.subject, state: OPEN_STATES.join() }),
     },
   }),
+  backlog: (trouble) => ({
+    tone: "warn",
+    sentence: `Mail for ${people(trouble)} on the stream ${trouble.subject} has been waiting ${since(trouble)}, because ${trouble.detail}.`,
+    advice: "It goes by itself when its turn comes, unless it expires first.",
+    action: { label: "See what waits", href: trouble.path ?? "/messages" },
+  }),
+  critical_alert: firing("bad"),
+  alert: firing("warn"),
   sign_ins_missed: (trouble) => ({
     tone: "warn",
     sentence: `Sign-in mail for ${people(trouble)} has expired before it could go, ${since(trouble)}.`,
@@ -119,8 +151,9 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
         action,
       };
     }
+    const who = trouble.subject === "deferred" ? "their mail server asked us to wait" : undefined;
     const cause = trouble.subject
-      ? `as the provider ${OUTCOMES[trouble.subject as Outcome].told}`
+      ? `as ${who ?? `the provider ${OUTCOMES[trouble.subject as Outcome].told}`}`
       : "and it has not been tried yet";
     return {
       tone: "bad",

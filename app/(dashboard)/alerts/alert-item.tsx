@@ -5,7 +5,7 @@ import Link from "next/link";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
-import { formatMoment, formatSpan } from "@/components/format";
+import { formatMoment, formatSpan, inLocalTime } from "@/components/format";
 import { useCan } from "@/components/shell/viewer";
 import { Badge } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
@@ -23,12 +23,9 @@ function State({ state, severity }: AlertView): ReactNode {
   );
 }
 
-/** A summary is written for channels, in UTC. Here it stands beside times on the reader's clock. */
-const inLocalTime = (summary: string): string =>
-  summary.replace(/(\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC/g, (_, day, time) => formatMoment(`${day}T${time}Z`, "short"));
-
-function whoWasTold({ announcedAt, notices }: AlertView): string | null {
-  if (announcedAt === null) return "Not sent: silenced, or part of another alert";
+function whoWasTold({ announcedAt, silencedUntil, notices }: AlertView): string | null {
+  if (announcedAt === null)
+    return silencedUntil ? "Not sent: silenced" : "Not sent: silenced then, or part of another alert";
   const told = notices.filter(({ kind, state }) => kind === "firing" && state === "delivered");
   return told.length > 0
     ? `Sent to ${[...new Set(told.map(({ channel }) => channelLabel(channel)))].join(", ")}`
@@ -49,6 +46,7 @@ export function AlertItem({ alert, onSilence }: { alert: AlertView; onSilence():
     <li className="grid grid-cols-1 gap-2 border-t p-4 first:border-t-0">
       <div className="flex flex-wrap items-center gap-x-2 gap-y-1">
         <State {...alert} />
+        {alert.silencedUntil && <Badge>Silenced until {formatMoment(alert.silencedUntil, "short")}</Badge>}
         <h2 className="font-semibold">{title}</h2>
         {subject && <code className="text-muted">{subject}</code>}
         <span className="ml-auto text-muted text-xs">
@@ -73,7 +71,7 @@ export function AlertItem({ alert, onSilence }: { alert: AlertView; onSilence():
             Acknowledge
           </Button>
         )}
-        {canAct && (
+        {canAct && !alert.silencedUntil && (
           <Button size="small" onClick={onSilence}>
             Silence
           </Button>

@@ -36,7 +36,7 @@ export function Rules({ onSilence }: { onSilence(rule: NamedRule): void }): Reac
         </a>
       ),
     },
-    { header: "Standing", cell: (row) => <Standing {...row} /> },
+    { header: "Status", cell: (row) => <Standing {...row} /> },
     {
       header: "Actions",
       kind: "actions",

@@ -7,7 +7,7 @@ import { useWindow } from "@/components/charts/window";
 import { withParams } from "@/components/data/api";
 import { useApi, useList } from "@/components/data/hooks";
 import { ListTable, Loaded } from "@/components/data/loaded";
-import { formatCount, formatShare, formatSpan, plural } from "@/components/format";
+import { formatCount, formatMoment, formatShare, formatSpan, plural } from "@/components/format";
 import { RowLink, TextLink } from "@/components/ui/links";
 import { Card, Empty, Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
@@ -28,6 +28,14 @@ const share = (part: number, whole: number, unit: string): [string, string] => [
 
 const MEASURES: Measure[] = [
   { name: "Messages", read: ({ messages, attempts }) => [formatCount(messages), `in ${plural(attempts, "attempt")}`] },
+  { name: "Delivered", read: ({ delivered, messages }) => share(delivered, messages, "message") },
+  {
+    name: "Mean time to deliver",
+    read: ({ delivered, deliveryMs }) => [
+      delivered === 0 ? "–" : formatSpan(deliveryMs / delivered),
+      "from acceptance",
+    ],
+  },
   { name: "429s", read: ({ throttled, attempts }) => share(throttled, attempts, "attempt") },
   {
     name: "Mean retry delay",
@@ -56,13 +64,14 @@ function armColumn(header: string, arm: Arm): Column<Measure> {
   };
 }
 
-function Comparison({ view: { stream, percent, templates, provider, canary, rest } }: { view: CanaryView }): ReactNode {
+function Comparison({ view }: { view: CanaryView }): ReactNode {
+  const { stream, percent, templates, provider, since, restTemplates, canary, rest } = view;
   return (
     <Card
       flush
       title={`Stream ${stream}`}
-      description={`${percent}% of ${templates?.join(", ") ?? "its mail"} ${provider ? `goes through ${provider}` : "follows the canary's retry policy"}.`}
-      actions={<TextLink href={withParams("/messages", { stream, canary: true })}>Canary messages</TextLink>}
+      description={`${percent}% of ${templates?.join(", ") ?? "its mail"} ${provider ? `goes through ${provider}` : "follows the canary's retry policy"}. Both columns count from ${formatMoment(since, "short")}.`}
+      actions={<TextLink href={withParams("/messages", { stream, canary: true, since })}>Canary messages</TextLink>}
     >
       <Table
         label={`The canary of ${stream} beside the rest`}
@@ -71,7 +80,7 @@ function Comparison({ view: { stream, percent, templates, provider, canary, rest
         columns={[
           { header: "Measure", cell: ({ name }) => name },
           armColumn("Canary", canary),
-          armColumn("The rest", rest),
+          armColumn(templates && !restTemplates ? "Other templates" : "The rest", rest),
         ]}
       />
     </Card>

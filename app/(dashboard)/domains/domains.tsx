@@ -119,15 +119,33 @@ function DomainList({ items, since, domains }: Domains): ReactNode {
   );
 }
 
+function StillDeferred({ stillDeferred, since }: Domains): ReactNode {
+  return (
+    <Card flush title="Still deferred from before this window">
+      <ul className="divide-y">
+        {stillDeferred.map(({ domain, messages, cause }) => (
+          <li key={domain} className="wrap-anywhere px-4 py-2.5">
+            <TextLink href={withParams("/messages", { domain, fate: "deferred", until: since })}>
+              {plural(messages, "email")} to {domain}
+            </TextLink>
+            {cause && <p className="line-clamp-2 text-muted text-xs">{cause}</p>}
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
+
 export function DomainsPage(): ReactNode {
   const [window, windowPicker] = useWindow();
   const query = useApi<Domains>("/domains", { window }, { every: refreshOf(window) });
   return (
     <Page
-      title="Domains"
+      title="Recipient domains"
       description="What became of mail at each recipient domain, the most failures first. A share opens its messages."
       actions={windowPicker}
     >
+      {query.data && query.data.stillDeferred.length > 0 && <StillDeferred {...query.data} />}
       <Card flush>
         <Loaded query={query}>{(domains) => <DomainList {...domains} />}</Loaded>
       </Card>

@@ -22,7 +22,7 @@ export const DUPLICATES: Record<DuplicateKind, Kind> = {
     label: "Suspected",
     counts: "message",
     color: "warn",
-    meaning: "The same recipient and content came under different keys, so both were taken in.",
+    meaning: "The same recipient and content came under different keys, so both count as new mail.",
     advice:
       "Compare the two keys. One that holds an attempt number, a time or a random value makes every retry a new mail.",
   },

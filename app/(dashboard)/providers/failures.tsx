@@ -31,7 +31,8 @@ export function Failures({ provider }: { provider: ProviderView }): ReactNode {
       {heldSenders.map(({ sender, since, detail }) => (
         <Notice key={sender} tone="bad">
           It has refused to send from <strong className="font-medium">{sender}</strong> since <Moment time={since} />.
-          Verify that sender or its domain at {name}, and its mail goes by itself. Other senders’ mail still goes.
+          Verify that sender or its domain at {name}, and its mail goes by itself. Other senders’ mail still goes.{" "}
+          <TextLink href={withParams("/messages", { sender, due: true })}>See its mail</TextLink>
           <q className="mt-1 line-clamp-3 text-xs">{gistOf(detail)}</q>
         </Notice>
       ))}

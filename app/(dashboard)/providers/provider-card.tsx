@@ -4,11 +4,12 @@ import { Radar } from "lucide-react";
 import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
-import { formatCount, formatShare, formatSpan, plural } from "@/components/format";
+import { formatRate, formatShare, formatSpan, plural } from "@/components/format";
 import { wordsFor } from "@/components/messages/attempt-words";
 import { useCan } from "@/components/shell/viewer";
 import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
+import { Figure } from "@/components/ui/figure";
 import { RowLink } from "@/components/ui/links";
 import { Notice } from "@/components/ui/notice";
 import { Card } from "@/components/ui/page";
@@ -21,9 +22,9 @@ import { PauseButton, PausedBy } from "./pause-button";
 
 const STATES: Record<ProviderView["state"], { label: string; tone: Tone }> = {
   healthy: { label: "Healthy", tone: "good" },
-  throttled: { label: "Throttled", tone: "warn" },
+  throttled: { label: "Slowed down", tone: "warn" },
   failing: { label: "Failing", tone: "bad" },
-  held: { label: "Held", tone: "bad" },
+  held: { label: "Not sending", tone: "bad" },
   paused: { label: "Paused", tone: "warn" },
 };
 
@@ -53,21 +54,6 @@ const ERROR_COLUMNS: Column<ProviderView["lastErrors"][number]>[] = [
   },
 ];
 
-function Figure({ label, value, children }: { label: string; value: string; children: ReactNode }): ReactNode {
-  return (
-    <div>
-      <dt className="text-muted text-xs">{label}</dt>
-      <dd className="font-semibold text-lg tabular-nums tracking-tight">{value}</dd>
-      <dd className="text-muted text-xs">{children}</dd>
-    </div>
-  );
-}
-
-function formatRate(perSecond: number): string {
-  const [rate, unit] = perSecond < 1 ? [perSecond * 60, "minute"] : [perSecond, "second"];
-  return `${formatCount(Number(rate.toPrecision(2)))} a ${unit}`;
-}
-
 const RECENT_SECONDS = 300;
 
 function Figures({ provider: { recent, rateLimit, reconciler } }: { provider: ProviderView }): ReactNode {
@@ -83,14 +69,18 @@ function Figures({ provider: { recent, rateLimit, reconciler } }: { provider: Pr
       <Figure label="Median latency" value={latencyP50Ms === null ? "–" : formatSpan(latencyP50Ms)}>
         {latencyP95Ms !== null && `95th percentile ${formatSpan(latencyP95Ms)}`}
       </Figure>
-      <Figure label="Reconciler lag" value={reconciler ? formatSpan(reconciler.lagSeconds * 1000) : "–"}>
-        {reconciler ? "behind its events" : "It is not polled"}
+      <Figure label="Delivery reports" value={reconciler ? formatSpan(reconciler.lagSeconds * 1000) : "–"}>
+        {reconciler ? "behind the provider" : "We do not ask for them"}
       </Figure>
     </dl>
   );
 }
 
-function Conditions({ provider: { pause, hold, throttledUntil, reconciler } }: { provider: ProviderView }): ReactNode {
+function Conditions({
+  provider: { name, pause, hold, throttledUntil, reconciler },
+}: {
+  provider: ProviderView;
+}): ReactNode {
   return (
     <>
       {pause && (
@@ -100,14 +90,27 @@ function Conditions({ provider: { pause, hold, throttledUntil, reconciler } }: {
       )}
       {hold && (
         <Notice tone="bad">
-          Held since <Moment time={hold.since} />, because it{" "}
-          {hold.cause === "outage" ? "keeps failing" : "refuses our key or account"}. Its mail waits or fails over, and
-          one message at a time probes it, the next from <Moment time={hold.nextProbeAt} />.
+          Sending stopped at <Moment time={hold.since} />, because it{" "}
+          {hold.cause === "outage" ? "keeps failing" : "refuses our key or account"}. Its mail waits or fails over.{" "}
+          {pause ? (
+            "Nothing tries it until it is resumed."
+          ) : (
+            <>
+              One message at a time tries it, the next from <Moment time={hold.nextProbeAt} />.
+            </>
+          )}
         </Notice>
       )}
       {throttledUntil && (
         <Notice tone="warn">
           It asked us to wait until <Moment time={throttledUntil} />.
+        </Notice>
+      )}
+      {reconciler?.isBehind && !reconciler.lastError && (
+        <Notice tone="warn">
+          States are falling behind: mail may show as accepted for {formatSpan(reconciler.lagSeconds * 1000)} after it
+          was delivered or bounced. Have the provider send its webhooks to <code>/api/hooks/{name}</code>, or raise{" "}
+          <code>reconciler.requestsPerSecond</code> if its limit leaves room.
         </Notice>
       )}
       {reconciler?.gap && (
@@ -127,7 +130,8 @@ export function ProviderCard({ provider }: { provider: ProviderView }): ReactNod
   const probe = useAction(() => api.post<{ probing: boolean }>(`/providers/${encodeURIComponent(name)}/probe`), {
     done: ({ probing }) => (probing ? "The next waiting message probes it now." : "It has recovered already."),
   });
-  const canProbe = useCan("operate") && (state === "held" || state === "throttled");
+  const canProbe =
+    useCan("operate") && !pause && (state === "held" || state === "throttled" || provider.heldSenders.length > 0);
   return (
     <Card
       flush

@@ -2,6 +2,7 @@
 
 import { clsx } from "clsx";
 import type { ReactNode } from "react";
+import { AppFilter, useAppFilter } from "@/components/app-filter";
 import { useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
 import { plural } from "@/components/format";
@@ -11,12 +12,13 @@ import type { CheckedTemplate } from "@/lib/intake/templates/check";
 import { useChoice, Workbench } from "./workbench";
 
 export function TemplatesPage(): ReactNode {
-  const query = useApi<{ items: CheckedTemplate[] }>("/templates");
+  const query = useApi<{ items: CheckedTemplate[] }>("/templates", useAppFilter());
   const [{ name }, choose] = useChoice();
   return (
     <Page
       title="Templates"
       description="The Liquid files as they are on disk now, rendered with data of your choosing. An edit to a file shows within seconds."
+      actions={<AppFilter unchosen="The default app" />}
     >
       <Loaded query={query}>
         {({ items }) => {

@@ -6,6 +6,7 @@ import { Send } from "lucide-react";
 import Link from "next/link";
 import { parseAsString, useQueryStates } from "nuqs";
 import { type ReactNode, useEffect, useState } from "react";
+import { useAppFilter } from "@/components/app-filter";
 import { type ApiError, api, withParams } from "@/components/data/api";
 import { formatSpan } from "@/components/format";
 import { MailFrame } from "@/components/messages/mail-frame";
@@ -17,6 +18,7 @@ import { Card, Facts, Raw } from "@/components/ui/page";
 import { Tabs } from "@/components/ui/tabs";
 import type { CheckedTemplate } from "@/lib/intake/templates/check";
 import type { Preview } from "@/lib/intake/templates/preview";
+import { DEFAULT_APP } from "@/lib/policy/apps";
 import { SendTest } from "./send-test";
 
 export const useChoice = () =>
@@ -80,14 +82,15 @@ export function Workbench({ name, variants, problems, linkLifetimeSeconds, sampl
   const [edited, setEdited] = useState<string | null>(null);
   const [sending, setSending] = useState(false);
   const canSend = useCan("send");
+  const ofApp = useAppFilter();
   const sample = JSON.stringify(sampleData, null, 2);
   const typed = edited ?? sample;
   const settled = useAfterPause(typed);
   const { data, error } = readData(settled);
   const asked = { data, locale: variant?.locale, timeZone };
   const preview = useQuery<Preview, ApiError>({
-    queryKey: ["preview", name, variant?.version, asked],
-    queryFn: () => api.post(`/templates/${encodeURIComponent(name)}/preview`, asked),
+    queryKey: ["preview", ofApp, name, variant?.version, asked],
+    queryFn: () => api.post(withParams(`/templates/${encodeURIComponent(name)}/preview`, ofApp), asked),
     enabled: Boolean(data && variant),
     placeholderData: keepPreviousData,
     retry: false,
@@ -100,7 +103,8 @@ export function Workbench({ name, variants, problems, linkLifetimeSeconds, sampl
     <Card
       title={name}
       actions={
-        canSend && (
+        canSend &&
+        (ofApp.app ?? DEFAULT_APP) === DEFAULT_APP && (
           <Button disabled={Boolean(fault) || settled !== typed || !preview.data} onClick={() => setSending(true)}>
             <Send /> Send a test
           </Button>
@@ -153,7 +157,7 @@ export function Workbench({ name, variants, problems, linkLifetimeSeconds, sampl
               Version: variant && <code>{variant.version}</code>,
               "Link lifetime": linkLifetimeSeconds && formatSpan(linkLifetimeSeconds * 1000),
               "Sent with it": (
-                <Link className="link" href={withParams("/messages", { template: name })}>
+                <Link className="link" href={withParams("/messages", { template: name, ...ofApp })}>
                   See the messages
                 </Link>
               ),

@@ -54,7 +54,7 @@ function lastEventOf({ message }: Outline, now: number): (typeof LAST_EVENTS)[nu
     case "needs_review":
       return has("failed") ? "bounced" : "failed";
     case "closed":
-      return reason === "dismissed" || message.inDoubt ? "failed" : "canceled";
+      return reason === "dismissed" || reason === "lapsed" || message.inDoubt ? "failed" : "canceled";
   }
 }
 

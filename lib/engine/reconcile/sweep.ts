@@ -9,6 +9,7 @@ import { type Counts, inBatches, type PassLimits } from "@/lib/ledger/pass";
 import { removeExpiredSecrets } from "@/lib/ledger/remove";
 import { refuseUnchecked } from "@/lib/ledger/write-events";
 import { applyEvents } from "./apply-events";
+import { closeLapsed } from "./lapse";
 
 const BATCH = 500;
 /** How long a bare bounce waits for the provider's suppression list to be asked, before it shows all the same. */
@@ -52,6 +53,7 @@ export async function sweep(ctx: Context, limits: PassLimits): Promise<Counts> {
       and(HOLDS_SECRET, inArray(deliveries.state, ["unconfirmed", "needs_review"]), lte(deliveries.expiresAt, now)),
     ),
     recovered: await put("recover", await recoverable(ctx)),
+    lapsed: await inBatches(ctx, limits, BATCH, (size) => closeLapsed(ctx, size)),
     expiredVerifications: await inBatches(ctx, limits, BATCH, (size) => expireVerifications(ctx, size)),
   };
   await removeExpiredSecrets(ctx);

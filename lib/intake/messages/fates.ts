@@ -14,7 +14,8 @@ export const HAS_FATE: Record<Fate, SQL> = {
   deferred: sql`(state in ('pending_delivery', 'sending') and deferrals > 0 or state = 'accepted' and ${hasEvent("deferred")})`,
   bounced: sql`(state = 'undeliverable' and reason = 'invalid_recipient')`,
   refused: sql`(state = 'needs_review' and (reason in ('refused', 'provider_suppressed', 'invalid_request')
-    or reason = 'deadline_exceeded' and deferrals > 0))`,
+    or reason = 'deadline_exceeded' and deferrals > 0)
+    or state = 'closed' and reason = 'lapsed' and (status_class in ('bounce', '4xx') or deferrals > 0))`,
   // `is true` has the complaints hashed once. As a join, they would be read again for each period of a list.
   complaints: sql`((deliveries.id in (select message_id from events where type = 'complained')) is true)`,
 };

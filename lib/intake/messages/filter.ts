@@ -1,7 +1,7 @@
 import type { Column } from "drizzle-orm";
 import { and, arrayContains, eq, gte, inArray, isNull, lt, not, or, type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { anyText, at } from "@/db/database";
+import { anyText } from "@/db/database";
 import { deliveries, messages } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
 import { firstIdAt } from "@/lib/base/ids";
@@ -14,12 +14,12 @@ import { senderOf } from "@/lib/ledger/sender-holds";
 import { MESSAGE_REASONS, MESSAGE_STATES, STATUS_CLASSES } from "@/lib/policy/vocabulary";
 import { flag, section } from "@/lib/settings/fields";
 import { FATES, HAS_FATE, WAS_SENT } from "./fates";
+import { isHeldUpBy, isLate, SENDER_IS_HELD } from "./held-up";
 
 export const FAILURE_CLASS = sql<string>`coalesce(status_class, 'other')`;
 
-/** Mail that should have gone by now. Mail with a later `sendAt` is not late. */
-export const isLate = (now: number): SQL =>
-  sql`(state = 'sending' or state = 'pending_delivery' and (attempt_count > 0 or due_at <= ${at(now)}))`;
+/** Mail that lapsed from review is still the failure that it was. */
+export const IS_TERMINAL_FAILURE = sql`(state in ('undeliverable', 'needs_review') or state = 'closed' and reason = 'lapsed')`;
 
 /** One value, or several with commas between them. */
 export const someOf = <const Values extends readonly [string, ...string[]]>(values: Values) =>
@@ -49,6 +49,9 @@ export const filterFields = section({
   idempotencyKey: text,
   to: addressInput,
   sender: addressInput.describe("The address that it is from."),
+  senderDomain: domainInput,
+  senderHeld: flag.describe("A provider refuses to send from its sender now."),
+  heldUpBy: text.describe("A provider: mail that waits for it, that it has put in review, or whose reply it lost."),
   domain: domainInput.describe("The recipient's domain."),
   tag: textInput(520).regex(/:/, "must be name:value").describe("`name:value`."),
   since: timeInput.describe("Created at or after this time."),
@@ -76,9 +79,7 @@ export function countedCondition(ctx: Context, filter: MessageFilter): SQL | und
     given(filter.reason, (reasons) =>
       and(inArray(deliveries.reason, reasons), inArray(deliveries.state, ["needs_review", "undeliverable", "closed"])),
     ),
-    given(filter.statusClass, (classes) =>
-      and(inArray(FAILURE_CLASS, classes), inArray(deliveries.state, ["needs_review", "undeliverable"])),
-    ),
+    given(filter.statusClass, (classes) => and(inArray(FAILURE_CLASS, classes), IS_TERMINAL_FAILURE)),
     visibleIn(ctx, deliveries.app),
     given(filter.app, (app) => eq(deliveries.app, app)),
     given(filter.stream, (stream) => eq(deliveries.stream, stream)),
@@ -104,6 +105,9 @@ export function filterCondition(ctx: Context, filter: MessageFilter): SQL | unde
     given(filter.ids, ofMessages),
     countedCondition(ctx, filter),
     given(filter.due, (due) => (due ? isLate(clock.now()) : not(isLate(clock.now())))),
+    given(filter.heldUpBy, (provider) => isHeldUpBy(ctx.settings, provider, clock.now())),
+    given(filter.senderHeld, (held) => (held ? SENDER_IS_HELD : not(SENDER_IS_HELD))),
+    given(filter.senderDomain, (domain) => eq(deliveries.senderDomain, domain)),
     given(filter.fate, (fates) => or(...fates.map((fate) => HAS_FATE[fate]))),
     given(filter.sent, (sent) => (sent ? WAS_SENT : not(WAS_SENT))),
     given(filter.since, (time) => gte(deliveries.id, firstIdAt(time))),

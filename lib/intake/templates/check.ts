@@ -6,7 +6,15 @@ import { brandOf } from "./brand";
 import { htmlToText } from "./html-to-text";
 import { type Library, type Template, templateLibrary, type Variant } from "./library";
 import { hasPicture, type Rendered, renderTemplate } from "./render";
-import { readSample, SAMPLE_LINK, sampleLink, sampleShape, verifies, verifiesByCode } from "./sample";
+import {
+  readSample,
+  SAMPLE_LINK,
+  sampleLink,
+  sampleShape,
+  verifies,
+  verifiesByCode,
+  withSampleUnsubscribe,
+} from "./sample";
 
 export const checkedTemplateView = z
   .object({
@@ -73,7 +81,12 @@ function checkTemplate(library: Library, template: Template, settings: Settings,
   const variants = [...template.variants.values()].map((variant) => {
     const { locale, version } = variant;
     try {
-      const rendered = renderTemplate(library, { template: name, locale, data, brand: brandOf(settings) });
+      const rendered = renderTemplate(library, {
+        template: name,
+        locale,
+        data: withSampleUnsubscribe(variant, data),
+        brand: brandOf(settings),
+      });
       problems.push(...faultsOf(name, variant, rendered, { link: hasLink ? SAMPLE_LINK : null, code }));
       return {
         locale,

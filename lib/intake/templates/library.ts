@@ -4,7 +4,7 @@ import path from "node:path";
 import { isSettingsError, rootCause } from "@/lib/base/errors";
 import { packageRoot } from "@/lib/base/package-root";
 import { readText } from "@/lib/base/read-text";
-import type { Settings } from "@/lib/settings/settings";
+import { type Settings, settingsOf } from "@/lib/settings/settings";
 import { DEFAULT_LOCALE, formattingLocale, matchLocale } from "./locales";
 
 export const PARTS = ["subject", "html", "text"] as const;
@@ -128,6 +128,13 @@ export function templateLibrary(
   cache.set(key, { library, readAt: performance.now() });
   return library;
 }
+
+/** Of every app. */
+export const templateNames = (settings: Settings): string[] => [
+  ...new Set(
+    Object.keys(settings.apps).flatMap((app) => [...templateLibrary(settingsOf(settings, app)).templates.keys()]),
+  ),
+];
 
 const MOST_MATCHES = 500;
 

@@ -5,9 +5,9 @@ import { contentFields } from "@/lib/intake/messages/input";
 import type { Context } from "@/lib/ledger/context";
 import { section } from "@/lib/settings/fields";
 import { brandOf } from "./brand";
-import { templateLibrary } from "./library";
+import { pickVariant, templateLibrary } from "./library";
 import { noSuchTemplate, renderTemplate } from "./render";
-import { sampleLink, verifies } from "./sample";
+import { sampleLink, verifies, withSampleUnsubscribe } from "./sample";
 
 const { data, locale, timeZone } = contentFields;
 export const previewInput = section({ data, locale, timeZone });
@@ -17,16 +17,17 @@ export const previewView = z
   .meta({ id: "TemplatePreview" });
 export type Preview = z.output<typeof previewView>;
 
-/** Renders a template as intake would, and stores nothing. A verification's link is a sample, unless one is given. */
+/** Renders a template as intake would, and stores nothing. Its links are samples, unless they are given. */
 export function previewTemplate(
   { settings, clock }: Context,
   name: string,
   asked: z.output<typeof previewInput>,
 ): Preview {
   const library = templateLibrary(settings, { fresh: true });
-  if (!library.templates.has(name)) throw new Problem("not_found", noSuchTemplate(library, name));
+  const template = library.templates.get(name);
+  if (!template) throw new Problem("not_found", noSuchTemplate(library, name));
   const link = verifies(name, asked.data ?? {}) && sampleLink(clock.now() + settings.verification.linkLifetime);
-  const data = { ...link, ...asked.data };
+  const data = withSampleUnsubscribe(pickVariant(template, asked.locale)?.variant, { ...link, ...asked.data });
   const rendered = renderTemplate(library, { ...asked, template: name, data, brand: brandOf(settings) });
   return { subject: oneLine(rendered.subject), html: rendered.html ?? null, text: rendered.text ?? null };
 }

@@ -4,13 +4,19 @@ import { z } from "zod";
 import { iso, MINUTE } from "@/lib/base/clock";
 import { rootCause } from "@/lib/base/errors";
 import { NOT_UTF8, readText } from "@/lib/base/read-text";
-import type { Template } from "./library";
+import type { Template, Variant } from "./library";
 
 export const sampleShape = z.record(z.string(), z.unknown());
 type Data = z.output<typeof sampleShape>;
 
 /** Stands in for the sample's own link, so that a template which spells out that link does not pass. */
 export const SAMPLE_LINK = "https://app.example.com/verify/sample-token";
+
+/** Intake adds the link on a stream that offers it. Only a template that names it gets one, since the layout would show it in all. */
+export function withSampleUnsubscribe(variant: Variant | undefined, data: Data): Data {
+  const printsIt = JSON.stringify(variant?.sources ?? {}).includes("unsubscribeUrl");
+  return printsIt ? { unsubscribeUrl: "https://app.example.com/unsubscribe/sample-token", ...data } : data;
+}
 
 export const verifies = (name: string, data: Data): boolean =>
   name.startsWith("verification") || "linkExpiresAt" in data;

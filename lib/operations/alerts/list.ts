@@ -1,7 +1,7 @@
-import { and, desc, eq, isNotNull, isNull, lt } from "drizzle-orm";
+import { and, desc, eq, gt, isNotNull, isNull, lt } from "drizzle-orm";
 import { z } from "zod";
 import { anyId } from "@/db/database";
-import { type AlertRow, alertNotices, alerts, NOTICE_KINDS } from "@/db/schema/alerts";
+import { type AlertRow, alertNotices, alerts, NOTICE_KINDS, silences } from "@/db/schema/alerts";
 import { iso } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
@@ -30,6 +30,7 @@ export const alertView = z
     since: time.describe("When the trouble began."),
     firedAt: time,
     announcedAt: time.nullable().describe("Null while a silence, or another alert about the same incident, holds it."),
+    silencedUntil: time.nullable().describe("While it is firing and its rule is silenced."),
     resolvedAt: time.nullable(),
     acknowledgedAt: time.nullable(),
     acknowledgedBy: z.string().nullable(),
@@ -52,6 +53,7 @@ export async function presentAlerts(ctx: Context, rows: readonly AlertRow[]): Pr
     .from(alertNotices)
     .where(anyId(alertNotices.alertId, ids))
     .orderBy(alertNotices.id);
+  const silenced = await ctx.db.select().from(silences).where(gt(silences.until, ctx.clock.now()));
   const types = new Map(ctx.settings.alerts.channels.map((channel) => [channelId(ctx, channel), channel.type]));
   return rows.map(({ seenAt, quietSince: _, coveredBy: __, ...alert }) => ({
     ...alert,
@@ -62,6 +64,7 @@ export async function presentAlerts(ctx: Context, rows: readonly AlertRow[]): Pr
     since: iso(alert.since),
     firedAt: iso(alert.firedAt ?? seenAt),
     announcedAt: iso(alert.announcedAt),
+    silencedUntil: iso(silenced.find(({ rule }) => rule === alert.rule && alert.resolvedAt === null)?.until ?? null),
     resolvedAt: iso(alert.resolvedAt),
     acknowledgedAt: iso(alert.acknowledgedAt),
     notices: notices

@@ -4,7 +4,7 @@ import { PAUSE_KINDS, type PauseRow, pauses } from "@/db/schema/engine";
 import { Problem } from "@/lib/base/errors";
 import { didYouMean } from "@/lib/base/nearest";
 import { storableBody } from "@/lib/base/redact";
-import { templateLibrary } from "@/lib/intake/templates/library";
+import { templateNames } from "@/lib/intake/templates/library";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { lockPace, savePace } from "@/lib/ledger/holds-and-pauses";
@@ -16,8 +16,7 @@ export const pauseView = z.object({ kind: z.enum(PAUSE_KINDS), name: z.string(),
 export type PauseView = z.output<typeof pauseView>;
 
 function checkExists({ settings }: Context, { kind, name }: Pausable): void {
-  const names =
-    kind === "template" ? [...templateLibrary(settings).templates.keys()] : Object.keys(settings[`${kind}s`]);
+  const names = kind === "template" ? templateNames(settings) : Object.keys(settings[`${kind}s`]);
   if (!names.includes(name))
     throw new Problem("not_found", `There is no ${kind} of that name. ${didYouMean(name, names)}`);
 }

@@ -41,7 +41,7 @@ async function reasonsBeforeClose(
           audit.subjectId,
           rows.map(({ id }) => id),
         ),
-        inArray(audit.action, ["message.close", "message.suppress"]),
+        inArray(audit.action, ["message.close", "message.suppress", "message.lapse"]),
         sql`${audit.detail} ->> 'state' <> 'closed'`,
       ),
     )

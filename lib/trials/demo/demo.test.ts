@@ -11,13 +11,14 @@ const TROUBLES = {
   bounces: "bounces",
   refusing_domain: "domain",
   held_sender: "sender_held",
+  peak: "throttled",
 };
 
 test.each(INCIDENTS)("the incident %s opens the overview, and no mail waits after it", async (incident) => {
   const world = await worldForTest({ settings: { streams: { survey: {} } } });
   const incidents = stageIncidents(world.fake, world.clock, world.ctx.random);
   incidents.stage(incident);
-  await new SampleShop(world.ctx, world.fake).rush();
+  await new SampleShop(world.ctx, world.fake).rush(incident);
   await world.dispatch();
   if (incident === "lost_replies") {
     // Had the last few replies all been lost, the provider would rightly show as failing.

@@ -12,6 +12,7 @@ export const INCIDENTS = [
   "bounces",
   "refusing_domain",
   "held_sender",
+  "peak",
 ] as const;
 export type Incident = (typeof INCIDENTS)[number];
 
@@ -27,6 +28,9 @@ const REFUSING_DOMAIN = "example.net";
 /** The surveys' own sender, which the provider stops trusting. */
 export const SURVEY_SENDER = "surveys@news.example.com";
 
+/** The requests a second that the sandbox allows during the peak. */
+const PEAK_RATE = 5;
+
 /** An incident changes only how the sandbox answers. All that follows is the engine's own doing. */
 export function stageIncidents(sandbox: Fake, clock: Clock, random: () => number): Incidents {
   let current: Incident | null = null;
@@ -36,6 +40,11 @@ export function stageIncidents(sandbox: Fake, clock: Clock, random: () => number
     throttling: () => {
       if (clock.now() < nextSlotAt) return { kind: "throttle", retryAfter: "3" };
       nextSlotAt = clock.now() + 2 * SECOND;
+      return undefined;
+    },
+    peak: () => {
+      if (clock.now() < nextSlotAt) return { kind: "throttle", retryAfter: "1" };
+      nextSlotAt = Math.max(nextSlotAt, clock.now() - SECOND) + SECOND / PEAK_RATE;
       return undefined;
     },
     outage: () => ({ kind: "unavailable" }),

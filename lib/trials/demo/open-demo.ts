@@ -49,7 +49,7 @@ async function keepTrading(
   for (let before = incidents.current(); !signal.aborted; await ctx.clock.sleep(SECOND, signal)) {
     const now = incidents.current();
     const trading =
-      now && now !== before ? shop.rush() : shop.trade(Number(ctx.random() < (now ? 1 : SECOND / CALM_GAP_MS)));
+      now && now !== before ? shop.rush(now) : shop.trade(Number(ctx.random() < (now ? 1 : SECOND / CALM_GAP_MS)));
     before = now;
     await trading
       .then(() => shop.clickLinks())

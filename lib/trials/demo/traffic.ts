@@ -5,7 +5,7 @@ import { createVerification } from "@/lib/intake/verifications/create";
 import { RECIPIENT } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
 import type { Fake } from "@/lib/providers/fake/server";
-import { BOUNCING_DOMAIN, SURVEY_SENDER } from "./incidents";
+import { BOUNCING_DOMAIN, type Incident, SURVEY_SENDER } from "./incidents";
 
 const DOMAINS = ["example.com", "example.net", BOUNCING_DOMAIN];
 const STATUSES = ["picked_up", "in_transit", "out_for_delivery", "delivered"];
@@ -15,7 +15,7 @@ const CUSTOMERS = ["buyer", "customer", "member", "reader", "shopper", "visitor"
 const MISHAPS = { throttled: 0.015, flaky: 0.012, invalid: 0.012, full: 0.004, complaint: 0.002, malformed: 0.002 };
 const SIGN_UPS = 0.2;
 const CLICKS = 0.9;
-const RUSH = { notices: 45, signUps: 8 };
+const RUSH = { notices: 45, atPeak: 600, signUps: 8 };
 
 /** A sample shop: it signs people up, tells them about their parcels, and now and then gets its keys wrong. */
 export class SampleShop {
@@ -40,10 +40,9 @@ export class SampleShop {
   }
 
   /** An incident needs mail to happen to, and nobody should wait a minute to see it. */
-  async rush(): Promise<void> {
-    await this.notify(
-      Array.from({ length: RUSH.notices }, (_, index) => this.#customerAt(DOMAINS[index % DOMAINS.length])),
-    );
+  async rush(incident: Incident): Promise<void> {
+    const length = incident === "peak" ? RUSH.atPeak : RUSH.notices;
+    await this.notify(Array.from({ length }, (_, index) => this.#customerAt(DOMAINS[index % DOMAINS.length])));
     for (let made = 0; made < RUSH.signUps; made++) await this.signUp(this.#customerAt(this.#pick(DOMAINS)));
   }
 

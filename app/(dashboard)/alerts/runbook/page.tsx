@@ -21,11 +21,12 @@ export default async function RunbookPage(): Promise<ReactNode> {
   return (
     <Page title="Runbook" description="What each alert means, and what to do about it.">
       {sections.map((section) => {
-        const [rule = "", ...body] = section.split("\n");
+        const [heading = "", ...body] = section.split("\n");
+        const [, title, id] = /^(.*) <a id="(.*)">/.exec(heading) ?? [];
         const html = marked.parse(body.join("\n"), { async: false });
         return (
-          <div key={rule} id={rule.toLowerCase()} className="max-w-4xl scroll-mt-20">
-            <Card title={rule}>
+          <div key={id} id={id} className="max-w-4xl scroll-mt-20">
+            <Card title={title}>
               {/* A file of this package, never a user's text. */}
               <div className={PROSE} dangerouslySetInnerHTML={{ __html: html }} />
             </Card>

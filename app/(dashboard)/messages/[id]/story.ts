@@ -34,7 +34,7 @@ export function tellStanding({ message, budget, blockedBy }: Timeline): { senten
     return { sentence: "Delivered.", next: "The recipient's mail server took it. It may still have gone to spam." };
   if (state === "accepted")
     return {
-      sentence: `${provider} accepted it.`,
+      sentence: `The provider (${provider}) accepted it.`,
       next:
         attempts.at(-1)?.outcome === "unknown" && (message.copyOf || message.copies.length > 0)
           ? "Its reply was lost, but word about one address of this mail shows that it took them all."
@@ -49,7 +49,9 @@ export function tellStanding({ message, budget, blockedBy }: Timeline): { senten
   }
   const last = attempts.at(-1);
   const cause =
-    last?.outcome && last.outcome !== "accepted" ? ` ${last.provider} ${wordsFor(last.outcome, last.scope).told}.` : "";
+    last?.outcome && last.outcome !== "accepted"
+      ? ` The provider (${last.provider}) ${wordsFor(last.outcome, last.scope).told}.`
+      : "";
   const due =
     nextAttemptAt && `Next try at ${formatMoment(nextAttemptAt)} (attempt ${budget.spent + 1} of ${budget.attempts}).`;
   return {
@@ -75,7 +77,7 @@ function waitAfter({ delayMs, delayReason }: AttemptView): string | null {
 
 function attemptEntry(attempt: AttemptView): Entry {
   const { number, round, provider, outcome, status, body, providerRequestId, startedAt, finishedAt } = attempt;
-  const title = `Attempt ${number}${round > 1 ? `, round ${round}` : ""}: ${provider} ${outcome ? wordsFor(outcome, attempt.scope).told : "has not answered yet"}`;
+  const title = `Attempt ${number}${round > 1 ? ", after it was sent again" : ""}: the provider (${provider}) ${outcome ? wordsFor(outcome, attempt.scope).told : "has not answered yet"}`;
   const took = finishedAt && formatSpan(Date.parse(finishedAt) - Date.parse(startedAt));
   const reply = [providerRequestId && `Request id: ${providerRequestId}`, body || "(no body)"]
     .filter(Boolean)
@@ -133,7 +135,7 @@ export function tellStory({ message, actions, droppedHeaders }: Timeline): Entry
     {
       at: createdAt,
       tone: "plain",
-      title: `Taken in on the ${stream} stream`,
+      title: `The app asked for it, on the ${stream} stream`,
       detail:
         droppedHeaders.length > 0
           ? `These headers only label or track, and were left out: ${droppedHeaders.join(", ")}.`

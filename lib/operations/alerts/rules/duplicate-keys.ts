@@ -1,9 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
 import type { Context } from "@/lib/ledger/context";
+import { pathTo } from "@/lib/reports/affected";
 import { type DuplicateKind, duplicatesSince } from "@/lib/reports/duplicates";
 import type { AlertHistory, Finding, Rule } from "./rule";
 import { findWave, type Wave } from "./wave";
-import { counted, moment, pathTo, people } from "./words";
+import { counted, moment, people } from "./words";
 
 interface Kind {
   name: DuplicateKind;

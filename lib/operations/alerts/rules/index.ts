@@ -1,4 +1,5 @@
 import type { AlertRule } from "@/lib/settings/alerts";
+import { backlog } from "./backlog";
 import { duplicateKeys } from "./duplicate-keys";
 import { engineStalled } from "./engine-stalled";
 import { overallCap } from "./overall-cap";
@@ -27,6 +28,7 @@ export const RULES: Record<AlertRule, Rule> = {
   review_share: reviewShare,
   provider_held: providerHeld,
   sender_held: senderHeld,
+  backlog,
   unroutable,
   verification_deliveries: verificationDeliveries,
   overall_cap: overallCap,

@@ -2,10 +2,11 @@ import { sql } from "drizzle-orm";
 import { at, query } from "@/db/database";
 import { iso } from "@/lib/base/clock";
 import { formatDuration } from "@/lib/base/duration";
+import { pathTo } from "@/lib/reports/affected";
 import { epochMs } from "@/lib/reports/window";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import type { Rule } from "./rule";
-import { counted, moment, pathTo, people } from "./words";
+import { counted, moment, people } from "./words";
 
 export const overallCap: Rule = {
   title: "Overall cap reached",

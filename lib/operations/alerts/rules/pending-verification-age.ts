@@ -1,12 +1,10 @@
 import { sql } from "drizzle-orm";
 import { at, query } from "@/db/database";
 import type { Context } from "@/lib/ledger/context";
+import { readObstacles } from "@/lib/reports/obstacles";
 import { awaitsLink, LAST_OUTCOME, WAITING_SINCE } from "@/lib/reports/pending-age";
-import { listTroubles, type Trouble } from "@/lib/reports/troubles";
 import { countWhere, epochMs } from "@/lib/reports/window";
-import { streamOf } from "@/lib/settings/settings";
-import { VERIFICATION_STREAM } from "@/lib/settings/streams";
-import { obstacleIn, oneDomain } from "./causes";
+import { oneDomain } from "./causes";
 import type { Rule } from "./rule";
 import { moment, people, spoken } from "./words";
 
@@ -15,31 +13,28 @@ interface Group {
   reason: string | null;
   outcome: string | null;
   provider: string | null;
-  template: string | null;
   capped: boolean;
-}
-
-function stopsLinks({ settings }: Context, { template }: Group, { kind, subject, people: many }: Trouble): boolean {
-  if (many === 0) return false;
-  if (kind === "stream_paused") return subject === VERIFICATION_STREAM;
-  if (kind === "template_paused") return subject === template;
-  return subject === null || streamOf(settings, VERIFICATION_STREAM).providers.includes(subject);
 }
 
 async function dominantCause(ctx: Context): Promise<string> {
   const now = ctx.clock.now();
   const [group] = await query<Group>(
     ctx.db,
-    sql`select deliveries.reason, ${LAST_OUTCOME} as outcome, provider, template, links.send_at > ${at(now)} as capped
+    sql`select deliveries.reason, ${LAST_OUTCOME} as outcome, provider, links.send_at > ${at(now)} as capped
       from verifications join deliveries on deliveries.id = verifications.message_id
         join links on links.message_id = deliveries.id
-      where ${awaitsLink(now)} group by 1, 2, 3, 4, 5 order by count(*) desc limit 1`,
+      where ${awaitsLink(now)} group by 1, 2, 3, 4 order by count(*) desc limit 1`,
   );
   if (group?.capped) return "the overall cap holds their mail";
-  const lastReply = group?.outcome && `the last reply from ${group.provider} was “${spoken(group.outcome)}”`;
-  if (group?.reason) return `their mail has stopped (${spoken(group.reason)})${lastReply ? `: ${lastReply}` : ""}`;
-  const troubles = group ? (await listTroubles(ctx)).filter((trouble) => stopsLinks(ctx, group, trouble)) : [];
-  return troubles.map(obstacleIn).find(Boolean) ?? lastReply ?? "their mail has not been tried yet";
+  if (group?.reason) {
+    const from = group.outcome === "deferred" ? "their mail server" : group.provider;
+    const lastReply = group.outcome ? `: the last reply from ${from} was “${spoken(group.outcome)}”` : "";
+    return `their mail has stopped (${spoken(group.reason)})${lastReply}`;
+  }
+  const [obstacle = "their mail has not been tried yet"] = (
+    await readObstacles(ctx, sql`verification_id is not null`)
+  ).values();
+  return obstacle;
 }
 
 const IN_DOUBT =

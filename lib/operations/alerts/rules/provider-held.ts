@@ -1,24 +1,24 @@
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { answering } from "@/lib/reports/obstacles";
 import { listTroubles, type Trouble } from "@/lib/reports/troubles";
-import { obstacleIn } from "./causes";
 import type { AlertHistory, Finding, Rule } from "./rule";
 import { moment, people } from "./words";
 
-function consequence({ people: many, failover }: Trouble): string {
-  if (many > 0) return `Mail for ${people(many)} is waiting.`;
+function consequence({ people: many, failover, inReview }: Trouble): string {
+  if (many > 0)
+    return `Mail for ${people(many)} is waiting${inReview > 0 ? `, ${inReview} of the messages in review` : ""}.`;
   return failover ? `Its mail goes through ${failover} meanwhile.` : "Nobody is waiting yet.";
 }
 
 function findingOf(trouble: Trouble, past: AlertHistory): Finding {
   const since = past.openSince(trouble.subject ?? "") ?? Date.parse(trouble.since);
-  const cause =
-    trouble.kind === "provider_paused"
-      ? `and has not been seen to recover: ${obstacleIn(trouble)}`
-      : `because ${obstacleIn(trouble)}`;
+  const { kind, subject, detail, paused, people: many, path } = trouble;
+  const fault = kind === "outage" ? "is down" : "refuses our key or account";
+  const pause = paused ? " It is paused too, so it has not been seen to recover." : "";
   return {
-    subject: trouble.subject ?? "",
-    summary: `A provider has been held since ${moment(since)}, ${cause}. ${consequence(trouble)}`,
-    path: trouble.people > 0 ? "/messages?state=pending_delivery&due=true" : "/providers",
+    subject: subject ?? "",
+    summary: `Sending through a provider has been stopped since ${moment(since)}, because ${subject} ${fault} (${answering(detail)}). ${consequence(trouble)}${pause}`,
+    path: (many > 0 && path) || "/providers",
     since,
     coveredBy: "pending_verification_age",
   };
@@ -26,7 +26,7 @@ function findingOf(trouble: Trouble, past: AlertHistory): Finding {
 
 /** The queue absorbs a short outage. A refused key does not mend itself, so it fires at once. */
 export const providerHeld: Rule = {
-  title: "Provider held",
+  title: "Provider not sending",
   severity: "critical",
   async find(ctx, past) {
     const holdsAndPauses = await readHoldsAndPauses(ctx);
@@ -39,13 +39,8 @@ export const providerHeld: Rule = {
     if (held.length === 0) return [];
     // A pause mends nothing, so it does not resolve the alert. Nor does it raise one: whoever paused it knows.
     return (await listTroubles(ctx))
-      .filter(
-        ({ kind, subject }) =>
-          held.includes(subject ?? "") &&
-          (kind === "outage" ||
-            kind === "credentials" ||
-            (kind === "provider_paused" && past.openSince(subject ?? "") !== undefined)),
-      )
+      .filter(({ kind, subject }) => (kind === "outage" || kind === "credentials") && held.includes(subject ?? ""))
+      .filter(({ paused, subject }) => !paused || past.openSince(subject ?? "") !== undefined)
       .map((trouble) => findingOf(trouble, past));
   },
 };

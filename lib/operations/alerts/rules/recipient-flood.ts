@@ -1,9 +1,10 @@
 import { sql } from "drizzle-orm";
 import { query } from "@/db/database";
 import { MINUTE } from "@/lib/base/clock";
+import { pathTo } from "@/lib/reports/affected";
 import { epochMs, madeSince } from "@/lib/reports/window";
 import { type Rule, thresholdFor } from "./rule";
-import { counted, moment, pathTo, people } from "./words";
+import { counted, moment, people } from "./words";
 
 const WINDOW_MS = 5 * MINUTE;
 

@@ -3,9 +3,10 @@ import { deliveries } from "@/db/schema/messages";
 import { SECOND } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
 import type { Provider } from "@/lib/providers/provider";
+import { pathTo } from "@/lib/reports/affected";
 import { readReconciler } from "@/lib/reports/providers";
 import { type AlertHistory, type Finding, type Rule, thresholdFor } from "./rule";
-import { counted, moment, pathTo } from "./words";
+import { counted, moment } from "./words";
 
 async function findLag(ctx: Context, past: AlertHistory, provider: Provider): Promise<Finding[]> {
   const { name } = provider;

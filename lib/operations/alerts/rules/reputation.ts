@@ -1,10 +1,11 @@
 import { DAY, iso } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
+import { pathTo } from "@/lib/reports/affected";
 import { readSenderCounts, type SenderCount, totalOf } from "@/lib/reports/sender-counts";
 import { isReal } from "../../doctor/sender";
 import { readFailedChecks } from "./failed-checks";
 import { type AlertHistory, type Finding, type Rule, thresholdFor } from "./rule";
-import { counted, pathTo } from "./words";
+import { counted } from "./words";
 
 const HARMS = [
   { field: "bounced", name: "bounces", setting: "bouncePercent", did: "bounced", suspendsFrom: "4%" },

@@ -2,10 +2,11 @@ import { sql } from "drizzle-orm";
 import { query } from "@/db/database";
 import { messages } from "@/db/schema/messages";
 import { HOUR, iso } from "@/lib/base/clock";
+import { pathTo } from "@/lib/reports/affected";
 import { epochMs, madeSince } from "@/lib/reports/window";
 import { oneDomain } from "./causes";
 import { type Rule, thresholdFor } from "./rule";
-import { counted, moment, pathTo, people, percent, spoken } from "./words";
+import { counted, moment, people, percent, spoken } from "./words";
 
 /** The overview's signal of the same name, over the last hour. Working the queue off resolves it. */
 export const reviewShare: Rule = {

@@ -11,8 +11,8 @@ const firedThenResolved = (rule) => [`${rule} firing`, `${rule} resolved`];
 const newest = (world) => world.receivers[0].bodies().at(-1);
 
 test("the runbook has a section for each rule, and for Prometheus's own", () => {
-  const sections = readFileSync("docs/runbook.md", "utf8").match(/(?<=^## ).*/gm);
-  expect(sections.toSorted()).toEqual([...ALERT_RULES, "SendledgerSignInSlow"].toSorted());
+  const sections = readFileSync("docs/runbook.md", "utf8").match(/(?<=^## .* <a id=")\w+/gm);
+  expect(sections.toSorted()).toEqual([...ALERT_RULES, "sendledgersigninslow"].toSorted());
 });
 
 test("pending_verification_age: one link that has run out of attempts is enough", async () => {
@@ -123,8 +123,10 @@ test("provider_held fires at once for a refused key, and after five minutes for 
   await world.live(285 * SECOND, { each: world.reconcile });
   expect(world.heard()).toHaveLength(2);
   await world.live(30 * SECOND);
-  expect(newest(world).summary).toMatch(/main is down \(answering 503\)\. Mail for 12 people is waiting/);
-  expect(await world.rowsBehind(newest(world).url)).toHaveLength(12);
+  expect(newest(world).summary).toMatch(
+    /main is down \(answering 503\)\. Mail for 15 people is waiting, 3 of the messages in review/,
+  );
+  expect(await world.rowsBehind(newest(world).url)).toHaveLength(15);
 });
 
 test("verification_deliveries fires when accepted links stop arriving, and ends as new ones do", async () => {

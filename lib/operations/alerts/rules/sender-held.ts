@@ -1,9 +1,7 @@
-import { and, countDistinct, eq, lte } from "drizzle-orm";
-import { anyText } from "@/db/database";
-import { deliveries } from "@/db/schema/messages";
 import { maskAddress } from "@/lib/base/address";
 import type { Context } from "@/lib/ledger/context";
 import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { affected } from "@/lib/reports/affected";
 import type { Finding, Rule } from "./rule";
 import { counted, moment, people } from "./words";
 
@@ -15,41 +13,34 @@ interface Group {
   provider: string;
   first: string;
   since: number;
-  hashes: string[];
+  count: number;
 }
 
-async function findingOf(
-  { db, clock }: Context,
-  subject: string,
-  { provider, first, since, hashes }: Group,
-): Promise<Finding> {
-  const isDue = and(eq(deliveries.state, "pending_delivery"), lte(deliveries.dueAt, clock.now()));
-  const [waiting] = await db
-    .select({ people: countDistinct(deliveries.addressHash) })
-    .from(deliveries)
-    .where(and(isDue, anyText(deliveries.senderHash, hashes)));
-  const senders = `${maskAddress(first)}${hashes.length > 1 ? ` and ${counted(hashes.length - 1, "other address", "other addresses")} there` : ""}`;
-  const effect = waiting?.people ? `Mail for ${people(waiting.people)} is waiting` : "Nobody is waiting now";
+async function findingOf(ctx: Context, subject: string, { provider, first, since, count }: Group): Promise<Finding> {
+  const senderDomain = first.split("@").at(-1) ?? "";
+  const waiting = await affected(ctx, { senderHeld: "true", senderDomain, heldUpBy: provider, due: "true" });
+  const senders = `${maskAddress(first)}${count > 1 ? ` and ${counted(count - 1, "other address", "other addresses")} there` : ""}`;
+  const effect = waiting.people ? `Mail for ${people(waiting.people)} is waiting` : "Nobody is waiting now";
   return {
     subject,
     summary: `${provider} has refused mail from ${senders} since ${moment(since)}. ${effect}. Other senders' mail still goes. Verify the sender or its domain at ${provider}, and its mail goes by itself.`,
-    path: "/providers",
+    path: waiting.people ? waiting.path : "/providers",
     since,
   };
 }
 
 /** It does not mend itself, so it fires at once. */
 export const senderHeld: Rule = {
-  title: "Sender held",
+  title: "Sender refused",
   severity: "critical",
   async find(ctx) {
     const groups = new Map<string, Group>();
-    for (const { provider, senderHash, since, refusal } of (await readHoldsAndPauses(ctx)).senderHolds) {
+    for (const { provider, since, refusal } of (await readHoldsAndPauses(ctx)).senderHolds) {
       if (!ctx.providers.has(provider)) continue;
       const { sender } = ctx.vault.open(refusal);
       const subject = `${sender.split("@").at(-1)} at ${provider}`;
-      if (!groups.has(subject)) groups.set(subject, { provider, first: sender, since, hashes: [] });
-      groups.get(subject)?.hashes.push(senderHash);
+      const group = groups.get(subject) ?? { provider, first: sender, since, count: 0 };
+      groups.set(subject, { ...group, count: group.count + 1 });
     }
     return Promise.all([...groups].slice(0, MOST_ALERTS).map(([subject, group]) => findingOf(ctx, subject, group)));
   },

@@ -1,10 +1,9 @@
 import { OPEN_STATES } from "@/lib/policy/vocabulary";
-import { listTroubles } from "@/lib/reports/troubles";
+import { pathTo } from "@/lib/reports/affected";
+import { readObstacles } from "@/lib/reports/obstacles";
 import { lateStreams } from "@/lib/reports/waiting-mail";
-import { streamOf } from "@/lib/settings/settings";
-import { obstacleIn } from "./causes";
 import type { Rule } from "./rule";
-import { moment, pathTo, people } from "./words";
+import { moment, people } from "./words";
 
 /** One person who cannot sign in is enough. */
 export const streamWaiting: Rule = {
@@ -12,13 +11,9 @@ export const streamWaiting: Rule = {
   severity: "critical",
   async find(ctx) {
     const late = await lateStreams(ctx);
-    const troubles = late.length > 0 ? await listTroubles(ctx) : [];
+    const obstacles = late.length > 0 ? await readObstacles(ctx) : undefined;
     return late.map(({ stream, people: many, since, inReview }) => {
-      const inTheWay = [null, stream, ...streamOf(ctx.settings, stream).providers];
-      const cause = troubles
-        .filter(({ subject }) => inTheWay.includes(subject))
-        .map(obstacleIn)
-        .find(Boolean);
+      const cause = obstacles?.get(stream);
       return {
         subject: stream,
         summary: `Mail on the stream ${stream} has not gone out to ${people(many)}, the first since ${moment(since)}${cause ? `, because ${cause}` : ""}.${inReview > 0 ? ` Review holds ${inReview} of the messages.` : ""}`,

@@ -2,10 +2,11 @@ import { sql } from "drizzle-orm";
 import { iso } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
 import type { SuppressionReason } from "@/lib/policy/vocabulary";
+import { pathTo } from "@/lib/reports/affected";
 import { madeSince } from "@/lib/reports/window";
 import type { AlertHistory, Finding, Rule } from "./rule";
 import { findWave } from "./wave";
-import { moment, pathTo, people } from "./words";
+import { moment, people } from "./words";
 
 const REASONS = [
   ["invalid_recipient", "their mail bounced"],

@@ -3,19 +3,25 @@ import { at } from "@/db/database";
 import { iso } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
 import { STATUS_CLASSES, type StatusClass } from "@/lib/policy/vocabulary";
-import { IS_TERMINAL_FAILURE } from "@/lib/reports/signals";
+import { pathTo } from "@/lib/reports/affected";
 import { oneDomain } from "./causes";
 import type { AlertHistory, Finding, Rule } from "./rule";
 import { findWave } from "./wave";
-import { counted, moment, pathTo, people, spoken } from "./words";
+import { counted, moment, people, spoken } from "./words";
+
+/** Without mail that has lapsed, whose failure is old. */
+const FAILED = ["undeliverable", "needs_review"];
+/** A recipient's server that kept deferring is not the provider's doing. */
+const CAUSE = sql`case when reason = 'deadline_exceeded' and deferrals > 0 then 'deferred_until_out_of_time'
+  else concat_ws(' at ', reason, provider) end`;
 
 async function findClass(ctx: Context, past: AlertHistory, statusClass: StatusClass): Promise<Finding[]> {
   const failed = (from: number): SQL =>
-    sql`${IS_TERMINAL_FAILURE} and status_class = ${statusClass} and changed_at >= ${at(from)}`;
+    sql`state in ${FAILED} and status_class = ${statusClass} and changed_at >= ${at(from)}`;
   const wave = await findWave(ctx, past, {
     ...ctx.settings.alerts.terminalFailures,
     subject: statusClass,
-    rows: (from) => sql`select changed_at as happened_at, address_hash, concat_ws(' at ', reason, provider) as cause
+    rows: (from) => sql`select changed_at as happened_at, address_hash, ${CAUSE} as cause
       from deliveries where ${failed(from)}`,
   });
   if (!wave) return [];
@@ -26,7 +32,7 @@ async function findClass(ctx: Context, past: AlertHistory, statusClass: StatusCl
       summary:
         `${counted(wave.count, "message")} to ${people(wave.people)} failed for good (${spoken(statusClass)}) ` +
         `since ${moment(wave.first)}. The commonest cause: ${[spoken(reason), ...provider].join(" ")}.${await oneDomain(ctx, failed(wave.from))}`,
-      path: pathTo("/messages", { statusClass, changedSince: iso(wave.first) }),
+      path: pathTo("/messages", { state: FAILED.join(), statusClass, changedSince: iso(wave.first) }),
       since: wave.first,
       coveredBy: reason === "invalid_recipient" ? "suppression_surge" : undefined,
     },

@@ -1,7 +1,8 @@
 import { and, countDistinct, eq, min } from "drizzle-orm";
 import { deliveries } from "@/db/schema/messages";
+import { pathTo } from "@/lib/reports/affected";
 import type { Rule } from "./rule";
-import { moment, pathTo, people } from "./words";
+import { moment, people } from "./words";
 
 /** The dispatchers have already waited out any rolling deploy, so it fires at once. */
 export const unroutable: Rule = {

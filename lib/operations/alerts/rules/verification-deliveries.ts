@@ -3,12 +3,13 @@ import { query } from "@/db/database";
 import { iso, MINUTE } from "@/lib/base/clock";
 import { firstIdAt } from "@/lib/base/ids";
 import type { Context } from "@/lib/ledger/context";
+import { pathTo } from "@/lib/reports/affected";
 import { countWhere, epochMs } from "@/lib/reports/window";
 import { streamOf } from "@/lib/settings/settings";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import { oneDomain } from "./causes";
 import type { Rule } from "./rule";
-import { counted, moment, pathTo, people, percent, spoken } from "./words";
+import { counted, moment, people, percent, spoken } from "./words";
 
 const WINDOW_MS = 30 * MINUTE;
 const SHORTEST_GRACE_MS = 5 * MINUTE;

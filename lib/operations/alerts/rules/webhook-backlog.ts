@@ -1,7 +1,8 @@
 import { MINUTE, SECOND } from "@/lib/base/clock";
 import { listEndpoints } from "@/lib/engine/webhooks/endpoints";
+import { pathTo } from "@/lib/reports/affected";
 import { type Finding, type Rule, thresholdFor } from "./rule";
-import { counted, moment, pathTo } from "./words";
+import { counted, moment } from "./words";
 
 /** A healthy endpoint is given this long to take a wave. */
 const WAVE_MS = MINUTE;

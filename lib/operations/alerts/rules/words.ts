@@ -12,6 +12,3 @@ export const percent = (ratio: number): string => `${Math.round(ratio * 100)}%`;
 
 /** A word of the ledger, such as `attempts_exhausted`, inside a sentence. */
 export const spoken = (word: string): string => word.replaceAll("_", " ");
-
-export const pathTo = (page: string, filter: Record<string, string>): string =>
-  `${page}?${new URLSearchParams(filter)}`;

@@ -10,6 +10,7 @@ const CLOSED: Record<CloseReason, string> = {
   not_allowed: "This installation mails only the addresses that its settings allow",
   cancelled: "It was cancelled",
   dismissed: "Someone closed it",
+  lapsed: "It failed, and was closed when nobody had reviewed it in time",
   superseded: "A newer one took its place",
   verified: "They were verified through another",
 };

@@ -1,0 +1,29 @@
+import type { ChartCard } from "@/components/charts/chart-cards";
+import { SUPPRESSIONS } from "@/components/words";
+
+export const CHARTS: ChartCard[] = [
+  {
+    name: "verifications",
+    title: "Verifications",
+    description: "How far each has come, by when it was created.",
+    nothing: "No sign-ups in this window.",
+    series: [
+      { key: "confirmed", label: "Confirmed", color: "good" },
+      { key: "delivered", label: "Delivered", color: "teal", includes: "confirmed" },
+      { key: "accepted", label: "Accepted", color: "accent", includes: "delivered" },
+      { key: "created", label: "Created", color: "plain", includes: "accepted" },
+    ],
+  },
+  {
+    name: "suppressions",
+    title: "Suppressions added",
+    description: "Addresses, by reason.",
+    nothing: "Nobody was suppressed in this window.",
+    series: [
+      { key: "invalid_recipient", label: SUPPRESSIONS.invalid_recipient, color: "bad" },
+      { key: "complaint", label: SUPPRESSIONS.complaint, color: "warn" },
+      { key: "unsubscribe", label: SUPPRESSIONS.unsubscribe, color: "teal" },
+      { key: "manual", label: SUPPRESSIONS.manual, color: "plain" },
+    ],
+  },
+];

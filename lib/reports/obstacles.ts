@@ -1,0 +1,82 @@
+import { type SQL, sql } from "drizzle-orm";
+import { at, query } from "@/db/database";
+import { MINUTE } from "@/lib/base/clock";
+import { isLate, SENDER_IS_HELD } from "@/lib/intake/messages/held-up";
+import type { Context } from "@/lib/ledger/context";
+import { type HoldsAndPauses, rateAt, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { providersOn, type Route } from "@/lib/policy/routing";
+import { listProviders, type ProviderView } from "./providers";
+
+export const STALLED_AFTER_MS = 2 * MINUTE;
+
+export const engineIsSilent = (now: number): SQL =>
+  sql`not exists (select from passes where name = 'dispatch' and finished_at > ${at(now - STALLED_AFTER_MS)})`;
+
+export const answering = (status: string | number | null | undefined): string =>
+  status ? `answering ${status}` : "not answering";
+
+/** Waiting mail that is alike in all that can keep it back. */
+interface Group extends Route {
+  stream: string;
+  app: string;
+  template: string | null;
+  canary: boolean;
+  heldSender: string | null;
+  deferredBy: string | null;
+  tried: boolean;
+  stalled: boolean;
+  count: number;
+}
+
+function troubleAt({ name, pause, hold, state, lastErrors }: ProviderView): string | undefined {
+  const reply = answering(lastErrors[0]?.status);
+  const fault = hold && (hold.cause === "outage" ? `is down (${reply})` : `refuses our key or account (${reply})`);
+  if (pause) return `${pause.by} paused the provider ${name}${fault ? `, which ${fault}` : ""}`;
+  if (fault) return `${name} ${fault}`;
+  return state === "failing" ? `${name} keeps failing (${reply})` : undefined;
+}
+
+function obstacleTo(ctx: Context, held: HoldsAndPauses, providers: readonly ProviderView[], group: Group): string {
+  const pause = held.pauses.find(({ kind, name }) => kind !== "provider" && group[kind] === name);
+  if (pause) return `${pause.actorName} paused the ${pause.kind} ${pause.name}`;
+  if (group.stalled) return "no engine is running";
+  const stream = ctx.settings.streams[group.stream];
+  const order = (stream ? providersOn(stream, group) : []).flatMap(
+    (name) => providers.find((provider) => provider.name === name) ?? [],
+  );
+  const refusesSender = ({ name }: ProviderView): boolean => held.isHeld(name, group.heldSender ?? "");
+  const next = order.find((provider) => held.isHealthy(provider.name) && !refusesSender(provider)) ?? order[0];
+  if (!next) return "their stream or provider is not in the settings";
+  const trouble = troubleAt(next);
+  if (trouble) return trouble;
+  if (refusesSender(next)) return `${next.name} refuses their sender`;
+  if (group.deferredBy) return `the mail server of ${group.deferredBy} asked us to wait`;
+  if (next.state === "throttled") return `${next.name} asked us to slow down`;
+  const rate = rateAt(ctx, next.name, held.paceOf(next.name));
+  if (rate !== null)
+    return `${next.name} allows ${Number(rate.toPrecision(2))} request${rate === 1 ? "" : "s"} a second`;
+  return group.tried ? "a try failed, and the next is still to come" : "other mail is ahead of it";
+}
+
+/** For each stream, the words after "because" for most of the waiting mail that meets the condition. */
+export async function readObstacles(ctx: Context, where: SQL = sql`true`): Promise<Map<string, string>> {
+  const now = ctx.clock.now();
+  const groups = await query<Group>(
+    ctx.db,
+    sql`select stream, app, template, canary, route, route_provider as "routeProvider", attempt_count > 0 as tried,
+        case when ${SENDER_IS_HELD} then sender_hash end as "heldSender", case when deferrals > 0 then domain end as "deferredBy",
+        ${engineIsSilent(now)} and due_at < ${at(now - STALLED_AFTER_MS)} as stalled, count(*)::int
+      from deliveries where ${isLate(now)} and ${where} group by 1, 2, 3, 4, 5, 6, 7, 8, 9, 10`,
+  );
+  if (groups.length === 0) return new Map();
+  const [held, providers] = [await readHoldsAndPauses(ctx), await listProviders(ctx)];
+  const tallies = new Map<string, { stream: string; obstacle: string; count: number }>();
+  for (const group of groups) {
+    const { stream, count } = group;
+    const obstacle = obstacleTo(ctx, held, providers, group);
+    tallies.set(stream + obstacle, { stream, obstacle, count: count + (tallies.get(stream + obstacle)?.count ?? 0) });
+  }
+  // The commonest comes last, and so stays.
+  const ranked = [...tallies.values()].sort((a, b) => a.count - b.count);
+  return new Map(ranked.map(({ stream, obstacle }) => [stream, obstacle]));
+}
