@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { SuppressionView } from "@/lib/ledger/suppression-view";
+import type { SuppressionView } from "@/lib/ledger/suppressions/suppression-view";
 import type { SuppressionSource } from "@/lib/policy/suppression";
 import { TextLink } from "./ui/links";
 import { Moment } from "./ui/time";

@@ -12,7 +12,7 @@ resources:
 images:
   - name: sendledger
     newName: registry.example.com/sendledger
-    newTag: 0.2.0
+    newTag: 0.3.0
 
 # A generated name changes with its content, which replaces the pods. The settings keep theirs, and are reloaded.
 configMapGenerator:

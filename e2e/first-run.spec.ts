@@ -70,7 +70,7 @@ test("a message spends its budget, is retried from review, and is delivered", as
   await expect(page.getByRole("heading", { level: 1 })).toContainText("Delivered");
   const timeline = page.getByRole("region", { name: "Timeline" });
   await expect(timeline).toContainText(
-    /Attempt 6: main was unavailable.*retried a message.*Attempt 7: main accepted it/s,
+    /Attempt 6: the provider \(main\) was unavailable.*retried a message.*Attempt 7: the provider \(main\) accepted it/s,
   );
   await timeline
     .getByText(/^Reply 503/)

@@ -3,7 +3,7 @@ import type { messageInput } from "@/lib/intake/messages/input";
 import type { messageQuery } from "@/lib/intake/messages/list";
 import type { verificationInput } from "@/lib/intake/verifications/create";
 import type { verificationQuery } from "@/lib/intake/verifications/get";
-import type { VerificationView } from "@/lib/ledger/views";
+import type { VerificationView } from "@/lib/ledger/messages/views";
 import type { messageWithActionsView, verificationWithActionsView } from "@/lib/operations/support/offers";
 import type { InboxMail, inboxQuery } from "@/lib/trials/sandbox-inbox";
 import type * as sdk from "./src/types";

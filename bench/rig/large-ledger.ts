@@ -3,7 +3,7 @@ import postgres from "postgres";
 import { DAY, systemClock } from "@/lib/base/clock";
 import { createLog } from "@/lib/base/log";
 import { transact } from "@/lib/ledger/context";
-import { PERIOD_MS, readStalePeriods } from "@/lib/ledger/periods";
+import { PERIOD_MS, readStalePeriods } from "@/lib/ledger/counts/periods";
 import { compareContents } from "@/lib/operations/counts/compare-contents";
 import { recount } from "@/lib/operations/counts/recount";
 import { SUMS } from "@/lib/reports/domain-counts";

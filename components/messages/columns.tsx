@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { ListedMessage, MessageView } from "@/lib/ledger/views";
+import type { ListedMessage, MessageView } from "@/lib/ledger/messages/views";
 import { Badge } from "../ui/badge";
 import { RowLink } from "../ui/links";
 import type { Column } from "../ui/table";

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import type { MessageView } from "@/lib/ledger/views";
+import type { MessageView } from "@/lib/ledger/messages/views";
 import { AppPrefix } from "../app-filter";
 
 interface MailNameProps extends Pick<MessageView, "app" | "template" | "stream"> {

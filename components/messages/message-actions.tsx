@@ -2,7 +2,7 @@
 
 import { RotateCw } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { MessageView } from "@/lib/ledger/views";
+import type { MessageView } from "@/lib/ledger/messages/views";
 import type { Offer, Offered } from "@/lib/operations/review/offers";
 import { api } from "../data/api";
 import { useAction } from "../data/hooks";

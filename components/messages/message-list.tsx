@@ -2,7 +2,7 @@
 
 import { ChevronDown } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import type { ListedMessage } from "@/lib/ledger/views";
+import type { ListedMessage } from "@/lib/ledger/messages/views";
 import type { BulkActionView } from "@/lib/operations/review/bulk";
 import type { Offered } from "@/lib/operations/review/offers";
 import { useApi, useList, useTicks } from "../data/hooks";

@@ -84,7 +84,7 @@ export interface Heading {
   subject: string;
 }
 
-/** Content, which retention removes before the rest. `lib/ledger/content.ts` says what it holds. */
+/** Content, which retention removes before the rest. `lib/ledger/messages/content.ts` says what it holds. */
 export const contents = pgTable(
   "contents",
   {

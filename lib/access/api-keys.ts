@@ -9,7 +9,7 @@ import { timeInput } from "@/lib/base/parse";
 import { SCOPES } from "@/lib/base/roles";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
 import { type Page, type pageQuery, toPage } from "@/lib/ledger/page";
 import { DEFAULT_APP } from "@/lib/policy/apps";
 import { actorNameInput, type Caller, keyCaller } from "./permissions";

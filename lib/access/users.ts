@@ -9,7 +9,7 @@ import { addressInput } from "@/lib/base/parse";
 import { ROLES, type Role } from "@/lib/base/roles";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
 import { type Page, type pageQuery, toPage } from "@/lib/ledger/page";
 import { OIDC_PROVIDER, PASSWORD_PROVIDER } from "./auth";
 import { loginOf } from "./login";

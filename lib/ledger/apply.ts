@@ -3,12 +3,12 @@ import type { VerificationRow } from "@/db/schema/verifications";
 import type { Step } from "@/lib/policy/delivery";
 import { transitionVerification } from "@/lib/policy/verification";
 import type { Context } from "./context";
-import { lockVerifications } from "./lock";
-import { removeContents } from "./remove";
-import { Tally } from "./totals";
+import { Tally } from "./counts/totals";
+import { lockVerifications } from "./deliveries/lock";
+import { type Move, writeDeliveries, writeVerifications } from "./deliveries/write-states";
+import { removeContents } from "./removal/remove";
+import { type Lift, type NewSuppression, writeLifts, writeSuppressions } from "./suppressions/write-suppressions";
 import { type AuditEntry, writeAudit } from "./write-audit";
-import { type Move, writeDeliveries, writeVerifications } from "./write-states";
-import { type Lift, type NewSuppression, writeLifts, writeSuppressions } from "./write-suppressions";
 import { type VerificationNotice, writeWebhooks } from "./write-webhooks";
 
 export interface Changes {

@@ -5,8 +5,8 @@ import { assignments, rowSet } from "@/db/rows";
 import { contents, deliveries, type Envelope, type MessageRow, messages, unconverted } from "@/db/schema/messages";
 import { foldId } from "@/lib/base/fold";
 import type { Vault } from "@/lib/base/vault";
-import { openContent, sealHeading } from "./content";
-import { senderColumns } from "./sender-holds";
+import { openContent, sealHeading } from "./messages/content";
+import { senderColumns } from "./providers/sender-holds";
 
 const BATCH = 1000;
 

@@ -12,6 +12,6 @@ test("only the ledger writes the tables of mail", () => {
   const writers = ["app", "cli", "lib"]
     .flatMap((top) => readdirSync(top, { recursive: true }).map((file) => `${top}/${file}`))
     .filter((file) => /(?<!\.test)\.tsx?$/.test(file) && WRITE.test(readFileSync(file, "utf8")));
-  expect(writers).toContain("lib/ledger/write-attempts.ts");
+  expect(writers).toContain("lib/ledger/deliveries/write-attempts.ts");
   expect(writers.filter((file) => !file.startsWith("lib/ledger/"))).toEqual([]);
 });

@@ -12,8 +12,8 @@ import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import { matchesType, type WebhookSettings } from "@/lib/settings/webhooks";
 import { SYSTEM } from "./actor";
 import type { Context } from "./context";
-import { presentVerification, readMessages } from "./present";
-import { presentSuppression } from "./suppression-view";
+import { presentVerification, readMessages } from "./messages/present";
+import { presentSuppression } from "./suppressions/suppression-view";
 
 export interface VerificationNotice {
   type: `verification.${string}`;

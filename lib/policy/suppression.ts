@@ -32,9 +32,7 @@ export function strongestFirst(causes: readonly Cause[]): Cause[] {
 /** An entry's causes, the strongest first. */
 export function causesOf(entry: Cause & { causes: Cause[] | null }): Cause[] {
   const { reason, source, messageId, importId, diagnostic, createdAt, causes } = entry;
-  // A 0.1.0 server raises an entry to a complaint in its columns alone.
-  if (causes?.[0]?.reason === reason) return causes;
-  return [{ reason, source, messageId, importId, diagnostic, createdAt }, ...(causes ?? [])];
+  return causes ?? [{ reason, source, messageId, importId, diagnostic, createdAt }];
 }
 
 /** Whether `cause` only says again what `known` does. `sameList` names the earlier readings of the list being imported. */

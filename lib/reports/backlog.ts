@@ -4,7 +4,7 @@ import { at, query } from "@/db/database";
 import { MINUTE, SECOND } from "@/lib/base/clock";
 import { isLate } from "@/lib/intake/messages/held-up";
 import { type Context, report } from "@/lib/ledger/context";
-import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import type { Affected } from "./affected";
 import { affected } from "./affected";
 import { readObstacles } from "./obstacles";

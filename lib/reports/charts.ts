@@ -5,7 +5,7 @@ import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import { FAILURE_CLASS, IS_TERMINAL_FAILURE } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
-import { type Cover, coverSince } from "@/lib/ledger/periods";
+import { type Cover, coverSince } from "@/lib/ledger/counts/periods";
 import { DUPLICATE_KINDS, duplicatesIn } from "./duplicates";
 import { outcomesIn, type TallyName, tallyIn } from "./tallies";
 import { bucketsOf } from "./window";

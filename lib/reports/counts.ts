@@ -5,8 +5,8 @@ import { deliveries } from "@/db/schema/messages";
 import { filterCondition, filterFields, type MessageFilter } from "@/lib/intake/messages/filter";
 import { sharesByState, type Unit } from "@/lib/intake/messages/narrow";
 import { type Context, report } from "@/lib/ledger/context";
-import { MESSAGE_ID } from "@/lib/ledger/copies";
-import { fromRows, inSpan } from "@/lib/ledger/periods";
+import { fromRows, inSpan } from "@/lib/ledger/counts/periods";
+import { MESSAGE_ID } from "@/lib/ledger/messages/copies";
 import { MESSAGE_STATES, type MessageState } from "@/lib/policy/vocabulary";
 import { section } from "@/lib/settings/fields";
 

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { DAY } from "@/lib/base/clock";
 import { countsFate, FAILED_FATES, FATES, HAS_FATE } from "@/lib/intake/messages/fates";
-import { inSpan } from "@/lib/ledger/periods";
+import { inSpan } from "@/lib/ledger/counts/periods";
 import { KIND, MEASURES, WITH_KIND } from "./tallies";
 
 /** A domain's commonest cause is read from this many of its newest failures. Each is a look-up, for 100 domains a page. */

@@ -3,7 +3,7 @@ import { query } from "@/db/database";
 import { DAY } from "@/lib/base/clock";
 import { HAS_FATE } from "@/lib/intake/messages/fates";
 import type { Context } from "@/lib/ledger/context";
-import { countsIn, coverSince } from "@/lib/ledger/periods";
+import { countsIn, coverSince } from "@/lib/ledger/counts/periods";
 import { BY_DOMAIN } from "./domain-counts";
 import { countWhere, madeSince } from "./window";
 

@@ -6,8 +6,8 @@ import { gistOf } from "@/lib/base/gist";
 import { firstIdAt } from "@/lib/base/ids";
 import { FATES, HAS_FATE } from "@/lib/intake/messages/fates";
 import { type Context, report } from "@/lib/ledger/context";
+import { type Cover, coverSince, fromRows, periodOf } from "@/lib/ledger/counts/periods";
 import { pageQuery } from "@/lib/ledger/page";
-import { type Cover, coverSince, fromRows, periodOf } from "@/lib/ledger/periods";
 import {
   ADDED_UP,
   asSumColumns,

@@ -6,9 +6,9 @@ import { iso } from "@/lib/base/clock";
 import { firstIdAt } from "@/lib/base/ids";
 import { findMessages } from "@/lib/intake/messages/list";
 import { type Context, report } from "@/lib/ledger/context";
+import { type Cover, LAST_ID } from "@/lib/ledger/counts/periods";
+import { messageView } from "@/lib/ledger/messages/views";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
-import { type Cover, LAST_ID } from "@/lib/ledger/periods";
-import { messageView } from "@/lib/ledger/views";
 import { tallyIn } from "./tallies";
 import { epochMs, madeSince, windowQuery } from "./window";
 

@@ -1,6 +1,6 @@
 import { SECOND } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
-import { ACCEPT_BUCKETS, readTotals, type Total } from "@/lib/ledger/totals";
+import { ACCEPT_BUCKETS, readTotals, type Total } from "@/lib/ledger/counts/totals";
 import { OUTCOMES } from "@/lib/policy/vocabulary";
 
 /** A metric as prom-client's registry gives it in JSON. Its `Histogram` takes single observations, and not totals. */

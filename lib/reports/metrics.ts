@@ -6,7 +6,7 @@ import { deliveries } from "@/db/schema/messages";
 import { webhooks } from "@/db/schema/webhooks";
 import { MINUTE } from "@/lib/base/clock";
 import { type Context, report } from "@/lib/ledger/context";
-import { rateAt, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { rateAt, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { OPEN_STATES, OUTCOMES, REVIEW_REASONS } from "@/lib/policy/vocabulary";
 import { ALERT_RULES } from "@/lib/settings/alerts";
 import { readBacklog } from "./backlog";

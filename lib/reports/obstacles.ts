@@ -3,7 +3,7 @@ import { at, query } from "@/db/database";
 import { MINUTE } from "@/lib/base/clock";
 import { isLate, SENDER_IS_HELD } from "@/lib/intake/messages/held-up";
 import type { Context } from "@/lib/ledger/context";
-import { type HoldsAndPauses, rateAt, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { type HoldsAndPauses, rateAt, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { providersOn, type Route } from "@/lib/policy/routing";
 import { listProviders, type ProviderView } from "./providers";
 

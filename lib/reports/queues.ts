@@ -5,7 +5,7 @@ import { iso } from "@/lib/base/clock";
 import { FAILURE_CLASS } from "@/lib/intake/messages/filter";
 import { ofApp } from "@/lib/ledger/apps";
 import { type Context, report } from "@/lib/ledger/context";
-import { MESSAGE_ID } from "@/lib/ledger/copies";
+import { MESSAGE_ID } from "@/lib/ledger/messages/copies";
 import { REVIEW_REASONS, type ReviewReason } from "@/lib/policy/vocabulary";
 import { epochMs } from "./window";
 

@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { query } from "@/db/database";
 import type { Context } from "@/lib/ledger/context";
-import { coverSince } from "@/lib/ledger/periods";
+import { coverSince } from "@/lib/ledger/counts/periods";
 import { tallyIn } from "./tallies";
 
 export interface Reception {

@@ -4,7 +4,7 @@ import { query } from "@/db/database";
 import { iso } from "@/lib/base/clock";
 import { FAILURE_CLASS, IS_TERMINAL_FAILURE } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
-import { type Cover, coverSince } from "@/lib/ledger/periods";
+import { type Cover, coverSince } from "@/lib/ledger/counts/periods";
 import { STATUS_CLASSES } from "@/lib/policy/vocabulary";
 import { type DuplicateKind, duplicatesIn } from "./duplicates";
 import { pendingAgeView, readPendingAge } from "./pending-age";

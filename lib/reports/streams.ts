@@ -3,7 +3,7 @@ import { z } from "zod";
 import { query } from "@/db/database";
 import { templateNames } from "@/lib/intake/templates/library";
 import { type Context, report } from "@/lib/ledger/context";
-import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { pauseView, presentPause } from "./providers";
 
 const flow = z.object({ name: z.string(), waiting: z.int().describe("Messages."), pause: pauseView.nullable() });

@@ -1,6 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { FATE_COLUMNS, HAS_FATE } from "@/lib/intake/messages/fates";
-import { type Cover, countsIn, duringSpan, inSpan } from "@/lib/ledger/periods";
+import { type Cover, countsIn, duringSpan, inSpan } from "@/lib/ledger/counts/periods";
 import { countWhere, epochMs } from "./window";
 
 // Each query here counts one span. The pass stores its rows for a period, and a read runs it for what is not stored.

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { at, query } from "@/db/database";
 import { HOUR, iso, SECOND } from "@/lib/base/clock";
 import { type Context, report } from "@/lib/ledger/context";
-import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { failoverOrder } from "@/lib/policy/routing";
 import type { Affected } from "./affected";
 import { affected, peopleWhere } from "./affected";

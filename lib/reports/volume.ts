@@ -9,7 +9,7 @@ import { timeInput } from "@/lib/base/parse";
 import { countsFate } from "@/lib/intake/messages/fates";
 import { countedCondition, filterFields, someOf } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
-import { countsIn, coverBetween } from "@/lib/ledger/periods";
+import { countsIn, coverBetween } from "@/lib/ledger/counts/periods";
 import { section } from "@/lib/settings/fields";
 import { WITH_KIND } from "./tallies";
 import {

@@ -5,7 +5,7 @@ import { isProblem, Problem, rootCause } from "@/lib/base/errors";
 import { redactBesideExamples } from "@/lib/base/redact";
 import { type Actor, SYSTEM } from "@/lib/ledger/actor";
 import { type Context, transact } from "@/lib/ledger/context";
-import { credentialHashes, stampOldRequests } from "@/lib/ledger/credentials";
+import { credentialHashes, stampOldRequests } from "@/lib/ledger/providers/credentials";
 import { probeNow } from "@/lib/operations/review/pause";
 import { type Reloaded, readEffects, rekeyed } from "@/lib/operations/settings/effects";
 import {

@@ -1,7 +1,7 @@
 import { Resend } from "resend";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DAY, HOUR, iso, MINUTE } from "@/lib/base/clock";
-import { enforceRetention } from "@/lib/ledger/retention";
+import { enforceRetention } from "@/lib/ledger/removal/retention";
 import { listenForTest } from "@/test/support/listen";
 import { keyWith } from "@/test/support/people";
 import { API_KEY, worldForTest } from "@/test/support/world";

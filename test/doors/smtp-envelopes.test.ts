@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import postgres from "postgres";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DAY } from "@/lib/base/clock";
-import { enforceRetention } from "@/lib/ledger/retention";
+import { enforceRetention } from "@/lib/ledger/removal/retention";
 import { worldForTest } from "@/test/support/world";
 import { ANN, addressesIn, BOB, CYD, DIA, idIn, mailWith, people, signedIn, smtpWorld, withSmtp } from "./support";
 

@@ -6,7 +6,7 @@ const MOST_SEEDS = 40;
 const FAULTS = [
   {
     name: "trusting the keys of a provider that ignores them",
-    file: "lib/ledger/rules.ts",
+    file: "lib/ledger/deliveries/rules.ts",
     replace: "deduplicationWindowMs ?? 0",
     by: "deduplicationWindowMs ?? 24 * HOUR",
     breaks: /sent twice|not marked/,
@@ -104,7 +104,7 @@ const FAULTS = [
   },
   {
     name: "retention that takes open messages",
-    file: "lib/ledger/retention.ts",
+    file: "lib/ledger/removal/retention.ts",
     replace: "[...OPEN_STATES]",
     by: '["sending"]',
     firstSeed: 14,
@@ -129,7 +129,7 @@ const WHERE_FEATURES_CROSS = [
   },
   {
     name: "newer mail that overtakes a request in doubt",
-    file: "lib/ledger/bars.ts",
+    file: "lib/ledger/deliveries/bars.ts",
     replace: "in_doubt and state <> 'needs_review'",
     by: "false",
     firstSeed: 33,
@@ -159,7 +159,7 @@ const WHERE_FEATURES_CROSS = [
   },
   {
     name: "a copy's erasure that takes the content",
-    file: "lib/ledger/erase-copy.ts",
+    file: "lib/ledger/removal/erase-copy.ts",
     replace: "if (isFirst(row, others)) await forgetMessage",
     by: "if (true) await forgetMessage",
     firstSeed: 7,

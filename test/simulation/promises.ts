@@ -1,4 +1,4 @@
-import { readTotals } from "@/lib/ledger/totals";
+import { readTotals } from "@/lib/ledger/counts/totals";
 import { OPEN_STATES } from "@/lib/policy/vocabulary";
 
 // Verdicts come from the fakes' logs and from the ledger's rows. Nothing here asks the engine what it meant to do.

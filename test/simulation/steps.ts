@@ -3,7 +3,7 @@ import { claim } from "@/lib/engine/dispatch/claim";
 import { readOutlook } from "@/lib/engine/dispatch/plan";
 import { send } from "@/lib/engine/dispatch/send";
 import { settle } from "@/lib/engine/dispatch/settle";
-import { enforceRetention } from "@/lib/ledger/retention";
+import { enforceRetention } from "@/lib/ledger/removal/retention";
 import { failWrites } from "../support/failing-writes";
 import { seededRandom } from "../support/random";
 

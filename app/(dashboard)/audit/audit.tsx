@@ -14,7 +14,7 @@ import { Card, Empty, Page } from "@/components/ui/page";
 import type { Column } from "@/components/ui/table";
 import { Moment } from "@/components/ui/time";
 import { SUPPRESSIONS } from "@/components/words";
-import type { SuppressionView } from "@/lib/ledger/suppression-view";
+import type { SuppressionView } from "@/lib/ledger/suppressions/suppression-view";
 import type { NamedAudit } from "@/lib/operations/audit/subjects";
 import { Details } from "./details";
 import { Filters, useFilter } from "./filters";

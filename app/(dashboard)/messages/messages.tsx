@@ -10,7 +10,7 @@ import { Empty, Page } from "@/components/ui/page";
 import type { Column } from "@/components/ui/table";
 import { Tabs } from "@/components/ui/tabs";
 import { entriesOf, STATES } from "@/components/words";
-import type { ListedMessage } from "@/lib/ledger/views";
+import type { ListedMessage } from "@/lib/ledger/messages/views";
 import type { MessageState } from "@/lib/policy/vocabulary";
 import type { Counts } from "@/lib/reports/counts";
 import { Filters, useFilter } from "./filters";

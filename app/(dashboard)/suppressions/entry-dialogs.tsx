@@ -9,7 +9,7 @@ import { NoteField } from "@/components/note-field";
 import { useInstallation } from "@/components/shell/installation";
 import { FormDialog } from "@/components/ui/dialog";
 import { Checkbox, Field, Input, Select, Textarea } from "@/components/ui/field";
-import type { SuppressionView } from "@/lib/ledger/suppression-view";
+import type { SuppressionView } from "@/lib/ledger/suppressions/suppression-view";
 import { within } from "@/lib/policy/apps";
 import { REASONS } from "./words";
 

@@ -18,7 +18,7 @@ import { Card, Empty, Page } from "@/components/ui/page";
 import type { Column } from "@/components/ui/table";
 import { Tabs } from "@/components/ui/tabs";
 import { Ago } from "@/components/ui/time";
-import type { SuppressionView } from "@/lib/ledger/suppression-view";
+import type { SuppressionView } from "@/lib/ledger/suppressions/suppression-view";
 import { BulkLift, BulkLiftStatus } from "./bulk-lift";
 import { AddSuppression, LiftSuppression } from "./entry-dialogs";
 import { Filters, useUrlFilter } from "./filters";

@@ -8,7 +8,7 @@ import { useAction } from "@/components/data/hooks";
 import { useInstallation } from "@/components/shell/installation";
 import { FormDialog } from "@/components/ui/dialog";
 import { Field, Input, Select } from "@/components/ui/field";
-import type { MessageView } from "@/lib/ledger/views";
+import type { MessageView } from "@/lib/ledger/messages/views";
 
 export function SendTest({ content, onClose }: { content: object; onClose(): void }): ReactNode {
   const { streams, providers, sandboxes } = useInstallation();

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Outline } from "@/lib/intake/messages/outline";
-import { listedMessageView } from "@/lib/ledger/views";
+import { listedMessageView } from "@/lib/ledger/messages/views";
 
 const LAST_EVENTS = [
   "scheduled",

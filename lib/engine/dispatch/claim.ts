@@ -2,11 +2,11 @@ import type { DeliveryRow } from "@/db/schema/messages";
 import { SECOND } from "@/lib/base/clock";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { limitAt, lockPace, readHoldsAndPauses, savePace } from "@/lib/ledger/holds-and-pauses";
-import { lockDeliveries } from "@/lib/ledger/lock";
-import { decide, retryOf } from "@/lib/ledger/rules";
-import { probeSendersAt } from "@/lib/ledger/sender-holds";
-import { insertAttempts } from "@/lib/ledger/write-attempts";
+import { lockDeliveries } from "@/lib/ledger/deliveries/lock";
+import { decide, retryOf } from "@/lib/ledger/deliveries/rules";
+import { insertAttempts } from "@/lib/ledger/deliveries/write-attempts";
+import { limitAt, lockPace, readHoldsAndPauses, savePace } from "@/lib/ledger/providers/holds-and-pauses";
+import { probeSendersAt } from "@/lib/ledger/providers/sender-holds";
 import type { Step } from "@/lib/policy/delivery";
 import {
   type Allowance,

@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { SECOND } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
 import { type Counts, hasTime, type PassLimits } from "@/lib/ledger/pass";
-import { endLapsedSenderHolds } from "@/lib/ledger/sender-holds";
+import { endLapsedSenderHolds } from "@/lib/ledger/providers/sender-holds";
 import { mendFastClock } from "./fast-clock";
 import { type Filled, Requests } from "./requests";
 import { rescueLeases } from "./rescue";

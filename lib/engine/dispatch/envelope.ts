@@ -1,5 +1,5 @@
 import type { DeliveryRow } from "@/db/schema/messages";
-import type { Content } from "@/lib/ledger/content";
+import type { Content } from "@/lib/ledger/messages/content";
 import { scopeOf } from "@/lib/policy/scope";
 import type { Mail, Provider, Reply } from "@/lib/providers/provider";
 

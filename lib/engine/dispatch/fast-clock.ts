@@ -3,9 +3,9 @@ import { at, query } from "@/db/database";
 import { senderHolds } from "@/db/schema/engine";
 import { deliveries } from "@/db/schema/messages";
 import { firstIdAt } from "@/lib/base/ids";
-import { advanceWhere } from "@/lib/ledger/advance";
 import type { Context } from "@/lib/ledger/context";
-import { changePace } from "@/lib/ledger/holds-and-pauses";
+import { advanceWhere } from "@/lib/ledger/deliveries/advance";
+import { changePace } from "@/lib/ledger/providers/holds-and-pauses";
 import { CLOCK_SLACK_MS } from "@/lib/policy/pacing";
 
 /** Takes back the time that a fast clock has added to the ledger's waits. Seeing that there is none costs three look-ups. */

@@ -1,10 +1,10 @@
 import type { DeliveryRow } from "@/db/schema/messages";
-import { readBars } from "@/lib/ledger/bars";
-import { LARGE_BYTES, readStoredContents, type StoredContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
-import type { HoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
-import { lockCompany, lockDue, type Wanted } from "@/lib/ledger/queues";
-import { decide } from "@/lib/ledger/rules";
+import { readBars } from "@/lib/ledger/deliveries/bars";
+import { lockCompany, lockDue, type Wanted } from "@/lib/ledger/deliveries/queues";
+import { decide } from "@/lib/ledger/deliveries/rules";
+import { LARGE_BYTES, readStoredContents, type StoredContent } from "@/lib/ledger/messages/content";
+import type { HoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import type { Step } from "@/lib/policy/delivery";
 import type { Check } from "@/lib/policy/gate";
 import { isComplete, membersWith, messageIdOf, ridesAlong, wayOf } from "@/lib/policy/request";

@@ -1,8 +1,8 @@
 import type { SenderRefusal } from "@/db/schema/engine";
 import type { Context } from "@/lib/ledger/context";
-import { lockPace, savePace } from "@/lib/ledger/holds-and-pauses";
-import { keyWindowMs } from "@/lib/ledger/rules";
-import { endSenderHold, readSenderHold, saveSenderHold, senderOf } from "@/lib/ledger/sender-holds";
+import { keyWindowMs } from "@/lib/ledger/deliveries/rules";
+import { lockPace, savePace } from "@/lib/ledger/providers/holds-and-pauses";
+import { endSenderHold, readSenderHold, saveSenderHold, senderOf } from "@/lib/ledger/providers/sender-holds";
 import { learn, type Observation } from "@/lib/policy/learn-pace";
 import { learnSender } from "@/lib/policy/sender-hold";
 import type { Finished } from "./send";

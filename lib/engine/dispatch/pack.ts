@@ -1,7 +1,7 @@
 import type { DeliveryRow } from "@/db/schema/messages";
 import { newId } from "@/lib/base/ids";
-import { type Content, LARGE_BYTES, openContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
+import { type Content, LARGE_BYTES, openContent } from "@/lib/ledger/messages/content";
 import { messageIdOf, wayOf } from "@/lib/policy/request";
 import type { Provider } from "@/lib/providers/provider";
 import type { Gathered } from "./gather";

@@ -1,8 +1,8 @@
 import type { Context } from "@/lib/ledger/context";
-import type { HoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
-import { rateAt, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
-import type { Queue, Source } from "@/lib/ledger/queues";
-import { readDueQueues } from "@/lib/ledger/queues";
+import type { Queue, Source } from "@/lib/ledger/deliveries/queues";
+import { readDueQueues } from "@/lib/ledger/deliveries/queues";
+import type { HoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
+import { rateAt, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { providersOn, reasonFor } from "@/lib/policy/routing";
 import type { RouteReason } from "@/lib/policy/vocabulary";
 import { type Settings, streamOf } from "@/lib/settings/settings";

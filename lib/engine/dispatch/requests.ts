@@ -1,5 +1,5 @@
 import type { Context } from "@/lib/ledger/context";
-import { changePace } from "@/lib/ledger/holds-and-pauses";
+import { changePace } from "@/lib/ledger/providers/holds-and-pauses";
 import { afterPing } from "@/lib/policy/learn-pace";
 import { causeOf, type Pace } from "@/lib/policy/pacing";
 import type { Provider, Reply } from "@/lib/providers/provider";

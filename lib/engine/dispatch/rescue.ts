@@ -3,7 +3,7 @@ import { anyId } from "@/db/database";
 import { type AttemptRow, attempts } from "@/db/schema/attempts";
 import { deliveries } from "@/db/schema/messages";
 import { type Context, transact } from "@/lib/ledger/context";
-import { lockDeliveries } from "@/lib/ledger/lock";
+import { lockDeliveries } from "@/lib/ledger/deliveries/lock";
 import { requestOf } from "@/lib/policy/request";
 import type { Finished } from "./send";
 import { noReply } from "./send";

@@ -4,9 +4,9 @@ import { anyText } from "@/db/database";
 import { dispatchers, type Served } from "@/db/schema/engine";
 import { deliveries, QUEUED_STREAM } from "@/db/schema/messages";
 import { DAY, SECOND } from "@/lib/base/clock";
-import { advanceWhere } from "@/lib/ledger/advance";
 import type { Context } from "@/lib/ledger/context";
-import { type Queue, readDueQueues } from "@/lib/ledger/queues";
+import { advanceWhere } from "@/lib/ledger/deliveries/advance";
+import { type Queue, readDueQueues } from "@/lib/ledger/deliveries/queues";
 import type { Settings } from "@/lib/settings/settings";
 
 /** Often enough that a running dispatcher never looks gone to another. */

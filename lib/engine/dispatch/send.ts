@@ -1,10 +1,10 @@
 import type { DeliveryRow } from "@/db/schema/messages";
 import { rootCause } from "@/lib/base/errors";
 import { storableBody, storableText, withoutCodes } from "@/lib/base/redact";
-import { type Content, readContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
+import { carriersOf } from "@/lib/ledger/deliveries/rules";
 import { renewLeases } from "@/lib/ledger/lease";
-import { carriersOf } from "@/lib/ledger/rules";
+import { type Content, readContent } from "@/lib/ledger/messages/content";
 import type { FailedAttempt } from "@/lib/policy/after-reply";
 import { itemIdOf, providerKey, tagOf } from "@/lib/policy/request";
 import { failoverOrder, type Route, routeThrough } from "@/lib/policy/routing";

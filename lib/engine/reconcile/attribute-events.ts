@@ -6,7 +6,7 @@ import { deliveries } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
 import { storableId } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
-import { hasCopies, MESSAGE_ID, ofMessages } from "@/lib/ledger/copies";
+import { hasCopies, MESSAGE_ID, ofMessages } from "@/lib/ledger/messages/copies";
 import { messageIdOf, readTag } from "@/lib/policy/request";
 import type { ProviderEvent } from "@/lib/providers/provider";
 

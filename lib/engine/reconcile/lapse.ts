@@ -2,8 +2,8 @@ import { and, eq, isNull, lte, ne, not, or } from "drizzle-orm";
 import { deliveries } from "@/db/schema/messages";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { lockDeliveries } from "@/lib/ledger/lock";
-import { decide } from "@/lib/ledger/rules";
+import { lockDeliveries } from "@/lib/ledger/deliveries/lock";
+import { decide } from "@/lib/ledger/deliveries/rules";
 
 /** Closes what has been in review for its stream's `closeReviewAfter`, and gives how many. */
 export async function closeLapsed(ctx: Context, most: number): Promise<number> {

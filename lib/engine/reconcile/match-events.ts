@@ -6,9 +6,9 @@ import { links } from "@/db/schema/verifications";
 import { MINUTE } from "@/lib/base/clock";
 import { withoutCodes } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
-import { hasCopies } from "@/lib/ledger/copies";
-import { erasedAmong } from "@/lib/ledger/erased";
-import { lockMessages } from "@/lib/ledger/lock";
+import { lockMessages } from "@/lib/ledger/deliveries/lock";
+import { hasCopies } from "@/lib/ledger/messages/copies";
+import { erasedAmong } from "@/lib/ledger/removal/erased";
 import { GIVE_UP_AFTER_MS } from "@/lib/policy/polling";
 import { itemIdOf, messageIdOf } from "@/lib/policy/request";
 

@@ -1,9 +1,9 @@
 import { MINUTE, SECOND } from "@/lib/base/clock";
 import { storableBody } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
-import { changePace, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { putOffReceipts } from "@/lib/ledger/events/receipts";
 import { type Counts, hasTime, type PassLimits } from "@/lib/ledger/pass";
-import { putOffReceipts } from "@/lib/ledger/receipts";
+import { changePace, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { URGENCY } from "@/lib/policy/polling";
 import { isReadError, type Provider } from "@/lib/providers/provider";
 import { applyEvents } from "./apply-events";

@@ -3,7 +3,7 @@ import { at } from "@/db/database";
 import { type PollerRow, pollers } from "@/db/schema/evidence";
 import { MINUTE, SECOND } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
-import { changePace, limitAt, rateAt, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { changePace, limitAt, rateAt, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { nextReadAt, nextSlot, spend } from "@/lib/policy/pacing";
 import { FIRST_LOOK_BACK_MS } from "@/lib/policy/polling";
 import type { Provider, RateLimiter } from "@/lib/providers/provider";

@@ -3,10 +3,10 @@ import { events, type ReceiptRow, receipts, searches } from "@/db/schema/evidenc
 import { deliveries, messages } from "@/db/schema/messages";
 import { HOUR, iso, SECOND } from "@/lib/base/clock";
 import { type Context, transact } from "@/lib/ledger/context";
-import { MESSAGE_ID, ofMessages } from "@/lib/ledger/copies";
+import { rescheduleReceipt } from "@/lib/ledger/events/receipts";
+import { classifyEvent, scheduleSearch } from "@/lib/ledger/events/write-events";
+import { MESSAGE_ID, ofMessages } from "@/lib/ledger/messages/copies";
 import { hasTime, type PassLimits } from "@/lib/ledger/pass";
-import { rescheduleReceipt } from "@/lib/ledger/receipts";
-import { classifyEvent, scheduleSearch } from "@/lib/ledger/write-events";
 import type { Evidence } from "@/lib/policy/delivery";
 import { GIVE_UP_AFTER_MS, nextCheckAt, scheduleCheck, URGENCY } from "@/lib/policy/polling";
 import { tagOf } from "@/lib/policy/request";

@@ -1,6 +1,6 @@
 import { Problem } from "@/lib/base/errors";
 import { type Context, transact } from "@/lib/ledger/context";
-import { firstSeenWith } from "@/lib/ledger/write-events";
+import { firstSeenWith } from "@/lib/ledger/events/write-events";
 import type { IncomingWebhook, WebhookContent } from "@/lib/providers/provider";
 import { applyEvents } from "./apply-events";
 import { borneOut } from "./attribute-events";

@@ -2,7 +2,7 @@ import type { EventRow } from "@/db/schema/evidence";
 import { parseAddress } from "@/lib/base/address";
 import { storableBody, storableId, storableText } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
-import { insertEvents } from "@/lib/ledger/write-events";
+import { insertEvents } from "@/lib/ledger/events/write-events";
 import { readTag } from "@/lib/policy/request";
 import type { Provider, ProviderEvent } from "@/lib/providers/provider";
 import { withoutGuesses } from "./attribute-events";

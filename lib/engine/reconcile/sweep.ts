@@ -2,12 +2,12 @@ import { and, eq, gt, inArray, lt, lte, not, or, type SQL } from "drizzle-orm";
 import { deliveries, HOLDS_SECRET } from "@/db/schema/messages";
 import { MINUTE } from "@/lib/base/clock";
 import { expireVerifications } from "@/lib/intake/verifications/expire";
-import { advanceWhere } from "@/lib/ledger/advance";
 import type { Context } from "@/lib/ledger/context";
-import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { advanceWhere } from "@/lib/ledger/deliveries/advance";
+import { refuseUnchecked } from "@/lib/ledger/events/write-events";
 import { type Counts, inBatches, type PassLimits } from "@/lib/ledger/pass";
-import { removeExpiredSecrets } from "@/lib/ledger/remove";
-import { refuseUnchecked } from "@/lib/ledger/write-events";
+import { readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
+import { removeExpiredSecrets } from "@/lib/ledger/removal/remove";
 import { applyEvents } from "./apply-events";
 import { closeLapsed } from "./lapse";
 

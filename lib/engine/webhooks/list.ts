@@ -6,10 +6,10 @@ import { isId } from "@/lib/base/ids";
 import { textInput } from "@/lib/base/parse";
 import { redact } from "@/lib/base/redact";
 import { type Context, report } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
+import type { MessageView, VerificationView } from "@/lib/ledger/messages/views";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
-import type { SuppressionView } from "@/lib/ledger/suppression-view";
-import type { MessageView, VerificationView } from "@/lib/ledger/views";
+import type { SuppressionView } from "@/lib/ledger/suppressions/suppression-view";
 import { endpointsOf } from "./endpoints";
 
 const state = z.enum(webhooks.state.enumValues);

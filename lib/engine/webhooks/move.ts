@@ -6,7 +6,7 @@ import { Problem } from "@/lib/base/errors";
 import { firstIdAt } from "@/lib/base/ids";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
 import { subscribersOf } from "@/lib/ledger/write-webhooks";
 import { DEFAULT_APP, partsOf } from "@/lib/policy/apps";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";

@@ -3,7 +3,7 @@ import { webhooks } from "@/db/schema/webhooks";
 import { Problem } from "@/lib/base/errors";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
 import { endpointId } from "@/lib/ledger/write-webhooks";
 import type { WebhookSettings } from "@/lib/settings/webhooks";
 import { presentWebhook, readWebhookRow, type WebhookView } from "./list";

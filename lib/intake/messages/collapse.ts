@@ -1,9 +1,9 @@
 import { and, sql } from "drizzle-orm";
 import { anyText, array, query } from "@/db/database";
 import { type DeliveryRow, deliveries, IS_OPEN_IN_GROUP, IS_RANKED } from "@/db/schema/messages";
-import { advance } from "@/lib/ledger/advance";
-import { IS_SUPERSEDED } from "@/lib/ledger/bars";
 import type { Context } from "@/lib/ledger/context";
+import { advance } from "@/lib/ledger/deliveries/advance";
+import { IS_SUPERSEDED } from "@/lib/ledger/deliveries/bars";
 import type { Step } from "@/lib/policy/delivery";
 import type { Prepared } from "./prepare";
 

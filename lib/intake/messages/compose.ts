@@ -6,7 +6,7 @@ import { readersLocale, templateLibrary } from "@/lib/intake/templates/library";
 import { renderTemplate } from "@/lib/intake/templates/render";
 import { appOf } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
-import { carriersOf } from "@/lib/ledger/rules";
+import { carriersOf } from "@/lib/ledger/deliveries/rules";
 import { within } from "@/lib/policy/apps";
 import type { Route } from "@/lib/policy/routing";
 import { failoverOrder, routeThrough } from "@/lib/policy/routing";

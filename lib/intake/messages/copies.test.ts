@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { DAY, MINUTE } from "@/lib/base/clock";
 import { recordEvents } from "@/lib/engine/reconcile/record-events";
-import { enforceRetention } from "@/lib/ledger/retention";
+import { enforceRetention } from "@/lib/ledger/removal/retention";
 import { eventOf } from "@/lib/providers/common/events";
 import { runEveryPass } from "@/lib/runtime/passes";
 import { farEndForTest } from "@/test/support/far-end";

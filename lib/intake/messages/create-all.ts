@@ -1,6 +1,6 @@
 import { Problem } from "@/lib/base/errors";
 import { type Context, transact } from "@/lib/ledger/context";
-import type { MessageView } from "@/lib/ledger/views";
+import type { MessageView } from "@/lib/ledger/messages/views";
 import { createMessages, type Submission } from "./create";
 
 export const atIndex = ({ code, message, details }: Problem, index: number): Problem =>

@@ -5,10 +5,10 @@ import { events } from "@/db/schema/evidence";
 import { deliveries } from "@/db/schema/messages";
 import { isId } from "@/lib/base/ids";
 import type { Context } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
-import { presentAttempt, presentEvent } from "@/lib/ledger/present";
-import { withSubjects } from "@/lib/ledger/readable";
-import { attemptView, eventView, listedMessageView, type MessageView } from "@/lib/ledger/views";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
+import { presentAttempt, presentEvent } from "@/lib/ledger/messages/present";
+import { withSubjects } from "@/lib/ledger/messages/readable";
+import { attemptView, eventView, listedMessageView, type MessageView } from "@/lib/ledger/messages/views";
 import { findMessages } from "./list";
 
 export const messageDetailView = listedMessageView.extend({

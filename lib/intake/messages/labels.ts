@@ -1,6 +1,6 @@
 import { appOf } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
-import { carriersOf } from "@/lib/ledger/rules";
+import { carriersOf } from "@/lib/ledger/deliveries/rules";
 import type { Mail } from "@/lib/providers/provider";
 import { maySendAs } from "@/lib/settings/apps";
 

@@ -1,7 +1,7 @@
 import { and, or, type SQL, sql } from "drizzle-orm";
 import { at, query } from "@/db/database";
 import type { Context } from "@/lib/ledger/context";
-import { PERIOD_MS, periodOf, readStalePeriods, type Span, spanOf } from "@/lib/ledger/periods";
+import { PERIOD_MS, periodOf, readStalePeriods, type Span, spanOf } from "@/lib/ledger/counts/periods";
 import type { MessageState } from "@/lib/policy/vocabulary";
 import { countsFate } from "./fates";
 import { countedCondition, given, type MessageFilter } from "./filter";

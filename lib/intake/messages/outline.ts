@@ -1,8 +1,8 @@
 import { eq } from "drizzle-orm";
 import { deliveries } from "@/db/schema/messages";
 import { maskAddress, parseSenders } from "@/lib/base/address";
-import { readContent } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
+import { readContent } from "@/lib/ledger/messages/content";
 import { messageIdOf } from "@/lib/policy/request";
 import type { RecipientKind } from "@/lib/policy/vocabulary";
 import { getMessageDetail, type MessageDetailView } from "./get";

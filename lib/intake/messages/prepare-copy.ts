@@ -1,6 +1,6 @@
 import type { Envelope } from "@/db/schema/messages";
 import type { Context } from "@/lib/ledger/context";
-import type { NewCopy } from "@/lib/ledger/write-messages";
+import type { NewCopy } from "@/lib/ledger/messages/write-messages";
 import type { Addressee } from "./recipients";
 
 /** A copy is found by its address alone: the account, the reference, the tags and the key lead to its message. */

@@ -1,9 +1,9 @@
 import type { DeliveryRow } from "@/db/schema/messages";
 import { forApp } from "@/lib/ledger/apps";
-import { type Content, sealContent, sealHeading } from "@/lib/ledger/content";
 import type { Context } from "@/lib/ledger/context";
-import { senderColumns } from "@/lib/ledger/sender-holds";
-import type { Rerendered } from "@/lib/ledger/write-messages";
+import { type Content, sealContent, sealHeading } from "@/lib/ledger/messages/content";
+import type { Rerendered } from "@/lib/ledger/messages/write-messages";
+import { senderColumns } from "@/lib/ledger/providers/sender-holds";
 import { messageIdOf } from "@/lib/policy/request";
 import { compose } from "./compose";
 

@@ -5,7 +5,7 @@ import { createAllOrNone } from "@/lib/intake/messages/create-all";
 import { checkKey } from "@/lib/intake/messages/input";
 import { ownHash } from "@/lib/ledger/apps";
 import { type Context, transact } from "@/lib/ledger/context";
-import { countRepeats } from "@/lib/ledger/write-messages";
+import { countRepeats } from "@/lib/ledger/messages/write-messages";
 import { earlierParts } from "./earlier-parts";
 import { ClientLeft, type IsPresent } from "./presence";
 import { splitMail } from "./split";

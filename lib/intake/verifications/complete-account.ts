@@ -5,7 +5,7 @@ import { forCaller } from "@/lib/intake/caller";
 import { idInput } from "@/lib/intake/messages/input";
 import { ownHash } from "@/lib/ledger/apps";
 import { type Context, transact } from "@/lib/ledger/context";
-import type { VerificationView } from "@/lib/ledger/views";
+import type { VerificationView } from "@/lib/ledger/messages/views";
 import { section } from "@/lib/settings/fields";
 import { completeVerification } from "./confirm";
 import { latestOf } from "./create";

@@ -3,8 +3,8 @@ import { type LinkRow, links, type VerificationRow, verifications } from "@/db/s
 import { Problem } from "@/lib/base/errors";
 import { maySee } from "@/lib/ledger/apps";
 import { type Context, transact } from "@/lib/ledger/context";
-import { lockVerification } from "@/lib/ledger/lock";
-import type { VerificationView } from "@/lib/ledger/views";
+import { lockVerification } from "@/lib/ledger/deliveries/lock";
+import type { VerificationView } from "@/lib/ledger/messages/views";
 import { getVerification } from "./get";
 import { lockMessagesOf, moveVerification } from "./move";
 

@@ -2,7 +2,7 @@ import { and, eq, lte } from "drizzle-orm";
 import { verifications } from "@/db/schema/verifications";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { lockVerifications } from "@/lib/ledger/lock";
+import { lockVerifications } from "@/lib/ledger/deliveries/lock";
 import { transitionVerification } from "@/lib/policy/verification";
 
 /** Stores expiry, which readers already see, so that the app hears of it. */

@@ -7,10 +7,10 @@ import { isId } from "@/lib/base/ids";
 import { idInput } from "@/lib/intake/messages/input";
 import { ownHashes, visibleIn } from "@/lib/ledger/apps";
 import { type Context, report } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
+import { presentVerification } from "@/lib/ledger/messages/present";
+import type { VerificationView } from "@/lib/ledger/messages/views";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
-import { presentVerification } from "@/lib/ledger/present";
-import type { VerificationView } from "@/lib/ledger/views";
 import { VERIFICATION_STATUSES, type VerificationStatus } from "@/lib/policy/vocabulary";
 import { section } from "@/lib/settings/fields";
 

@@ -5,8 +5,8 @@ import { differingFields, digestsOf, keyConflict } from "@/lib/intake/messages/d
 import { checkKey } from "@/lib/intake/messages/input";
 import { ownHash } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
-import type { VerificationView } from "@/lib/ledger/views";
-import { countRepeats } from "@/lib/ledger/write-messages";
+import type { VerificationView } from "@/lib/ledger/messages/views";
+import { countRepeats } from "@/lib/ledger/messages/write-messages";
 import { insertVerificationKeys } from "@/lib/ledger/write-verifications";
 import { getVerification } from "./get";
 import { withLinksLock } from "./links-lock";

@@ -3,8 +3,8 @@ import type { DeliveryRow } from "@/db/schema/messages";
 import { links, type VerificationRow } from "@/db/schema/verifications";
 import { apply, type Changes } from "@/lib/ledger/apply";
 import type { Context } from "@/lib/ledger/context";
-import { lockDeliveries } from "@/lib/ledger/lock";
-import { decide } from "@/lib/ledger/rules";
+import { lockDeliveries } from "@/lib/ledger/deliveries/lock";
+import { decide } from "@/lib/ledger/deliveries/rules";
 import type { Fact } from "@/lib/policy/transition";
 import { transitionVerification, type VerificationFact } from "@/lib/policy/verification";
 

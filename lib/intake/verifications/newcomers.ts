@@ -3,7 +3,7 @@ import { verificationKeys, verifications } from "@/db/schema/verifications";
 import { isProblem } from "@/lib/base/errors";
 import { appOf } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
-import type { VerificationView } from "@/lib/ledger/views";
+import type { VerificationView } from "@/lib/ledger/messages/views";
 import { linksLately, timesWithinOverallCap } from "./caps";
 import { findVerifications } from "./get";
 import { type IssuedLink, mailboxHashOf, makeLink } from "./issue-link";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { VerificationRow } from "@/db/schema/verifications";
-import { changedSince, deedsSince } from "@/lib/ledger/changed-since";
 import type { Context } from "@/lib/ledger/context";
+import { changedSince, deedsSince } from "@/lib/ledger/messages/changed-since";
 import { statusAt } from "@/lib/policy/verification";
 
 export const versionInput = z.int().optional().describe("Act only if the verification still has this version.");

@@ -4,7 +4,7 @@ import { Problem } from "@/lib/base/errors";
 import { isId } from "@/lib/base/ids";
 import { apply } from "@/lib/ledger/apply";
 import type { Context } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
 import { queueNotices } from "./announce";
 import { changingAlerts } from "./evaluate";
 

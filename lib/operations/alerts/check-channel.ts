@@ -5,7 +5,7 @@ import { iso } from "@/lib/base/clock";
 import { newId } from "@/lib/base/ids";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
 import { ALERT_RULES } from "@/lib/settings/alerts";
 import { channelId, postNotice } from "./channels";
 import { runbookUrl } from "./notify";

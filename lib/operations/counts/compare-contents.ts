@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { lockName, query } from "@/db/database";
 import type { Context } from "@/lib/ledger/context";
-import { LAST_ID } from "@/lib/ledger/periods";
+import { LAST_ID } from "@/lib/ledger/counts/periods";
 import { repeatsAmong } from "@/lib/reports/duplicates";
 
 /** Brings `content_repeats` forward by at most `size` messages, in the caller's transaction, and gives their number. */

@@ -1,8 +1,8 @@
 import { sql } from "drizzle-orm";
 import { query } from "@/db/database";
 import { type Context, transact } from "@/lib/ledger/context";
+import { periodOf } from "@/lib/ledger/counts/periods";
 import { type Counts, hasTime, inBatches, type PassLimits, withRest } from "@/lib/ledger/pass";
-import { periodOf } from "@/lib/ledger/periods";
 import { compareContents } from "./compare-contents";
 import { recount } from "./recount";
 

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { anyText, query } from "@/db/database";
 import type { Context } from "@/lib/ledger/context";
-import { fromRows, periodOf, spanOf } from "@/lib/ledger/periods";
+import { fromRows, periodOf, spanOf } from "@/lib/ledger/counts/periods";
 import { ADDED_UP, asSumColumns, BY_DOMAIN_AND_KIND, SUM_COLUMNS, SUM_FIELDS, SUMS } from "@/lib/reports/domain-counts";
 import { KIND, MEASURES, TALLIES, WITH_KIND } from "@/lib/reports/tallies";
 

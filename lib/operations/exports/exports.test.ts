@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { DAY, HOUR, iso, MINUTE } from "@/lib/base/clock";
-import { enforceRetention } from "@/lib/ledger/retention";
+import { enforceRetention } from "@/lib/ledger/removal/retention";
 import { keepCounts } from "@/lib/operations/counts/keep";
 import { asApp } from "@/test/support/apps";
 import { API_KEY, BASE_URL, worldForTest } from "@/test/support/world";

@@ -7,11 +7,11 @@ import { firstIdAt } from "@/lib/base/ids";
 import type { Sealed } from "@/lib/base/vault";
 import { filterCondition, type MessageFilter } from "@/lib/intake/messages/filter";
 import { spansWithMatches } from "@/lib/intake/messages/narrow";
-import { readHeadings } from "@/lib/ledger/content";
 import { type Context, report } from "@/lib/ledger/context";
-import { LAST_ID } from "@/lib/ledger/periods";
-import { isReadable } from "@/lib/ledger/readable";
-import { senderOf } from "@/lib/ledger/sender-holds";
+import { LAST_ID } from "@/lib/ledger/counts/periods";
+import { readHeadings } from "@/lib/ledger/messages/content";
+import { isReadable } from "@/lib/ledger/messages/readable";
+import { senderOf } from "@/lib/ledger/providers/sender-holds";
 import { messageIdOf } from "@/lib/policy/request";
 import { PAGE, startExport } from "./export";
 

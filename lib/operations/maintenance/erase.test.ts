@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { DAY, MINUTE } from "@/lib/base/clock";
-import { enforceRetention } from "@/lib/ledger/retention";
+import { enforceRetention } from "@/lib/ledger/removal/retention";
 import { readInbox } from "@/lib/trials/sandbox-inbox";
 import { worldForTest } from "@/test/support/world";
 

@@ -6,7 +6,7 @@ import { idInput } from "@/lib/intake/messages/input";
 import { apply } from "@/lib/ledger/apply";
 import { ownHash } from "@/lib/ledger/apps";
 import { type Context, report, transact } from "@/lib/ledger/context";
-import { blocks, carryOutErasure, countStopped, type Erasure, planErasure } from "@/lib/ledger/erase";
+import { blocks, carryOutErasure, countStopped, type Erasure, planErasure } from "@/lib/ledger/removal/erase";
 import type { BulkOrder } from "@/lib/operations/review/bulk";
 import { DEFAULT_APP } from "@/lib/policy/apps";
 import { name, section } from "@/lib/settings/fields";

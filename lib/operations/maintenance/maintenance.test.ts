@@ -6,7 +6,7 @@ import { query } from "@/db/database";
 import { openPostgres } from "@/db/postgres";
 import { DAY, iso, MINUTE } from "@/lib/base/clock";
 import { getMessage } from "@/lib/intake/messages/get";
-import { enforceRetention } from "@/lib/ledger/retention";
+import { enforceRetention } from "@/lib/ledger/removal/retention";
 import { resume } from "@/lib/operations/review/pause";
 import { restoreBackup } from "@/lib/runtime/restore";
 import { openRuntime } from "@/lib/runtime/runtime";

@@ -1,6 +1,6 @@
 import type { BULK_ACTIONS } from "@/db/schema/bulk";
 import type { DeliveryRow } from "@/db/schema/messages";
-import type { Rerendered } from "@/lib/ledger/write-messages";
+import type { Rerendered } from "@/lib/ledger/messages/write-messages";
 import type { Step } from "@/lib/policy/delivery";
 
 /** What a person asks for, on one message or on many. */

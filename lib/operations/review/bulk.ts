@@ -11,9 +11,15 @@ import { filterCondition, messageFilter } from "@/lib/intake/messages/filter";
 import type { Actor } from "@/lib/ledger/actor";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
-import { inCompanyOf, withCompany } from "@/lib/ledger/copies";
-import { noSuch } from "@/lib/ledger/lock";
-import { openSelection, type Selected, saveSelection, selectionInput, selectionView } from "@/lib/ledger/selection";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
+import { inCompanyOf, withCompany } from "@/lib/ledger/messages/copies";
+import {
+  openSelection,
+  type Selected,
+  saveSelection,
+  selectionInput,
+  selectionView,
+} from "@/lib/ledger/messages/selection";
 import { section } from "@/lib/settings/fields";
 import { retryChoices, withoutCopies } from "./act";
 import { addressesNamedBy } from "./action";

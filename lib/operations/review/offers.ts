@@ -5,7 +5,7 @@ import { DAY } from "@/lib/base/clock";
 import { isProblem } from "@/lib/base/errors";
 import type { Permission } from "@/lib/ledger/actor";
 import { type Context, report } from "@/lib/ledger/context";
-import type { ListedMessage, MessageView } from "@/lib/ledger/views";
+import type { ListedMessage, MessageView } from "@/lib/ledger/messages/views";
 import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import type { Action } from "./action";
 import { planEach } from "./plan";

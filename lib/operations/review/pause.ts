@@ -7,8 +7,8 @@ import { storableBody } from "@/lib/base/redact";
 import { templateNames } from "@/lib/intake/templates/library";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { lockPace, savePace } from "@/lib/ledger/holds-and-pauses";
-import { probeSendersAt } from "@/lib/ledger/sender-holds";
+import { lockPace, savePace } from "@/lib/ledger/providers/holds-and-pauses";
+import { probeSendersAt } from "@/lib/ledger/providers/sender-holds";
 
 export type Pausable = Pick<PauseRow, "kind" | "name">;
 

@@ -6,10 +6,10 @@ import { type LinkRow, links, type VerificationRow, verifications } from "@/db/s
 import { isProblem, Problem } from "@/lib/base/errors";
 import { replacedAmong } from "@/lib/intake/messages/keys";
 import { lockOn } from "@/lib/intake/verifications/code-lock";
-import { readBars } from "@/lib/ledger/bars";
 import type { Context } from "@/lib/ledger/context";
-import { withCompany } from "@/lib/ledger/copies";
-import { decide } from "@/lib/ledger/rules";
+import { readBars } from "@/lib/ledger/deliveries/bars";
+import { decide } from "@/lib/ledger/deliveries/rules";
+import { withCompany } from "@/lib/ledger/messages/copies";
 import { inOneItem, messageIdOf } from "@/lib/policy/request";
 import type { Fact } from "@/lib/policy/transition";
 import type { MessageReason } from "@/lib/policy/vocabulary";

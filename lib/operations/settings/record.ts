@@ -3,7 +3,7 @@ import { type KnownSettings, settingsRecord } from "@/db/schema/settings";
 import { redact } from "@/lib/base/redact";
 import { apply } from "@/lib/ledger/apply";
 import type { Context } from "@/lib/ledger/context";
-import { credentialHashes } from "@/lib/ledger/credentials";
+import { credentialHashes } from "@/lib/ledger/providers/credentials";
 import { type Change, changesBetween } from "@/lib/settings/snapshot";
 import { sharedBy } from "./snapshots";
 import { tellChange } from "./words";

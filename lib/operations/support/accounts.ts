@@ -2,7 +2,7 @@ import { and, desc, eq, isNotNull, type SQL } from "drizzle-orm";
 import { z } from "zod";
 import { deliveries, messages } from "@/db/schema/messages";
 import type { Context } from "@/lib/ledger/context";
-import { presentMessage } from "@/lib/ledger/present";
+import { presentMessage } from "@/lib/ledger/messages/present";
 
 export const accountView = z
   .object({

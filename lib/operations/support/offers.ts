@@ -8,7 +8,7 @@ import { getVerification } from "@/lib/intake/verifications/get";
 import { checkRejectable } from "@/lib/intake/verifications/reject";
 import { planResend } from "@/lib/intake/verifications/resend";
 import type { Context } from "@/lib/ledger/context";
-import { verificationView } from "@/lib/ledger/views";
+import { verificationView } from "@/lib/ledger/messages/views";
 import { messageOffers, type Offer, offerView } from "@/lib/operations/review/offers";
 
 /** Who may resend or reject. Their routes admit by this too. */

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { fullPath } from "@/app/api/_http/definition";
 import { DAY, MINUTE } from "@/lib/base/clock";
 import { getMessageDetail } from "@/lib/intake/messages/get";
-import { enforceRetention } from "@/lib/ledger/retention";
+import { enforceRetention } from "@/lib/ledger/removal/retention";
 import { runEveryPass } from "@/lib/runtime/passes";
 import { readEnvironment } from "@/lib/settings/environment";
 import { resolveSettings } from "@/lib/settings/settings";

@@ -3,7 +3,7 @@ import { HOUR } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { lockVerification } from "@/lib/ledger/lock";
+import { lockVerification } from "@/lib/ledger/deliveries/lock";
 import { updateVerification } from "@/lib/ledger/write-verifications";
 
 /** So that a case does not stay with someone whose shift has ended. */

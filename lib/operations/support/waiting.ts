@@ -2,7 +2,7 @@ import { eq } from "drizzle-orm";
 import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import { MINUTE } from "@/lib/base/clock";
 import type { Context } from "@/lib/ledger/context";
-import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { providersOn } from "@/lib/policy/routing";
 import { streamOf } from "@/lib/settings/settings";
 

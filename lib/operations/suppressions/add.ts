@@ -8,8 +8,12 @@ import { didYouMean } from "@/lib/base/nearest";
 import { addressInput, noteInput, parseInput, textInput } from "@/lib/base/parse";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
-import { presentSuppression, type SuppressionView, suppressionReason } from "@/lib/ledger/suppression-view";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
+import {
+  presentSuppression,
+  type SuppressionView,
+  suppressionReason,
+} from "@/lib/ledger/suppressions/suppression-view";
 import { within } from "@/lib/policy/apps";
 import { matching, STATES } from "./filter";
 

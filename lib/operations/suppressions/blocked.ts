@@ -2,7 +2,7 @@ import { and, eq, inArray, isNull, not, or, type SQL, sql } from "drizzle-orm";
 import { deliveries, messages } from "@/db/schema/messages";
 import { suppressions } from "@/db/schema/suppressions";
 import type { Context } from "@/lib/ledger/context";
-import { DELIVERY, isSuppressed } from "@/lib/ledger/suppressed";
+import { DELIVERY, isSuppressed } from "@/lib/ledger/suppressions/suppressed";
 
 /** Of a verification's messages only the newest is still wanted, and none once it has ended. */
 export const IS_WANTED = sql`(deliveries.verification_id is null or exists (select from verifications

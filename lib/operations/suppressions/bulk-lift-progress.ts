@@ -5,7 +5,7 @@ import { bulkActions } from "@/db/schema/bulk";
 import { bulkLifts, lifts } from "@/db/schema/lifts";
 import { isId } from "@/lib/base/ids";
 import type { Context } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
 import { KEPT_BY_A_PROVIDER } from "./retry-freed";
 
 export const bulkLiftProgressView = z.object({

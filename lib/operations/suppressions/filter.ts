@@ -5,7 +5,7 @@ import { suppressions } from "@/db/schema/suppressions";
 import { firstIdAt } from "@/lib/base/ids";
 import { addressInput, textInput, timeInput } from "@/lib/base/parse";
 import type { Context } from "@/lib/ledger/context";
-import { suppressionReason, suppressionSource } from "@/lib/ledger/suppression-view";
+import { suppressionReason, suppressionSource } from "@/lib/ledger/suppressions/suppression-view";
 
 const domainInput = textInput(255)
   .transform((text) => domainToASCII(text.trim().replace(/^@/, "")))

@@ -3,7 +3,7 @@ import { Problem } from "@/lib/base/errors";
 import { textInput } from "@/lib/base/parse";
 import { redact, storableText } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
-import { suppressionReason } from "@/lib/ledger/suppression-view";
+import { suppressionReason } from "@/lib/ledger/suppressions/suppression-view";
 import { streamFault } from "./add";
 import { streamInput } from "./filter";
 import { type ImportResult, importChoices, importList, type ReadLine, stopIfGone } from "./import";

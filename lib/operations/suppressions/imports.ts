@@ -5,7 +5,7 @@ import { iso, MINUTE } from "@/lib/base/clock";
 import { isId } from "@/lib/base/ids";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
 import { type Page, type pageQuery, toPage } from "@/lib/ledger/page";
 import { type BulkLiftView, bulkLift, type liftChoices } from "./bulk-lift";
 import { matching, STATES } from "./filter";

@@ -9,9 +9,9 @@ import { Problem } from "@/lib/base/errors";
 import { isId } from "@/lib/base/ids";
 import { flagInput, noteInput } from "@/lib/base/parse";
 import { apply } from "@/lib/ledger/apply";
-import { deedsSince } from "@/lib/ledger/changed-since";
 import { type Context, transact } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
+import { deedsSince } from "@/lib/ledger/messages/changed-since";
 import { liftAtProvidersNow } from "./lift-at-providers";
 import { retryAfterLift } from "./retry-freed";
 

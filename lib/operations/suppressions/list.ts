@@ -6,9 +6,9 @@ import { Problem } from "@/lib/base/errors";
 import { isId } from "@/lib/base/ids";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
-import { noSuch } from "@/lib/ledger/lock";
+import { noSuch } from "@/lib/ledger/deliveries/lock";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
-import { presentSuppression, type SuppressionView } from "@/lib/ledger/suppression-view";
+import { presentSuppression, type SuppressionView } from "@/lib/ledger/suppressions/suppression-view";
 import { listFilter, matching, STATES } from "./filter";
 
 export const suppressionQuery = listFilter.extend(pageQuery.shape);

@@ -4,7 +4,7 @@ import { bulkLifts, lifts } from "@/db/schema/lifts";
 import { suppressions } from "@/db/schema/suppressions";
 import type { Actor } from "@/lib/ledger/actor";
 import type { Context } from "@/lib/ledger/context";
-import { lockDeliveries } from "@/lib/ledger/lock";
+import { lockDeliveries } from "@/lib/ledger/deliveries/lock";
 import { carryOutAll } from "@/lib/operations/review/act";
 import { startBulkAction } from "@/lib/operations/review/bulk";
 import { planAction } from "@/lib/operations/review/plan";

@@ -4,7 +4,7 @@ import { suppressions } from "@/db/schema/suppressions";
 import type { Subscription } from "@/lib/intake/messages/unsubscribe";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
-import { isSuppressed, mailingOn } from "@/lib/ledger/suppressed";
+import { isSuppressed, mailingOn } from "@/lib/ledger/suppressions/suppressed";
 import { causesOf } from "@/lib/policy/suppression";
 import { matching, STATES } from "./filter";
 import { queueProviderLifts } from "./lift";

@@ -8,7 +8,7 @@ import { DAY, iso } from "@/lib/base/clock";
 import { duration } from "@/lib/base/duration";
 import { textInput } from "@/lib/base/parse";
 import { type Context, report } from "@/lib/ledger/context";
-import { keyWindowMs } from "@/lib/ledger/rules";
+import { keyWindowMs } from "@/lib/ledger/deliveries/rules";
 import { section } from "@/lib/settings/fields";
 import type { Decision, RecordedReply, Recording } from "./recording";
 

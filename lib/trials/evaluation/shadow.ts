@@ -1,5 +1,5 @@
 import { UNTRIED } from "@/lib/intake/messages/prepare";
-import { retryOf, trustedWindowMs } from "@/lib/ledger/rules";
+import { retryOf, trustedWindowMs } from "@/lib/ledger/deliveries/rules";
 import type { Delivery, Rules } from "@/lib/policy/delivery";
 import { failoverOrder, USUAL_ROUTE } from "@/lib/policy/routing";
 import { transition } from "@/lib/policy/transition";

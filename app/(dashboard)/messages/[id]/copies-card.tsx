@@ -4,7 +4,7 @@ import { RowLink } from "@/components/ui/links";
 import { Card } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import { REASONS } from "@/components/words";
-import type { MessageView } from "@/lib/ledger/views";
+import type { MessageView } from "@/lib/ledger/messages/views";
 
 type Copy = MessageView["copies"][number];
 

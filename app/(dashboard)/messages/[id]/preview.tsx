@@ -12,7 +12,7 @@ import { useCan } from "@/components/shell/viewer";
 import { Button } from "@/components/ui/button";
 import { Notice } from "@/components/ui/notice";
 import { Card } from "@/components/ui/page";
-import type { MessageView } from "@/lib/ledger/views";
+import type { MessageView } from "@/lib/ledger/messages/views";
 import type { MailView } from "@/lib/operations/support/mail-view";
 
 function WhyAnOutline({ stream, verificationId }: MessageView): ReactNode {

@@ -3,7 +3,7 @@ import { wordsFor } from "@/components/messages/attempt-words";
 import type { Tone } from "@/components/ui/badge";
 import type { Entry } from "@/components/ui/history";
 import { OUTCOMES, REASONS, STATES, tellAction } from "@/components/words";
-import type { AttemptView, EventView } from "@/lib/ledger/views";
+import type { AttemptView, EventView } from "@/lib/ledger/messages/views";
 import type { Timeline } from "@/lib/operations/support/timeline";
 import { refusalIn } from "@/lib/policy/refusal";
 import type { EventType, RouteReason } from "@/lib/policy/vocabulary";

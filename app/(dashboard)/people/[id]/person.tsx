@@ -17,7 +17,7 @@ import { RowLink } from "@/components/ui/links";
 import { Card, Facts, Page } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
 import { Moment } from "@/components/ui/time";
-import type { ListedMessage } from "@/lib/ledger/views";
+import type { ListedMessage } from "@/lib/ledger/messages/views";
 import type { Person } from "@/lib/operations/support/person";
 import type { CaseView } from "@/lib/operations/support/stuck";
 import type { VerificationStatus } from "@/lib/policy/vocabulary";

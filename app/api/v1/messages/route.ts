@@ -5,9 +5,9 @@ import { flagInput } from "@/lib/base/parse";
 import { createMessage } from "@/lib/intake/messages/create";
 import { messageInput } from "@/lib/intake/messages/input";
 import { listMessages, messageQuery } from "@/lib/intake/messages/list";
+import { withSubjects } from "@/lib/ledger/messages/readable";
+import { listedMessageView, messageView } from "@/lib/ledger/messages/views";
 import { pageOf } from "@/lib/ledger/page";
-import { withSubjects } from "@/lib/ledger/readable";
-import { listedMessageView, messageView } from "@/lib/ledger/views";
 import { offerView, withOffers } from "@/lib/operations/review/offers";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/messages", {

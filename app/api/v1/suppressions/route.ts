@@ -1,7 +1,7 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { pageOf } from "@/lib/ledger/page";
-import { suppressionView } from "@/lib/ledger/suppression-view";
+import { suppressionView } from "@/lib/ledger/suppressions/suppression-view";
 import { addSuppression, newSuppressionInput } from "@/lib/operations/suppressions/add";
 import { listSuppressions, suppressionQuery } from "@/lib/operations/suppressions/list";
 

@@ -4,8 +4,8 @@ import { handlersAt } from "@/app/api/_http/handlers";
 import { markReplay } from "@/app/api/v1/verifications/replay";
 import { createVerification, verificationInput } from "@/lib/intake/verifications/create";
 import { listVerifications, verificationQuery } from "@/lib/intake/verifications/get";
+import { verificationView } from "@/lib/ledger/messages/views";
 import { pageOf } from "@/lib/ledger/page";
-import { verificationView } from "@/lib/ledger/views";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications", {
   POST: route({

@@ -1,4 +1,4 @@
-import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { answering } from "@/lib/reports/obstacles";
 import { listTroubles, type Trouble } from "@/lib/reports/troubles";
 import type { AlertHistory, Finding, Rule } from "./rule";

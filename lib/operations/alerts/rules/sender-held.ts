@@ -1,6 +1,6 @@
 import { maskAddress } from "@/lib/base/address";
 import type { Context } from "@/lib/ledger/context";
-import { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
+import { readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { affected } from "@/lib/reports/affected";
 import type { Finding, Rule } from "./rule";
 import { counted, moment, people } from "./words";

@@ -5,7 +5,7 @@ import { verifications } from "@/db/schema/verifications";
 import { DAY } from "@/lib/base/clock";
 import { firstIdAt } from "@/lib/base/ids";
 import type { Context } from "@/lib/ledger/context";
-import { MESSAGE_ID } from "@/lib/ledger/copies";
+import { MESSAGE_ID } from "@/lib/ledger/messages/copies";
 import { OPEN_STATES } from "@/lib/policy/vocabulary";
 
 /** Past this many, the rest show as these are dealt with. */

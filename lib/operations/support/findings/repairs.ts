@@ -1,7 +1,7 @@
 import { DAY, HOUR, iso } from "@/lib/base/clock";
 import { asksTheApp } from "@/lib/intake/verifications/resend";
 import type { Context } from "@/lib/ledger/context";
-import { hasCopies } from "@/lib/ledger/copies";
+import { hasCopies } from "@/lib/ledger/messages/copies";
 import { holderOf } from "../take";
 import type { MailFacts } from "./facts";
 import type { Reading, Repair } from "./finding";

@@ -5,7 +5,7 @@ import { handlersAt } from "@/app/api/_http/handlers";
 import { presentProblem, problemView } from "@/app/api/_http/problem";
 import { createMessages, type Submission } from "@/lib/intake/messages/create";
 import { messageInput } from "@/lib/intake/messages/input";
-import { messageView } from "@/lib/ledger/views";
+import { messageView } from "@/lib/ledger/messages/views";
 import { section } from "@/lib/settings/fields";
 
 const batchOf = <Item extends z.ZodType>(item: Item) => section({ messages: z.array(item).max(1000) });

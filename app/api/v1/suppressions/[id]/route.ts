@@ -1,6 +1,6 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { suppressionView } from "@/lib/ledger/suppression-view";
+import { suppressionView } from "@/lib/ledger/suppressions/suppression-view";
 import { liftQuery, liftSuppression } from "@/lib/operations/suppressions/lift";
 import { getSuppression } from "@/lib/operations/suppressions/list";
 

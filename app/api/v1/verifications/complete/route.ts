@@ -1,7 +1,7 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { accountInput, completeForAccount } from "@/lib/intake/verifications/complete-account";
-import { verificationView } from "@/lib/ledger/views";
+import { verificationView } from "@/lib/ledger/messages/views";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/complete", {
   POST: route({

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { confirmToken } from "@/lib/intake/verifications/confirm";
-import { verificationView } from "@/lib/ledger/views";
+import { verificationView } from "@/lib/ledger/messages/views";
 import { section } from "@/lib/settings/fields";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/confirm", {

@@ -1,7 +1,7 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { pageOf, pageQuery } from "@/lib/ledger/page";
-import { suppressionView } from "@/lib/ledger/suppression-view";
+import { suppressionView } from "@/lib/ledger/suppressions/suppression-view";
 import { listLiftedBy } from "@/lib/operations/suppressions/list";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/bulk-lifts/{id}/entries", {

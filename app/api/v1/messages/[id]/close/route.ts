@@ -1,6 +1,6 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
-import { messageView } from "@/lib/ledger/views";
+import { messageView } from "@/lib/ledger/messages/views";
 import { actionInput, closeMessage } from "@/lib/operations/review/act";
 import { MESSAGE_ACTIONS } from "@/lib/operations/review/offers";
 

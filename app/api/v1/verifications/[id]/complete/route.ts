@@ -1,7 +1,7 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { completeVerification } from "@/lib/intake/verifications/confirm";
-import { verificationView } from "@/lib/ledger/views";
+import { verificationView } from "@/lib/ledger/messages/views";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/complete", {
   POST: route({

@@ -1,7 +1,7 @@
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { rejectInput, rejectVerification } from "@/lib/intake/verifications/reject";
-import { verificationView } from "@/lib/ledger/views";
+import { verificationView } from "@/lib/ledger/messages/views";
 import { ACTS_ON_VERIFICATIONS } from "@/lib/operations/support/offers";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/reject", {

@@ -2,7 +2,7 @@ import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { markReplay } from "@/app/api/v1/verifications/replay";
 import { resendInput, resendVerification } from "@/lib/intake/verifications/resend";
-import { verificationView } from "@/lib/ledger/views";
+import { verificationView } from "@/lib/ledger/messages/views";
 import { ACTS_ON_VERIFICATIONS } from "@/lib/operations/support/offers";
 
 export const { GET, POST, PUT, PATCH, DELETE, OPTIONS } = handlersAt("/verifications/{id}/resend", {
