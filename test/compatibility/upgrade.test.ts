@@ -10,7 +10,7 @@ const OLD_CODE = `
   export { createMessage } from "@/lib/intake/messages/create";
   export { closeMessage } from "@/lib/operations/review/act";
   export { claim } from "@/lib/engine/dispatch/claim";
-  export { readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
+  export { readHoldsAndPauses } from "@/lib/ledger/holds-and-pauses";
   export { openRuntime } from "@/lib/runtime/runtime";
   export { readEnvironment } from "@/lib/settings/environment";
   export { resolveSettings } from "@/lib/settings/settings";

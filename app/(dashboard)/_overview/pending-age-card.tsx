@@ -42,6 +42,7 @@ export function PendingAgeCard({ signals, window }: SignalProps): ReactNode {
   return (
     <SignalCard
       title="Pending verification age"
+      meaning="How long new people have waited for their link to be sent."
       figure={formatSeconds(oldestSeconds)}
       caption={
         count === 0

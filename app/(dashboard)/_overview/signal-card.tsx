@@ -12,6 +12,8 @@ export interface SignalProps {
 
 interface SignalCardProps {
   title: string;
+  /** What the signal means, in plain words. */
+  meaning: string;
   figure: string;
   caption: string;
   /** Each leads to exactly the rows that it counts. */
@@ -19,7 +21,7 @@ interface SignalCardProps {
   children: ReactNode;
 }
 
-export function SignalCard({ title, figure, caption, rows, children }: SignalCardProps): ReactNode {
+export function SignalCard({ title, meaning, figure, caption, rows, children }: SignalCardProps): ReactNode {
   // Keyed by place: a link's address changes with each refresh, and it must keep the focus.
   const links = [...rows.entries()].map(([place, { label, href }]) => (
     <Link
@@ -33,7 +35,7 @@ export function SignalCard({ title, figure, caption, rows, children }: SignalCar
     </Link>
   ));
   return (
-    <Card title={title} actions={links}>
+    <Card title={title} description={meaning} actions={links}>
       <p className="-mt-2 flex flex-wrap items-baseline gap-x-2">
         <span className="font-semibold text-2xl tabular-nums tracking-tight">{figure}</span>
         <span className="text-muted text-xs">{caption}</span>

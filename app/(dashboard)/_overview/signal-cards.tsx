@@ -35,6 +35,7 @@ export function FailuresCard({
   return (
     <SignalCard
       title="Terminal failures"
+      meaning="Mail that will not go by itself."
       figure={formatCount(total)}
       caption="emails undeliverable or in review"
       rows={[{ label: plural(total, "email"), href: rowsOf(Object.keys(counts).join(",")) }]}
@@ -63,6 +64,7 @@ export function DuplicatesCard({ signals: { duplicateKeys: counts }, window }: S
   return (
     <SignalCard
       title="Duplicate keys"
+      meaning="Mail that an app asked for twice."
       figure={formatCount(counts.conflicts)}
       caption="requests refused as conflicts"
       rows={[{ label: plural(counts.conflicts, "conflict"), href: rowsOf("conflicts") }]}
@@ -85,6 +87,7 @@ export function ReviewShareCard({ signals: { since, reviewShare }, window }: Sig
   return (
     <SignalCard
       title="Share needing review"
+      meaning="Mail that waits for a person."
       figure={formatShare(reviewShare.ratio)}
       caption={`of ${plural(reviewShare.total, "email")}`}
       rows={[

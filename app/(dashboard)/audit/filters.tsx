@@ -1,12 +1,13 @@
 "use client";
 
-import { ListFilter, X } from "lucide-react";
+import { X } from "lucide-react";
 import { parseAsString, useQueryStates } from "nuqs";
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { api } from "@/components/data/api";
 import { useAction, useApi } from "@/components/data/hooks";
 import { Button } from "@/components/ui/button";
 import { Field, Input, Select } from "@/components/ui/field";
+import { FoldedFilters } from "@/components/ui/folded-filters";
 import type { ActorView } from "@/lib/access/audit-log";
 import type { SearchResults } from "@/lib/operations/support/search";
 import { KINDS } from "./words";
@@ -121,18 +122,10 @@ function Fields(): ReactNode {
   );
 }
 
-/** On a phone they would fill the first screen, so they wait behind a button. */
 export function Filters(): ReactNode {
-  const [open, setOpen] = useState(false);
-  const inUse = Object.values(useFilter()[0]).filter(Boolean).length;
   return (
-    <div className="grid gap-3">
-      <Button className="justify-self-start sm:hidden" aria-expanded={open} onClick={() => setOpen(!open)}>
-        <ListFilter /> Filters{inUse > 0 && ` (${inUse})`}
-      </Button>
-      <div className={open ? undefined : "max-sm:hidden"}>
-        <Fields />
-      </div>
-    </div>
+    <FoldedFilters filter={useFilter()[0]}>
+      <Fields />
+    </FoldedFilters>
   );
 }

@@ -7,6 +7,7 @@ import { formatMoment } from "@/components/format";
 import { MailFilters } from "@/components/messages/mail-filters";
 import { Button } from "@/components/ui/button";
 import { Input, Select } from "@/components/ui/field";
+import { FoldedFilters } from "@/components/ui/folded-filters";
 import { entriesOf } from "@/components/words";
 
 /** The filters of `GET /messages` that have no control of their own. They come by a link, and show as chips. */
@@ -53,45 +54,47 @@ export function Filters({ filter, onChange }: { filter: Filter; onChange: SetFil
   const goBack = (hours: number): void =>
     onChange({ since: hours ? new Date(Date.now() - hours * 3_600_000).toISOString() : null });
   return (
-    <div className="flex flex-wrap items-center gap-2">
-      {entriesOf(TYPED).map(([name, placeholder]) => (
-        <Input
-          key={`${name} ${filter[name]}`}
-          aria-label={`Filter by ${name}`}
-          placeholder={placeholder}
-          autoComplete="off"
-          className="w-40"
-          defaultValue={filter[name]}
-          onBlur={({ target }) => onChange({ [name]: target.value.trim() || null })}
-          onKeyDown={({ key, currentTarget }) =>
-            key === "Enter" && onChange({ [name]: currentTarget.value.trim() || null })
-          }
-        />
-      ))}
-      <MailFilters filter={filter} onChange={onChange} />
-      <Select
-        aria-label="Filter by time"
-        value={filter.since ?? 0}
-        onChange={({ target }) => goBack(Number(target.value))}
-      >
-        <option value={0}>Any time</option>
-        {filter.since && <option value={filter.since}>Since {readable(filter.since)}</option>}
-        {Object.entries(HOURS_BACK).map(([label, hours]) => (
-          <option key={label} value={hours}>
-            {label}
-          </option>
+    <FoldedFilters filter={filter}>
+      <div className="flex flex-wrap items-center gap-2">
+        {entriesOf(TYPED).map(([name, placeholder]) => (
+          <Input
+            key={`${name} ${filter[name]}`}
+            aria-label={`Filter by ${name}`}
+            placeholder={placeholder}
+            autoComplete="off"
+            className="w-40"
+            defaultValue={filter[name]}
+            onBlur={({ target }) => onChange({ [name]: target.value.trim() || null })}
+            onKeyDown={({ key, currentTarget }) =>
+              key === "Enter" && onChange({ [name]: currentTarget.value.trim() || null })
+            }
+          />
         ))}
-      </Select>
-      {entriesOf(CHIPS)
-        .filter(([name]) => filter[name])
-        .map(([name, label]) => (
-          <Button key={name} className="max-w-full" onClick={() => onChange({ [name]: null })}>
-            <span className="sr-only">Remove the filter</span>
-            <span className="font-normal text-muted">{label}</span>
-            <span className="truncate">{readable(filter[name] ?? "")}</span>
-            <X />
-          </Button>
-        ))}
-    </div>
+        <MailFilters filter={filter} onChange={onChange} />
+        <Select
+          aria-label="Filter by time"
+          value={filter.since ?? 0}
+          onChange={({ target }) => goBack(Number(target.value))}
+        >
+          <option value={0}>Any time</option>
+          {filter.since && <option value={filter.since}>Since {readable(filter.since)}</option>}
+          {Object.entries(HOURS_BACK).map(([label, hours]) => (
+            <option key={label} value={hours}>
+              {label}
+            </option>
+          ))}
+        </Select>
+        {entriesOf(CHIPS)
+          .filter(([name]) => filter[name])
+          .map(([name, label]) => (
+            <Button key={name} className="max-w-full" onClick={() => onChange({ [name]: null })}>
+              <span className="sr-only">Remove the filter</span>
+              <span className="font-normal text-muted">{label}</span>
+              <span className="truncate">{readable(filter[name] ?? "")}</span>
+              <X />
+            </Button>
+          ))}
+      </div>
+    </FoldedFilters>
   );
 }
