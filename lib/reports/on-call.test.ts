@@ -149,10 +149,10 @@ test("mail that has been deferred for hours stays on the overview and on its dom
 });
 
 test("a backlog says what it waits for, and how much of it will expire first", async () => {
-  const world = await worldForTest({ fakes: { main: { ratePerSecond: 1 } } });
+  const world = await worldForTest({ settings: { providers: { main: { ratePerSecond: 1 } } } });
   for (let n = 0; n < 100; n++)
     await world.send(`person${n}@example.com`, { expiresAt: iso(world.clock.now() + 80 * SECOND) });
-  await world.drain(MINUTE);
+  await world.runtime.dispatcher.pass(world.limits(MINUTE));
   const backlog = (await world.get("/backlog")).body.items.find(({ stream }) => stream === "shipment");
   expect(backlog.waitsFor).toBe("main allows 1 request a second");
   await world.drain();
