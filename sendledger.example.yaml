@@ -25,6 +25,7 @@ providers:
 #     retry: { base: 2s, cap: 300s, attempts: 6, elapsed: 30m, timeout: 10s }
 #     whenUnsure: review
 #     recovery: manual                    # or automatic
+#     closeReviewAfter: 7d                # example; off if left out
 #     suppression: enforce                # or observe
 #     unsubscribe: false
 #     readable: false                     # true lets your team read its mail; not for sign-in links or codes
@@ -64,6 +65,7 @@ providers:
 #   suppressionSurge: { minimum: 10, percent: 5 }
 #   verificationDeliveries: { minimum: 30, percent: 50 }  # of the usual share
 #   providerHeldFor: 5m                                   # an outage; a refused key fires at once
+#   backlogAfter: 15m
 #   reconcilerLag: 10m
 #   engineStalledFor: 2m
 #   reputation: { minimum: 500, bouncePercent: 2, complaintPercent: 0.05 }   # of a provider's last day
