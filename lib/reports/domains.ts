@@ -59,7 +59,6 @@ export const domainsView = z.object({
 });
 export type Domains = z.output<typeof domainsView>;
 
-const ID = sql`id`;
 const TALLY = sql.join(
   [
     sql`count(*)::int as messages`,

@@ -3,7 +3,7 @@ import { at, query } from "@/db/database";
 import { MINUTE } from "@/lib/base/clock";
 import { isLate, SENDER_IS_HELD } from "@/lib/intake/messages/held-up";
 import type { Context } from "@/lib/ledger/context";
-import { type HoldsAndPauses, rateAt, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
+import { type HoldsAndPauses, limitAt, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { providersOn, type Route } from "@/lib/policy/routing";
 import { listProviders, type ProviderView } from "./providers";
 
@@ -52,9 +52,9 @@ function obstacleTo(ctx: Context, held: HoldsAndPauses, providers: readonly Prov
   if (refusesSender(next)) return `${next.name} refuses their sender`;
   if (group.deferredBy) return `the mail server of ${group.deferredBy} asked us to wait`;
   if (next.state === "throttled") return `${next.name} asked us to slow down`;
-  const rate = rateAt(ctx, next.name, held.paceOf(next.name));
-  if (rate !== null)
-    return `${next.name} allows ${Number(rate.toPrecision(2))} request${rate === 1 ? "" : "s"} a second`;
+  const pace = held.paceOf(next.name);
+  const limit = pace.rate === null ? limitAt(ctx, next.name, pace) : { perSecond: pace.rate, counts: "requests" };
+  if (limit) return `${next.name} limits ${limit.counts} to ${Number(limit.perSecond.toPrecision(2))} a second`;
   return group.tried ? "a try failed, and the next is still to come" : "other mail is ahead of it";
 }
 

@@ -154,7 +154,7 @@ test("a backlog says what it waits for, and how much of it will expire first", a
     await world.send(`person${n}@example.com`, { expiresAt: iso(world.clock.now() + 80 * SECOND) });
   await world.runtime.dispatcher.pass(world.limits(MINUTE));
   const backlog = (await world.get("/backlog")).body.items.find(({ stream }) => stream === "shipment");
-  expect(backlog.waitsFor).toBe("main allows 1 request a second");
+  expect(backlog.waitsFor).toBe("main limits requests to 1 a second");
   await world.drain();
   await world.reconcile();
   const expired = (await world.get("/messages?reason=expired")).body.items.length;

@@ -271,7 +271,7 @@ test("the backlog counts what is due, paused or not, and says when it will be cl
     oldestSeconds: 0,
     perSecond: 0,
     drainsInSeconds: null,
-    waitsFor: "main allows 1 request a second",
+    waitsFor: "main limits requests to 1 a second",
     expiring: 0,
   });
   await world.runtime.dispatcher.pass(world.limits(30 * SECOND));
