@@ -32,7 +32,9 @@ test("status gives the Overview's words and the backlog, and exits 1 only on a t
   world.clock.advance(MINUTE);
   const { output, code } = await run({}, env);
   expect(output).toMatch(/^FAIL Mail for 3 people has been waiting .* paused the stream shipment/);
-  expect(output).toContain("shipment: 3 waiting, the oldest for 60 s. Nothing is moving.");
+  expect(output).toMatch(
+    /shipment: 3 waiting, the oldest for 60 s, because .* paused the stream shipment\. Nothing is moving\./,
+  );
   expect(code).toBe(1);
   const { troubles, backlog } = JSON.parse((await run({ json: true }, env)).output);
   expect(troubles).toEqual((await world.get("/troubles")).body.items);

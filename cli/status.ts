@@ -9,14 +9,15 @@ type StreamBacklog = Backlog["items"][number];
 
 const span = (seconds: number): string => formatSpan(seconds * SECOND);
 
-function tellBacklog({ stream, waiting, scheduled, oldestSeconds, perSecond, drainsInSeconds }: StreamBacklog): string {
+function tellBacklog(backlog: StreamBacklog): string {
+  const { stream, waiting, scheduled, oldestSeconds, perSecond, drainsInSeconds, waitsFor } = backlog;
   const pace =
     drainsInSeconds === null
       ? "Nothing is moving."
       : `At ${formatCount(perSecond)} a second, it clears in ${span(drainsInSeconds)}.`;
   const due =
     waiting > 0
-      ? `${formatCount(waiting)} waiting, the oldest for ${span(oldestSeconds)}. ${pace}`
+      ? `${formatCount(waiting)} waiting, the oldest for ${span(oldestSeconds)}${waitsFor ? `, because ${waitsFor}` : ""}. ${pace}`
       : "nothing waiting.";
   return `${stream}: ${due}${scheduled > 0 ? ` ${formatCount(scheduled)} scheduled.` : ""}`;
 }

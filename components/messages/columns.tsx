@@ -39,6 +39,9 @@ export const COLUMNS = {
       <>
         <MessageLink message={message} />
         {message.copyOf && <span className="whitespace-nowrap text-muted"> · copy</span>}
+        <p className="wrap-anywhere text-muted text-xs sm:hidden">
+          <Ago time={message.createdAt} /> · {message.reference ?? message.template ?? message.stream}
+        </p>
         {message.reason && (
           <p className="text-muted text-xs sm:hidden">
             {REASONS[message.reason].label}

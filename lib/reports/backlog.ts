@@ -22,7 +22,10 @@ export const backlogView = z.object({
       scheduled: z.int().describe("Those whose `sendAt` has not come."),
       oldestSeconds: z.int().describe("How long the oldest has been due. 0 if nothing waits."),
       perSecond: z.number().describe("Acceptances a second, over the last minute."),
-      drainsInSeconds: z.int().nullable().describe("At that rate. Null while nothing moves."),
+      drainsInSeconds: z
+        .int()
+        .nullable()
+        .describe("At that rate. Null while nothing moves, as in an outage or a pause."),
       waitsFor: z.string().nullable().describe("What keeps most of it back, in words. Null if nothing waits."),
       expiring: z.int().describe("About how many would expire before their turn, at that rate."),
     }),
@@ -64,6 +67,8 @@ export function readBacklog(ctx: Context): Promise<Backlog> {
     const items = [...streams].map(async (stream) => {
       const { waiting = 0, scheduled = 0, since } = queued.find((row) => row.stream === stream) ?? {};
       const perSecond = (moved.find((row) => row.stream === stream)?.accepted ?? 0) / (MINUTE / SECOND);
+      const obstacle = obstacles.get(stream);
+      const moves = perSecond > 0 && obstacle?.moves !== false;
       const oldestSeconds = Math.max(0, Math.floor((now - (since ?? now)) / SECOND));
       return {
         stream,
@@ -71,9 +76,9 @@ export function readBacklog(ctx: Context): Promise<Backlog> {
         scheduled,
         oldestSeconds,
         perSecond,
-        drainsInSeconds: perSecond > 0 ? Math.ceil(waiting / perSecond) : null,
-        waitsFor: obstacles.get(stream) ?? null,
-        expiring: waiting > 0 && perSecond > 0 ? await countExpiring(read, stream, perSecond) : 0,
+        drainsInSeconds: moves ? Math.ceil(waiting / perSecond) : null,
+        waitsFor: obstacle?.because ?? null,
+        expiring: waiting > 0 && moves ? await countExpiring(read, stream, perSecond) : 0,
       };
     });
     return { items: await Promise.all(items) };
@@ -102,7 +107,7 @@ export async function overdueStreams(ctx: Context): Promise<OverdueStream[]> {
   const obstacles = await readObstacles(ctx, sql`not ${IS_PAUSED}`);
   const found: OverdueStream[] = [];
   for (const { stream, since } of overdue) {
-    const because = obstacles.get(stream);
+    const because = obstacles.get(stream)?.because;
     const isStopped = ctx.settings.streams[stream]?.providers.every((name) => isPaused("provider", name));
     if (because && !isStopped)
       found.push({ ...(await affected(ctx, { stream, due: "true" })), stream, since, because });

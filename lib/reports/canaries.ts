@@ -17,6 +17,7 @@ import { madeSince, windowQuery } from "./window";
 const armView = z.object({
   messages: z.int(),
   terminal: z.int().describe("Messages that are undeliverable or in review."),
+  waiting: z.int().describe("Messages that have not been sent yet."),
   delivered: z.int(),
   deliveryMs: z.number().describe("From acceptance to delivery, for those together."),
   attempts: z.int(),
@@ -49,9 +50,10 @@ function countArms({ db }: Context, stream: string, templates: string[] | null, 
     db,
     sql`select canary, field, value::float8 from (
           select canary, sum(messages) as messages, sum(messages) filter (where ${IS_TERMINAL_FAILURE}) as terminal,
-            sum(messages) filter (where state = 'delivered') as delivered, sum(attempts) as attempts
+            sum(messages) filter (where state = 'delivered') as delivered,
+            sum(messages) filter (where state in ('pending_delivery', 'sending')) as waiting, sum(attempts) as attempts
           from ${outcomesIn(cover)} counts where ${alike} group by canary
-        ) sums, lateral (values ('messages', messages), ('terminal', terminal), ('delivered', delivered), ('attempts', attempts)) fields (field, value)
+        ) sums, lateral (values ('messages', messages), ('terminal', terminal), ('delivered', delivered), ('waiting', waiting), ('attempts', attempts)) fields (field, value)
       union all select canary, field, sum(amount) from (
           select (series::json ->> 0)::boolean as canary, series::json ->> 1 as stream, series::json ->> 2 as template,
             series::json ->> 3 as field, amount from ${tallyIn("arms", cover)} tally

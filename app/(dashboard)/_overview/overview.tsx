@@ -21,7 +21,10 @@ export function Overview(): ReactNode {
     <Page title="Overview" actions={windowPicker}>
       <div className="grid grid-cols-1 gap-4">
         <BacklogCard />
-        <Headline />
+        {/* On a phone, a long backlog would push the headline off the first screen. */}
+        <div className="max-md:order-first">
+          <Headline />
+        </div>
         <Loaded query={query}>
           {(signals) => (
             <>

@@ -28,7 +28,11 @@ const share = (part: number, whole: number, unit: string): [string, string] => [
 
 const MEASURES: Measure[] = [
   { name: "Messages", read: ({ messages, attempts }) => [formatCount(messages), `in ${plural(attempts, "attempt")}`] },
-  { name: "Delivered", read: ({ delivered, messages }) => share(delivered, messages, "message") },
+  { name: "Not sent yet", read: ({ waiting, messages }) => share(waiting, messages, "message") },
+  {
+    name: "Delivered, of the others",
+    read: ({ delivered, waiting, messages }) => share(delivered, messages - waiting, "message"),
+  },
   {
     name: "Mean time to deliver",
     read: ({ delivered, deliveryMs }) => [

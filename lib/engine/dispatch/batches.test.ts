@@ -275,6 +275,7 @@ test("the backlog counts what is due, paused or not, and says when it will be cl
     expiring: 0,
   });
   await world.runtime.dispatcher.pass(world.limits(30 * SECOND));
-  await world.post("/streams/shipment/pause");
   expect(await backlog()).toMatchObject({ waiting: 70, oldestSeconds: 29, perSecond: 0.5, drainsInSeconds: 140 });
+  await world.post("/streams/shipment/pause");
+  expect(await backlog()).toMatchObject({ waiting: 70, perSecond: 0.5, drainsInSeconds: null });
 });

@@ -1,6 +1,7 @@
 import type { Db } from "@/db/database";
 import { senderHolds } from "@/db/schema/engine";
 import { maskAddress } from "@/lib/base/address";
+import { gistOf } from "@/lib/base/gist";
 import type { Vault } from "@/lib/base/vault";
 import { domainOf } from "@/lib/providers/common/adapter";
 import { problem, warning } from "@/lib/providers/common/findings";
@@ -25,7 +26,7 @@ export async function readRefusedSenders(db: Db, vault: Vault): Promise<{ domain
   for (const { provider, refusal } of await db.select().from(senderHolds).orderBy(senderHolds.since)) {
     const { sender, detail } = vault.open(refusal);
     const domain = domainOf(sender);
-    const summary = `It is refusing mail from ${maskAddress(sender)}: ${detail}`;
+    const summary = `It is refusing mail from ${maskAddress(sender)}: ${gistOf(detail)}`;
     const finding = problem("sender", summary, `Verify the sender or ${domain} at ${provider}.`);
     found.set(`${provider} ${domain}`, { domain, finding: { subject: provider, ...finding } });
   }

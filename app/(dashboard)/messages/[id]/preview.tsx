@@ -40,7 +40,7 @@ export function Preview({ message }: { message: MessageView }): ReactNode {
       title="Preview"
       description={
         preview.data?.readable
-          ? "As it was sent. Reading it is audited."
+          ? "As the app gave it. Reading it is audited."
           : template && `Made from the template ${template}.`
       }
       actions={

@@ -31,10 +31,8 @@ async function dominantCause(ctx: Context): Promise<string> {
     const lastReply = group.outcome ? `: the last reply from ${from} was “${spoken(group.outcome)}”` : "";
     return `their mail has stopped (${spoken(group.reason)})${lastReply}`;
   }
-  const [obstacle = "their mail has not been tried yet"] = (
-    await readObstacles(ctx, sql`verification_id is not null`)
-  ).values();
-  return obstacle;
+  const [obstacle] = (await readObstacles(ctx, sql`verification_id is not null`)).values();
+  return obstacle?.because ?? "their mail has not been tried yet";
 }
 
 const IN_DOUBT =

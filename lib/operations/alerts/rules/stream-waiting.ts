@@ -13,7 +13,7 @@ export const streamWaiting: Rule = {
     const late = await lateStreams(ctx);
     const obstacles = late.length > 0 ? await readObstacles(ctx) : undefined;
     return late.map(({ stream, people: many, since, inReview }) => {
-      const cause = obstacles?.get(stream);
+      const cause = obstacles?.get(stream)?.because;
       return {
         subject: stream,
         summary: `Mail on the stream ${stream} has not gone out to ${people(many)}, the first since ${moment(since)}${cause ? `, because ${cause}` : ""}.${inReview > 0 ? ` Review holds ${inReview} of the messages.` : ""}`,
