@@ -12,7 +12,7 @@ test("the demo opens on a day of history, whatever the environment names, and st
   });
   const [, email, password] = /Sign in as (\S+) with the password (\S+)/.exec(demo.output());
   await signIn(page, demo, "/", { email, password });
-  await expect(page.getByRole("region", { name: "Share needing review" })).toContainText(/of \d+ messages/);
+  await expect(page.getByRole("region", { name: "Share needing review" })).toContainText(/of \d+ emails/);
 
   const read = async (route, data?) =>
     (

@@ -2,7 +2,8 @@ import { ADMIN } from "./support/product";
 import { expect, goTo, signIn, test } from "./support/test";
 
 const EMPTY = {
-  Overview: "No mail in this window.",
+  Overview: "No sign-ups in this window.",
+  Providers: "No mail in this window.",
   Review: "Nothing needs review",
   Messages: "No messages yet",
   "Duplicate keys": "None in this window",

@@ -204,8 +204,8 @@ test("a small installation's bad night: each repair takes what it showed, once",
     await product.notify(addresses(12, "mail.example").map((address) => `full+${address}`));
     await inReview(14);
     await goTo(page, "Overview");
-    await expect(page.getByText(/^mail.example has deferred or refused mail for 12 people/)).toBeVisible();
-    await page.getByRole("link", { name: "Open domains" }).click();
+    await expect(page.getByText(/^The mail server of mail.example has refused mail for 12 people/)).toBeVisible();
+    await page.getByRole("link", { name: "Open recipient domains" }).click();
     await page.getByRole("link", { name: "12 refused at mail.example" }).click();
     await expect(page.getByRole("table", { name: "Messages" }).locator("tbody tr")).toHaveCount(12);
   });

@@ -78,7 +78,8 @@ test("every view says when it is loading, has failed, or is stale", async ({ pag
   const tryAgain = main.getByRole("button", { name: "Try again" });
   const until = (check) => expect(check).toPass({ intervals: [100], timeout: 60_000 });
 
-  for (const path of [...PAGES, ...ledger.records]) {
+  // Search reads nothing until something is typed.
+  for (const path of [...PAGES.filter((href) => href !== "/search"), ...ledger.records]) {
     await test.step(path, async () => {
       let answer: (reached: boolean) => void;
       reachable = new Promise((resolve) => {
