@@ -2,6 +2,7 @@ import { cpus } from "node:os";
 import { startPostgres } from "@/scripts/postgres.js";
 import { startProvider } from "./rig/provider";
 import type { Rig } from "./rig/rig";
+import { crowd } from "./work/crowd";
 import { drain, realDrain } from "./work/drain";
 import { embedded } from "./work/embedded";
 import { flaky } from "./work/flaky";
@@ -27,6 +28,7 @@ const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   learned,
   configured,
   idle,
+  crowd,
   priority,
   attachments,
   outage,

@@ -63,7 +63,8 @@ async function measure(rig: Rig, { work, clients, recipients, fileBytes, stalled
   );
   const longest = await longestSignUpDuring(server, sent);
   const peak = peakMegabytes(server);
-  const [stored] = await ledger.sql`select sum(octet_length(sealed))::float8 / 1e6 as megabytes from contents`;
+  const [stored] = await ledger.sql`select sum(octet_length(sealed))::float8 / 1e6 as megabytes
+    from (select sealed from contents union all select sealed from bodies) stored`;
   const figure = `peak ${whole(peak)} MB, ${whole(stored?.megabytes)} MB stored, the slowest sign-up ${whole(longest)} ms`;
   report(`by SMTP, ${work}`, figure, "under 600 MB and 1 s", peak < 600 && longest < 1000);
   for (const client of all) client.close();

@@ -11,8 +11,8 @@ const MOST_SECONDS = 600;
 
 async function ledgerOfLastRelease(rig: Rig): Promise<Ledger> {
   const ledger = await createDatabase(rig);
-  const { SAMPLE_MS, writeSample } = await importFromRelease("0.2.0", 'export * from "@/bench/rig/sample-ledger";');
   process.env.SENDLEDGER_PACKAGE_ROOT = rootOf("0.2.0");
+  const { SAMPLE_MS, writeSample } = await importFromRelease("0.2.0", 'export * from "@/bench/rig/sample-ledger";');
   await writeSample(ledger.url, Date.now() - SPREAD.spanDays * DAY - SAMPLE_MS);
   delete process.env.SENDLEDGER_PACKAGE_ROOT;
   await copySample(ledger, SPREAD);
