@@ -38,7 +38,10 @@ try {
   await open("Overview");
   await page.getByRole("button", { name: "24h" }).click();
   await choose(page, "Start an incident", "An outage");
-  await page.getByText(/^Mail for \d{2,} people has been waiting/).waitFor();
+  await page
+    .getByText(/^Mail for \d{2,} people has been waiting/)
+    .first()
+    .waitFor();
   await take("overview");
 } finally {
   await browser.close();
