@@ -5,8 +5,7 @@ import { MINUTE, SECOND } from "@/lib/base/clock";
 import { isLate } from "@/lib/intake/messages/held-up";
 import { type Context, report } from "@/lib/ledger/context";
 import { readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
-import type { Affected } from "./affected";
-import { affected } from "./affected";
+import { type Affected, affected } from "./affected";
 import { readObstacles } from "./obstacles";
 import { epochMs } from "./window";
 
@@ -53,7 +52,7 @@ export function readBacklog(ctx: Context): Promise<Backlog> {
     const queued = await query<{ stream: string; waiting: number; scheduled: number; since: number | null }>(
       db,
       sql`select stream, count(*) filter (where late)::int as waiting, count(*) filter (where not late)::int as scheduled,
-          (extract(epoch from min(since) filter (where late)) * 1000)::float8 as since
+          ${epochMs(sql`min(since) filter (where late)`)} as since
         from (select stream, ${isLate(now)} as late, ${WAITING_SINCE} as since from deliveries
           where state in ('pending_delivery', 'sending')) queued group by stream`,
     );

@@ -12,8 +12,11 @@ export const STALLED_AFTER_MS = 2 * MINUTE;
 export const engineIsSilent = (now: number): SQL =>
   sql`not exists (select from passes where name = 'dispatch' and finished_at > ${at(now - STALLED_AFTER_MS)})`;
 
-export const answering = (status: string | number | null | undefined): string =>
-  status ? `answering ${status}` : "not answering";
+const FAULTS = { outage: "is down", credentials: "refuses our key or account", failing: "keeps failing" };
+
+/** The words after a provider's name. */
+export const tellFault = (fault: keyof typeof FAULTS, status: string | number | null | undefined): string =>
+  `${FAULTS[fault]} (${status ? `answering ${status}` : "not answering"})`;
 
 /** Waiting mail that is alike in all that can keep it back. */
 interface Group extends Route {
@@ -29,11 +32,11 @@ interface Group extends Route {
 }
 
 function troubleAt({ name, pause, hold, state, lastErrors }: ProviderView): string | undefined {
-  const reply = answering(lastErrors[0]?.status);
-  const fault = hold && (hold.cause === "outage" ? `is down (${reply})` : `refuses our key or account (${reply})`);
+  const status = lastErrors[0]?.status;
+  const fault = hold && tellFault(hold.cause, status);
   if (pause) return `${pause.by} paused the provider ${name}${fault ? `, which ${fault}` : ""}`;
   if (fault) return `${name} ${fault}`;
-  return state === "failing" ? `${name} keeps failing (${reply})` : undefined;
+  return state === "failing" ? `${name} ${tellFault("failing", status)}` : undefined;
 }
 
 export interface Obstacle {

@@ -1,5 +1,5 @@
 import { readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
-import { answering } from "@/lib/reports/obstacles";
+import { tellFault } from "@/lib/reports/obstacles";
 import { listTroubles, type Trouble } from "@/lib/reports/troubles";
 import type { AlertHistory, Finding, Rule } from "./rule";
 import { moment, people } from "./words";
@@ -13,11 +13,11 @@ function consequence({ people: many, failover, inReview }: Trouble): string {
 function findingOf(trouble: Trouble, past: AlertHistory): Finding {
   const since = past.openSince(trouble.subject ?? "") ?? Date.parse(trouble.since);
   const { kind, subject, detail, paused, people: many, path } = trouble;
-  const fault = kind === "outage" ? "is down" : "refuses our key or account";
+  const fault = tellFault(kind === "outage" ? kind : "credentials", detail);
   const pause = paused ? " It is paused too, so it has not been seen to recover." : "";
   return {
     subject: subject ?? "",
-    summary: `Sending through a provider has been stopped since ${moment(since)}, because ${subject} ${fault} (${answering(detail)}). ${consequence(trouble)}${pause}`,
+    summary: `Sending through a provider has been stopped since ${moment(since)}, because ${subject} ${fault}. ${consequence(trouble)}${pause}`,
     path: (many > 0 && path) || "/providers",
     since,
     coveredBy: "pending_verification_age",
