@@ -61,7 +61,8 @@ describe.each([
     await world.sendMany(10, "slow");
     const gone = await world.sendMany(10, "gone");
     await world.drain();
-    await world.reconcile();
+    // Reads share the rate that the 429s cut, so one pass may not reach every bounce.
+    while ((await world.reconcile()).questions > 0 && (await world.states()).accepted);
 
     expect(await world.states()).toEqual({ delivered: 20, undeliverable: 10 });
     const suppressed = await world.rows("select id, message_id, reason from suppressions");

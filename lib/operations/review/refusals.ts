@@ -40,11 +40,7 @@ function whyNot(row: DeliveryRow, action: Action["action"]): string {
   if (action === "mark_sent") return `${standingOf(row)}, and its outcome is not in doubt.`;
   if (action === "rerender" && inDoubt)
     return "The provider may already have this message, so its content cannot change.";
-  const early =
-    row.sendAt !== null && row.attemptCount === 0
-      ? " To send scheduled mail early, choose to send it now (sendNow)."
-      : "";
-  return `${standingOf(row)}, and will go by itself.${early}`;
+  return `${standingOf(row)}, and will go by itself.`;
 }
 
 /** Why a person's action was refused, and the way on. */
