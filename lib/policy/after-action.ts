@@ -59,6 +59,7 @@ function refuseRetry(asked: Delivery, request: RetryRequest, rules: Rules, wasEa
   if (rerender && asked.inDoubt) return "wrong_state";
   const stop = stopOf(asked, request, rules.now);
   if (stop && stop !== "early") return stop === "closed" ? "wrong_state" : stop;
+  // Guard: a retry that may duplicate needs consent.
   return risksDuplicate(asked, request, rules) && !request.acceptDuplicateRisk ? "duplicate_risk" : undefined;
 }
 
@@ -117,6 +118,7 @@ export function afterClose(delivery: Delivery, reason: CloseReason | undefined):
   // A lift would send it.
   const isStopped = state === "undeliverable" && evidence === null;
   if (!isOpen && !isStopped) return { refusal: "wrong_state" };
+  // Guard: mail that may have gone is never called cancelled.
   return { set: toClosed(state === "needs_review" || mayHaveGone(delivery) ? "dismissed" : "cancelled") };
 }
 

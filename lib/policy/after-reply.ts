@@ -47,6 +47,7 @@ function tryAgain(delivery: Delivery, attempt: FailedAttempt, rules: Rules): Eff
   }
   const { spentAttempts: attempts, spentMs: elapsedMs } = delivery;
   const decision = decideRetry(rules.retry, { attempts, elapsedMs, waitMs: attempt.waitMs, random: rules.random });
+  // Guard: a spent budget goes to review, and blames no address.
   if (!decision.retry) return { set: toReview(decision.reason) };
   const { delayMs, delayReason } = decision;
   return { set: { ...toQueue(rules.now + delayMs), spentMs: elapsedMs + delayMs }, delay: { delayMs, delayReason } };
@@ -117,6 +118,7 @@ export function afterFailure(delivery: Delivery, { apart, ...attempt }: FailedAt
       spentAttempts: delivery.spentAttempts + 1,
       spentMs: delivery.spentMs + Math.max(0, rules.now - attempt.startedAt),
     }),
+    // Guard: mail in doubt stays with its provider.
     ...(doubted && { inDoubt: true, mayRepeat: false, ...onlyThrough(attempt.provider) }),
   };
   const effect = nextStep({ ...delivery, ...recorded }, attempt, rules, delivery.mayRepeat);

@@ -67,6 +67,7 @@ function closeOf({ state, reason, closeAfter }: Delivery): CloseReason | null {
 
 export function afterEvidence(delivery: Delivery, proof: Proof, now: number): Effect {
   const { round, evidence, at = now, overrules, source } = proof;
+  // Guard: evidence moves only the round that it is about.
   if (round !== delivery.round) return {};
   const learned = delivery.providerMessageId === null && source?.providerMessageId ? source : undefined;
   const known = delivery.evidence === null ? -1 : EVIDENCE.indexOf(delivery.evidence);

@@ -24,12 +24,14 @@ export interface Bars {
 export type Stop = "closed" | "not_allowed" | "superseded" | "suppressed" | "expired" | "early";
 
 /** The time before which the app asked that it not be sent. */
+// Guard: a schedule holds until a person lifts it.
 export const scheduledFor = ({ sendAt, sendNow }: Delivery): number => (sendNow ? 0 : (sendAt ?? 0));
 
 /** Why this mail may not leave now, if there is a reason. */
 export function stopOf(delivery: Delivery, bars: Bars, now: number): Stop | null {
   if (delivery.state === "closed") return "closed";
   if (bars.notAllowed) return "not_allowed";
+  // Guard: older mail never follows newer mail of its group.
   if (bars.superseded) return "superseded";
   if (bars.suppressed) return "suppressed";
   if (Math.max(now, scheduledFor(delivery)) >= delivery.expiresAt) return "expired";

@@ -75,6 +75,7 @@ export const nextProbeGap = (lastGapMs?: number): number =>
 
 /** What a reply says is wrong with its provider, if anything. */
 export function causeOf(reply: ScopedOutcome): HoldCause | "throttle" | null {
+  // Guard: a failure stops only what it is about.
   if (scopeOf(reply) !== "provider") return null;
   const { outcome } = reply;
   if (outcome === "unavailable" || outcome === "unknown") return "outage";

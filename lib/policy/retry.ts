@@ -28,13 +28,16 @@ const JITTER = 0.25;
 
 /** The wait after failed attempt number `attempt`. Jitter only adds. */
 export function backoff(policy: Pick<RetryPolicy, "base" | "cap">, attempt: number, random: number): number {
+  // Guard: backoff stops growing at its cap.
   const plain = Math.min(policy.cap, policy.base * 2 ** (attempt - 1));
   return plain + Math.floor(plain * JITTER * random);
 }
 
 /** Whether to try again after a failure that may pass, and when. */
 export function decideRetry(policy: RetryPolicy, { attempts, elapsedMs, waitMs, random }: RetryInput): RetryDecision {
+  // Guard: no attempt goes past the budget.
   if (attempts >= policy.attempts) return { retry: false, reason: "attempts_exhausted" };
+  // Guard: the provider's wait comes before our own.
   const asked = waitMs !== null && waitMs > 0;
   const delayMs = asked ? waitMs : backoff(policy, attempts, random);
   if (elapsedMs + delayMs > policy.elapsed) {

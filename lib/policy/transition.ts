@@ -152,6 +152,7 @@ function rule(delivery: Delivery, fact: Fact, rules: Rules): Effect {
     case "unroutable":
       return state === "pending_delivery" ? { set: toReview("unroutable") } : {};
     case "routable":
+      // Guard: mail comes back with its route.
       return reason === "unroutable" ? { set: fact.superseded ? toClosed("superseded") : toQueue(rules.now) } : {};
     case "content_erased":
       return state === "pending_delivery" ? { set: toReview("content_erased") } : {};

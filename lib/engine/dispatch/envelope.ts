@@ -7,6 +7,7 @@ import type { Mail, Provider, Reply } from "@/lib/providers/provider";
 export function addressedTo(content: Content, members: readonly DeliveryRow[]): Content {
   const { mail, deliveryIds } = content;
   if (!deliveryIds) return content;
+  // Guard: a retry mails only its own addresses.
   const isMailed = (index: number): boolean => members.some(({ id }) => id === deliveryIds[index]);
   const everyone = mail.recipients ?? [];
   const recipients = everyone.filter((_, index) => isMailed(index));

@@ -39,6 +39,7 @@ async function endAttempts(tx: Context, expired: readonly Expired[]): Promise<vo
 
 /** Ends attempts whose process is gone. Their request may have left, so their outcome is unknown. */
 export async function rescueLeases(ctx: Context, limit: number, inHand: readonly string[]): Promise<number> {
+  // Guard: every lease that has run out is rescued.
   const expired = await ctx.db
     .select({
       id: deliveries.id,

@@ -99,6 +99,7 @@ export class Results {
         else if (!this.#failed.has(request)) {
           const messageId = request.answers[0]?.delivery.id;
           this.#ctx.log.error({ error: failed.get(request), messageId }, "a reply could not be recorded, and is kept");
+          // Guard: a reply is kept until it is written.
           this.#failed.set(request, { stopsClaims: true });
         }
       }

@@ -140,6 +140,7 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
   // A process that was frozen since the claim may have lost the request to another.
   if (ctx.clock.now() + timeoutMs > leaseUntil) return unsent("unavailable", "too little of the lease was left.");
 
+  // Guard: every attempt of a round has the same key.
   const key = providerKey(content.idempotencyKey, first);
   const items = opened.map(([{ deliveries }, own]) => {
     const [named] = deliveries as [DeliveryRow];

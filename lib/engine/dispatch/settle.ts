@@ -51,6 +51,7 @@ const replyRow = ({ delivery, reply, request, step: { delay } }: Ending): ReplyR
   outcome: reply.outcome,
   scope: scopeOf(reply),
   status: reply.status,
+  // Guard: a person can read what the provider said.
   body: reply.body,
   providerRequestId: reply.requestId,
   waitMs: reply.waitMs && Math.ceil(reply.waitMs),

@@ -192,6 +192,7 @@ export const checkBounce: Question = async ({ ctx, provider, limits, limiter }) 
     ? provider.suppressions.check(address, limiter)
     : event.addressHash && listedByHash(ctx, provider.suppressions.list(limiter), event.addressHash, limits);
   const listed = asked ? await orPutOff(asked, limits, () => settle(false)) : null;
+  // Guard: a bare bounce suppresses only if the provider's list agrees.
   await settle(listed === "invalid_recipient");
   return 1;
 };

@@ -25,6 +25,7 @@ export const IS_SUPERSEDED = sql<boolean>`(deliveries.collapse_hash is not null 
   order by member.sequence desc, coalesce(member.copy_of, member.id) desc limit 1), false))`;
 
 /** A request for older mail of its group has no answer yet, and statuses must not arrive out of order. */
+// Guard: newer mail waits for a request in doubt.
 export const WAITS_FOR_OLDER = sql<boolean>`(deliveries.collapse_hash is not null and exists (
   select from deliveries member where member.collapse_hash = deliveries.collapse_hash and ${IS_OPEN_IN_GROUP}
     and (state = 'sending' or in_doubt and state <> 'needs_review') and ${placeOf("member")} < ${placeOf("deliveries")} offset 0))`;

@@ -12,6 +12,7 @@ import { credentialHashes } from "../providers/credentials";
 const KEY_WINDOW_MARGIN_MS = HOUR;
 const SHORTEST_EVIDENCE_WINDOW_MS = 5 * MINUTE;
 
+// Guard: a key is trusted only while its provider remembers it.
 export const trustedWindowMs = (abilities: Abilities | undefined): number =>
   Math.max(0, (abilities?.deduplicationWindowMs ?? 0) - KEY_WINDOW_MARGIN_MS);
 

@@ -97,6 +97,7 @@ export async function eraseAddress(tx: Context, id: string): Promise<void> {
   const ids = others.map((one) => one.id);
   if (keeper) {
     for (const table of [webhooks, answers]) await db.delete(table).where(anyId(table.subjectId, [messageId, ...ids]));
+    // Guard: only the first recipient's erasure takes the content.
     if (isFirst(row, others)) await forgetMessage(tx, messageId, ids);
     else await takeOutOfContent(tx, row, keeper.id);
     if (id === messageId && !isFirst(row, others)) await handOver(tx, id, keeper.id);

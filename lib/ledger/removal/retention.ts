@@ -30,6 +30,7 @@ const endedBefore = (time: number): SQL | undefined =>
   and(
     lt(deliveries.id, firstIdAt(time)),
     lt(deliveries.changedAt, time),
+    // Guard: open mail is never removed.
     notInArray(deliveries.state, [...OPEN_STATES]),
     // A message and its copies go together.
     isNull(deliveries.copyOf),

@@ -37,6 +37,7 @@ function factOf(tx: Context, delivery: DeliveryRow, everyone: readonly DeliveryR
   const members =
     delivery.kind && delivery.roundStartedAt === null ? membersWith(delivery, everyone, tx.clock.now()) : [delivery];
   const { batchId, requestSize } = delivery;
+  // Guard: the lost history may have used any provider on the route.
   const hadOneWay = providers.length === 1 && !couldBeBatched(tx, delivery, provider);
   return {
     kind: "restored",

@@ -36,6 +36,7 @@ export function addressesNamedBy(
   company: readonly DeliveryRow[],
   { action, withoutCopies }: Action,
 ): DeliveryRow[] {
+  // Guard: an action on a copy takes no other address.
   if (withoutCopies || row.copyOf !== null) return [row];
   const everyone = [row, ...company.filter(({ copyOf }) => copyOf === row.id)];
   if (action === "close" || action === "reopen" || action === "mark_sent") return everyone;

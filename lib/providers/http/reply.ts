@@ -59,6 +59,7 @@ export function toReply(exchange: Exchange, now: number, read: (response: HttpRe
     body: exchange.text,
     requestId: reading.requestId ?? null,
     providerMessageId: outcome === "accepted" ? storableId(reading.providerMessageId) : null,
+    // Guard: a refusal carries the wait that it asks for.
     waitMs: outcome === "accepted" ? null : (retryAfterOf(exchange, now) ?? reading.waitMs ?? null),
     ...(reading.scope && { scope: reading.scope }),
     ...(reading.keyConflict && { keyConflict: true }),

@@ -21,6 +21,7 @@ export function infraiSuppressions(api: Api): SuppressionList {
   return {
     async check(address, limiter) {
       const { data } = await api.call({ path: `${ROUTE}/check/${encodeURIComponent(address)}` }, answer, limiter);
+      // Guard: the list's reason says whether a bounce suppresses.
       return data.suppressed ? reasonOf(data.reason) : null;
     },
 
