@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { setImmediate } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { HttpClient } from "./client";
 
@@ -13,8 +14,9 @@ async function clientForTest() {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const client = new HttpClient(`http://127.0.0.1:${server.address().port}`);
   onTestFinished(() => client.close().then(() => void server.close()));
+  // undici frees a connection one turn of the event loop after its reply.
   const post = (path, timeoutMs = 60_000) =>
-    client.exchange({ method: "POST", path, body: "{}", timeoutMs, maxBytes: 10 });
+    client.exchange({ method: "POST", path, body: "{}", timeoutMs, maxBytes: 10 }).finally(setImmediate);
   return { server, client, post };
 }
 

@@ -1,4 +1,4 @@
-import { buildConnector, Client, type Dispatcher } from "undici";
+import { type Dispatcher, Pool } from "undici";
 import { rootCause } from "@/lib/base/errors";
 
 export interface HttpRequest {
@@ -32,51 +32,25 @@ export type Exchange = HttpResponse | NoResponse;
 
 /** Pooled connections to one origin. It never retries and never follows a redirect. */
 export class HttpClient {
-  /** One for all the connections, so that they share TLS sessions. */
-  readonly #connect = buildConnector({});
-  readonly #connections = new Set<Client>();
-  /** A stack. undici's own pool looks through every connection for each request. */
-  readonly #idle: Client[] = [];
-  readonly #origin: string;
+  readonly #pool: Pool;
   readonly #prefix: string;
   readonly #headers: Record<string, string>;
-  #closed = false;
 
   constructor(baseUrl: string, headers: Record<string, string> = {}) {
     const url = new URL(baseUrl);
-    this.#origin = url.origin;
+    this.#pool = new Pool(url.origin, { headersTimeout: 0, bodyTimeout: 0 });
     this.#prefix = url.pathname.replace(/\/+$/, "");
     this.#headers = { "user-agent": "sendledger", ...headers };
   }
 
   /** Never rejects. */
-  async exchange({ method, path, headers, body, timeoutMs, maxBytes }: HttpRequest): Promise<Exchange> {
-    if (this.#closed) return { status: null, left: false, cause: "the client is closed" };
-    const connection = this.#idle.pop() ?? this.#open();
+  exchange({ method, path, headers, body, timeoutMs, maxBytes }: HttpRequest): Promise<Exchange> {
     const options = { method, path: this.#prefix + path, headers: { ...this.#headers, ...headers }, body };
-    const exchange = await new Promise<Exchange>((resolve) => {
-      connection.dispatch(options, new Collector(timeoutMs, maxBytes, resolve));
-    });
-    if (exchange.status !== null && exchange.complete) this.#idle.push(connection);
-    else void this.#drop(connection);
-
-    return exchange;
+    return new Promise((resolve) => this.#pool.dispatch(options, new Collector(timeoutMs, maxBytes, resolve)));
   }
 
-  async close(): Promise<void> {
-    this.#closed = true;
-    await Promise.all([...this.#connections].map((connection) => this.#drop(connection)));
-  }
-
-  #open(): Client {
-    const connection = new Client(this.#origin, { connect: this.#connect, headersTimeout: 0, bodyTimeout: 0 });
-    this.#connections.add(connection);
-    return connection;
-  }
-
-  #drop(connection: Client): Promise<void> {
-    this.#connections.delete(connection);
-    return connection.destroy();
+  close(): Promise<void> {
+    return this.#pool.destroy();
   }
 }
 
