@@ -1,4 +1,4 @@
-import type { Db } from "@/db/database";
+import { gatherer } from "@/lib/base/gather";
 import { endOfTurn } from "@/lib/base/turn";
 import { createMessages, type Intake, type Submission } from "@/lib/intake/messages/create";
 import { type Context, transact } from "@/lib/ledger/context";
@@ -11,14 +11,11 @@ interface Member {
   isPresent: IsPresent;
 }
 
-interface Group {
-  members: Member[];
-  /** Without those whose client has left. */
-  intakes: Promise<Map<Member, Intake | undefined>>;
-}
+/** Without those whose client has left. */
+type Intakes = Map<Member, Intake | undefined>;
 
 /** Where a client has left, the transaction is undone and made again without its mail. */
-async function storeForPresent(ctx: Context, members: readonly Member[]): Group["intakes"] {
+async function storeForPresent(ctx: Context, members: readonly Member[]): Promise<Intakes> {
   let present = members;
   try {
     return await transact(ctx, async (tx) => {
@@ -35,25 +32,14 @@ async function storeForPresent(ctx: Context, members: readonly Member[]): Group[
   }
 }
 
-const gathering = new WeakMap<Db, Map<string, Group>>();
+const gather = gatherer<Member, Intakes>(MOST_AT_ONCE);
 
 /** One caller's single messages that arrive in one turn of the event loop share a transaction, which costs more than they do. */
 export async function createWithOthers(ctx: Context, member: Member): Promise<string> {
-  const groups = gathering.get(ctx.db) ?? new Map<string, Group>();
-  gathering.set(ctx.db, groups);
-  const name = `${ctx.actor.id} ${ctx.traceparent}`;
-  let group = groups.get(name);
-  if (!group || group.members.length >= MOST_AT_ONCE) {
-    const members: Member[] = [];
-    const intakes = endOfTurn().then(() => {
-      groups.delete(name);
-      return storeForPresent(ctx, members);
-    });
-    group = { members, intakes };
-    groups.set(name, group);
-  }
-  group.members.push(member);
-  const intake = (await group.intakes).get(member);
+  const intakes = await gather(ctx.db, `${ctx.actor.id} ${ctx.traceparent}`, member, (close) =>
+    endOfTurn().then(() => storeForPresent(ctx, close())),
+  );
+  const intake = intakes.get(member);
   if (!intake) throw new ClientLeft();
   if ("problem" in intake) throw intake.problem;
   return intake.message.id;

@@ -1,6 +1,7 @@
-import { anyId, anyText, type Db } from "@/db/database";
+import { anyId, anyText } from "@/db/database";
 import { verificationKeys, verifications } from "@/db/schema/verifications";
 import { isProblem } from "@/lib/base/errors";
+import { gatherer } from "@/lib/base/gather";
 import { appOf } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
 import type { VerificationView } from "@/lib/ledger/messages/views";
@@ -63,35 +64,16 @@ async function startNewcomers(tx: Context, signUps: readonly SignUp[]): Promise<
   return findVerifications(tx, anyId(verifications.id, ids), ids.length);
 }
 
-interface Group {
-  members: SignUp[];
-  started: Promise<VerificationView[]>;
-}
-
-/** The groups that can still be joined, by app: a group's mail is made with one app's settings. */
-const gathering = new WeakMap<Db, Map<string, Group>>();
+const gather = gatherer<SignUp, VerificationView[]>(LARGEST_GROUP);
 
 /**
  * Starts a new account's verification together with the others that are waiting for the lock, in one transaction.
  * Undefined if there is more to decide: a known account or key, a mailbox at its cap, or mail that cannot be made.
  */
 export async function startAsNewcomer(ctx: Context, signUp: SignUp): Promise<VerificationView | undefined> {
-  const open = gathering.get(ctx.db) ?? new Map<string, Group>();
-  gathering.set(ctx.db, open);
-  const app = appOf(ctx);
-  let group = open.get(app);
-  if (!group || group.members.length === LARGEST_GROUP) {
-    const members: SignUp[] = [];
-    const close = (): void => {
-      if (open.get(app)?.members === members) open.delete(app);
-    };
-    const started = withLinksLock(ctx, (tx) => {
-      close();
-      return startNewcomers(tx, members);
-    }).finally(close);
-    group = { members, started };
-    open.set(app, group);
-  }
-  group.members.push({ ...signUp, traceparent: ctx.traceparent });
-  return (await group.started).find(({ id }) => id === signUp.verificationId);
+  // By app, since a group's mail is made with one app's settings.
+  const started = await gather(ctx.db, appOf(ctx), { ...signUp, traceparent: ctx.traceparent }, (close) =>
+    withLinksLock(ctx, (tx) => startNewcomers(tx, close())),
+  );
+  return started.find(({ id }) => id === signUp.verificationId);
 }
