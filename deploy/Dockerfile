@@ -5,10 +5,11 @@ COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
 # The image holds what the package holds, with the lockfile's versions of its dependencies.
+# Test tools that are optional peers of next and better-auth go only if optional packages do. Serving needs none of those.
 RUN node scripts/build.js \
   && npm pack --ignore-scripts --pack-destination /tmp \
   && tar -xzf /tmp/sendledger-*.tgz -C /tmp \
-  && npm prune --omit=dev --ignore-scripts --no-audit --no-fund \
+  && npm prune --omit=dev --omit=optional --ignore-scripts --no-audit --no-fund \
   && mv node_modules /tmp/package/
 
 FROM node:22-bookworm-slim

@@ -12,7 +12,7 @@ const SOURCES = [
   "lib",
   "instrumentation.ts",
   "proxy.ts",
-  "next.config.ts",
+  "next.config.js",
   "package-lock.json",
   "scripts/build.js",
 ];

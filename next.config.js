@@ -1,5 +1,5 @@
-import type { NextConfig } from "next";
-
+// In JavaScript, because Next would need its native compiler at each start to read TypeScript.
+/** @type {import("next").NextConfig} */
 export default {
   poweredByHeader: false,
   // `next dev` would write files of its own into the checkout.
@@ -22,4 +22,4 @@ export default {
   ],
   // `npm run typecheck` does this, and a build on a user's machine need not.
   typescript: { ignoreBuildErrors: true },
-} satisfies NextConfig;
+};
