@@ -1,16 +1,16 @@
 import { startPostgres } from "@/scripts/postgres.js";
-import { runChaos } from "./run";
+import { FULL, type Plan, type Route, runChaos, SHORT } from "./run";
 
-const TITLES = {
-  direct: "Straight to Postgres",
-  pgbouncer: "Through PgBouncer in transaction mode",
-  batches: "In batches",
+const RUNS: Record<string, { title: string; route: Route; plan: Plan }> = {
+  direct: { title: "Straight to Postgres", route: "direct", plan: FULL },
+  pgbouncer: { title: "Through PgBouncer in transaction mode", route: "pgbouncer", plan: FULL },
+  batches: { title: "In batches", route: "batches", plan: FULL },
+  short: { title: "Each fault once, straight to Postgres", route: "direct", plan: SHORT },
 };
-const ROUTES = ["direct", "pgbouncer", "batches"] as const;
 
 const asked = process.argv.slice(2);
-if (!asked.every((name) => ROUTES.some((route) => route === name))) {
-  console.error(`Usage: npm run chaos [-- ${ROUTES.join(" | ")}]`);
+if (!asked.every((name) => Object.hasOwn(RUNS, name))) {
+  console.error(`Usage: npm run chaos [-- ${Object.keys(RUNS).join(" | ")}]`);
   process.exit(2);
 }
 
@@ -20,9 +20,10 @@ process.on("exit", () => postgres.stop());
 process.on("SIGINT", () => process.exit(1));
 
 let kept = true;
-for (const route of ROUTES.filter((name) => asked.length === 0 || asked.includes(name))) {
-  console.log(TITLES[route]);
-  for (const { promise, figure, holds } of await runChaos(postgres, route)) {
+for (const [name, { title, route, plan }] of Object.entries(RUNS)) {
+  if (asked.length === 0 ? plan === SHORT : !asked.includes(name)) continue;
+  console.log(title);
+  for (const { promise, figure, holds } of await runChaos(postgres, route, plan)) {
     console.log(`  ${holds ? "kept  " : "BROKEN"}  ${promise}: ${figure}`);
     kept &&= holds;
   }
