@@ -40,7 +40,7 @@ export const SHORT: Plan = {
   workers: 2,
   concurrency: 8,
   evidenceWindow: "5s",
-  postsPerSecond: 40,
+  postsPerSecond: 15,
   // The killed worker's leases run out while the other's do.
   faults: [
     (cluster) => crashDatabase(cluster, 9),
