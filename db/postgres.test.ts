@@ -188,7 +188,8 @@ test("as with libpq, TLS is used where the server offers it, and the URL's port 
   };
   expect(await sessionAt(server.url)).toEqual({ ssl: true, socket: false });
   expect(await sessionAt(`${server.url}?sslmode=disable`)).toEqual({ ssl: false, socket: false });
-  await expect(sessionAt(`${server.url}?sslmode=verify-full`)).rejects.toThrow();
+  const untrusted = { databaseUrl: `${server.url}?sslmode=verify-full` };
+  await expect(openLedger(untrusted)).rejects.toThrow(/certificate is not trusted.*sslrootcert=FILE/);
   for (const url of [server.url, server.url.replace("127.0.0.1", "")])
     expect(await sessionAt(`${url}?host=${folder}`)).toEqual({ ssl: false, socket: true });
 

@@ -7,6 +7,7 @@ import type { Progress } from "./migrate-in-steps";
 
 const NOT_PERMITTED = "42501";
 const NO_SCHEMA = "3F000";
+const UNKNOWN_AUTHORITY = /SELF_SIGNED_CERT|UNABLE_TO_(VERIFY_LEAF|GET_ISSUER)/;
 /** From Postgres, and from PgBouncer. */
 const UNKNOWN_PARAMETER =
   /unrecognized configuration parameter "([^"]+)"|unsupported startup parameter(?: in options)?: (\w+)/;
@@ -74,6 +75,10 @@ export async function preparePostgres(db: Db, connection: Connection, progress?:
     const { code, message } = rootCause(error);
     const parameter = UNKNOWN_PARAMETER.exec(message)?.slice(1).join("");
     if (parameter) throw new SettingsError(explainParameter(parameter, connection));
+    if (UNKNOWN_AUTHORITY.test(code ?? ""))
+      throw new SettingsError(
+        `The database's certificate is not trusted (${message}). Add sslrootcert=FILE to DATABASE_URL, with its authority's certificate.`,
+      );
     if (code !== NOT_PERMITTED && code !== NO_SCHEMA) throw error;
     const repair = await repairOfPermissions(db, message, connection.schema);
     throw new SettingsError(`The ledger's tables cannot be made ready: ${message}. ${repair}`);
