@@ -5,6 +5,7 @@ import { assignments, rowSet } from "@/db/rows";
 import { contents, deliveries, type Envelope, type MessageRow, messages, unconverted } from "@/db/schema/messages";
 import { foldId } from "@/lib/base/fold";
 import type { Vault } from "@/lib/base/vault";
+import { convertQuotes } from "./convert-quotes";
 import { openContent, sealHeading } from "./messages/content";
 import { senderColumns } from "./providers/sender-holds";
 
@@ -51,6 +52,8 @@ async function convertBatch(db: Db, vault: Vault): Promise<number> {
     from ${rowSet(messages, ["id", ...FOLDED], hasFolded, "next").source} where messages.id = next.id and ${anyId(messages.id, ids)}`);
   await db.execute(sql`update contents set heading = next.heading from ${rowSet(contents, ["id", "heading"], rows, "next").source}
     where contents.id = next.id and ${anyId(contents.id, ids)}`);
+  const kept = new Map(stored.flatMap(({ id, sealed }) => (sealed ? [[id, sealed]] : [])));
+  await convertQuotes(db, [...kept.keys()], (id) => openContent({ vault }, { sealed: kept.get(id) ?? null })?.mail);
   return ids.length;
 }
 

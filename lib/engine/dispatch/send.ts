@@ -1,5 +1,6 @@
 import type { DeliveryRow } from "@/db/schema/messages";
 import { rootCause } from "@/lib/base/errors";
+import { withoutQuotes } from "@/lib/base/quotes";
 import { storableBody, storableText, withoutCodes } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
 import { carriersOf } from "@/lib/ledger/deliveries/rules";
@@ -54,15 +55,9 @@ export function endedWith({ clock }: Context, claimed: Claimed, reply: Reply, pa
   return { provider, probing, startedAt, finishedAt: clock.now(), answers };
 }
 
-/** The parts of a mail that a reply can hold whole, as they are or in JSON. Everyone can read a reply, and it outlasts the content. */
-const quotableIn = ({ body }: Reply, { mail: { subject, text, html, attachments = [] } }: Content): string[] =>
-  [html, text, subject, ...attachments.map(({ filename }) => filename)].flatMap((part) =>
-    part && part.length <= body.length ? [part, JSON.stringify(part).slice(1, -1)] : [],
-  );
-
 function redacted(provider: Provider, reply: Reply, { secret }: DeliveryRow, content: Content): Reply {
   const secrets = [...provider.secrets, ...content.secrets];
-  const body = storableBody(reply.body, [...quotableIn(reply, content), ...secrets]);
+  const body = withoutQuotes(storableBody(reply.body, secrets), content.mail);
   return {
     ...reply,
     items: undefined,

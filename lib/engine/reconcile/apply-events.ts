@@ -7,6 +7,7 @@ import { parseAddress } from "@/lib/base/address";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, transact } from "@/lib/ledger/context";
 import { decide } from "@/lib/ledger/deliveries/rules";
+import { withoutQuotedMail } from "@/lib/ledger/events/quoted-mail";
 import { writeReceipts } from "@/lib/ledger/events/receipts";
 import { markEventsApplied } from "@/lib/ledger/events/write-events";
 import type { NewSuppression } from "@/lib/ledger/suppressions/write-suppressions";
@@ -88,7 +89,8 @@ export function applyEvents(ctx: Context, limit: number): Promise<number> {
   return transact(ctx, async (tx) => {
     const pending = await takePending(tx, limit);
     if (pending.length === 0) return 0;
-    const { taken, locked, inferred } = await lockAddressees(tx, pending);
+    const { taken: matched, locked, inferred } = await lockAddressees(tx, pending);
+    const taken = await withoutQuotedMail(tx, matched);
     const byId = new Map(locked.map((delivery) => [delivery.id, delivery]));
 
     const verdicts = await weighEvents(tx, taken, locked);

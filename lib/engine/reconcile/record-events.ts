@@ -2,6 +2,7 @@ import type { EventRow } from "@/db/schema/evidence";
 import { parseAddress } from "@/lib/base/address";
 import { storableBody, storableId, storableText } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
+import { withoutQuotedMail } from "@/lib/ledger/events/quoted-mail";
 import { insertEvents } from "@/lib/ledger/events/write-events";
 import { readTag } from "@/lib/policy/request";
 import type { Provider, ProviderEvent } from "@/lib/providers/provider";
@@ -44,8 +45,7 @@ export async function recordEvents(
   reported: readonly ProviderEvent[],
 ): Promise<number> {
   const attributed = await withoutGuesses(ctx, provider.name, reported);
-  return insertEvents(
-    ctx,
-    attributed.map((event) => toRow(ctx, provider, event)),
-  );
+  const rows = attributed.map((event) => toRow(ctx, provider, event));
+  // An event with our tag is on its message's page at once. The others are cleaned when they are matched.
+  return insertEvents(ctx, await withoutQuotedMail(ctx, rows));
 }

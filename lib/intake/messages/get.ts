@@ -4,6 +4,7 @@ import { attempts } from "@/db/schema/attempts";
 import { events } from "@/db/schema/evidence";
 import { deliveries } from "@/db/schema/messages";
 import { isId } from "@/lib/base/ids";
+import { redact } from "@/lib/base/redact";
 import type { Context } from "@/lib/ledger/context";
 import { noSuch } from "@/lib/ledger/deliveries/lock";
 import { presentAttempt, presentEvent } from "@/lib/ledger/messages/present";
@@ -23,6 +24,10 @@ export async function getMessage(ctx: Context, id: string): Promise<MessageView>
   return message;
 }
 
+/** An acceptance that an earlier release stored may repeat the subject. An admin's program gets it as that release gave it. */
+const replyFor = ({ actor }: Context, body: string | null): string | null =>
+  body === null || (actor.kind === "key" && actor.permissions.includes("admin")) ? body : redact(body);
+
 export async function getMessageDetail(ctx: Context, id: string): Promise<MessageDetailView> {
   const message = await getMessage(ctx, id);
   const [[listed], attemptRows, eventRows] = await Promise.all([
@@ -37,7 +42,7 @@ export async function getMessageDetail(ctx: Context, id: string): Promise<Messag
   return {
     ...message,
     subject: listed?.subject ?? null,
-    attempts: attemptRows.map(presentAttempt),
+    attempts: attemptRows.map((row) => presentAttempt({ ...row, body: replyFor(ctx, row.body) })),
     events: eventRows.map(presentEvent),
   };
 }

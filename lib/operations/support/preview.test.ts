@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { fullPath } from "@/app/api/_http/definition";
 import { DAY, MINUTE } from "@/lib/base/clock";
 import { getMessageDetail } from "@/lib/intake/messages/get";
+import { convertSealed } from "@/lib/ledger/convert";
 import { enforceRetention } from "@/lib/ledger/removal/retention";
 import { runEveryPass } from "@/lib/runtime/passes";
 import { readEnvironment } from "@/lib/settings/environment";
@@ -171,6 +172,47 @@ test("a provider's refusal that quotes the mail is stored without it", async () 
   const { id } = await world.send("malformed@example.com", { subject: "Hello", html: '<p class="code">xKqmBvTr</p>' });
   await world.dispatch();
   expect((await world.message(id)).attempts[0].body).toContain("Original message: [hidden]");
+});
+
+const QUOTED = { subject: "Your results are in", text: "Open them with xKqmBvTr today." };
+const QUOTE = "550 Spam: Your results are in. Open them with xKqmBvTr to";
+
+test("a bounce that quotes the mail is stored without it, for a copy and in its suppression too", async () => {
+  const world = await worldForTest({ fakes: { main: { type: "sendgrid", echo: true } } });
+  const { copies } = await world.send("ann@example.com", { ...QUOTED, cc: "invalid@example.com" });
+  await world.dispatch();
+  world.clock.advance(MINUTE);
+  await world.reconcile();
+  const { events } = await world.message(copies[0].id);
+  const [entry] = (await world.get("/suppressions")).body.items;
+  for (const { diagnostic } of [events.find(({ type }) => type === "failed"), entry])
+    expect(diagnostic).toMatch(/^550 .*Original message: \[hidden\]$/);
+});
+
+test("an upgrade takes the mail out of the failures that an earlier release stored", async () => {
+  const world = await worldForTest({ fakes: { main: { type: "sandbox" } } });
+  const refused = await world.send("malformed@example.com", QUOTED);
+  const bounced = await world.send("invalid@example.com", QUOTED);
+  await world.dispatch();
+  world.clock.advance(MINUTE);
+  await world.reconcile();
+  await world.rows(
+    `update attempts set body = case outcome when 'accepted' then '{"subject":"${QUOTED.subject}"}' else '${QUOTE}' end`,
+  );
+  await world.rows(`update events set diagnostic = '${QUOTE}' where type = 'failed'`);
+  await world.rows(`update suppressions set diagnostic = '${QUOTE}'`);
+  await world.rows("insert into unconverted select id from contents");
+  await convertSealed(world.ctx.db, world.ctx.vault, () => {});
+
+  const reader = await keyWith(world, "read");
+  const read = async (path) => (await reader.call("GET", path)).body;
+  const { attempts, events } = await read(`/messages/${bounced.id}`);
+  expect(attempts[0].body).toBe('{"subject":"[hidden]"}');
+  expect([
+    (await read(`/messages/${refused.id}`)).attempts[0].body,
+    events.find(({ type }) => type === "failed").diagnostic,
+    (await read("/suppressions")).items[0].diagnostic,
+  ]).toEqual(Array(3).fill("550 Spam: [hidden]. [hidden] to"));
 });
 
 test("no retry, single or in bulk, moves mail into a readable stream from one that is not", async () => {

@@ -7,6 +7,7 @@ import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import { DAY, iso } from "@/lib/base/clock";
 import { duration } from "@/lib/base/duration";
 import { textInput } from "@/lib/base/parse";
+import { redact } from "@/lib/base/redact";
 import { type Context, report } from "@/lib/ledger/context";
 import { keyWindowMs } from "@/lib/ledger/deliveries/rules";
 import { section } from "@/lib/settings/fields";
@@ -59,7 +60,7 @@ function repliesOf(row: DeliveryRow, tried: AttemptRow[], retriedAt: number[]): 
       outcome,
       scope: attempt.scope ?? undefined,
       status,
-      body,
+      body: body && redact(body),
       waitMs,
       decision: action && { action, delayMs, delayReason },
     };
