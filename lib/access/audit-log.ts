@@ -3,7 +3,7 @@ import { z } from "zod";
 import { audit } from "@/db/schema/audit";
 import { iso, MINUTE } from "@/lib/base/clock";
 import { firstIdAt } from "@/lib/base/ids";
-import { textInput, timeInput } from "@/lib/base/parse";
+import { edgeInput, textInput } from "@/lib/base/parse";
 import { apply } from "@/lib/ledger/apply";
 import { type Context, report, transact } from "@/lib/ledger/context";
 import { type Page, pageQuery, toPage } from "@/lib/ledger/page";
@@ -20,8 +20,8 @@ export const auditQuery = pageQuery.extend({
     .optional()
     .describe("What was done to this recipient, their mail and their suppressions. Search gives the id."),
   bulkActionId: z.guid().optional().describe("What this bulk action did to each message."),
-  since: timeInput.optional(),
-  until: timeInput.optional(),
+  since: edgeInput.optional(),
+  until: edgeInput.optional(),
 });
 
 export const auditView = z

@@ -15,13 +15,22 @@ export function parseInput<Schema extends z.ZodType>(schema: Schema, input: unkn
   throw new Problem(code, asSentence(subject, issue?.message ?? "is not valid"), { field });
 }
 
-/** An RFC 3339 time, read as milliseconds. */
 const LAST_TIME = Date.UTC(9999, 11, 31);
 
 /** Kept within what Postgres reads as a timestamp, since callers write "always" as the year 0 or 9999. */
+const readTime = (text: string): number => Math.min(Math.max(Date.parse(text), 0), LAST_TIME);
+
+/** An RFC 3339 time, read as milliseconds. */
 export const timeInput = z.iso
   .datetime({ offset: true, error: "must be an RFC 3339 time, such as 2026-01-15T09:30:00Z" })
-  .transform((text) => Math.min(Math.max(Date.parse(text), 0), LAST_TIME));
+  .transform(readTime);
+
+export const NOT_AN_EDGE = "must be a day or an RFC 3339 time, such as 2026-01-15 or 2026-01-15T09:30:00Z";
+
+/** One end of a range: a time, or a day, which means its start in UTC. */
+export const edgeInput = z
+  .union([z.iso.datetime({ offset: true, error: NOT_AN_EDGE, abort: true }), z.iso.date({ abort: true })], NOT_AN_EDGE)
+  .transform(readTime);
 
 /** Postgres text holds no NUL, and half of a surrogate pair is no character. */
 export const textInput = (max: number) =>

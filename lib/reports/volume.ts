@@ -5,7 +5,7 @@ import { iso, MINUTE } from "@/lib/base/clock";
 import { addDays, type Calendar, calendarIn, daysThrough, isTimeZone } from "@/lib/base/days";
 import { Problem } from "@/lib/base/errors";
 import { timeOf } from "@/lib/base/ids";
-import { timeInput } from "@/lib/base/parse";
+import { NOT_AN_EDGE, timeInput } from "@/lib/base/parse";
 import { countsFate } from "@/lib/intake/messages/fates";
 import { countedCondition, filterFields, someOf } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
@@ -23,11 +23,10 @@ import {
 
 const USUAL_DAYS = 7;
 
-const dayInput = z.iso.date().refine((day) => day >= "1970" && day < "9999", "must be in the years 1970 to 9998");
-const edgeInput = z.union(
-  [dayInput, timeInput],
-  "must be a day or an RFC 3339 time, such as 2026-01-15 or 2026-01-15T09:30:00Z",
-);
+const dayInput = z.iso
+  .date(NOT_AN_EDGE)
+  .refine((day) => day >= "1970" && day < "9999", "must be in the years 1970 to 9998");
+const edgeInput = z.union([dayInput, timeInput], NOT_AN_EDGE);
 
 export const volumeQuery = section({
   since: edgeInput.optional().describe(`A time, or the start of a day. Default: ${USUAL_DAYS} days before \`until\`.`),

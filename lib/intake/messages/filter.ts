@@ -5,7 +5,7 @@ import { anyText } from "@/db/database";
 import { deliveries, messages } from "@/db/schema/messages";
 import { parseAddress } from "@/lib/base/address";
 import { firstIdAt } from "@/lib/base/ids";
-import { addressInput, textInput, timeInput } from "@/lib/base/parse";
+import { addressInput, edgeInput, textInput } from "@/lib/base/parse";
 import type { HashKind } from "@/lib/base/vault";
 import { ownHashes, visibleIn } from "@/lib/ledger/apps";
 import type { Context } from "@/lib/ledger/context";
@@ -54,9 +54,9 @@ export const filterFields = section({
   heldUpBy: text.describe("A provider: mail that waits for it, that it has put in review, or whose reply it lost."),
   domain: domainInput.describe("The recipient's domain."),
   tag: textInput(520).regex(/:/, "must be name:value").describe("`name:value`."),
-  since: timeInput.describe("Created at or after this time."),
-  until: timeInput.describe("Created before this time."),
-  changedSince: timeInput.describe("Entered its state at or after this time."),
+  since: edgeInput.describe("Created at or after this time, or the start of this day in UTC."),
+  until: edgeInput.describe("Created before this time, or the start of this day in UTC."),
+  changedSince: edgeInput.describe("Entered its state at or after this time, or the start of this day in UTC."),
   possibleDuplicate: flag,
   canary: flag,
   due: flag.describe("Waiting mail that should have gone by now, as against mail with a later `sendAt`."),

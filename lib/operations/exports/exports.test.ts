@@ -56,6 +56,22 @@ test("messages have a row for each address in full, and no cell that a spreadshe
   ]);
 });
 
+test("both exports take a day for either end, as a report does", async () => {
+  const world = await worldForTest();
+  const addOneOfEach = async (name) => {
+    await world.post("/suppressions", { address: `no-${name}@example.com`, reason: "manual", note: name });
+    await world.send(`${name}@example.com`);
+    world.clock.advance(DAY);
+    return iso(world.clock.now()).slice(0, 10);
+  };
+  const range = `since=${await addOneOfEach("ann")}&until=${await addOneOfEach("bob")}`;
+  await addOneOfEach("cy");
+  expect(await rowsOf(world, `/messages/export?${range}`)).toMatchObject([{ to: "bob@example.com" }]);
+  expect(await rowsOf(world, `/audit/export?${range}`)).toMatchObject([{ action: "suppression.add" }]);
+  for (const route of ["/messages/export", "/audit/export", "/reports"])
+    expect((await world.get(`${route}?since=2026-02-30`)).body.detail).toMatch(/^since must be a day or an RFC 3339/);
+});
+
 test("an export of many pages has each match once, reads only as it is taken, and leaves no transaction open", async () => {
   const world = await worldForTest({ settings: { apps: { shop: null } } });
   const shop = await asApp(world, "shop");

@@ -3,7 +3,7 @@ import { and, eq, gte, isNotNull, isNull, lt, or, type SQL, type SQLWrapper, sql
 import { z } from "zod";
 import { suppressions } from "@/db/schema/suppressions";
 import { firstIdAt } from "@/lib/base/ids";
-import { addressInput, textInput, timeInput } from "@/lib/base/parse";
+import { addressInput, edgeInput, textInput } from "@/lib/base/parse";
 import type { Context } from "@/lib/ledger/context";
 import { suppressionReason, suppressionSource } from "@/lib/ledger/suppressions/suppression-view";
 
@@ -22,8 +22,8 @@ export const suppressionFilter = z.strictObject({
   domain: domainInput.optional(),
   diagnostic: textInput(200).trim().min(1).optional().describe("Text that the diagnostic holds, in any case."),
   importId: z.guid().optional(),
-  since: timeInput.optional(),
-  until: timeInput.optional(),
+  since: edgeInput.optional(),
+  until: edgeInput.optional(),
 });
 export type SuppressionFilter = z.output<typeof suppressionFilter>;
 
