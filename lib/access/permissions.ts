@@ -1,7 +1,7 @@
 import type { UserRow } from "@/db/schema/access";
 import { textInput } from "@/lib/base/parse";
 import { redact } from "@/lib/base/redact";
-import type { Role, Scope } from "@/lib/base/roles";
+import { type Role, SCOPES, type Scope } from "@/lib/base/roles";
 import { type Actor, PERMISSIONS, type Permission } from "@/lib/ledger/actor";
 
 const OF_ROLE: Record<Role, readonly Permission[]> = {
@@ -19,6 +19,13 @@ const OF_SCOPE: Record<Scope, readonly Permission[]> = {
 };
 
 export const scopeAllows = (scope: Scope, permission: Permission): boolean => OF_SCOPE[scope].includes(permission);
+
+/** Why the actor may not do what needs one of these permissions. */
+export function whyForbidden({ kind }: Actor, needed: readonly Permission[]): string {
+  if (kind === "user") return "Your role cannot do this.";
+  const least = needed.map((permission) => SCOPES.find((scope) => scopeAllows(scope, permission)));
+  return `This key's scopes cannot do this. It needs the ${[...new Set(least)].join(" or ")} scope.`;
+}
 
 /** Someone who has proved who they are. A key has no role. */
 export interface Caller extends Actor {

@@ -1,5 +1,6 @@
 import { authenticate, bearerToken, isSecret } from "@/lib/access/authenticate";
 import { isHiddenOnPublicHost } from "@/lib/access/origins";
+import { whyForbidden } from "@/lib/access/permissions";
 import { Problem } from "@/lib/base/errors";
 import { parseInput } from "@/lib/base/parse";
 import { readTraceparent } from "@/lib/base/tracing";
@@ -24,7 +25,7 @@ async function admit(ctx: Context, { allow, perApp }: Route, request: Request): 
   if (actor.app && !perApp)
     throw new Problem("forbidden", "This key is bound to one app, and this route is about what all apps share.");
   if (allow.some((permission) => actor.permissions.includes(permission))) return actor;
-  throw new Problem("forbidden", `${actor.kind === "user" ? "Your role" : "This key's scopes"} cannot do this.`);
+  throw new Problem("forbidden", whyForbidden(actor, allow));
 }
 
 async function call(

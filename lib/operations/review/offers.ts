@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { anyId } from "@/db/database";
 import { type DeliveryRow, deliveries } from "@/db/schema/messages";
+import { whyForbidden } from "@/lib/access/permissions";
 import { DAY } from "@/lib/base/clock";
 import { isProblem } from "@/lib/base/errors";
 import type { Permission } from "@/lib/ledger/actor";
@@ -72,9 +73,9 @@ export async function messageOffers(
   { withoutCopies = false } = {},
 ): Promise<Map<string, Offer[]>> {
   const offers = new Map(rows.map(({ id }): [string, Offer[]] => [id, []]));
-  const why = `${ctx.actor.kind === "user" ? "Your role" : "This key's scopes"} cannot do this.`;
   for (const action of Object.keys(MESSAGE_ACTIONS) as MessageAction[]) {
     const permitted = MESSAGE_ACTIONS[action].some((permission) => ctx.actor.permissions.includes(permission));
+    const why = whyForbidden(ctx.actor, MESSAGE_ACTIONS[action]);
     const found = permitted ? await offer(ctx, rows, { action, withoutCopies }) : undefined;
     for (const [id, list] of offers) list.push(found?.get(id) ?? { action, allowed: false, why, needs: [] });
   }

@@ -2,6 +2,7 @@ import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { deliveries } from "@/db/schema/messages";
 import { type VerificationRow, verifications } from "@/db/schema/verifications";
+import { whyForbidden } from "@/lib/access/permissions";
 import { isProblem } from "@/lib/base/errors";
 import { getMessageDetail, messageDetailView } from "@/lib/intake/messages/get";
 import { getVerification } from "@/lib/intake/verifications/get";
@@ -22,7 +23,7 @@ export const verificationWithActionsView = verificationView.extend({ actions });
 async function offer({ actor }: Context, action: string, needs: string[], check: () => unknown): Promise<Offer> {
   const refused = (why: string): Offer => ({ action, allowed: false, why, needs: [] });
   if (!ACTS_ON_VERIFICATIONS.some((permission) => actor.permissions.includes(permission)))
-    return refused(`${actor.kind === "user" ? "Your role" : "This key's scopes"} cannot do this.`);
+    return refused(whyForbidden(actor, ACTS_ON_VERIFICATIONS));
   try {
     await check();
     return { action, allowed: true, why: null, needs };
