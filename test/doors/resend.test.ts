@@ -81,7 +81,7 @@ test("a whole mail reaches the far end, and is read back masked", async () => {
   const { id } = (await emails.send({ ...EMAIL, cc: BOB, scheduledAt })).data;
   expect((await emails.get(id)).data).toMatchObject({ last_event: "scheduled", scheduled_at: scheduledAt });
   expect((await emails.cancel(id)).data).toEqual({ object: "email", id });
-  expect((await emails.get(id)).data.last_event).toBe("canceled");
+  expect((await emails.get(id)).data).toMatchObject({ last_event: "canceled", scheduled_at: scheduledAt });
   world.clock.advance(HOUR);
   expect(await world.arrivals()).toEqual([]);
 });
@@ -162,6 +162,39 @@ test("a key is optional, has up to 256 characters, and is forgotten after 24 hou
   expect((await send({ text: "Other" })).data.id).toBe(next);
   await Promise.all([emails.send(EMAIL), emails.send(EMAIL)]);
   expect(await world.arrivals()).toHaveLength(3);
+});
+
+test("a key whose every email was cancelled is free for the correction, and a repeat still gets its own answer", async () => {
+  const world = await relayedWorld();
+  const { emails, batch } = await sdkFor(world);
+  const send = (text) => emails.send({ ...EMAIL, text }, { idempotencyKey: "one" });
+  const wrong = (await send("Wrong")).data;
+  await emails.cancel(wrong.id);
+  const right = (await send("Right")).data;
+  expect(right.id).not.toBe(wrong.id);
+  expect([(await send("Wrong")).data, (await send("Right")).data]).toEqual([wrong, right]);
+  expect((await send("Third")).error.statusCode).toBe(409);
+  expect((await world.post(`/messages/${wrong.id}/reopen`, {})).body.detail).toMatch(/another message under its key/);
+
+  const sendTwo = (text) => batch.send(Array(2).fill({ ...EMAIL, text }), { idempotencyKey: "two" });
+  const [first, second] = (await sendTwo("Wrong")).data.data;
+  await emails.cancel(first.id);
+  expect((await sendTwo("Right")).error.statusCode).toBe(409);
+  await emails.cancel(second.id);
+  expect((await sendTwo("Right")).error).toBeNull();
+  expect((await world.arrivals()).map(({ text }) => text.trim())).toEqual(["Right", "Right", "Right"]);
+});
+
+test("a 403 names the scope that the key lacks", async () => {
+  const world = await worldForTest();
+  const { key } = await keyWith(world, "read");
+  const { emails } = await sdkFor(world, key);
+  expect((await emails.send(EMAIL)).error).toMatchObject({
+    name: "restricted_api_key",
+    message: "This key's scopes cannot do this. It needs the send scope.",
+  });
+  const { id } = await world.send(ANN);
+  expect((await emails.cancel(id)).error.message).toMatch(/It needs the send or resolve scope.$/);
 });
 
 test("a batch has one key, and is all or nothing unless it is permissive", async () => {

@@ -1,4 +1,4 @@
-import { eq } from "drizzle-orm";
+import { eq, inArray } from "drizzle-orm";
 import { lockName } from "@/db/database";
 import { answers } from "@/db/schema/requests";
 import { Problem } from "@/lib/base/errors";
@@ -9,11 +9,13 @@ import type { Call } from "./definition";
 
 const field = (value: unknown, name: string): unknown => (value as Record<string, unknown> | undefined)?.[name];
 
-interface Asked {
+interface Asked<Answer> {
   keyHash: string;
   requestHash: string;
   /** Default: for as long as retention keeps the answer. */
   forgetAfterMs?: number;
+  /** Lets another request have the key, if what the first one made is void. Default: it never is. */
+  release?(tx: Context, first: Answer): Promise<boolean>;
 }
 
 /**
@@ -22,23 +24,35 @@ interface Asked {
  */
 export async function answerOnce<Answer>(
   ctx: Context,
-  { keyHash, requestHash, forgetAfterMs = Number.POSITIVE_INFINITY }: Asked,
+  { keyHash, requestHash, forgetAfterMs = Number.POSITIVE_INFINITY, release }: Asked<Answer>,
   headers: Headers,
   verb: (ctx: Context) => Promise<Answer>,
 ): Promise<Answer> {
   const answer = await transact({ ...ctx, wake: () => undefined }, async (tx) => {
     await lockName(tx.db, keyHash);
-    const [first] = await tx.db.select().from(answers).where(eq(answers.keyHash, keyHash));
-    if (first && tx.clock.now() - first.createdAt < forgetAfterMs) {
-      if (first.requestHash !== requestHash)
+    // The answer to a request that gave up its key is kept under both hashes together, so that a repeat still gets it.
+    const formerKey = (request: string): string => tx.vault.hash("key", `${keyHash} ${request}`);
+    const underKey = inArray(answers.keyHash, [keyHash, formerKey(requestHash)]);
+    const stored = await tx.db.select().from(answers).where(underKey);
+    const live = stored.filter(({ createdAt }) => tx.clock.now() - createdAt < forgetAfterMs);
+    const same = live.find((row) => row.requestHash === requestHash);
+    if (same) {
+      headers.set("idempotent-replayed", "true");
+      return tx.vault.open<Answer>(same.sealed);
+    }
+    const [other] = live;
+    if (other) {
+      if (!(await release?.(tx, tx.vault.open<Answer>(other.sealed))))
         throw new Problem(
           "idempotency_conflict",
           "This Idempotency-Key was used for a different request. Use a new one.",
         );
-      headers.set("idempotent-replayed", "true");
-      return tx.vault.open<Answer>(first.sealed);
+      await tx.db
+        .update(answers)
+        .set({ keyHash: formerKey(other.requestHash) })
+        .where(eq(answers.keyHash, keyHash));
     }
-    if (first) await tx.db.delete(answers).where(eq(answers.keyHash, keyHash));
+    if (stored.length > live.length) await tx.db.delete(answers).where(underKey);
     const fresh = await verb(tx);
     const id = String(field(fresh, "id"));
     await tx.db.insert(answers).values({

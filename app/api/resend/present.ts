@@ -22,7 +22,7 @@ export const emailView = z.object({
   id: z.uuid(),
   created_at: z.iso.datetime(),
   last_event: z.enum(LAST_EVENTS),
-  scheduled_at: z.iso.datetime().nullable().describe("While it waits for that time."),
+  scheduled_at: z.iso.datetime().nullable().describe("The time that was asked for, whatever came after."),
   from: z.string().nullable().describe("Null for secret mail, and once the content is removed."),
   subject: listedMessageView.shape.subject,
   to: masked,
@@ -60,7 +60,6 @@ function lastEventOf({ message }: Outline, now: number): (typeof LAST_EVENTS)[nu
 
 export function presentEmail(outline: Outline, now: number): z.output<typeof emailView> {
   const { message, from, replyToMasked, addresses } = outline;
-  const lastEvent = lastEventOf(outline, now);
   const listOf = (wanted: string): string[] | null => {
     const list = addresses.filter(({ kind }) => kind === wanted).map(({ addressMasked }) => addressMasked);
     return list.length > 0 ? list : null;
@@ -69,8 +68,8 @@ export function presentEmail(outline: Outline, now: number): z.output<typeof ema
     object: "email",
     id: message.id,
     created_at: message.createdAt,
-    last_event: lastEvent,
-    scheduled_at: lastEvent === "scheduled" ? message.nextAttemptAt : null,
+    last_event: lastEventOf(outline, now),
+    scheduled_at: message.sendAt,
     from,
     subject: message.subject,
     to: listOf("to") ?? [],
