@@ -76,11 +76,13 @@ export function afterEvidence(delivery: Delivery, proof: Proof, now: number): Ef
   if (EVIDENCE.indexOf(evidence) <= known && !corrects) return { set: learned };
   const closeAfter = closeOf(delivery);
   const shown = stateShownBy(evidence, closeAfter);
-  const deliveredAt = delivery.state === "delivered" ? delivery.deliveredAt : at;
+  const acceptedAt = known < 0 ? at : delivery.acceptedAt;
+  // The provider's clock is not ours, and it may deliver before its reply has reached us.
+  const deliveredAt = delivery.state === "delivered" ? delivery.deliveredAt : Math.max(at, acceptedAt ?? at);
   return {
     set: {
       evidence,
-      acceptedAt: known < 0 ? at : delivery.acceptedAt,
+      acceptedAt,
       deliveredAt: shown.state === "delivered" ? deliveredAt : null,
       dueAt: null,
       notBefore: null,

@@ -73,6 +73,12 @@ test("evidence does not change another round, and a late failure changes nothing
   expect(after(doubted, [{ kind: "failure", number: 1, outcome: "unavailable" }])).toBe(doubted);
 });
 
+test("mail is never delivered before it was accepted", () => {
+  const times = (at) => after(doubted, [evidence("accepted"), { ...evidence("delivered"), at }]);
+  expect(times(990)).toMatchObject({ acceptedAt: 1000, deliveredAt: 1000 });
+  expect(times(1010)).toMatchObject({ acceptedAt: 1000, deliveredAt: 1010 });
+});
+
 test("closed mail that went shows it, and a failure leaves it closed in whichever order the evidence comes", () => {
   const closed = { ...doubted, state: "closed", reason: "dismissed" };
   expect(after(closed, [evidence("delivered")])).toMatchObject({ state: "delivered", inDoubt: false });
