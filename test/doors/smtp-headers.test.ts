@@ -59,6 +59,8 @@ test("a From with no full address gives way to the envelope's sender, and keeps 
     expect([mail.from, mail.mailed], from).toEqual([{ name, address: "ops@example.com" }, [ANN]]);
   }
   expect((await arrival(CRON, [ANN], "")).from.address, "the stream's").toBe("no-reply@example.com");
+  const local = await arrival("From: www-data@localhost\n\nDone", [ANN], "root@web1");
+  expect(local.from.address, "the stream's too").toBe("no-reply@example.com");
   expect(await client.send(CRON, [ANN], "root@[127.0.0.1]")).toMatch(/^553 .*From nor MAIL FROM/);
 });
 
@@ -110,6 +112,7 @@ test("no order to a provider reaches one: a label is dropped, and any other refu
     "X-Mailgun-Track-Clicks: yes",
     "X-Mailgun-Drop-Message: no",
     "X-SES-CONFIGURATION-SET: main",
+    'X-MSYS-API: {"campaign_id":"a","cc":[],"options":{"transactional":true}}',
     'X-SMTPAPI: {"to":[],"sub":{},"category":["a"],\n "filters":{"clicktrack":{"settings":{"enable":1}}}}',
   ];
   expect((await arrival(mailWith(labels.join("\n")))).raw).not.toMatch(/^x-(pm|mailgun|ses|smtpapi)/im);
@@ -123,6 +126,10 @@ test("no order to a provider reaches one: a label is dropped, and any other refu
     "X-Mailgun-Recipient-Variables: {}",
     "X-SES-LIST-MANAGEMENT-OPTIONS: news",
     "X-PM-Something-New: 1",
+    `X-MC-BccAddress: ${BOB}`,
+    "X-MC-SendAt: 2100-01-01 10:00:00",
+    "X-MJ-TemplateID: 12",
+    `X-MSYS-API: {"archive":[{"email":"${BOB}"}]}`,
     `Resent-To: ${BOB}`,
   ])
     expect(await client.send(mailWith(header))).toMatch(`554 5.6.0 The header ${header.split(":")[0]} `);

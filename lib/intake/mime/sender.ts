@@ -20,12 +20,12 @@ export function senderOf(headers: MailHeaders, envelopeSender: string): string |
   const [from, second] = headers.addresses("from");
   if (second) throw cannotKeep("The header From has several addresses, and only one can be passed on.");
   const envelope = parseAddress(envelopeSender);
-  if (from && (!isLocal(from.domain) || !envelope || isLocal(envelope.domain))) return formatSender(from);
+  if (from && !isLocal(from.domain)) return formatSender(from);
   // A full address that cannot be used is still the one that was meant.
   if (!from && headers.parties("from").some(({ address }) => /@.+\./.test(address)))
     throw new Problem("invalid_address", "The header From has an address that is not usable.");
-  if (envelope) return formatSender({ name: nameIn(headers), address: envelope.address });
-  if (envelopeSender)
+  if (envelope && !isLocal(envelope.domain)) return formatSender({ name: nameIn(headers), address: envelope.address });
+  if (envelopeSender && !envelope && !from)
     throw new Problem("invalid_address", "Neither the header From nor MAIL FROM has a usable address.");
   return undefined;
 }

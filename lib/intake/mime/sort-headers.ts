@@ -1,7 +1,7 @@
 import { formatSender, oneLine, parseAddress, parseSender, type Sender } from "@/lib/base/address";
 import { partiesIn } from "./addresses";
 import { holdsIds, idsIn, standardValue } from "./header-values";
-import { isHarmlessOrder, steersProvider } from "./steering";
+import { isHarmlessOrder, steersProvider, steersRelay } from "./steering";
 import { cannotKeep, readWords } from "./text";
 
 /** These describe the bytes as they came, or their way here, and the provider writes its own. */
@@ -40,7 +40,7 @@ function onlyPartyIn(values: readonly string[]): Sender | undefined {
 function isDropped({ name, values }: Header): boolean {
   if (holdsIds(name)) return idsIn(values.join(" ")).length === 0;
   if (/^resent-/i.test(name)) throw cannotKeep(`The header ${name} cannot be passed on. Send it as a new mail.`);
-  if (!steersProvider(name)) return false;
+  if (!steersProvider(name) && !values.some((value) => steersRelay(name, value))) return false;
   if (values.every((value) => isHarmlessOrder(name, value))) return true;
   throw cannotKeep(
     `The header ${name} tells a provider whom to mail, what, when or whether, and Sendledger cannot follow it. Leave it out.`,

@@ -29,9 +29,20 @@ const harmlessSmtpApi = z
   })
   .catchall(nothing);
 
-function isHarmlessSmtpApi(value: string): boolean {
+/** Orders to Mandrill and Mailjet, which are reached as relays. Their labels pass like any other. */
+const RELAY_ORDER = /^x-(mc-(template|mergevars|bccaddress|sendat)|mj-(templateid|vars)|mailjet-deduplicatecampaign)$/i;
+
+/** SparkPost's one header holds its labels and its orders. */
+const harmlessMsysApi = z.object({
+  cc: nothing,
+  bcc: nothing,
+  archive: nothing,
+  options: z.object({ sandbox: z.literal(false).optional() }).optional(),
+});
+
+function isJsonLike(schema: z.ZodType, value: string): boolean {
   try {
-    return harmlessSmtpApi.safeParse(JSON.parse(value)).success;
+    return schema.safeParse(JSON.parse(value)).success;
   } catch {
     return false;
   }
@@ -39,9 +50,13 @@ function isHarmlessSmtpApi(value: string): boolean {
 
 export const steersProvider = (name: string): boolean => STEERS.test(name);
 
+/** Whether a provider that has no adapter here would mail other people, other words or at another time for this header. */
+export const steersRelay = (name: string, value: string): boolean =>
+  /^x-msys-api$/i.test(name) ? !isJsonLike(harmlessMsysApi, value) : RELAY_ORDER.test(name);
+
 /** Whether the same mail reaches the same people at the same time without this order. One that is not known may matter. */
 export function isHarmlessOrder(name: string, value: string): boolean {
-  if (/^x-smtpapi$/i.test(name)) return isHarmlessSmtpApi(value);
+  if (/^x-smtpapi$/i.test(name)) return isJsonLike(harmlessSmtpApi, value);
   if (/^x-mailgun-(drop-message|require-tls)$/i.test(name)) return /^(no|false)$/i.test(value);
   return HARMLESS.some((pattern) => pattern.test(name));
 }
