@@ -29,6 +29,8 @@ export interface PlotProps {
   nothing: string;
   /** For values that are not counts. A point without one is then a gap, not a zero. */
   format?(value: number): string;
+  /** The top of the axis while every value is zero. */
+  emptyTop?: number;
 }
 
 const paint = ({ color }: Series): string => `var(--chart-${color})`;
@@ -71,7 +73,7 @@ function Readout({
 const AXIS = { tickLine: false, axisLine: false, tick: { fill: "var(--muted)", fontSize: 11 } };
 const HEIGHT = 120;
 
-export function Plot({ title, series, points, nothing, format }: PlotProps): ReactNode {
+export function Plot({ title, series, points, nothing, format, emptyTop }: PlotProps): ReactNode {
   if (!points.some(({ values }) => series.some(({ key }) => values[key] !== undefined))) {
     return (
       <p
@@ -82,6 +84,7 @@ export function Plot({ title, series, points, nothing, format }: PlotProps): Rea
       </p>
     );
   }
+  const isFlat = points.every(({ values }) => series.every(({ key }) => !values[key]));
   const show = format ?? formatCount;
   const valueIn =
     ({ key, includes = "" }: Series) =>
@@ -97,7 +100,14 @@ export function Plot({ title, series, points, nothing, format }: PlotProps): Rea
       >
         <CartesianGrid vertical={false} stroke="var(--line)" />
         <XAxis {...AXIS} dataKey="label" height={20} minTickGap={points.length > 10 ? 44 : 4} />
-        <YAxis {...AXIS} width="auto" tickCount={3} allowDecimals={format !== undefined} tickFormatter={show} />
+        <YAxis
+          {...AXIS}
+          width="auto"
+          tickCount={3}
+          domain={[0, (isFlat && emptyTop) || "auto"]}
+          allowDecimals={format !== undefined}
+          tickFormatter={show}
+        />
         <Tooltip
           isAnimationActive={false}
           cursor={{ stroke: "var(--line-strong)" }}

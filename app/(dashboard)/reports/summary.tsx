@@ -90,6 +90,7 @@ function Measure({
         series={[own, earlier]}
         points={pointsOf(choices, compared, name)}
         format={isRate ? formatRate : undefined}
+        emptyTop={isRate ? 0.01 : undefined}
         nothing={
           isRate && now.totals.sent > 0
             ? "No provider reported delivery"
