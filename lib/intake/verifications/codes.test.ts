@@ -89,7 +89,7 @@ test("a mailbox gets twenty wrong tries a day across accounts, plus-tags and app
   expect(await world.guess(id, code)).toBe("200 verified");
 });
 
-test("a bounce that quotes the mail is stored without its code, and one about a link keeps its figures", async () => {
+test("a bounce that quotes the mail is stored without its code, and one about a link keeps the server's figures", async () => {
   const world = await worldForTest({ fakes: { main: { type: "resend", echo: true } } });
   for (const to of [ANN, "bob@example.com"]) world.fake.script(to, [{ kind: "accept", then: "soft_bounced" }]);
   const byCode = await world.verify(ANN, { method: "code" });
@@ -97,7 +97,7 @@ test("a bounce that quotes the mail is stored without its code, and one about a 
   const byLink = await world.verify("bob@example.com", own);
   await world.drain();
   for (const event of world.fake.events().filter(({ kind }) => kind === "soft_bounced")) {
-    const { headers, body } = world.fake.webhook(event);
+    const { headers, body } = world.fake.webhook({ ...event, diagnostic: `${event.diagnostic} (quota 104857)` });
     await world.post("/api/hooks/main", body, Object.fromEntries(headers));
   }
   await world.reconcile();
@@ -105,5 +105,6 @@ test("a bounce that quotes the mail is stored without its code, and one about a 
     (await world.message(delivery.messageId)).events.map((one) => one.diagnostic).join();
   expect(await said(byCode)).toMatch(/552 5.2.2 Mailbox full.*\[hidden\]/s);
   expect(await said(byCode)).not.toMatch(/\d{6}/);
-  expect(await said(byLink)).toContain("482913");
+  expect(await said(byLink)).toContain("104857");
+  expect(await said(byLink)).not.toContain("482913");
 });
