@@ -1,6 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { query } from "@/db/database";
 import { DAY } from "@/lib/base/clock";
+import { timeOf } from "@/lib/base/ids";
 import { HAS_FATE } from "@/lib/intake/messages/fates";
 import type { Context } from "@/lib/ledger/context";
 import { countsIn, coverSince } from "@/lib/ledger/counts/periods";
@@ -8,7 +9,7 @@ import { BY_DOMAIN } from "./domain-counts";
 import { countWhere, madeSince } from "./window";
 
 /** Providers give up on deferred mail within three days. */
-export const LONGEST_DEFERRAL_MS = 3 * DAY;
+const LONGEST_DEFERRAL_MS = 3 * DAY;
 
 const UNSETTLED = "pending_delivery,sending,accepted";
 const WAVE = { least: 3, share: 0.8, timesTheRest: 3, ofItsMail: 0.2, domains: 3 };
@@ -55,6 +56,17 @@ export interface Deferring {
   messages: number;
 }
 
+/** No mail from before this time is still deferred. Here it can wait for any time, as behind a pause. */
+export async function deferralsBegin({ db, clock }: Context): Promise<number> {
+  const [oldest] = await query<{ id: string }>(
+    db,
+    // The offset keeps the planner on the queue, and from walking all ids in order.
+    sql`select id from (select id from deliveries where state in ('pending_delivery', 'sending') and deferrals > 0 offset 0) deferred
+      order by id limit 1`,
+  );
+  return Math.min(clock.now() - LONGEST_DEFERRAL_MS, oldest ? timeOf(oldest.id) : clock.now());
+}
+
 /** The domains that are still deferring mail which came in since then, the worst first. */
 export async function readDeferring(ctx: Context, since: number): Promise<Deferring[]> {
   const counts = countsIn(await coverSince(ctx, since), sql`domain_counts`, sql`domain, fate, messages`, BY_DOMAIN);
@@ -80,7 +92,7 @@ export async function readTurningAway(ctx: Context, hourAgo: number, least: numb
         ${countWhere(sql`state = 'needs_review' and reason = 'refused'`)} as refused
       from deliveries where ${madeSince(sql`id`, hourAgo)} and domain is not null group by domain having count(*) >= ${least}`,
   );
-  const deferring = [...lately, ...(await readDeferring(ctx, ctx.clock.now() - LONGEST_DEFERRAL_MS))]
+  const deferring = [...lately, ...(await readDeferring(ctx, await deferralsBegin(ctx)))]
     .filter(({ deferred, messages }) => isMuch(deferred, messages))
     .map(({ domain }) => domain);
   const refusing = lately.filter(({ refused, messages }) => isMuch(refused, messages)).map(({ domain }) => domain);

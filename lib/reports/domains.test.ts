@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HOUR, MINUTE } from "@/lib/base/clock";
+import { DAY, HOUR, iso, MINUTE } from "@/lib/base/clock";
 import { watchedWorld } from "@/test/support/alerts";
 import { worldForTest } from "@/test/support/world";
 
@@ -66,6 +66,37 @@ test("a relay's deferrals count while the mail waits", async () => {
   world.fake.respond(null);
   await world.drain();
   expect((await world.get("/domains")).body.items).toMatchObject([{ deferred: 0 }]);
+});
+
+test("what waits is counted, and deferred mail stays however long it has waited", async () => {
+  const world = await watchedWorld({ fakes: { main: { type: "smtp" } } });
+  world.fake.respond(() => ({ kind: "defer" }));
+  await mail(world, { "ann@slow.example": 2 });
+  await world.dispatch();
+  await world.post("/streams/shipment/pause");
+  world.clock.advance(5 * DAY);
+  await mail(world, { "bo@mail.example": 3 });
+  await world.send("later@mail.example", { sendAt: iso(world.clock.now() + HOUR) });
+
+  const { since, items, stillDeferred } = (await world.get("/domains")).body;
+  expect(items).toMatchObject([{ domain: "mail.example", messages: 4, waiting: 3, deferred: 0 }]);
+  expect((await world.get(`/messages?domain=mail.example&due=true&since=${since}`)).body.items).toHaveLength(3);
+  expect(stillDeferred).toMatchObject([{ domain: "slow.example", messages: 2 }]);
+  expect(await world.rowsBehind(`http://ledger.test${stillDeferred[0].path}`)).toHaveLength(2);
+});
+
+test("a provider's own refusal is not the domain's, in review or after it has lapsed", async () => {
+  const world = await worldForTest({ settings: { streams: { shipment: { closeReviewAfter: "10m" } } } });
+  await mail(world, { "malformed@fine.example": 3, "full@mail.example": 1 });
+  for (const state of ["needs_review", "closed"]) {
+    await settle(world);
+    expect(await world.states()).toEqual({ [state]: 4 });
+    expect((await world.get("/domains")).body.items).toMatchObject([
+      { domain: "fine.example", refused: 0, cause: null },
+      { domain: "mail.example", refused: 1 },
+    ]);
+    world.clock.advance(10 * MINUTE);
+  }
 });
 
 test.each([

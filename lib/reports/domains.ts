@@ -5,9 +5,11 @@ import { iso } from "@/lib/base/clock";
 import { gistOf } from "@/lib/base/gist";
 import { firstIdAt } from "@/lib/base/ids";
 import { FATES, HAS_FATE } from "@/lib/intake/messages/fates";
+import { isLate } from "@/lib/intake/messages/held-up";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Cover, coverSince, fromRows, periodOf } from "@/lib/ledger/counts/periods";
 import { pageQuery } from "@/lib/ledger/page";
+import { pathTo } from "./affected";
 import {
   ADDED_UP,
   asSumColumns,
@@ -17,8 +19,8 @@ import {
   SUM_COLUMNS,
   SUMS,
 } from "./domain-counts";
-import { LONGEST_DEFERRAL_MS, readDeferring } from "./domain-waves";
-import { countWhere, windowQuery } from "./window";
+import { deferralsBegin, readDeferring } from "./domain-waves";
+import { countWhere, madeSince, windowQuery } from "./window";
 
 /** What is usual is read from this many messages before the window. */
 const USUAL_SAMPLE = 50_000;
@@ -33,7 +35,7 @@ const tallyView = z.object({
   delivered: z.int(),
   deferred: z.int().describe("Waiting after a deferral, here or at the provider."),
   bounced: z.int().describe("The mailbox does not exist."),
-  refused: z.int().describe("Any other final refusal."),
+  refused: z.int().describe("Any other final refusal by the recipient's side."),
   complaints: z.int(),
 });
 export type Tally = z.output<typeof tallyView>;
@@ -47,6 +49,7 @@ export const domainsView = z.object({
     z.object({
       domain: z.string(),
       ...tallyView.shape,
+      waiting: z.int().describe("Due and not sent yet, whatever the cause. Some may count as `deferred` too."),
       usual: tallyView
         .nullable()
         .describe(`Its part of the ${USUAL_SAMPLE.toLocaleString("en")} messages before the window.`),
@@ -54,8 +57,8 @@ export const domainsView = z.object({
     }),
   ),
   stillDeferred: z
-    .array(z.object({ domain: z.string(), messages: z.int(), cause: z.string().nullable() }))
-    .describe("Mail from before the window, and from the last three days, that is still deferred."),
+    .array(z.object({ domain: z.string(), messages: z.int(), cause: z.string().nullable(), path: z.string() }))
+    .describe("Mail from before the window that is still deferred, with the dashboard page that lists it."),
 });
 export type Domains = z.output<typeof domainsView>;
 
@@ -110,6 +113,16 @@ function talliesIn({ since, spans, isCounted, isStale }: Cover): SQL {
     union all select domain, ${asSumColumns(1)} from ${fromRows(spans, BY_DOMAIN)} counts)`;
 }
 
+/** What is due changes with the clock, so no stored count can hold it. */
+async function readWaiting({ db, clock }: Context, since: number): Promise<Map<string, number>> {
+  const rows = await query<{ domain: string; waiting: number }>(
+    db,
+    sql`select domain, count(*)::int as waiting from (select id, domain from deliveries where ${isLate(clock.now())} offset 0) due
+      where ${madeSince(sql`id`, since)} group by domain`,
+  );
+  return new Map(rows.map(({ domain, waiting }) => [domain, waiting]));
+}
+
 /** The first `limit` domains with their causes, and how many there are in all. */
 async function readRanked(ctx: Context, since: number, limit: number) {
   const cover = await coverSince(ctx, since);
@@ -125,9 +138,14 @@ async function readRanked(ctx: Context, since: number, limit: number) {
     failing.map(({ domain }) => domain),
     cover,
   );
+  const waiting = await readWaiting(ctx, since);
   return {
     domains: rows[0]?.domains ?? 0,
-    ranked: rows.map(({ domains: _, ...row }) => ({ ...row, cause: causeAt(row.domain) })),
+    ranked: rows.map(({ domains: _, ...row }) => ({
+      ...row,
+      waiting: waiting.get(row.domain) ?? 0,
+      cause: causeAt(row.domain),
+    })),
   };
 }
 
@@ -142,7 +160,7 @@ async function readUsual({ db }: Context, since: number): Promise<Map<string, Ta
 }
 
 async function readStillDeferred(ctx: Context, windowStart: number): Promise<Domains["stillDeferred"]> {
-  const from = ctx.clock.now() - LONGEST_DEFERRAL_MS;
+  const from = await deferralsBegin(ctx);
   if (from >= windowStart) return [];
   const [all, inWindow] = [await readDeferring(ctx, from), await readDeferring(ctx, windowStart)];
   const earlier = all
@@ -154,7 +172,12 @@ async function readStillDeferred(ctx: Context, windowStart: number): Promise<Dom
   if (earlier.length === 0) return [];
   const domains = earlier.map(({ domain }) => domain);
   const causeAt = await readCauses(ctx, domains, await coverSince(ctx, from));
-  return earlier.map((row) => ({ ...row, cause: causeAt(row.domain) }));
+  return earlier.map(({ domain, messages }) => ({
+    domain,
+    messages,
+    cause: causeAt(domain),
+    path: pathTo("/messages", { domain, fate: "deferred", since: iso(from), until: iso(windowStart) }),
+  }));
 }
 
 export async function readDomains(ctx: Context, { window, limit }: z.output<typeof domainsQuery>): Promise<Domains> {

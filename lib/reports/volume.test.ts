@@ -20,7 +20,7 @@ async function sendAroundMidnights(world, shop) {
     moveTo(world, time);
     const to = (name) => `${name}+${time}@example.com`;
     await world.send(to("ann"), { cc: [to("invalid"), to("complaint")] });
-    await world.send(to("malformed"), { template: "shipment-status", data });
+    await world.send(to("full"), { template: "shipment-status", data });
     await world.send(to("later"), { sendAt: iso(time + 30 * DAY) });
     await world.post(`/messages/${(await shop.send(to("gone"))).body.id}/close`);
     if (time % MINUTE !== 0) continue;
@@ -44,7 +44,7 @@ test("every number equals the rows behind its link, across a change of clocks at
 
   const each = {
     total: 6,
-    sent: 3,
+    sent: 4,
     delivered: 2,
     bounced: 1,
     refused: 1,

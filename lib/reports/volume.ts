@@ -65,7 +65,7 @@ const figuresView = z.object({
   sent: z.int().describe("A provider accepted it, whatever came after."),
   delivered: z.int(),
   bounced: z.int().describe("The mailbox does not exist."),
-  refused: z.int().describe("Any other final refusal."),
+  refused: z.int().describe("Any other final refusal by the recipient's side."),
   complaints: z.int(),
   needsReview: z.int(),
   waiting: z.int().describe("On its way, or scheduled."),

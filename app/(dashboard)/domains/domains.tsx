@@ -18,8 +18,11 @@ import type { Domains } from "@/lib/reports/domains";
 
 type Row = Domains["items"][number];
 
-const FATES: Record<Fate, string> = {
+type Part = Fate | "waiting";
+
+const PARTS: Record<Part, string> = {
   delivered: "Delivered",
+  waiting: "Waiting",
   deferred: "Deferred",
   bounced: "Bounced",
   refused: "Refused",
@@ -32,26 +35,27 @@ const isUnusual = (row: Row, fate: Fate): boolean =>
   row[fate] >= 3 &&
   row[fate] / row.messages >= 0.05 + 2 * (row.usual ? row.usual[fate] / row.usual.messages : 0);
 
-function Share({ row, fate, since }: { row: Row; fate: Fate; since: string }): ReactNode {
+function Share({ row, part, since }: { row: Row; part: Part; since: string }): ReactNode {
   const { domain, messages, usual } = row;
-  const count = row[fate];
+  const count = row[part];
+  const fate = part === "waiting" ? undefined : part;
   return (
     <div className="tabular-nums">
       {count === 0 ? (
         <span className="text-muted">0%</span>
       ) : (
         <TextLink
-          href={withParams("/messages", { domain, fate, since })}
-          aria-label={`${formatCount(count)} ${fate} at ${domain}`}
+          href={withParams("/messages", { domain, ...(fate ? { fate } : { due: true }), since })}
+          aria-label={`${formatCount(count)} ${part} at ${domain}`}
           className="inline-block whitespace-nowrap underline decoration-line-strong underline-offset-2 hover:decoration-ink max-sm:-my-3 max-sm:py-3"
         >
-          <span className={clsx(isUnusual(row, fate) && "font-semibold text-bad")}>
+          <span className={clsx(fate && isUnusual(row, fate) && "font-semibold text-bad")}>
             {formatShare(count / messages)}
           </span>
           <span className="text-muted"> · {formatCount(count)}</span>
         </TextLink>
       )}
-      {usual && (
+      {usual && fate && (
         <p className="whitespace-nowrap text-muted text-xs">usually {formatShare(usual[fate] / usual.messages)}</p>
       )}
     </div>
@@ -76,11 +80,11 @@ function DomainList({ items, since, domains }: Domains): ReactNode {
   const columns: Column<Row>[] = [
     { header: "Domain, and its commonest cause", cell: (row) => <Domain row={row} since={since} /> },
     { header: "Emails", kind: "number", cell: ({ messages }) => formatCount(messages) },
-    ...entriesOf(FATES).map(
-      ([fate, header]): Column<Row> => ({
+    ...entriesOf(PARTS).map(
+      ([part, header]): Column<Row> => ({
         header,
         kind: "number",
-        cell: (row) => <Share row={row} fate={fate} since={since} />,
+        cell: (row) => <Share row={row} part={part} since={since} />,
       }),
     ),
   ];
@@ -92,17 +96,16 @@ function DomainList({ items, since, domains }: Domains): ReactNode {
       <ul aria-label="Domains" className="divide-y md:hidden">
         {items.map((row) => (
           <li key={row.domain} className="grid grid-cols-1 gap-3 p-4">
-            <Domain row={row} since={since} />
+            <div className="flex justify-between gap-3">
+              <Domain row={row} since={since} />
+              <span className="shrink-0 text-muted tabular-nums">{plural(row.messages, "email")}</span>
+            </div>
             <dl className="grid grid-cols-3 gap-3">
-              <div>
-                <dt className="text-muted text-xs">Messages</dt>
-                <dd className="tabular-nums">{formatCount(row.messages)}</dd>
-              </div>
-              {entriesOf(FATES).map(([fate, label]) => (
-                <div key={fate}>
+              {entriesOf(PARTS).map(([part, label]) => (
+                <div key={part}>
                   <dt className="text-muted text-xs">{label}</dt>
                   <dd>
-                    <Share row={row} fate={fate} since={since} />
+                    <Share row={row} part={part} since={since} />
                   </dd>
                 </div>
               ))}
@@ -119,13 +122,13 @@ function DomainList({ items, since, domains }: Domains): ReactNode {
   );
 }
 
-function StillDeferred({ stillDeferred, since }: Domains): ReactNode {
+function StillDeferred({ stillDeferred }: Domains): ReactNode {
   return (
     <Card flush title="Still deferred from before this window">
       <ul className="divide-y">
-        {stillDeferred.map(({ domain, messages, cause }) => (
+        {stillDeferred.map(({ domain, messages, cause, path }) => (
           <li key={domain} className="wrap-anywhere px-4 py-2.5">
-            <TextLink href={withParams("/messages", { domain, fate: "deferred", until: since })}>
+            <TextLink href={path}>
               {plural(messages, "email")} to {domain}
             </TextLink>
             {cause && <p className="line-clamp-2 text-muted text-xs">{cause}</p>}

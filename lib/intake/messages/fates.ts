@@ -4,6 +4,10 @@ import type { EventType } from "@/lib/policy/vocabulary";
 const hasEvent = (type: EventType): SQL =>
   sql`exists (select from events where message_id = deliveries.id and round = deliveries.round and type = ${type} offset 0)`;
 
+/** A lapse replaces the reason, so what lay behind it is read from the evidence or the last reply. */
+const LAPSED_REFUSAL = sql`coalesce(evidence, (select outcome from attempts
+  where message_id = deliveries.id order by number desc limit 1)) in ('refused', 'deferred')`;
+
 export const FATES = ["delivered", "deferred", "bounced", "refused", "complaints"] as const;
 export type Fate = (typeof FATES)[number];
 
@@ -13,9 +17,9 @@ export const HAS_FATE: Record<Fate, SQL> = {
   // A relay defers in its reply. An HTTP provider takes the mail, and reports the deferral later.
   deferred: sql`(state in ('pending_delivery', 'sending') and deferrals > 0 or state = 'accepted' and ${hasEvent("deferred")})`,
   bounced: sql`(state = 'undeliverable' and reason = 'invalid_recipient')`,
-  refused: sql`(state = 'needs_review' and (reason in ('refused', 'provider_suppressed', 'invalid_request')
-    or reason = 'deadline_exceeded' and deferrals > 0)
-    or state = 'closed' and reason = 'lapsed' and (status_class in ('bounce', '4xx') or deferrals > 0))`,
+  // Mail that a provider will not take as written, or has on its own list, never reached that side.
+  refused: sql`(state = 'needs_review' and (reason = 'refused' or reason = 'deadline_exceeded' and deferrals > 0)
+    or state = 'closed' and reason = 'lapsed' and ${LAPSED_REFUSAL})`,
   // `is true` has the complaints hashed once. As a join, they would be read again for each period of a list.
   complaints: sql`((deliveries.id in (select message_id from events where type = 'complained')) is true)`,
 };
