@@ -4,6 +4,7 @@ import { MINUTE } from "@/lib/base/clock";
 import { runEveryPass } from "@/lib/runtime/passes";
 import { routes } from "@/test/support/api";
 import { asApp } from "@/test/support/apps";
+import { signedInAs } from "@/test/support/people";
 import { folderForTest } from "@/test/support/processes";
 import { receiverForTest } from "@/test/support/receiver";
 import { worldForTest } from "@/test/support/world";
@@ -125,6 +126,40 @@ test("two apps use one key and one account id, through a provider that deduplica
 
   await world.post("/erasures", { accountId: "1", app: "shop" });
   expect((await world.get("/verifications?accountId=1")).body.items).toMatchObject([{ app: "forum" }]);
+});
+
+test("an app's own template is listed, previewed and tested, and its mail is paused, mended and rendered again", async () => {
+  const templates = folderForTest();
+  mkdirSync(`${templates}/receipt`);
+  const write = (text) => {
+    for (const part of ["subject", "text"]) writeFileSync(`${templates}/receipt/en.${part}.liquid`, text);
+  };
+  write("Reciept");
+  const { world, shop, forum } = await twoApps({ shop: { templates } });
+  const isListed = async (query) =>
+    (await world.get(`/templates${query}`)).body.items.some(({ name }) => name === "receipt");
+  expect([await isListed("?app=shop"), await isListed("?app=forum"), await isListed("")]).toEqual([true, false, false]);
+  expect(await world.get("/templates?app=shpo")).toMatchObject({ status: 404, body: { field: "app" } });
+
+  const receipt = { stream: "shipment", to: ANN, template: "receipt" };
+  const send = ({ call }, query, key) => call("POST", `/messages${query}`, receipt, { "idempotency-key": key });
+  await world.post("/apps/shop/pause");
+  await send(shop, "", "order-1");
+  await forum.send("bo@example.com");
+  await world.dispatch();
+  expect(world.fake.mailbox).toMatchObject([{ to: "bo@example.com" }]);
+
+  write("Receipt");
+  expect((await world.post("/templates/receipt/preview?app=shop", {})).body.subject).toBe("Receipt");
+  await world.post("/bulk-actions", { action: "rerender", filter: { app: "shop", template: "receipt" } });
+  await world.runBulk();
+  const admin = await signedInAs(world, "admin");
+  expect((await send(admin, "?app=shop", "test-1")).body.app).toBe("shop");
+  expect((await send(admin, "?app=shpo", "test-2")).status).toBe(404);
+  for (const key of [world, forum]) expect((await send(key, "?app=shop", "test-3")).status).toBe(403);
+  await world.post("/apps/shop/resume");
+  await world.dispatch();
+  expect(world.fake.mailbox.slice(1)).toMatchObject(Array(2).fill({ from: SHOP.from, subject: "Receipt" }));
 });
 
 test("an app sends only as its senders and on its streams", async () => {

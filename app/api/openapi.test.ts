@@ -27,7 +27,10 @@ test("the document is valid OpenAPI 3.1, and needs no key", async () => {
   expect(await validate(structuredClone(body))).toMatchObject({ valid: true });
   expect(body.paths["/api/v1/messages"].post).toMatchObject({
     security: [{ apiKey: ["send"] }, { apiKey: ["admin"] }],
-    parameters: [{ name: "Idempotency-Key", required: true }],
+    parameters: [
+      { name: "Idempotency-Key", required: true },
+      { name: "app", required: false },
+    ],
     requestBody: { content: { "application/json": { schema: { required: ["stream", "to"] } } } },
   });
 });

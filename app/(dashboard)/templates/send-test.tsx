@@ -3,18 +3,23 @@
 import { useRouter } from "next/navigation";
 import type { ReactNode } from "react";
 import { toast } from "sonner";
-import { api } from "@/components/data/api";
+import { useAppFilter } from "@/components/app-filter";
+import { api, withParams } from "@/components/data/api";
 import { useAction } from "@/components/data/hooks";
 import { useInstallation } from "@/components/shell/installation";
 import { FormDialog } from "@/components/ui/dialog";
 import { Field, Input, Select } from "@/components/ui/field";
 import type { MessageView } from "@/lib/ledger/messages/views";
+import { DEFAULT_APP } from "@/lib/policy/apps";
 
 export function SendTest({ content, onClose }: { content: object; onClose(): void }): ReactNode {
-  const { streams, providers, sandboxes } = useInstallation();
+  const { appStreams, providers, sandboxes } = useInstallation();
+  const { app } = useAppFilter();
+  const streams = appStreams[app ?? DEFAULT_APP] ?? [];
   const router = useRouter();
   const send = useAction(
-    (fields: Record<string, string>, key) => api.post<MessageView>("/messages", { ...content, ...fields }, key),
+    (fields: Record<string, string>, key) =>
+      api.post<MessageView>(withParams("/messages", { app }), { ...content, ...fields }, key),
     {
       inline: true,
       onDone({ id, state }) {

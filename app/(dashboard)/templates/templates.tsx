@@ -7,12 +7,14 @@ import { useApi } from "@/components/data/hooks";
 import { Loaded } from "@/components/data/loaded";
 import { plural } from "@/components/format";
 import { Badge } from "@/components/ui/badge";
+import { Select } from "@/components/ui/field";
 import { Card, Empty, Page } from "@/components/ui/page";
 import type { CheckedTemplate } from "@/lib/intake/templates/check";
 import { useChoice, Workbench } from "./workbench";
 
 export function TemplatesPage(): ReactNode {
-  const query = useApi<{ items: CheckedTemplate[] }>("/templates", useAppFilter());
+  const ofApp = useAppFilter();
+  const query = useApi<{ items: CheckedTemplate[] }>("/templates", ofApp);
   const [{ name }, choose] = useChoice();
   return (
     <Page
@@ -26,7 +28,19 @@ export function TemplatesPage(): ReactNode {
           if (!shown) return <Empty title="No templates">Run sendledger init to write the default ones.</Empty>;
           return (
             <div className="grid grid-cols-1 items-start gap-5 md:grid-cols-[15rem_minmax(0,1fr)]">
-              <Card flush>
+              <Select
+                aria-label="Template"
+                className="md:hidden"
+                value={shown.name}
+                onChange={({ target }) => choose({ name: target.value, locale: null })}
+              >
+                {items.map(({ name, problems }) => (
+                  <option key={name} value={name}>
+                    {problems.length > 0 ? `${name} (${plural(problems.length, "problem")})` : name}
+                  </option>
+                ))}
+              </Select>
+              <Card flush className="max-md:hidden">
                 <ul className="divide-y">
                   {items.map((template) => (
                     <li key={template.name}>
@@ -53,7 +67,7 @@ export function TemplatesPage(): ReactNode {
                   ))}
                 </ul>
               </Card>
-              <Workbench key={shown.name} {...shown} />
+              <Workbench key={`${ofApp.app} ${shown.name}`} {...shown} />
             </div>
           );
         }}

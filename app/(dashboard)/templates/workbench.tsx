@@ -18,7 +18,6 @@ import { Card, Facts, Raw } from "@/components/ui/page";
 import { Tabs } from "@/components/ui/tabs";
 import type { CheckedTemplate } from "@/lib/intake/templates/check";
 import type { Preview } from "@/lib/intake/templates/preview";
-import { DEFAULT_APP } from "@/lib/policy/apps";
 import { SendTest } from "./send-test";
 
 export const useChoice = () =>
@@ -103,8 +102,7 @@ export function Workbench({ name, variants, problems, linkLifetimeSeconds, sampl
     <Card
       title={name}
       actions={
-        canSend &&
-        (ofApp.app ?? DEFAULT_APP) === DEFAULT_APP && (
+        canSend && (
           <Button disabled={Boolean(fault) || settled !== typed || !preview.data} onClick={() => setSending(true)}>
             <Send /> Send a test
           </Button>

@@ -45,6 +45,13 @@ test("a preview renders the given data, locale and zone, and stores nothing", as
   expect(await world.states()).toEqual({});
 });
 
+test("a template that prints the link for unsubscribing is previewed with a sample", async () => {
+  const world = await worldWith('<a href="{{ unsubscribeUrl }}">Leave</a>');
+  expect((await world.post("/templates/order/preview", {})).body.html).toBe(
+    '<a href="https://app.example.com/unsubscribe/sample-token">Leave</a>',
+  );
+});
+
 test("the sandbox carries a stream's unsubscribe link and its reply address", async () => {
   const world = await worldWith('<a href="{{ unsubscribeUrl }}">Leave</a>', {
     fakes: { main: { type: "sandbox" } },

@@ -2,9 +2,11 @@ import { z } from "zod";
 import { route } from "@/app/api/_http/definition";
 import { handlersAt } from "@/app/api/_http/handlers";
 import { flagInput } from "@/lib/base/parse";
+import { sendingAs } from "@/lib/intake/caller";
 import { createMessage } from "@/lib/intake/messages/create";
 import { messageInput } from "@/lib/intake/messages/input";
 import { listMessages, messageQuery } from "@/lib/intake/messages/list";
+import { appQuery } from "@/lib/ledger/apps";
 import { withSubjects } from "@/lib/ledger/messages/readable";
 import { listedMessageView, messageView } from "@/lib/ledger/messages/views";
 import { pageOf } from "@/lib/ledger/page";
@@ -30,12 +32,13 @@ Make the Idempotency-Key from what the mail is about, such as an order and its e
     allow: ["send"],
     perApp: true,
     idempotencyKey: "required",
+    query: z.object({ app: appQuery.shape.app.describe("For a person who is signed in. A key sends as its own app.") }),
     body: z.unknown(),
     accepts: messageInput,
     status: 202,
     answer: messageView,
-    handle: async ({ ctx, request, body, headers }) => {
-      const { message, replayed } = await createMessage(ctx, {
+    handle: async ({ ctx, request, query, body, headers }) => {
+      const { message, replayed } = await createMessage(sendingAs(ctx, query.app), {
         key: request.headers.get("idempotency-key"),
         request: body,
       });
