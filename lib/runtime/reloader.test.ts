@@ -49,8 +49,14 @@ test("a dry run says what would change, and a reload changes it and audits it, w
   expect(view.settings.streams.shipment.retry.cap).toBe("16s");
   expect(audits).toHaveLength(1);
   expect(audits[0].detail.changes).toEqual(
-    expect.arrayContaining(["providers.main.apiKey: changed", "streams.shipment.retry.cap: 5m → 16s"]),
+    expect.arrayContaining([
+      "providers.main.apiKey: changed",
+      "streams.shipment.retry.cap: 5m → 16s",
+      "streams.digest: added",
+    ]),
   );
+  expect(audits[0].detail.changes.join()).not.toMatch(/[{"]/);
+  expect(audits[0].detail.added).toContain("streams.digest.lifetime: 1d");
   const told = JSON.stringify([dry.body, view, audits, world.logs]);
   for (const secret of [
     "a-second-key",

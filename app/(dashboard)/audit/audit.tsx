@@ -77,7 +77,15 @@ const COLUMNS: Column<NamedAudit>[] = [
       </div>
     ),
   },
-  { header: "To what", from: "md", cell: (entry) => <Subject {...entry} /> },
+  {
+    header: "To what",
+    from: "md",
+    cell: (entry) => (
+      <div className="xl:min-w-40">
+        <Subject {...entry} />
+      </div>
+    ),
+  },
   { header: "Details", from: "md", cell: (entry) => <Details {...entry} /> },
 ];
 

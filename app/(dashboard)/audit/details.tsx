@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
-import { formatMoment } from "@/components/format";
+import { formatMoment, plural } from "@/components/format";
+import { Raw } from "@/components/ui/page";
 import { REASONS, STATES, SUPPRESSIONS } from "@/components/words";
 import type { NamedAudit } from "@/lib/operations/audit/subjects";
 import type { MessageReason, MessageState, SuppressionReason } from "@/lib/policy/vocabulary";
@@ -31,15 +32,37 @@ function tellBefore({ action, detail }: NamedAudit): string | undefined {
   return state && `before that it was: ${state.label}${reason ? ` (${reason.label.toLowerCase()})` : ""}`;
 }
 
+/** A reload's changes are in the settings file's own words, which `told` would respell. */
+function SettingsChanges({ changes, added }: { changes: string[]; added?: string[] }): ReactNode {
+  return (
+    <>
+      {changes.map((change) => (
+        <p key={change}>
+          <code>{change}</code>
+        </p>
+      ))}
+      {added && (
+        <details>
+          <summary className="cursor-pointer text-muted text-xs">{plural(added.length, "new setting")}</summary>
+          <Raw>{added.join("\n")}</Raw>
+        </details>
+      )}
+    </>
+  );
+}
+
 export function Details(entry: NamedAudit): ReactNode {
-  const { note, detail } = entry;
+  const { action, note, detail } = entry;
+  const reload = action === "settings.reload" ? (detail as { changes: string[]; added?: string[] }) : undefined;
   const before = tellBefore(entry);
   const facts = Object.entries(detail ?? {})
     .filter(([name, value]) => Boolean(value) && !UNTOLD.test(name) && !(before && /^(state|reason)$/.test(name)))
+    .filter(([name]) => !(reload && /^(changes|added)$/.test(name)))
     .map(tellFact);
   return (
     <div className="wrap-anywhere">
       {note && <p>{note}</p>}
+      {reload && <SettingsChanges {...reload} />}
       <p className="text-muted text-xs">
         {[before, ...facts, detail?.bulkActionId && "in bulk"].filter(Boolean).join(" · ")}
       </p>

@@ -3,7 +3,7 @@ import { plural } from "@/components/format";
 import { Badge } from "@/components/ui/badge";
 import { Raw } from "@/components/ui/page";
 import type { Reloaded } from "@/lib/operations/settings/effects";
-import { leavesOf } from "./values";
+import { leavesOf } from "@/lib/operations/settings/words";
 
 type Change = Reloaded["changes"][number];
 

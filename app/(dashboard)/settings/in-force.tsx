@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { plural } from "@/components/format";
 import { Card } from "@/components/ui/page";
 import type { SettingsView } from "@/lib/operations/settings/processes";
-import { leavesOf } from "./values";
+import { leavesOf } from "@/lib/operations/settings/words";
 
 const BY_NAME = ["providers", "streams", "apps"];
 

@@ -21,7 +21,7 @@ export function Processes({ process, processes }: SettingsView): ReactNode {
       ),
     },
     {
-      header: "Standing",
+      header: "Its settings",
       cell: ({ digest, error }) => {
         if (error) return <Badge tone="bad">Refused its files</Badge>;
         return digest === ownDigest ? <Badge tone="good">As below</Badge> : <Badge tone="warn">Differs</Badge>;

@@ -6,7 +6,7 @@ import type { Context } from "@/lib/ledger/context";
 import { credentialHashes } from "@/lib/ledger/providers/credentials";
 import { type Change, changesBetween } from "@/lib/settings/snapshot";
 import { sharedBy } from "./snapshots";
-import { tellChange } from "./words";
+import { tellAdded, tellChange } from "./words";
 
 export interface Adoption {
   /** `asked` tells the other processes, and they `follow`. */
@@ -46,8 +46,10 @@ export async function recordSettings(
       .onConflictDoUpdate({ target: settingsRecord.id, set });
   }
   if (isNews) {
+    const added = changes.flatMap(tellAdded).map((line) => redact(line));
     const detail = {
       changes: changes.map((change) => redact(tellChange(change))),
+      added: added.length > 0 ? added : undefined,
       needsRestart: needsRestart.length > 0 ? needsRestart : undefined,
       atStart: cause === "start" || undefined,
       process,
