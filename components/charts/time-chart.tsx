@@ -27,14 +27,19 @@ function labelOf(time: string, stepMs: number): string {
 /** A long window costs the database more, and its bars move less. */
 export const refreshOf = (window: Window): number => (window === "15m" || window === "1h" ? 5000 : 30_000);
 
+export const useChart = (name: ChartName, window: Window) =>
+  useApi<Chart>(`/charts/${name}`, { window }, { every: refreshOf(window) });
+
+export const totalOf = (points: Chart["points"], key: string): number =>
+  points.reduce((sum, { values }) => sum + (values[key] ?? 0), 0);
+
 export function TimeChart({ name, window, legend, derive, ...plot }: TimeChartProps): ReactNode {
-  const chart = useApi<Chart>(`/charts/${name}`, { window }, { every: refreshOf(window) });
+  const chart = useChart(name, window);
   return (
     <div className="grid min-h-38 content-start grid-cols-1 gap-2">
       <Loaded query={chart}>
         {({ stepMs, points }) => {
-          const total = (key: string): string =>
-            formatCount(points.reduce((sum, { values }) => sum + (values[key] ?? 0), 0));
+          const total = (key: string): string => formatCount(totalOf(points, key));
           return (
             <>
               <Plot

@@ -1,11 +1,12 @@
 import { type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
-import { query } from "@/db/database";
+import { anyText, query } from "@/db/database";
 import { iso } from "@/lib/base/clock";
 import { Problem } from "@/lib/base/errors";
 import { FAILURE_CLASS, IS_TERMINAL_FAILURE } from "@/lib/intake/messages/filter";
 import { type Context, report } from "@/lib/ledger/context";
 import { type Cover, coverSince } from "@/lib/ledger/counts/periods";
+import { VERIFICATION_STREAM } from "@/lib/settings/streams";
 import { DUPLICATE_KINDS, duplicatesIn } from "./duplicates";
 import { outcomesIn, type TallyName, tallyIn } from "./tallies";
 import { bucketsOf } from "./window";
@@ -24,6 +25,7 @@ export const chartView = z
 export type Chart = z.output<typeof chartView>;
 
 interface Frame {
+  ctx: Context;
   cover: Cover;
   now: number;
   /** The index of the bar that a row's `at` falls in. */
@@ -56,6 +58,18 @@ function linkWait({ cover, bucket, now }: Frame): SQL {
 
 const intake = (frame: Frame): SQL => ofMessages(frame, sql`'messages'::text`);
 
+/** Mail that neither verifies nor signs in. `unreported` was sent through a provider that never reports delivery. */
+function notices(frame: Frame): SQL {
+  const { settings, providers } = frame.ctx;
+  const secret = Object.entries(settings.streams).flatMap(([name, { secret }]) => (secret ? name : []));
+  const silent = [...providers.values()].flatMap(({ name, abilities }) => (abilities.eventLagMs === null ? name : []));
+  const isSilent = anyText(sql`provider`, silent);
+  const stages = sql`(select at, messages, series from ${outcomesIn(frame.cover)} outcomes, lateral (values
+      ('created', true), ('accepted', sent), ('unreported', sent and ${isSilent}), ('delivered', state = 'delivered' and not ${isSilent})
+    ) stage (series, reached) where reached and not ${anyText(sql`stream`, [VERIFICATION_STREAM, ...secret])})`;
+  return bars(frame, sql`series`, sql`sum(messages)`, stages);
+}
+
 const CHARTS = {
   "link-wait": (frame) => [linkWait(frame)],
   failures: (frame) => [ofMessages(frame, FAILURE_CLASS, IS_TERMINAL_FAILURE)],
@@ -68,6 +82,7 @@ const CHARTS = {
   delays: (frame) => [ofTally(frame, "delays", sql`sum(amount) / sum(count) / 1000`)],
   suppressions: (frame) => [ofTally(frame, "suppressions")],
   verifications: (frame) => [ofTally(frame, "funnel")],
+  notices: (frame) => [notices(frame)],
 } satisfies Record<string, (frame: Frame) => SQL[]>;
 
 export type ChartName = keyof typeof CHARTS;
@@ -80,7 +95,7 @@ export async function readChart(ctx: Context, name: string, window: number): Pro
   const { since, stepMs, starts } = bucketsOf(now, window);
   const bucket = sql`least(floor((at - ${starts[0]}::float8) / ${stepMs}::float8)::int, ${starts.length - 1}::int)`;
   const rows = await report(ctx, async (read) => {
-    const parts = CHARTS[chart]({ cover: await coverSince(read, since, starts), now, bucket });
+    const parts = CHARTS[chart]({ ctx, cover: await coverSince(read, since, starts), now, bucket });
     return query<{ bucket: number; series: string; value: number }>(
       read.db,
       sql`select * from (${sql.join(parts, sql` union all `)}) chart (bucket, series, value)`,

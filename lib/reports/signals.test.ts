@@ -120,6 +120,19 @@ test("the charts keep messages apart from attempts, and follow sign-ups to the c
   expect((await chartTotals(world, "link-wait")).longest).toBeCloseTo((at - world.fake.requests[0].at) / 1000);
 });
 
+test("notices are followed to delivery, apart from sign-ups, sign-ins and a relay that reports none", async () => {
+  const world = await worldForTest({
+    fakes: { main: {}, relay: { type: "smtp" } },
+    settings: { streams: { digest: { providers: ["relay"] } } },
+  });
+  for (const name of ["ann", "bo", "full", "malformed"]) await world.send(`${name}@example.com`);
+  for (const stream of ["digest", "sign-in"]) await world.send("cy@example.com", { stream });
+  await world.verify("di@example.com");
+  await world.drain();
+  await world.reconcile();
+  expect(await chartTotals(world, "notices")).toEqual({ created: 5, accepted: 4, unreported: 1, delivered: 2 });
+});
+
 test("a provider shows its state, its recent attempts and its last errors", async () => {
   const world = await worldForTest();
   await world.sendMany(3);

@@ -1,5 +1,5 @@
 import { type SQL, sql } from "drizzle-orm";
-import { FATE_COLUMNS, HAS_FATE } from "@/lib/intake/messages/fates";
+import { FATE_COLUMNS, HAS_FATE, WAS_SENT } from "@/lib/intake/messages/fates";
 import { type Cover, countsIn, duringSpan, inSpan } from "@/lib/ledger/counts/periods";
 import { countWhere, epochMs } from "./window";
 
@@ -17,15 +17,15 @@ export const MEASURES = sql`${TOTALS}, min(changed_at) as first_changed_at, max(
 /** A span's deliveries, with those columns. */
 export const WITH_KIND = sql`(select *, ${FATE_COLUMNS} from deliveries where ${MADE}) deliveries`;
 
-const OUTCOME = sql`state, reason, status_class, stream, template, canary`;
+const OUTCOME = sql`state, reason, status_class, stream, template, provider, canary`;
 
 /** As much of `message_counts` as the signals, the charts and the canaries need. */
 export const outcomesIn = (cover: Cover): SQL =>
   countsIn(
     cover,
     sql`message_counts`,
-    sql`${OUTCOME}, messages, attempts`,
-    sql`select ${OUTCOME}, ${TOTALS} from deliveries where ${MADE} group by ${OUTCOME}`,
+    sql`${OUTCOME}, sent, messages, attempts`,
+    sql`select ${OUTCOME}, ${WAS_SENT} as sent, ${TOTALS} from deliveries where ${MADE} group by ${OUTCOME}, sent`,
   );
 
 const tally = (series: SQL, from: SQL, amount: SQL = sql`null`): SQL =>

@@ -1,5 +1,6 @@
 import type { ChartCard } from "@/components/charts/chart-cards";
 import { SUPPRESSIONS } from "@/components/words";
+import { DeliveryRate } from "./delivery-rate";
 
 export const CHARTS: ChartCard[] = [
   {
@@ -10,6 +11,18 @@ export const CHARTS: ChartCard[] = [
     series: [
       { key: "confirmed", label: "Confirmed", color: "good" },
       { key: "delivered", label: "Delivered", color: "teal", includes: "confirmed" },
+      { key: "accepted", label: "Accepted", color: "accent", includes: "delivered" },
+      { key: "created", label: "Created", color: "plain", includes: "accepted" },
+    ],
+  },
+  {
+    name: "notices",
+    title: "Notices",
+    description: "Not sign-ups or sign-ins.",
+    Aside: DeliveryRate,
+    nothing: "No notices in this window.",
+    series: [
+      { key: "delivered", label: "Delivered", color: "teal" },
       { key: "accepted", label: "Accepted", color: "accent", includes: "delivered" },
       { key: "created", label: "Created", color: "plain", includes: "accepted" },
     ],
