@@ -38,10 +38,11 @@ function hitsOfPerson(person: PersonFound, hasApps: boolean): Hit[] {
   }));
 }
 
+/** A ticket asks about a person, so their page opens, with this message's case on top and its timeline a link away. */
 function hitOfMessage(message: SearchResults["messages"][number], hasApps: boolean): Hit {
-  const { id, toMasked, subject, template, stream, reference, state, createdAt, loose } = message;
+  const { id, personId, toMasked, subject, template, stream, reference, state, createdAt, loose } = message;
   return {
-    href: `/messages/${id}`,
+    href: withParams(`/people/${personId}`, { message: id }),
     icon: Mail,
     label: `${subject || template || stream}${reference ? ` ${reference}` : ""} to ${toMasked}`,
     detail: nameAccount(message, hasApps),
