@@ -43,6 +43,9 @@ function countAcceptance(recent: Pace["recent"], at: number): Pace["recent"] {
   return [...lastSecond(recent, at), [tenth, 1]];
 }
 
+export const acceptedLately = ({ recent }: Pick<Pace, "recent">, at: number): number =>
+  lastSecond(recent, at).reduce((sum, [, count]) => sum + count, 0);
+
 const climbsFast = (cut: NonNullable<Pace["cut"]>, at: number): boolean =>
   cut.count === 1 || at - cut.at > SLOW_CLIMB_FOR_MS;
 
@@ -57,7 +60,7 @@ function climb({ rate, cut }: Pace, { startedAt, at }: Observation): Partial<Pac
 
 function cutRate({ rate, cut, recent, acceptedAt }: Pace, at: number): Partial<Pace> {
   if (!(cut ? cut.acceptedSince : acceptedAt > 0)) return {};
-  const accepted = lastSecond(recent, at).reduce((sum, [, count]) => sum + count, 0);
+  const accepted = acceptedLately({ recent }, at);
   const lowered = Math.min(rate ?? accepted, accepted) * (cut ? 0.9 : 1);
   const kept = LEAST_KEPT[cut && climbsFast(cut, at) ? "afterFastClimb" : "afterSlowClimb"];
   const next = Math.max(lowered, (rate ?? 0) * kept, 1);

@@ -9,8 +9,15 @@ import { type Affected, affected } from "./affected";
 import { readObstacles } from "./obstacles";
 import { epochMs } from "./window";
 
+/** A probe spends no budget and queues its mail anew, so during a hold only the attempts show when this budget began. */
+const FIRST_TRIED = sql`case when attempt_count > spent_attempts + deferrals
+  and (exists (select from paces where pace ->> 'hold' is not null) or exists (select from sender_holds))
+  then (select min(started_at) from attempts where message_id = deliveries.id and number > coalesce(
+    (select number from attempts where message_id = deliveries.id and probing is null
+      order by number desc offset deliveries.spent_attempts + deliveries.deferrals limit 1), 0)) end`;
+
 /** For mail that `isLate`: when it fell due. Its tries and the waits between them count, and a stay in review does not. */
-export const WAITING_SINCE = sql`least(deferred_since, case when attempt_count > 0 then changed_at end,
+export const WAITING_SINCE = sql`least(deferred_since, ${FIRST_TRIED}, case when attempt_count > 0 then changed_at end,
   case when state = 'sending' then changed_at else due_at end - spent_ms * interval '1 millisecond')`;
 
 export const backlogView = z.object({

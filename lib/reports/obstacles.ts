@@ -4,6 +4,8 @@ import { MINUTE } from "@/lib/base/clock";
 import { isLate, SENDER_IS_HELD } from "@/lib/intake/messages/held-up";
 import type { Context } from "@/lib/ledger/context";
 import { type HoldsAndPauses, limitAt, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
+import { acceptedLately } from "@/lib/policy/learn-pace";
+import type { Pace } from "@/lib/policy/pacing";
 import { providersOn, type Route } from "@/lib/policy/routing";
 import { listProviders, type ProviderView } from "./providers";
 
@@ -49,6 +51,10 @@ export interface Obstacle {
 const stops = (because: string): Obstacle => ({ because, moves: false });
 const slows = (because: string): Obstacle => ({ because, moves: true });
 
+/** A limit keeps nothing back while mail leaves well below it, as one learned hours ago may. */
+const isUsedUp = (pace: Pace, perSecond: number, now: number): boolean =>
+  pace.nextSlotAt >= now || acceptedLately(pace, now) >= perSecond / 2;
+
 function obstacleTo(ctx: Context, held: HoldsAndPauses, providers: readonly ProviderView[], group: Group): Obstacle {
   const pause = held.pauses.find(({ kind, name }) => kind !== "provider" && group[kind] === name);
   if (pause) return stops(`${pause.actorName} paused the ${pause.kind} ${pause.name}`);
@@ -68,7 +74,8 @@ function obstacleTo(ctx: Context, held: HoldsAndPauses, providers: readonly Prov
   if (group.backsOff) return stops("a try failed, and the next is still to come");
   const pace = held.paceOf(next.name);
   const limit = pace.rate === null ? limitAt(ctx, next.name, pace) : { perSecond: pace.rate, counts: "requests" };
-  if (limit) return slows(`${next.name} limits ${limit.counts} to ${Number(limit.perSecond.toPrecision(2))} a second`);
+  if (limit && isUsedUp(pace, limit.perSecond, ctx.clock.now()))
+    return slows(`${next.name} limits ${limit.counts} to ${Number(limit.perSecond.toPrecision(2))} a second`);
   return slows("other mail is ahead of it");
 }
 

@@ -1,6 +1,10 @@
+import { createElement } from "react";
+import { renderToStaticMarkup } from "react-dom/server";
 import { expect, test } from "vitest";
 import { tellTrouble } from "@/app/(dashboard)/_overview/tell-trouble";
+import { Conditions } from "@/app/(dashboard)/providers/conditions";
 import { DAY, HOUR, iso, MINUTE, SECOND } from "@/lib/base/clock";
+import { recordPass } from "@/lib/runtime/passes";
 import { watchedWorld } from "@/test/support/alerts";
 import { signedInAs } from "@/test/support/people";
 import { worldForTest } from "@/test/support/world";
@@ -28,6 +32,76 @@ test("with little mail a provider shows as failing before it is held, and its ho
   world.fake.respond(null);
   await world.drain();
   expect(await provider(world)).toMatchObject({ state: "healthy", failing: null, stranded: 4 });
+});
+
+test("one outage has one start and one count everywhere, and the 429s that follow it are not blamed for it", async () => {
+  const world = await watchedWorld({
+    alerts: { providerHeldFor: "30s", pendingVerificationAge: "1m" },
+  });
+  const started = iso(world.clock.now());
+  world.fake.respond(() => ({ kind: "unavailable" }));
+  let signUps = 0;
+  await world.live(3 * MINUTE, { each: () => world.verify(`person${signUps++}@example.com`) });
+  world.clock.advance(300);
+  expect((await provider(world)).hold.since).toBe(started);
+  expect(await troubles(world)).toMatchObject(
+    expect.arrayContaining(
+      ["outage", "links_late"].map((kind) => expect.objectContaining({ kind, since: started, people: signUps })),
+    ),
+  );
+  for (const rule of ["provider_held", "pending_verification_age"])
+    expect(await world.alerts(`rule=${rule}`)).toMatchObject([
+      { since: started, summary: expect.stringContaining(`${signUps} people`) },
+    ]);
+
+  world.fake.respond(() => ({ kind: "throttle", retryAfter: "20" }));
+  await world.post("/providers/main/probe");
+  await world.dispatch();
+  const told = await troubles(world);
+  expect(told[0]).toMatchObject({ kind: "throttled", since: iso(world.fake.requests.at(-1).at) });
+  expect(told.at(-1)).toMatchObject({ kind: "alert_ending", subject: "Provider not sending" });
+});
+
+test("a probe does not make its mail's wait begin again", async () => {
+  const world = await worldForTest();
+  world.fake.respond(() => ({ kind: "auth" }));
+  await world.sendMany(3);
+  await world.dispatch();
+  await world.verify("ann@example.com");
+  await world.drain(MINUTE);
+  expect(world.fake.requests.filter(({ to }) => to === "ann@example.com").length).toBeGreaterThan(0);
+  const { oldestSeconds } = (await world.get("/backlog")).body.items.find(({ stream }) => stream === "verification");
+  // Its first probe came 2 s into the hold.
+  expect(oldestSeconds).toBe(58);
+});
+
+test("mail that is long due is blamed neither on an old 429 nor on a limit that is not reached", async () => {
+  const world = await worldForTest({ settings: { providers: { main: { ratePerSecond: 100 } } } });
+  await world.send("throttled@example.com");
+  await world.dispatch();
+  world.clock.advance(5 * MINUTE);
+  await recordPass(world.ctx, "dispatch");
+  expect(await troubles(world)).toEqual([]);
+  const { waitsFor } = (await world.get("/backlog")).body.items.find(({ stream }) => stream === "shipment");
+  expect(waitsFor).toBe("other mail is ahead of it");
+});
+
+test("a provider whose events are read late says so and what mends it, until they are read", async () => {
+  const world = await worldForTest();
+  await world.send("ann@example.com");
+  await world.dispatch();
+  world.clock.advance(4 * MINUTE);
+  expect((await provider(world)).reconciler.isBehind).toBe(false);
+  world.clock.advance(2 * MINUTE);
+  const behind = await provider(world);
+  expect(behind.reconciler).toMatchObject({ isBehind: true, lastError: null });
+  const card = renderToStaticMarkup(createElement(Conditions, { provider: behind }));
+  for (const words of ["States are falling behind", "/api/hooks/main", "reconciler.requestsPerSecond"])
+    expect(card).toContain(words);
+  expect(tellTrouble((await troubles(world))[0]).advice).toMatch(/webhooks.+reconciler\.requestsPerSecond/);
+
+  await world.reconcile();
+  expect(renderToStaticMarkup(createElement(Conditions, { provider: await provider(world) }))).toBe("");
 });
 
 test("pausing a provider that is down resolves nothing, the remedy is to resume, and the link leaves out later mail", async () => {
@@ -130,12 +204,13 @@ test("mail that has been deferred for hours stays on the overview and on its dom
   const world = await watchedWorld({ fakes: { main: { type: "smtp" } } });
   world.fake.respond(({ to }) => (to.endsWith(".org") ? { kind: "defer" } : undefined));
   for (let n = 0; n < 10; n++) await world.send(`person${n}@example.org`);
+  const since = iso(world.clock.now());
   await world.drain(2 * HOUR);
   await world.watch();
   const because = "the mail server of example.org asked us to wait";
   expect(await troubles(world)).toMatchObject([
-    { kind: "domain", subject: "example.org", people: 10 },
-    { kind: "backlog", people: 10, detail: because },
+    { kind: "domain", subject: "example.org", people: 10, since },
+    { kind: "backlog", people: 10, detail: because, since },
   ]);
   expect((await world.get("/domains")).body).toMatchObject({
     items: [],

@@ -1,7 +1,9 @@
 import { type SQL, sql } from "drizzle-orm";
 import { z } from "zod";
 import { at, query } from "@/db/database";
+import { SECOND } from "@/lib/base/clock";
 import { type Context, report } from "@/lib/ledger/context";
+import { epochMs } from "./window";
 
 /** Where a verification is stuck: no provider has taken its mail, nobody has clicked, or the mail cannot arrive. */
 export const STAGES = ["unsent", "unclicked", "rejected"] as const;
@@ -46,6 +48,7 @@ export const pendingAgeView = z.object({
 export type PendingAge = z.output<typeof pendingAgeView>;
 
 interface Waiting {
+  since: number;
   seconds: number;
   outcome: string | null;
   state: string;
@@ -68,10 +71,10 @@ export function readWaiting(ctx: Context): Promise<Waiting[]> {
   return report(ctx, ({ db }) =>
     query<Waiting>(
       db,
-      sql`select greatest(0, floor(extract(epoch from ${at(now)} - ${WAITING_SINCE})))::int as seconds, ${LAST_OUTCOME} as outcome,
-          state, in_doubt as "inDoubt"
-        from verifications join deliveries on deliveries.id = verifications.message_id
-        where ${isAtStage("unsent", now)} order by seconds`,
+      sql`select *, greatest(0, floor((${now}::float8 - since) / ${SECOND}))::int as seconds from (
+          select ${epochMs(WAITING_SINCE)} as since, ${LAST_OUTCOME} as outcome, state, in_doubt as "inDoubt"
+          from verifications join deliveries on deliveries.id = verifications.message_id
+          where ${isAtStage("unsent", now)} offset 0) waiting order by since desc`,
     ),
   );
 }

@@ -11,9 +11,10 @@ import { type Context, report } from "@/lib/ledger/context";
 import { presentAttempt } from "@/lib/ledger/messages/present";
 import { attemptView } from "@/lib/ledger/messages/views";
 import { type HoldsAndPauses, rateAt, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
+import type { Pace } from "@/lib/policy/pacing";
 import { FIRST_LOOK_BACK_MS, URGENCY } from "@/lib/policy/polling";
 import type { Provider } from "@/lib/providers/provider";
-import { failingView, readFailing } from "./failing";
+import { type Failing, failingView, readFailing } from "./failing";
 import { countWhere, epochMs } from "./window";
 
 const time = z.iso.datetime();
@@ -32,7 +33,13 @@ export const providerView = z
     type: z.string(),
     state: z.enum(["healthy", "throttled", "failing", "held", "paused"]),
     pause: pauseView.nullable(),
-    hold: z.object({ cause: z.enum(["outage", "credentials"]), since: time, nextProbeAt: time }).nullable(),
+    hold: z
+      .object({
+        cause: z.enum(["outage", "credentials"]),
+        since: time.describe("The first of the failures that led to it."),
+        nextProbeAt: time,
+      })
+      .nullable(),
     failing: failingView,
     stranded: z.int().describe("Messages that its failures have put in review, and that a plain retry mends."),
     heldSenders: z
@@ -124,6 +131,13 @@ export async function readReconciler(
   return { lagSeconds: Math.floor((now - behindSince) / 1000), isBehind, lastError, gap };
 }
 
+/** With little mail, a hold comes long after the trouble began. Every page and alert gives this one time for it. */
+function presentHold({ hold, probeAt }: Pace, failing: Failing): ProviderView["hold"] {
+  if (!hold) return null;
+  const since = Math.min(hold.startedAt ?? hold.since, failing ? Date.parse(failing.since) : hold.since);
+  return { cause: hold.cause, since: iso(since), nextProbeAt: iso(probeAt) };
+}
+
 async function readProvider(ctx: Context, holdsAndPauses: HoldsAndPauses, provider: Provider): Promise<ProviderView> {
   const { name, type } = provider;
   const pace = holdsAndPauses.paceOf(name);
@@ -140,7 +154,7 @@ async function readProvider(ctx: Context, holdsAndPauses: HoldsAndPauses, provid
     state:
       (pause && "paused") ?? (pace.hold && "held") ?? (isFailing ? "failing" : throttled ? "throttled" : "healthy"),
     pause,
-    hold: pace.hold && { cause: pace.hold.cause, since: iso(pace.hold.since), nextProbeAt: iso(pace.probeAt) },
+    hold: presentHold(pace, failing),
     heldSenders: holdsAndPauses.senderHolds
       .filter((hold) => hold.provider === name)
       .map(({ refusal, since }) => ({ ...ctx.vault.open(refusal), since: iso(since) })),

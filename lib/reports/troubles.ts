@@ -14,6 +14,7 @@ import { engineIsSilent, STALLED_AFTER_MS } from "./obstacles";
 import { readWaiting } from "./pending-age";
 import { listProviders, type ProviderView } from "./providers";
 import { readQueues } from "./queues";
+import { hasSlowedMail, throttlingSince } from "./throttling";
 import { lateStreams } from "./waiting-mail";
 import { epochMs, madeSince } from "./window";
 
@@ -40,6 +41,7 @@ export const TROUBLE_KINDS = [
   "reconciler_behind",
   "critical_alert",
   "alert",
+  "alert_ending",
 ] as const;
 export type TroubleKind = (typeof TROUBLE_KINDS)[number];
 
@@ -89,13 +91,11 @@ async function providerTroubles(
   const waiting = { heldUpBy: subject, due: "true" };
   const found: Trouble[] = [];
   if (hold || state === "failing") {
-    // Whoever's attempts ran out before the hold began waits too, and has waited the longest.
-    const [since] = [hold?.since, failing?.since].sort();
     found.push(
       trouble(hold?.cause ?? "failing", await affected(ctx, { heldUpBy: subject }), {
         subject,
         failover: hold && failover,
-        since,
+        since: (hold ?? failing)?.since,
         detail: lastErrors[0]?.status?.toString() ?? null,
         inReview: stranded,
         paused: pause !== null,
@@ -107,11 +107,10 @@ async function providerTroubles(
     return [...found, trouble("provider_paused", await affected(ctx, waiting), more)];
   }
   if (found.length > 0) return found;
-  // Between two 429s the provider looks well, and the mail that met them still waits.
-  const slowed = sql`state = 'pending_delivery' and provider = ${subject} and status_class = '429'`;
-  if (state !== "throttled" && (await peopleWhere(ctx, slowed)).people === 0) return [];
+  if (state !== "throttled" && !(await hasSlowedMail(ctx, subject))) return [];
   const behind = await affected(ctx, waiting);
-  return behind.people > 0 ? [trouble("throttled", behind, { subject })] : [];
+  if (behind.people === 0) return [];
+  return [trouble("throttled", behind, { subject, since: iso(await throttlingSince(ctx, subject, behind.since)) })];
 }
 
 function lateEvents({ clock }: Context, { name: subject, reconciler }: ProviderView): Trouble[] {
@@ -162,19 +161,18 @@ async function missedSignIns(ctx: Context): Promise<Trouble[]> {
   return missed.people > 0 ? [trouble("sign_ins_missed", missed)] : [];
 }
 
+/** Once the oldest link is late, everyone who waits for one counts, as in the alert and the list. */
 async function lateLinks(ctx: Context): Promise<Trouble[]> {
-  const late = (await readWaiting(ctx)).filter(
-    ({ seconds, state }) => state !== "closed" && seconds * SECOND >= ctx.settings.alerts.pendingVerificationAge,
-  );
-  const oldest = late.at(-1);
-  if (!oldest) return [];
+  const waiting = (await readWaiting(ctx)).filter(({ state }) => state !== "closed");
+  const oldest = waiting.at(-1);
+  if (!oldest || ctx.clock.now() - oldest.since < ctx.settings.alerts.pendingVerificationAge) return [];
   return [
     trouble(
       "links_late",
-      { people: late.length, since: ctx.clock.now() - oldest.seconds * SECOND },
+      { people: waiting.length, since: oldest.since },
       {
         subject: oldest.inDoubt ? "unknown" : oldest.outcome,
-        inReview: late.filter(({ state }) => state === "needs_review").length,
+        inReview: waiting.filter(({ state }) => state === "needs_review").length,
       },
     ),
   ];
@@ -185,7 +183,10 @@ async function domainWaves(ctx: Context): Promise<Trouble[]> {
   const waves = await readTurningAway(ctx, ctx.clock.now() - HOUR, WAVE.least);
   return Promise.all(
     waves.map(async ({ domain, filter }) =>
-      trouble("domain", await affected(ctx, filter), { subject: domain, detail: filter.fate ?? filter.reason }),
+      trouble("domain", await affected(ctx, filter, sql`least(deferred_since, changed_at)`), {
+        subject: domain,
+        detail: filter.fate ?? filter.reason,
+      }),
     ),
   );
 }

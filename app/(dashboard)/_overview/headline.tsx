@@ -13,7 +13,11 @@ import { PauseButton } from "../providers/pause-button";
 import { tellTrouble } from "./tell-trouble";
 
 function Troubles({ troubles }: { troubles: Trouble[] }): ReactNode {
-  const told = troubles.map((trouble) => ({ ...tellTrouble(trouble), path: trouble.people > 0 && trouble.path }));
+  const told = troubles.map((trouble) => ({
+    ...tellTrouble(trouble),
+    kind: trouble.kind,
+    path: trouble.people > 0 && trouble.path,
+  }));
   // Whatever stops mail outranks whatever only slows it.
   const first = told.find(({ tone }) => tone === "bad") ?? told[0];
   if (!first)
@@ -22,6 +26,8 @@ function Troubles({ troubles }: { troubles: Trouble[] }): ReactNode {
         No alert is firing, no provider is failing, no mail is late, and nothing needs review.
       </Verdict>
     );
+  // The backlog has its own card.
+  const others = told.filter((other) => other !== first && other.kind !== "backlog");
   const action = (
     <div className="flex gap-2">
       {first.resume && <PauseButton {...first.resume} paused size="normal" />}
@@ -38,13 +44,11 @@ function Troubles({ troubles }: { troubles: Trouble[] }): ReactNode {
         {first.advice}{" "}
         {first.path && first.path !== first.action.href && <TextLink href={first.path}>See the mail</TextLink>}
       </Verdict>
-      {told
-        .filter((other) => other !== first)
-        .map(({ sentence, action: { href, label } }) => (
-          <p key={sentence} className="border-t px-4 py-2.5 text-muted sm:pl-15">
-            {sentence} <TextLink href={href}>{label}</TextLink>
-          </p>
-        ))}
+      {others.map(({ sentence, action: { href, label } }) => (
+        <p key={sentence} className="border-t px-4 py-2.5 text-muted sm:pl-15">
+          {sentence} <TextLink href={href}>{label}</TextLink>
+        </p>
+      ))}
     </>
   );
 }

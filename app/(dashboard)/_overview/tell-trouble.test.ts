@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { alerts } from "@/db/schema/alerts";
-import { iso, MINUTE, SECOND } from "@/lib/base/clock";
+import { DAY, iso, MINUTE, SECOND } from "@/lib/base/clock";
 import { newId } from "@/lib/base/ids";
 import { TROUBLE_KINDS } from "@/lib/reports/troubles";
 import { recordPass } from "@/lib/runtime/passes";
@@ -67,7 +67,7 @@ const CASES = {
   ],
   throttled: [
     failWith({ kind: "throttle", retryAfter: "20" }, 3),
-    /^Mail for 3 people .+ main asked us to slow down\.$/,
+    /^Mail for 3 people is waiting, because main has asked us to slow down since .+\.$/,
   ],
   links_late: [
     async (world) => {
@@ -95,6 +95,7 @@ const CASES = {
   ],
   critical_alert: [fire("verification_deliveries"), /^The alert “Links not arriving” has been firing since .+\.$/],
   alert: [fire("duplicate_keys"), /^The alert “Duplicate keys” has been firing since .+\.$/],
+  alert_ending: [fire("provider_held"), /^What raised the alert “Provider not sending” has passed\.$/],
   sign_ins_missed: [
     async (world) => {
       await world.send("ann@example.com", { stream: "sign-in", expiresAt: iso(world.clock.now() + 1) });
@@ -149,6 +150,16 @@ test("all is well once an outage has passed, and mail for later is no trouble", 
   world.clock.advance(4 * MINUTE);
   await world.reconcile();
   await recordPass(world.ctx, "dispatch");
+  expect(await troublesOf(world)).toEqual([]);
+});
+
+test("missed sign-in mail leaves the overview by itself after a day", async () => {
+  const world = await worldForTest();
+  await CASES.sign_ins_missed[0](world);
+  world.clock.advance(DAY - MINUTE);
+  await world.reconcile();
+  expect(await troublesOf(world)).toMatchObject([{ kind: "sign_ins_missed" }]);
+  world.clock.advance(MINUTE);
   expect(await troublesOf(world)).toEqual([]);
 });
 

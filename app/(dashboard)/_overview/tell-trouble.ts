@@ -19,6 +19,8 @@ export interface Told {
 
 const PROVIDERS = { label: "Open providers", href: "/providers" };
 
+const CATCH_UP = "Have the provider send its webhooks, or raise reconciler.requestsPerSecond if its limit leaves room.";
+
 const people = ({ people: count }: Trouble): string => plural(count, "person", "people");
 const since = (trouble: Trouble): string => `since ${formatMoment(trouble.since, "short")}`;
 const answering = ({ detail }: Trouble): string => (detail ? `answering ${detail}` : "not answering");
@@ -111,7 +113,7 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
   template_paused: paused("template"),
   throttled: (trouble) => ({
     tone: "warn",
-    sentence: waiting(trouble, `${trouble.subject} asked us to slow down`),
+    sentence: `Mail for ${people(trouble)} is waiting, because ${trouble.subject} has asked us to slow down ${since(trouble)}.`,
     advice: "Sendledger has lowered its rate, and sign-ups go first. If it lasts, ask the provider for a higher limit.",
     action: PROVIDERS,
   }),
@@ -132,6 +134,12 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
   }),
   critical_alert: firing("bad"),
   alert: firing("warn"),
+  alert_ending: (trouble) => ({
+    tone: "warn",
+    sentence: `What raised the alert “${trouble.subject}” has passed.`,
+    advice: "The alert resolves by itself within a minute, unless the trouble comes back.",
+    action: { label: "Open alerts", href: "/alerts" },
+  }),
   sign_ins_missed: (trouble) => ({
     tone: "warn",
     sentence: `Sign-in mail for ${people(trouble)} has expired before it could go, ${since(trouble)}.`,
@@ -192,7 +200,7 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
   reconciler_behind: (trouble) => ({
     tone: "warn",
     sentence: `Deliveries and bounces at ${trouble.subject} have not been read in full ${since(trouble)}.`,
-    advice: `Sending is not affected, but “accepted” may be out of date. ${trouble.detail ?? "Raise reconciler.requestsPerSecond, or use webhooks."}`,
+    advice: `Sending is not affected, but “accepted” may be out of date. ${trouble.detail ?? CATCH_UP}`,
     action: PROVIDERS,
   }),
 };

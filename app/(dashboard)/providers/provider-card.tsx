@@ -11,14 +11,14 @@ import { Badge, type Tone } from "@/components/ui/badge";
 import { Button } from "@/components/ui/button";
 import { Figure } from "@/components/ui/figure";
 import { RowLink } from "@/components/ui/links";
-import { Notice } from "@/components/ui/notice";
 import { Card } from "@/components/ui/page";
 import { type Column, Table } from "@/components/ui/table";
-import { Ago, Moment } from "@/components/ui/time";
+import { Ago } from "@/components/ui/time";
 import { gistOf } from "@/lib/base/gist";
 import type { ProviderView } from "@/lib/reports/providers";
+import { Conditions } from "./conditions";
 import { Failures } from "./failures";
-import { PauseButton, PausedBy } from "./pause-button";
+import { PauseButton } from "./pause-button";
 
 const STATES: Record<ProviderView["state"], { label: string; tone: Tone }> = {
   healthy: { label: "Healthy", tone: "good" },
@@ -73,55 +73,6 @@ function Figures({ provider: { recent, rateLimit, reconciler } }: { provider: Pr
         {reconciler ? "behind the provider" : "We do not ask for them"}
       </Figure>
     </dl>
-  );
-}
-
-function Conditions({
-  provider: { name, pause, hold, throttledUntil, reconciler },
-}: {
-  provider: ProviderView;
-}): ReactNode {
-  return (
-    <>
-      {pause && (
-        <Notice tone="warn">
-          <PausedBy pause={pause} />
-        </Notice>
-      )}
-      {hold && (
-        <Notice tone="bad">
-          Sending stopped at <Moment time={hold.since} />, because it{" "}
-          {hold.cause === "outage" ? "keeps failing" : "refuses our key or account"}. Its mail waits or fails over.{" "}
-          {pause ? (
-            "Nothing tries it until it is resumed."
-          ) : (
-            <>
-              One message at a time tries it, the next from <Moment time={hold.nextProbeAt} />.
-            </>
-          )}
-        </Notice>
-      )}
-      {throttledUntil && (
-        <Notice tone="warn">
-          It asked us to wait until <Moment time={throttledUntil} />.
-        </Notice>
-      )}
-      {reconciler?.isBehind && !reconciler.lastError && (
-        <Notice tone="warn">
-          States are falling behind: mail may show as accepted for {formatSpan(reconciler.lagSeconds * 1000)} after it
-          was delivered or bounced. Have the provider send its webhooks to <code>/api/hooks/{name}</code>, or raise{" "}
-          <code>reconciler.requestsPerSecond</code> if its limit leaves room.
-        </Notice>
-      )}
-      {reconciler?.gap && (
-        <Notice tone="warn">
-          Its events from <Moment time={reconciler.gap.from} /> to <Moment time={reconciler.gap.to} /> were gone before
-          they could be read. Mail from then may show as accepted although it bounced. Import its suppression list to
-          catch up.
-        </Notice>
-      )}
-      {reconciler?.lastError && <Notice tone="warn">Reading its events failed: {reconciler.lastError}</Notice>}
-    </>
   );
 }
 
