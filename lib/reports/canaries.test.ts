@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HOUR, MINUTE } from "@/lib/base/clock";
+import { HOUR, MINUTE, SECOND } from "@/lib/base/clock";
 import { readAll } from "@/test/support/lists";
 import { worldForTest } from "@/test/support/world";
 
@@ -65,6 +65,32 @@ test("a canary is compared with its own templates, from when it began", async ()
   expect(view.canary.messages + view.rest.messages).toBe(alike.length);
   expect(Date.parse(view.since)).toBeGreaterThan(world.clock.now() - MINUTE);
   for (const arm of [view.canary, view.rest]) expect([arm.delivered, arm.messages > 0]).toEqual([arm.messages, true]);
+});
+
+test("each arm's time to deliver runs from acceptance to the provider's event, for delivered mail alone", async () => {
+  const world = await worldForTest({
+    fakes: { main: {}, candidate: {} },
+    settings: { streams: { shipment: { canary } } },
+  });
+  const { main, candidate } = world.fakes;
+  for (const fake of [main, candidate]) fake.respond(() => ({ kind: "accept", then: "nothing" }));
+  for (const name of ["ann", "bo", "lost"]) await world.send(`${name}@example.com`, TRIED);
+  await world.send("cy@example.com");
+  world.clock.advance(MINUTE);
+  await world.dispatch();
+  for (const [fake, name] of [
+    [main, "cy"],
+    [candidate, "ann"],
+    [candidate, "bo"],
+  ]) {
+    world.clock.advance(10 * SECOND);
+    fake.publish(`${name}@example.com`, { kind: "delivered" });
+  }
+  world.clock.advance(5 * MINUTE);
+  await world.reconcile();
+  expect((await world.get("/canaries")).body.items).toMatchObject([
+    { canary: { messages: 3, delivered: 2, deliveryMs: 50 * SECOND }, rest: { delivered: 1, deliveryMs: 10 * SECOND } },
+  ]);
 });
 
 test("a stream that observes lists what it would have suppressed, and suppresses nobody", async () => {
