@@ -150,7 +150,7 @@ test("an admin imports a list, undoes it, calls one off, and erases a person", a
   });
 
   await test.step("a day with no time filters the list, the export and a bulk lift alike", async () => {
-    await button(page, "Status").click();
+    await button(page, "Suppressed").click();
     await page.getByLabel("Added before", { exact: true }).fill("2020-01-15");
     await expect(page.getByText("No entry matches")).toBeVisible();
     const downloading = page.waitForEvent("download");

@@ -36,7 +36,7 @@ export const COLUMNS = {
   recipient: {
     header: "Recipient",
     cell: (message) => (
-      <>
+      <div className="xl:min-w-36">
         <MessageLink message={message} />
         {message.copyOf && <span className="whitespace-nowrap text-muted"> · copy</span>}
         <p className="wrap-anywhere text-muted text-xs sm:hidden">
@@ -48,7 +48,7 @@ export const COLUMNS = {
             {message.statusClass && ` · ${STATUS_CLASSES[message.statusClass]}`}
           </p>
         )}
-      </>
+      </div>
     ),
   },
   state: { header: "State", cell: (message) => <Standing message={message} /> },

@@ -37,7 +37,7 @@ function StreamQueue({ queue }: { queue: Queue }): ReactNode {
           over the last minute
         </Figure>
         <Figure label="Clear in" value={drainsInSeconds === null ? "–" : formatSpan(drainsInSeconds * 1000)}>
-          {drainsInSeconds === null ? "Nothing is moving" : "at that rate"}
+          {drainsInSeconds === null ? "Nothing moves now" : "at that rate"}
         </Figure>
       </dl>
       {expiring > 0 && (

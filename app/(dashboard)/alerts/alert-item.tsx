@@ -50,7 +50,7 @@ export function AlertItem({ alert, onSilence }: { alert: AlertView; onSilence():
         <h2 className="font-semibold">{title}</h2>
         {subject && <code className="text-muted">{subject}</code>}
         <span className="ml-auto text-muted text-xs">
-          {resolvedAt ? <Moment time={firedAt} /> : <Ago time={firedAt} />}
+          Fired {resolvedAt ? <Moment time={firedAt} /> : <Ago time={firedAt} />}
         </span>
       </div>
       <p className="wrap-anywhere max-w-4xl">{inLocalTime(summary)}</p>

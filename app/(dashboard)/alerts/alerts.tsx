@@ -20,6 +20,9 @@ const TABS = [
 
 const NONE = { firing: "No alert is firing", resolved: "No past alerts" };
 
+const isUrgent = ({ state, severity }: AlertView): number => Number(state === "firing" && severity === "critical");
+const worstFirst = (a: AlertView, b: AlertView): number => isUrgent(b) - isUrgent(a);
+
 export function AlertsPage(): ReactNode {
   const [state, setState] = useQueryState(
     "state",
@@ -37,7 +40,7 @@ export function AlertsPage(): ReactNode {
               <Empty icon={CircleCheck} title={NONE[state]} />
             ) : (
               <ul aria-label="Alerts">
-                {alerts.map((alert) => (
+                {alerts.toSorted(worstFirst).map((alert) => (
                   <AlertItem key={alert.id} alert={alert} onSilence={() => setSilencing(alert)} />
                 ))}
               </ul>

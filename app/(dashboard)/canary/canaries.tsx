@@ -30,7 +30,7 @@ const MEASURES: Measure[] = [
   { name: "Messages", read: ({ messages, attempts }) => [formatCount(messages), `in ${plural(attempts, "attempt")}`] },
   { name: "Not sent yet", read: ({ waiting, messages }) => share(waiting, messages, "message") },
   {
-    name: "Delivered, of the others",
+    name: "Delivered, of the mail that left",
     read: ({ delivered, waiting, messages }) => share(delivered, messages - waiting, "message"),
   },
   {

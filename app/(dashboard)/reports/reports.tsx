@@ -104,7 +104,7 @@ export function Reports(): ReactNode {
   return (
     <Page
       title="Reports"
-      description="Emails by the day that they were taken in, beside as many days before. A rate is a share of what was sent, and a number opens its messages."
+      description="Emails by the day that they came in, beside as many days before. A rate is a share of what was sent, and a number opens its messages."
     >
       {ownZone && <Report ownZone={ownZone} />}
     </Page>

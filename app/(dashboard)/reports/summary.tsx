@@ -92,9 +92,7 @@ function Measure({
         format={isRate ? formatRate : undefined}
         emptyTop={isRate ? 0.01 : undefined}
         nothing={
-          isRate && now.totals.sent > 0
-            ? "No provider reported delivery"
-            : `No mail was ${isRate ? "sent" : "taken in"}`
+          isRate && now.totals.sent > 0 ? "No provider reported delivery" : `No mail ${isRate ? "was sent" : "came in"}`
         }
       />
       <Legend entries={[own, { ...earlier, value: told(before), href: rowsBehind(choices, before, {}, name) }]} />

@@ -29,7 +29,7 @@ import { REASONS } from "./words";
 const STATES = [
   {
     value: "standing",
-    label: "Status",
+    label: "Suppressed",
     empty: "An address is added when its mailbox is gone, its owner complains or unsubscribes, or you add it.",
   },
   {

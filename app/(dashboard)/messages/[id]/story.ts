@@ -113,7 +113,7 @@ function eventEntry({ type, label, provider, failure, diagnostic, occurredAt, re
   return {
     at: occurredAt ?? receivedAt,
     tone: EVENTS[type].tone,
-    title: `${provider} ${EVENTS[type].told}`,
+    title: `The provider (${provider}) ${EVENTS[type].told}`,
     detail: failure && REASONS[failure].meaning,
     raw: { label: `Event “${label}”`, text: [`Received at ${receivedAt}`, diagnostic].filter(Boolean).join("\n") },
   };
