@@ -229,10 +229,11 @@ test("a small installation's bad night: each repair takes what it showed, once",
       subject: "News",
       text: "Hello",
     });
-    for (const path of ["/", "/providers", `/messages/${held.id}`]) {
+    for (const path of ["/", `/messages/${held.id}`, "/providers"]) {
       await page.goto(product.url + path);
       await expect(page.getByText(/Verify th(at|e) sender or its domain/)).toBeVisible();
     }
+    await expect(page.getByRole("button", { name: "Probe now" })).toBeVisible();
   });
   await relay.close();
 });
