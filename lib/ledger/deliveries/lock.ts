@@ -1,5 +1,6 @@
 import { inArray, sql } from "drizzle-orm";
-import { anyId } from "@/db/database";
+import { anyId, query } from "@/db/database";
+import { rowReader } from "@/db/rows";
 import { type DeliveryRow, deliveries } from "@/db/schema/messages";
 import { type VerificationRow, verifications } from "@/db/schema/verifications";
 import { Problem } from "@/lib/base/errors";
@@ -7,6 +8,9 @@ import { isId } from "@/lib/base/ids";
 import { maySee } from "../apps";
 import type { Context } from "../context";
 import { MESSAGE_ID } from "../messages/copies";
+
+/** Several times quicker than a query of Drizzle's, for rows this wide. */
+export const readDelivery = rowReader(deliveries);
 
 // Every writer locks in one order, so none waits for another in a circle: verifications, then deliveries, each by id.
 
@@ -24,7 +28,8 @@ export async function lockDeliveries({ db }: Context, ids: readonly string[]): P
     .where(inArray(verifications.id, owners))
     .orderBy(verifications.id)
     .for("update");
-  return db.select().from(deliveries).where(anyId(deliveries.id, ids)).orderBy(deliveries.id).for("update");
+  const rows = await query(db, sql`select * from deliveries where ${anyId(deliveries.id, ids)} order by id for update`);
+  return rows.map(readDelivery);
 }
 
 /** Locks every address of the messages that have a delivery or an item with one of these ids. */

@@ -1,11 +1,11 @@
 import { and, type SQL, sql } from "drizzle-orm";
 import { anyId, anyText, array, json, query } from "@/db/database";
-import { rowReader } from "@/db/rows";
 import { type DeliveryRow, deliveries, QUEUE_KEY, QUEUED_STREAM } from "@/db/schema/messages";
 import type { Context } from "../context";
 import { contentBytes, LARGE_BYTES } from "../messages/content";
 import { byId, inCompanyOf, MESSAGE_ID } from "../messages/copies";
 import { WAITS_FOR_OLDER } from "./bars";
+import { readDelivery } from "./lock";
 
 /** The waiting mail of one app and stream that goes one way: its retries, or its untried mail. */
 export interface Queue extends Pick<DeliveryRow, "stream" | "app" | "canary" | "route" | "routeProvider"> {
@@ -72,8 +72,6 @@ function likeness(failed: readonly string[]): SQL {
     sql`cardinality(array_positions(array(select ${column} from deliveries failed where ${anyId(sql`id`, failed)}), deliveries.${column}))`;
   return sql`${shared(sql`sender_hash`)} + ${shared(sql`domain`)}`;
 }
-
-const readDelivery = rowReader(deliveries);
 
 /**
  * Locks due mail that no other process holds. The lateral join walks the sources in order and stops at the limit, so it
