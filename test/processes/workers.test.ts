@@ -47,13 +47,7 @@ test("five processes migrate at once, and four workers make 1,000 requests for 1
   expect(fake.requests).toHaveLength(1000);
   expect(new Set(fake.requests.map(({ to }) => to)).size).toBe(1000);
   expect(ended.map(({ code }) => code)).toEqual([0, 0, 0, 0]);
-  const attempts = ended.map(
-    ({ output }) =>
-      output
-        .trim()
-        .split("\n")
-        .filter((line) => JSON.parse(line).msg === "attempt").length,
-  );
+  const attempts = ended.map(({ output }) => output.split('"msg":"attempt"').length - 1);
   expect(attempts.reduce((sum, count) => sum + count)).toBe(1000);
   expect(attempts.filter((count) => count > 0).length).toBeGreaterThan(1);
 });
