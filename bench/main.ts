@@ -13,11 +13,10 @@ import { million } from "./work/million";
 import { outage } from "./work/outage";
 import { configured, learned } from "./work/paced";
 import { limits, peak, peakSignUps } from "./work/peak";
-import { reports } from "./work/reports";
-import { smtp } from "./work/smtp";
 import { smtpMemory } from "./work/smtp-memory";
 import { suppressions } from "./work/suppressions";
 import { upgrade } from "./work/upgrade";
+import { waysIn } from "./work/ways-in";
 
 const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   peak,
@@ -34,12 +33,11 @@ const WORK: Record<string, (rig: Rig) => Promise<void>> = {
   outage,
   flaky,
   intake,
-  smtp,
+  "ways-in": waysIn,
   "smtp-memory": smtpMemory,
   burst,
   suppressions,
   million,
-  reports,
   memory,
   embedded,
   upgrade,

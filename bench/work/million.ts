@@ -11,6 +11,7 @@ import { expectStatus, type Server, startServer, startWorker } from "../rig/prod
 import { enqueue, type Ledger, queuedLedger, type Rig, settingsFor } from "../rig/rig";
 import { STREAMS } from "../rig/sample-ledger";
 import { DRAIN_COUNT, drainRate, onCopy } from "./drain";
+import { measureExport, measureReports } from "./reports";
 
 const WINDOWS = ["15m", "1h", "6h", "24h", "7d", "30d"];
 
@@ -189,6 +190,8 @@ export async function million(rig: Rig): Promise<void> {
   await reportSize(large);
   const server = await startServer(large.url, { ...settingsFor(rig), streams: STREAMS });
   await measurePages(server, large);
+  await measureReports(server);
+  await measureExport(server);
   await measureDrains(rig, server, large);
   await server.stop();
 

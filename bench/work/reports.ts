@@ -1,11 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { request } from "undici";
 import { DAY, iso, SECOND } from "@/lib/base/clock";
-import { LARGE_SIZE, largeLedger, SPAN_DAYS } from "../rig/large-ledger";
+import { LARGE_SIZE, SPAN_DAYS } from "../rig/large-ledger";
 import { median, now, percentile, repeat, report, whole } from "../rig/measure";
-import { API_KEY, expectStatus, peakMegabytes, type Server, startServer } from "../rig/product";
-import { type Rig, settingsFor } from "../rig/rig";
-import { STREAMS } from "../rig/sample-ledger";
+import { API_KEY, expectStatus, peakMegabytes, type Server } from "../rig/product";
 
 const GROUPINGS = ["day", "template", "day,template", "app,provider"];
 /** Kathmandu's days begin in the middle of a period, which is then counted from its rows. */
@@ -19,7 +17,7 @@ async function timed(work: () => Promise<unknown>): Promise<number> {
   return now() - start;
 }
 
-async function measureReports({ call }: Server): Promise<void> {
+export async function measureReports({ call }: Server): Promise<void> {
   const since = iso(Date.now() - SPAN_DAYS * DAY).slice(0, 10);
   for (const [zone, target] of Object.entries(ZONES)) {
     const times = await repeat(GROUPINGS.length, async (index) => {
@@ -54,7 +52,7 @@ async function signUpsDuring({ call }: Server, work: Promise<unknown>): Promise<
   return times;
 }
 
-async function measureExport(server: Server): Promise<void> {
+export async function measureExport(server: Server): Promise<void> {
   const usual = await signUpsDuring(server, sleep(10 * SECOND));
   const since = iso(Date.now() - (SPAN_DAYS * DAY * EXPORTED) / LARGE_SIZE);
   let [rows, earlyPeak, ms] = [0, 0, 0];
@@ -89,13 +87,4 @@ async function measureExport(server: Server): Promise<void> {
     "p95 within 25 ms of that",
     percentile(during, 0.95) <= percentile(usual, 0.95) + 25,
   );
-}
-
-export async function reports(rig: Rig): Promise<void> {
-  const large = await largeLedger();
-  const server = await startServer(large.url, { ...settingsFor(rig), streams: STREAMS });
-  await measureReports(server);
-  await measureExport(server);
-  await server.stop();
-  await large.drop();
 }
