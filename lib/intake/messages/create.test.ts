@@ -86,6 +86,7 @@ test("a bad request gets a problem document that names its cause, and stores not
     [{ ...NOTICE, text: undefined }, keyed("k"), 422, "invalid_field", "text"],
     [{ ...NOTICE, accountId: "a\0b" }, keyed("k"), 422, "invalid_field", "accountId"],
     [{ ...NOTICE, expiresAt: "2020-01-01T00:00:00Z" }, keyed("k"), 422, "invalid_field", "expiresAt"],
+    [{ ...NOTICE, headers: { "X-MC-SendAt": "2100-01-01" } }, keyed("k"), 422, "invalid_field", "headers.X-MC-SendAt"],
     [{ ...NOTICE, headers: { Bcc: "x@example.com" } }, keyed("k"), 422, "invalid_field", "headers.Bcc"],
     [{ ...NOTICE, headers: { "X-Order": "1" } }, keyed("k"), 422, "invalid_field", "headers"],
     [{ ...templated, data: { status: "sent" } }, keyed("k"), 422, "missing_variable", "data.trackingNumber"],

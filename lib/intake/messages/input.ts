@@ -7,7 +7,7 @@ import { textInput, timeInput } from "@/lib/base/parse";
 import { standardValue, withReadName } from "@/lib/intake/mime/header-values";
 import { USABLE_ID } from "@/lib/intake/mime/inline-ids";
 import { isLabel } from "@/lib/intake/mime/sort-headers";
-import { steersProvider } from "@/lib/intake/mime/steering";
+import { steersProvider, steersRelay } from "@/lib/intake/mime/steering";
 import { formatFor } from "@/lib/intake/templates/when";
 import { section, sender } from "@/lib/settings/fields";
 import { MOST_RECIPIENTS, recipientsInput } from "./recipients";
@@ -122,6 +122,10 @@ export const messageInput = section({
   replyTo: replyAddresses.optional().describe("As `from`, or a list."),
   headers: z
     .record(headerName(76).refine(isFreeHeader, RESERVED), line(900))
+    .superRefine((headers, context) => {
+      for (const [name, value] of Object.entries(headers))
+        if (steersRelay(name, value)) context.addIssue({ code: "custom", message: RESERVED, path: [name] });
+    })
     .overwrite(withStandardValues)
     .optional()
     .describe("More headers, by name."),
