@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { sql } from "drizzle-orm";
-import { anyId, type Db, query } from "@/db/database";
+import { anyId, query } from "@/db/database";
 import { assignments, insertRows, rowSet } from "@/db/rows";
 import {
   bodies,
@@ -11,6 +11,7 @@ import {
   type MessageRow,
   messages,
 } from "@/db/schema/messages";
+import { gatherer } from "@/lib/base/gather";
 import { newId } from "@/lib/base/ids";
 import type { Context } from "../context";
 import { countMessages } from "../counts/totals";
@@ -64,22 +65,12 @@ function insertNew({ db }: Context, batch: readonly NewMessage[]): Promise<Inser
   );
 }
 
-const gathering = new WeakMap<Db, { members: NewMessage[]; inserted: Promise<Inserted[]> }>();
+const gather = gatherer<NewMessage, Inserted[]>(Number.POSITIVE_INFINITY);
 
 /** Single messages that arrive in one turn of the event loop share a statement, whose planning costs more than its rows. */
 async function insertWithOthers(ctx: Context, single: NewMessage): Promise<Inserted[]> {
-  let group = gathering.get(ctx.db);
-  if (!group) {
-    const members: NewMessage[] = [];
-    const inserted = setImmediate().then(() => {
-      gathering.delete(ctx.db);
-      return insertNew(ctx, members);
-    });
-    group = { members, inserted };
-    gathering.set(ctx.db, group);
-  }
-  group.members.push(single);
-  return (await group.inserted).filter(({ id }) => id === single.message.id);
+  const inserted = await gather(ctx.db, "", single, (close) => setImmediate().then(() => insertNew(ctx, close())));
+  return inserted.filter(({ id }) => id === single.message.id);
 }
 
 /** Stores the messages whose keys are new, and gives those. */
