@@ -3,6 +3,8 @@ import type { Readable } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
 import type { Handler } from "@/app/api/_http/handlers";
 import { POST as receiveHook } from "@/app/api/hooks/[provider]/route";
+import { POST as sendEmails } from "@/app/api/resend/emails/batch/route";
+import { POST as sendEmail } from "@/app/api/resend/emails/route";
 import { POST as createBatch } from "@/app/api/v1/messages/batch/route";
 import { POST as createMessage } from "@/app/api/v1/messages/route";
 import { POST as createVerification } from "@/app/api/v1/verifications/route";
@@ -11,6 +13,8 @@ const HOT_ROUTES: [RegExp, Handler][] = [
   [/^\/api\/v1\/messages$/, createMessage],
   [/^\/api\/v1\/messages\/batch$/, createBatch],
   [/^\/api\/v1\/verifications$/, createVerification],
+  [/^\/api\/resend\/emails$/, sendEmail],
+  [/^\/api\/resend\/emails\/batch$/, sendEmails],
   [/^\/api\/hooks\/(?<provider>[\w-]+)$/, receiveHook],
 ];
 

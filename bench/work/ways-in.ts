@@ -26,6 +26,8 @@ async function written(mail: Mail): Promise<Buffer> {
   return Buffer.from(raw.toString().replace(/^\./gm, ".."));
 }
 
+const asResend = ({ stream, ...mail }: Mail): object => ({ ...mail, from: FROM });
+
 function waysOf(call: Caller, idle: SmtpClient[]): Record<string, Way> {
   const post = (status: number, route: string, body: object): Promise<unknown> =>
     expectStatus(status, call("POST", route, body, crypto.randomUUID()));
@@ -44,7 +46,8 @@ function waysOf(call: Caller, idle: SmtpClient[]): Record<string, Way> {
       }),
     verification: (mails) => singly(mails, ({ to }) => post(202, "/verifications", { accountId: to, email: to })),
     "Resend's shape": (mails) =>
-      singly(mails, ({ stream, ...mail }) => post(200, "/api/resend/emails", { ...mail, from: FROM })),
+      singly(mails, (mail) => expectStatus(200, call("POST", "/api/resend/emails", asResend(mail)))),
+    "Resend's shape with a key": (mails) => singly(mails, (mail) => post(200, "/api/resend/emails", asResend(mail))),
   };
 }
 
@@ -81,6 +84,6 @@ async function measure(rig: Rig, size: string, count: number, mail: (number: num
 }
 
 export async function waysIn(rig: Rig): Promise<void> {
-  await measure(rig, "1.5 KB", 2000, notice);
-  await measure(rig, "40 KB", 500, realMail);
+  await measure(rig, "1.5 KB", 1000, notice);
+  await measure(rig, "40 KB", 300, realMail);
 }
