@@ -1,7 +1,16 @@
 import { defineConfig } from "vitest/config";
 
-/** These take minutes each, so `npm run test:slow` runs them apart from the rest. */
-const SLOW = ["test/processes/install.test.ts", "test/simulation/planted.test.ts"];
+/** Those that start the built product or another server, or need thousands of messages. `npm run test:slow` runs them. */
+const SLOW = [
+  "test/processes/*.test.ts",
+  "test/postfix.test.ts",
+  "test/simulation/planted.test.ts",
+  "db/{embedded,maintain}.test.ts",
+  "deploy/grafana/*.test.ts",
+  "lib/ledger/messages/content.test.ts",
+  "lib/trials/{demo/demo,evaluation/evaluate}.test.ts",
+  "sdk/package.test.ts",
+];
 const ONLY: Record<string, string[]> = { keep: ["test/stored-data/keep.ts"], slow: SLOW };
 
 export default defineConfig(({ mode }) => ({

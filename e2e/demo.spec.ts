@@ -1,9 +1,8 @@
 import { choose, expect, signIn, test } from "./support/test";
 
-test("the demo opens on a day of history, whatever the environment names, and stages an incident", async ({
-  page,
-  launch,
-}) => {
+test("the demo opens on a day of history, whatever the environment names, and stages an incident", {
+  tag: "@slow",
+}, async ({ page, launch }) => {
   // It lives through a day before it listens.
   test.slow();
   const demo = await launch({

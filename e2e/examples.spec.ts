@@ -78,10 +78,9 @@ test("an app's browser test follows the link in the sandbox's mail", async ({ pa
   }
 });
 
-test("a better-auth app signs up, resets a password, and signs in by link and by code, through failures", async ({
-  page,
-  launch,
-}) => {
+test("a better-auth app signs up, resets a password, and signs in by link and by code, through failures", {
+  tag: "@slow",
+}, async ({ page, launch }) => {
   const retry = { base: "50ms" };
   const streams = { verification: { retry }, "sign-in": { secret: true, retry } };
   const product = await launch({ settings: { streams, brand: { name: "Shop" } } });

@@ -12,7 +12,7 @@ test.afterAll(() => ledger.stop());
 const PAGES = NAVIGATION.map(({ href }) => href);
 const OTHER_TABS = ["/duplicates?kind=suspected", "/verifications?stage=rejected"];
 
-test("every page is accessible in light and dark, and fits 390 px", async ({ page }) => {
+test("every page is accessible in light and dark, and fits 390 px", { tag: "@slow" }, async ({ page }) => {
   await signIn(page, ledger);
   for (const path of [...PAGES, ...OTHER_TABS, ...ledger.records]) {
     await page.goto(ledger.url + path);
@@ -21,7 +21,7 @@ test("every page is accessible in light and dark, and fits 390 px", async ({ pag
   }
 });
 
-test("so is every kind of dialog", async ({ page }) => {
+test("so is every kind of dialog", { tag: "@slow" }, async ({ page }) => {
   const press = (name) => () => page.getByRole("button", { name, exact: true }).first().click();
   const dialogs = [
     ["/review", () => choose(page, "Act on all that match", "Retry through…")],
@@ -42,7 +42,7 @@ test("so is every kind of dialog", async ({ page }) => {
   }
 });
 
-test("so is every page that needs no sign-in", async ({ page, consoleErrors }) => {
+test("so is every page that needs no sign-in", { tag: "@slow" }, async ({ page, consoleErrors }) => {
   for (const url of [
     `${ledger.url}/sign-in`,
     ledger.setupUrl,
@@ -69,7 +69,10 @@ test("an unsubscribe link changes nothing until its button is pressed", async ({
   expect(await entries()).toMatchObject([{ stream: "offers" }]);
 });
 
-test("every view says when it is loading, has failed, or is stale", async ({ page, consoleErrors }) => {
+test("every view says when it is loading, has failed, or is stale", { tag: "@slow" }, async ({
+  page,
+  consoleErrors,
+}) => {
   await signIn(page, ledger);
   let reachable = Promise.resolve(true);
   await page.route("**/api/v1/**", async (route) => ((await reachable) ? route.continue() : route.abort()));

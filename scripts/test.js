@@ -19,9 +19,6 @@ process.on("exit", () => postgres.stop());
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
 const env = { TEST_DATABASE_URL: postgres.url };
-if (process.argv.includes("--slow")) {
-  run("npx", ["--no", "--", "vitest", "run", "--mode", "slow"], env);
-} else {
-  run("npx", ["--no", "--", "vitest", "run"], env);
-  run("npx", ["--no", "--", "playwright", "test"], env);
-}
+const slow = process.argv.includes("--slow");
+run("npx", ["--no", "--", "vitest", "run", ...(slow ? ["--mode", "slow"] : [])], env);
+run("npx", ["--no", "--", "playwright", "test", slow ? "--grep" : "--grep-invert", "@slow"], env);

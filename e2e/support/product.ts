@@ -21,10 +21,13 @@ export interface ProductOptions {
   command?: string;
 }
 
+/** A ledger that is migrated already, once the global set-up has named its template. */
 export async function createDatabase() {
   const name = `e2e_${randomBytes(6).toString("hex")}`;
   const server = postgres(process.env.TEST_DATABASE_URL, { max: 1 });
-  await server`create database ${server(name)}`.finally(() => server.end());
+  await server`create database ${server(name)} template ${server(process.env.TEMPLATE_DATABASE ?? "template1")}`.finally(
+    () => server.end(),
+  );
   return new URL(name, process.env.TEST_DATABASE_URL).href;
 }
 
