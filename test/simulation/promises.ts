@@ -10,6 +10,10 @@ function keep(promise, holds, { to }) {
 const requestsTo = (fake, { to }) => fake.requests.filter((request) => request.addresses.includes(to));
 const everyRequestTo = (world, mail) => Object.values(world.fakes).flatMap((fake) => requestsTo(fake, mail));
 
+/** An item that an event has settled stays in its batch's repeat, which is no attempt of its own. */
+const ridesAlong = ({ batch, replayed }, mails) =>
+  batch && replayed && mails.some(({ lastSeen }) => lastSeen?.evidence);
+
 function checkKept({ world }, mail, row) {
   const { records } = world.ctx.settings.retention;
   const ended =
@@ -51,8 +55,10 @@ function checkKeys({ world }, mail, attempts) {
           batch ||
           key === (round === 1 && id === mail.id ? mail.idempotencyKey : `sl:${id}:${round}`)) &&
         (tag === null || tag === `${id}_${round}`);
-      keep("a request has no stored attempt with its round's key", unspent.some(isFor), mail);
-      unspent.splice(unspent.findIndex(isFor), 1);
+      if (!ridesAlong({ batch, ...single }, mail.everyone)) {
+        keep("a request has no stored attempt with its round's key", unspent.some(isFor), mail);
+        unspent.splice(unspent.findIndex(isFor), 1);
+      }
       keep("one key carried two contents", key === null || (bytesOf.get(key) ?? bytes) === bytes, mail);
       bytesOf.set(key, bytes);
     }
@@ -103,8 +109,13 @@ function checkPromptness({ world, calm }, mail) {
 
 /** With no crash or freeze, the ledger hears every reply, however its writes fail. */
 function checkHeard({ world, unheard }, mail, row) {
+  // One item's fault can take the reply of its whole batch.
+  const lost = Object.values(world.fakes).flatMap(({ requests }) =>
+    requests.flatMap(({ batch, step }) => (batch && ["lose_reply", "error"].includes(step.kind) ? batch : [])),
+  );
+  const isHeard = (request) => !unheard.has(request) && !lost.includes(request.batch) && !ridesAlong(request, [mail]);
   const acceptedPlainly = everyRequestTo(world, mail).filter(
-    (request) => request.step.kind === "accept" && request.accepted && !unheard.has(request),
+    (request) => request.step.kind === "accept" && request.accepted && isHeard(request),
   );
   const recorded = row.attempts.filter(({ outcome }) => outcome === "accepted");
   keep("an acceptance was dropped", recorded.length >= acceptedPlainly.length, mail);
