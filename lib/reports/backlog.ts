@@ -1,13 +1,15 @@
 import { sql } from "drizzle-orm";
 import { z } from "zod";
-import { at, query } from "@/db/database";
-import { MINUTE, SECOND } from "@/lib/base/clock";
+import { at, json, query } from "@/db/database";
+import { SECOND } from "@/lib/base/clock";
 import { isLate } from "@/lib/intake/messages/held-up";
 import { type Context, report } from "@/lib/ledger/context";
 import { readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { type Affected, affected } from "./affected";
 import { readObstacles } from "./obstacles";
 import { epochMs } from "./window";
+
+const SECONDS_OF_RATE = 60;
 
 /** A probe spends no budget and queues its mail anew, so during a hold only the attempts show when this budget began. */
 const FIRST_TRIED = sql`case when attempt_count > spent_attempts + deferrals
@@ -31,7 +33,9 @@ export const backlogView = z.object({
       drainsInSeconds: z
         .int()
         .nullable()
-        .describe("At that rate. Null while nothing moves, as in an outage or a pause."),
+        .describe(
+          "At that rate, or at the rate since the oldest fell due if that is higher. Null while nothing moves, as in an outage or a pause.",
+        ),
       waitsFor: z.string().nullable().describe("What keeps most of it back, in words. Null if nothing waits."),
       expiring: z.int().describe("About how many would expire before their turn, at that rate."),
     }),
@@ -63,28 +67,34 @@ export function readBacklog(ctx: Context): Promise<Backlog> {
         from (select stream, ${isLate(now)} as late, ${WAITING_SINCE} as since from deliveries
           where state in ('pending_delivery', 'sending')) queued group by stream`,
     );
-    const moved = await query<{ stream: string; accepted: number }>(
+    const accepted = await query<{ stream: string; inMinute: number; sinceDue: number }>(
       db,
-      sql`select stream, count(*)::int as accepted from attempts join deliveries on id = message_id
-        where started_at > ${at(now - MINUTE)} and outcome = 'accepted' group by stream`,
+      sql`select stream, count(*)::int as "inMinute",
+          count(*) filter (where started_at >= to_timestamp(queued.since / 1000))::int as "sinceDue"
+        from attempts join deliveries on id = message_id
+          left join json_to_recordset(${json(queued)}) as queued(stream text, since float8) using (stream)
+        where started_at > ${at(now - SECONDS_OF_RATE * SECOND)} and outcome = 'accepted' group by stream`,
     );
     const streams = new Set([...Object.keys(settings.streams), ...queued.map(({ stream }) => stream)]);
     const obstacles = await readObstacles(read);
     const items = [...streams].map(async (stream) => {
       const { waiting = 0, scheduled = 0, since } = queued.find((row) => row.stream === stream) ?? {};
-      const perSecond = (moved.find((row) => row.stream === stream)?.accepted ?? 0) / (MINUTE / SECOND);
+      const { inMinute = 0, sinceDue = 0 } = accepted.find((row) => row.stream === stream) ?? {};
+      const oldestSeconds = Math.max(0, Math.floor((now - (since ?? now)) / SECOND));
+      const perSecond = inMinute / SECONDS_OF_RATE;
+      // Most of the minute may have come before a peak began.
+      const pace = Math.max(perSecond, sinceDue / Math.min(oldestSeconds + 1, SECONDS_OF_RATE));
       const obstacle = obstacles.get(stream);
       const moves = perSecond > 0 && obstacle?.moves !== false;
-      const oldestSeconds = Math.max(0, Math.floor((now - (since ?? now)) / SECOND));
       return {
         stream,
         waiting,
         scheduled,
         oldestSeconds,
         perSecond,
-        drainsInSeconds: moves ? Math.ceil(waiting / perSecond) : null,
+        drainsInSeconds: moves ? Math.ceil(waiting / pace) : null,
         waitsFor: obstacle?.because ?? null,
-        expiring: waiting > 0 && moves ? await countExpiring(read, stream, perSecond) : 0,
+        expiring: waiting > 0 && moves ? await countExpiring(read, stream, pace) : 0,
       };
     });
     return { items: await Promise.all(items) };

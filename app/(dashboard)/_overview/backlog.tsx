@@ -37,7 +37,7 @@ function StreamQueue({ queue }: { queue: Queue }): ReactNode {
           over the last minute
         </Figure>
         <Figure label="Clear in" value={drainsInSeconds === null ? "–" : formatSpan(drainsInSeconds * 1000)}>
-          {drainsInSeconds === null ? "Nothing moves now" : "at that rate"}
+          {drainsInSeconds === null ? "Nothing moves now" : "at the present rate"}
         </Figure>
       </dl>
       {expiring > 0 && (
@@ -69,7 +69,7 @@ export function BacklogCard(): ReactNode {
           nothing="Nothing came in or left in the last 15 minutes."
           series={[
             { key: "messages", label: "Came in, last 15 min", color: "plain" },
-            { key: "accepted", label: "Left", color: "accent", line: true },
+            { key: "accepted", label: "Sent", color: "accent", line: true },
           ]}
         />
       </div>

@@ -275,7 +275,7 @@ test("the backlog counts what is due, paused or not, and says when it will be cl
     expiring: 0,
   });
   await world.runtime.dispatcher.pass(world.limits(30 * SECOND));
-  expect(await backlog()).toMatchObject({ waiting: 70, oldestSeconds: 29, perSecond: 0.5, drainsInSeconds: 140 });
+  expect(await backlog()).toMatchObject({ waiting: 70, oldestSeconds: 29, perSecond: 0.5, drainsInSeconds: 70 });
   expect((await backlog()).waitsFor).toBe("main limits requests to 1 a second");
   await world.post("/streams/shipment/pause");
   expect(await backlog()).toMatchObject({ waiting: 70, perSecond: 0.5, drainsInSeconds: null });
