@@ -75,7 +75,7 @@ const CASES = {
       await world.drain();
       world.clock.advance(3 * MINUTE);
     },
-    /^1 person cannot finish signing up: no link has gone out since .+, as the provider was unavailable\.$/,
+    /^1 person cannot finish signing up: their link has been unsent since .+, as the provider was unavailable\.$/,
   ],
   stream_late: [
     async (world) => {

@@ -165,10 +165,10 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
       : "and it has not been tried yet";
     return {
       tone: "bad",
-      sentence: `${stuck}: no link has gone out ${since(trouble)}, ${cause}.`,
+      sentence: `${stuck}: their link has been unsent ${since(trouble)}, ${cause}.`,
       advice:
         trouble.inReview > 0
-          ? "Mend the cause, then retry their mail from Review."
+          ? "Mail that has stopped does not go by itself. Retry it from Review, once the cause is gone."
           : "Their mail is queued, and goes by itself once the cause is gone.",
       action,
     };

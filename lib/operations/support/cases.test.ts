@@ -206,3 +206,14 @@ test.each([
     detail: expect.stringMatching(/changed since you saw it.*The support/),
   });
 });
+
+test("nobody is told that an address is fine while its last mail bounced", async () => {
+  const world = await worldForTest();
+  world.fake.script(ANN, [{ kind: "invalid_recipient" }]);
+  await world.verify(ANN);
+  await settle(world);
+  await world.post("/streams/verification/pause");
+  const [{ action }] = (await topOf(world)).repairs;
+  expect((await press(world, await topOf(world), action)).status).toBeLessThan(300);
+  expect((await pageOf(world)).reply).toMatch(/It is held up on our side\.$/);
+});

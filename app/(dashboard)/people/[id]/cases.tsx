@@ -76,6 +76,8 @@ function Repairs({ item: { repairs, lastRepair, forOnCall, open, kind }, repairi
                   ? "primary"
                   : "plain"
               }
+              // It ends a sign-up for good, so it never stands where a repair just stood.
+              className={repair.action === "reject" ? "ml-auto" : undefined}
               disabled={repairing.isBusy || !repair.allowed}
               onClick={() => repairing.start(repair)}
             >

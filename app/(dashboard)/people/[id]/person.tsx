@@ -93,7 +93,7 @@ function Records({ person, onAsk }: { person: Person; onAsk(id: string): void })
       kind: "actions",
       cell: ({ id }) =>
         first?.messageIds.includes(id) ? (
-          <span className="text-muted text-xs sm:px-2">On top</span>
+          <span className="text-muted text-xs sm:px-2">Shown above</span>
         ) : (
           <Button size="small" onClick={() => onAsk(id)}>
             Explain

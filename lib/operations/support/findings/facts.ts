@@ -42,6 +42,8 @@ export interface MailFacts extends VerificationFacts {
   obstacle: Obstacle | null;
   /** The standing entries that cover it. */
   coveredBy: string[];
+  /** An entry covers it, or one for a bounce was lifted and no mail has been delivered since. */
+  addressIsSuspect: boolean;
   /** The entries, standing or lifted, that stopped it. */
   stoppedBy: { entry: SuppressionRow; lift: LiftRow | null }[];
   lastRepair: AuditRow | undefined;
@@ -98,6 +100,10 @@ export async function readMailFacts(
   const moment = momentIn(timeZone);
   const holds = await readHoldsAndPauses(ctx);
   const offers = await messageOffers(ctx, theirs, { withoutCopies: true });
+  const deliveredAt = Math.max(0, ...theirs.map((one) => one.deliveredAt ?? 0));
+  const hasBounced = entries.some(
+    ({ entry }) => entry.reason === "invalid_recipient" && entry.createdAt >= deliveredAt,
+  );
 
   const facts: MailFacts[] = [];
   for (const { delivery, message, verification, wasAskedAgain, coveredBy } of rows) {
@@ -119,6 +125,7 @@ export async function readMailFacts(
       events: reported.filter(({ messageId }) => messageId === id),
       obstacle: obstacleTo(ctx, holds, delivery),
       coveredBy,
+      addressIsSuspect: coveredBy.length > 0 || hasBounced,
       stoppedBy: entries.filter(({ entry }) => stops.some((stop) => stop.id === id && stop.entryId === entry.id)),
       lastRepair: repairs.find(({ subjectId }) => subjectId !== null && repaired.includes(subjectId)),
       offers: [...(offers.get(id) ?? []), ...(verification ? await verificationOffers(ctx, verification) : [])],

@@ -41,9 +41,9 @@ export const wasSentBefore = ({ delivery, attempts, events }: MailFacts): boolea
   attempts.some(({ round, outcome }) => round < delivery.round && outcome === "accepted") &&
   !events.some(({ round, failure }) => round === delivery.round - 1 && failure !== null);
 
-/** Not said to someone whose address is suppressed. */
-export const notYours = ({ coveredBy }: MailFacts): string =>
-  coveredBy.length === 0 ? " Nothing is wrong with your address." : "";
+/** Not said to someone whose address is suppressed, or was until a lift. */
+export const notYours = ({ addressIsSuspect }: MailFacts): string =>
+  addressIsSuspect ? "" : " Nothing is wrong with your address.";
 
 export const LOOK_IN_SPAM = "If it is not in your inbox, please look in your spam folder and search for our name.";
 
