@@ -39,6 +39,10 @@ test(`keep the data that ${version} stores`, async () => {
     template: "password-reset",
     data: { link: "https://app.example.com/reset/abcdef" },
   });
+  const cancelled = await world.send("corrected@example.com", { text: "Wrong." }, "reused-key");
+  await world.post(`/messages/${cancelled.id}/close`);
+  await world.send("corrected@example.com", { text: "Right." }, "reused-key");
+  for (const sequence of [1, 2]) await world.send("status@example.com", { collapseKey: "parcel-1", sequence });
   await world.drain();
   await world.post("/verifications/confirm", { token: world.tokenSentTo("verified@example.com") });
   await world.send("waiting@example.com", {
