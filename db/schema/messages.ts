@@ -119,6 +119,8 @@ export const QUEUE_KEY = [
   sql`(attempt_count = 0)`,
 ] as const;
 
+export const IS_RETRYING = sql`state = 'pending_delivery' and attempt_count > 0`;
+
 /** The members of a collapse group that count, in order of `sequence` and then of arrival. */
 export const IS_RANKED = sql`collapse_hash is not null and reason is distinct from 'cancelled'`;
 
@@ -198,6 +200,7 @@ export const deliveries = pgTable(
     index("deliveries_queue")
       .on(...QUEUE_KEY, table.dueAt)
       .where(sql`${QUEUED_STREAM} is not null`),
+    index("deliveries_retrying").on(table.dueAt).where(IS_RETRYING),
     index("deliveries_ranked").on(table.collapseHash, table.sequence, sql`coalesce(copy_of, id)`).where(IS_RANKED),
     index("deliveries_open_in_group").on(table.collapseHash).where(IS_OPEN_IN_GROUP),
     index("deliveries_expiry").on(table.expiresAt).where(sql`state = 'pending_delivery'`),

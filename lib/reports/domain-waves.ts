@@ -1,5 +1,6 @@
 import { type SQL, sql } from "drizzle-orm";
 import { query } from "@/db/database";
+import { IS_RETRYING } from "@/db/schema/messages";
 import { DAY } from "@/lib/base/clock";
 import { timeOf } from "@/lib/base/ids";
 import { HAS_FATE } from "@/lib/intake/messages/fates";
@@ -61,7 +62,7 @@ export async function deferralsBegin({ db, clock }: Context): Promise<number> {
   const [oldest] = await query<{ id: string }>(
     db,
     // The offset keeps the planner on the queue, and from walking all ids in order.
-    sql`select id from (select id from deliveries where state in ('pending_delivery', 'sending') and deferrals > 0 offset 0) deferred
+    sql`select id from (select id from deliveries where (state = 'sending' or ${IS_RETRYING}) and deferrals > 0 offset 0) deferred
       order by id limit 1`,
   );
   return Math.min(clock.now() - LONGEST_DEFERRAL_MS, oldest ? timeOf(oldest.id) : clock.now());

@@ -1,7 +1,8 @@
 import { sql } from "drizzle-orm";
 import { z } from "zod";
-import { at, query } from "@/db/database";
+import { query } from "@/db/database";
 import { HOUR, iso, SECOND } from "@/lib/base/clock";
+import { isDueBy } from "@/lib/intake/messages/held-up";
 import { type Context, report } from "@/lib/ledger/context";
 import { type HoldsAndPauses, readHoldsAndPauses } from "@/lib/ledger/providers/holds-and-pauses";
 import { failoverOrder } from "@/lib/policy/routing";
@@ -138,7 +139,7 @@ function pauseTroubles(ctx: Context, { pauses }: HoldsAndPauses): Promise<Troubl
 
 async function stalledEngine(ctx: Context): Promise<Trouble[]> {
   const now = ctx.clock.now();
-  const isOverdue = sql`state = 'pending_delivery' and due_at < ${at(now - STALLED_AFTER_MS)}`;
+  const isOverdue = isDueBy(now - STALLED_AFTER_MS);
   const overdue = await peopleWhere(ctx, sql`${engineIsSilent(now)} and ${isOverdue}`, sql`due_at`);
   if (overdue.people === 0) return [];
   return [trouble("engine_stalled", await affected(ctx, { due: "true" }), { since: iso(overdue.since) })];

@@ -1,14 +1,17 @@
 import { and, not, or, type SQL, sql } from "drizzle-orm";
 import { at } from "@/db/database";
+import { IS_RETRYING, QUEUED_STREAM } from "@/db/schema/messages";
 import { failoverOrder } from "@/lib/policy/routing";
 import { OUTAGE_REASONS } from "@/lib/policy/stranded";
 import type { Settings } from "@/lib/settings/settings";
 
 // Conditions on `deliveries` for mail that has not gone. A count and the list behind its link read the same one.
 
+/** Queued mail that is due by then. The queue's index answers this, so no scheduled mail is read. */
+export const isDueBy = (time: number): SQL => sql`(${QUEUED_STREAM} is not null and due_at <= ${at(time)})`;
+
 /** Mail that should have gone by now. Mail with a later `sendAt` is not late. */
-export const isLate = (now: number): SQL =>
-  sql`(state = 'sending' or state = 'pending_delivery' and (attempt_count > 0 or due_at <= ${at(now)}))`;
+export const isLate = (now: number): SQL => sql`(state = 'sending' or ${IS_RETRYING} or ${isDueBy(now)})`;
 
 export const SENDER_IS_HELD = sql`(sender_hash in (select sender_hash from sender_holds))`;
 

@@ -41,8 +41,9 @@ async function findKind(ctx: Context, past: AlertHistory, { name, cause, tell }:
   const wave = await findWave(ctx, past, {
     ...ctx.settings.alerts.duplicateKeys,
     subject: name,
-    rows: (from) => sql`select happened_at, address_hash, ${cause} as cause
-      from ${duplicatesSince(name, from)} found join deliveries on deliveries.id = found.message_id`,
+    // The planner expects many, and for a plain join it would read the whole ledger.
+    rows: (from) => sql`select happened_at, address_hash, ${cause} as cause from ${duplicatesSince(name, from)} found,
+      lateral (select * from deliveries where id = found.message_id offset 0) deliveries`,
   });
   if (!wave) return [];
   const path = pathTo("/duplicates", { kind: name, window: "1h" });

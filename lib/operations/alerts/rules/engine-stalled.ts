@@ -1,6 +1,7 @@
 import { sql } from "drizzle-orm";
 import { at, query } from "@/db/database";
 import { SECOND } from "@/lib/base/clock";
+import { isDueBy } from "@/lib/intake/messages/held-up";
 import { epochMs } from "@/lib/reports/window";
 import type { Rule } from "./rule";
 import { moment, people } from "./words";
@@ -18,7 +19,7 @@ export const engineStalled: Rule = {
       sql`select count(distinct address_hash collate "C")::int as people, ${epochMs(sql`min(due_at)`)} as since
         from deliveries
         where not exists (select from passes where name = 'dispatch' and finished_at > ${limit})
-          and state = 'pending_delivery' and due_at <= ${at(clock.now())}
+          and ${isDueBy(clock.now())}
         having min(due_at) <= ${limit}`,
     );
     if (!overdue) return [];

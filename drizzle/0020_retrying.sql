@@ -1,0 +1,1 @@
+CREATE INDEX "deliveries_retrying" ON "deliveries" USING btree ("due_at") WHERE state = 'pending_delivery' and attempt_count > 0;
