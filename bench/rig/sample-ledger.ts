@@ -1,3 +1,4 @@
+import { deliveries, IS_RETRYING } from "@/db/schema/messages";
 import { FakeClock, iso, MINUTE, SECOND } from "@/lib/base/clock";
 import { createLog } from "@/lib/base/log";
 import { poll } from "@/lib/engine/reconcile/poll";
@@ -83,7 +84,7 @@ export async function writeSample(databaseUrl: string, startAt: number): Promise
     await post("/verifications", { accountId: `new-${number}`, email: `${name}${number}@example.com` });
   }
   // Every 429 pauses the provider, so this takes many short turns.
-  while (clock.now() < startAt + SAMPLE_MS) {
+  while (clock.now() < startAt + SAMPLE_MS || (await runtime.ctx.db.$count(deliveries, IS_RETRYING)) > 0) {
     const limits = { until: clock.now() + 5 * MINUTE };
     await runtime.dispatcher.pass(limits);
     await poll(runtime.ctx, limits);

@@ -59,7 +59,9 @@ export async function pageReads({ sql }: Ledger): Promise<string[]> {
     ...filters.flatMap((filter) => [`/messages?actions=true&${filter}`, `/message-counts?${filter}`]),
     ...STAGES.map((stage) => `/stuck-verifications?stage=${stage}`),
     ...["", "/timeline", "/preview"].map((part) => `/messages/${id}${part}`),
-    ...["troubles", "review-queues", "providers", "streams", "stuck-verifications/counts"].map((name) => `/${name}`),
+    ...["troubles", "backlog", "review-queues", "providers", "streams", "stuck-verifications/counts"].map(
+      (name) => `/${name}`,
+    ),
     ...["suppressions", "suppressions?reason=manual", "verifications", "audit", "webhooks"].map((name) => `/${name}`),
     ...["stuck-messages", "review-queues?app=default", "bulk-actions", "suppression-imports", "templates"].map(
       (name) => `/${name}`,
@@ -191,8 +193,9 @@ export async function million(rig: Rig): Promise<void> {
   const server = await startServer(large.url, { ...settingsFor(rig), streams: STREAMS });
   await measurePages(server, large);
   await measureReports(server);
-  await measureExport(server);
   await measureDrains(rig, server, large);
+  // After the drains, which would send its sign-ups too.
+  await measureExport(server);
   await server.stop();
 
   const alone = await removedDuring(large, async () => {
