@@ -41,6 +41,8 @@ export async function pageReads({ sql }: Ledger): Promise<string[]> {
     "app=default",
     "app=another",
     "due=true",
+    "heldUpBy=main",
+    "heldUpBy=main&due=true&senderHeld=true",
     `since=${dayAgo}`,
     `until=${dayAgo}&stream=shipment`,
     `changedSince=${dayAgo}`,

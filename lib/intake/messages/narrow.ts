@@ -5,6 +5,7 @@ import { PERIOD_MS, periodOf, readStalePeriods, type Span, spanOf } from "@/lib/
 import type { MessageState } from "@/lib/policy/vocabulary";
 import { countsFate } from "./fates";
 import { countedCondition, given, type MessageFilter } from "./filter";
+import { isHeldUpBy, isLate } from "./held-up";
 
 // An index for each filter would be written by every send. The counts by period serve instead: they say which periods
 // have a match, and mostly how many.
@@ -12,17 +13,27 @@ import { countedCondition, given, type MessageFilter } from "./filter";
 /** Filters that have an index of their own. */
 const LOOK_UPS = ["ids", "to", "accountId", "reference", "idempotencyKey", "tag"] as const;
 
-const hasLookUp = (filter: MessageFilter): boolean => LOOK_UPS.some((name) => filter[name] !== undefined);
+/** Filters that the counts have no column for, so that only the rows say how many match. */
+const UNCOUNTED = ["sender", "senderDomain", "senderHeld", "heldUpBy"] as const;
+
+const hasAny = (filter: MessageFilter, names: readonly (keyof MessageFilter)[]): boolean =>
+  names.some((name) => filter[name] !== undefined);
 
 const WAITS = sql`(state in ('pending_delivery', 'sending'))`;
 
+/** The counts that hold such mail. The queue's indexes find it, where a month of scheduled mail would hide it. */
+const countsHolding = (mail: SQL): SQL =>
+  sql`(period, state) in (select period_of(id), state from deliveries where ${mail})`;
+
 /** Rows of `(period, state, messages, shared, exact)`. Where it is not exact there may be fewer messages, but never more. */
 function storedMatches(ctx: Context, filter: MessageFilter): SQL {
-  const { domain, sender, fate, sent, due, since, until, changedSince } = filter;
+  const { domain, fate, sent, due, heldUpBy, since, until, changedSince } = filter;
+  const now = ctx.clock.now();
   const changed = (column: SQL): SQL | undefined => given(changedSince, (time) => sql`${column} >= ${at(time)}`);
   const matches = and(
     countedCondition(ctx, filter),
-    due ? WAITS : undefined,
+    due ? countsHolding(isLate(now)) : undefined,
+    given(heldUpBy, (provider) => countsHolding(isHeldUpBy(ctx.settings, provider, now))),
     fate && or(...fate.map(countsFate)),
     given(sent, (value) => sql`sent = ${value}`),
     given(since, (time) => sql`period >= ${periodOf(time)}`),
@@ -30,8 +41,7 @@ function storedMatches(ctx: Context, filter: MessageFilter): SQL {
     changed(sql`last_changed_at`),
   );
   const exact = and(
-    sql`true`,
-    given(sender, () => sql`false`),
+    hasAny(filter, UNCOUNTED) ? sql`false` : sql`true`,
     given(due, () => sql`not ${WAITS}`),
     ...[since, until].map((edge) => given(edge, (time) => sql`period <> ${periodOf(time)}`)),
     changed(sql`first_changed_at`),
@@ -51,7 +61,7 @@ function spansWithin({ since = 0, until = Number.POSITIVE_INFINITY }: MessageFil
 export async function spansWithMatches(ctx: Context, filter: MessageFilter): Promise<Span[] | null> {
   const { state, since, until, ...others } = filter;
   const narrows = ctx.actor.app || Object.values(others).some((value) => value !== undefined);
-  if (!narrows || hasLookUp(filter)) return null;
+  if (!narrows || hasAny(filter, LOOK_UPS)) return null;
   const stale = await readStalePeriods(ctx);
   const stored = await query<{ period: number }>(
     ctx.db,
@@ -73,7 +83,7 @@ export async function sharesByState(
   ctx: Context,
   filter: MessageFilter,
 ): Promise<((state: MessageState, unit: Unit) => Share) | null> {
-  if (hasLookUp(filter)) return null;
+  if (hasAny(filter, LOOK_UPS)) return null;
   const stale = new Set(await readStalePeriods(ctx));
   const stored = await query<{ period: number; state: string; messages: number; shared: boolean; exact: boolean }>(
     ctx.db,

@@ -3,9 +3,10 @@ import path from "node:path";
 import { sql, TransactionRollbackError } from "drizzle-orm";
 import { expect, test } from "vitest";
 import { query } from "@/db/database";
+import { parseAddress } from "@/lib/base/address";
 import { DAY, HOUR, iso, MINUTE } from "@/lib/base/clock";
 import { FATES } from "@/lib/intake/messages/fates";
-import { filterCondition } from "@/lib/intake/messages/filter";
+import { filterCondition, filterFields } from "@/lib/intake/messages/filter";
 import { listMessages } from "@/lib/intake/messages/list";
 import { transact } from "@/lib/ledger/context";
 import { periodOf, readStalePeriods } from "@/lib/ledger/counts/periods";
@@ -206,6 +207,8 @@ test("every number equals its rows while old mail changes, before the pass and a
 
 test("windows and filters that cut a period give exactly their rows, with some periods stale", async () => {
   const { world, rounds, start } = await busyWorld();
+  await world.send("late@odd.example");
+  world.clock.advance(HOUR);
   await keep(world);
   await world.post(`/messages/${rounds[2].full.id}/close`, {});
   await world.send("later@odd.example", { sendAt: iso(world.clock.now() + DAY) });
@@ -232,7 +235,21 @@ test("windows and filters that cut a period give exactly their rows, with some p
     { domain: "odd.example", stream: "verification" },
     { domain: "even.example", fate: ["refused", "delivered"], since },
     ...FATES.map((fate) => ({ fate: [fate] })),
+    { template: "verification" },
+    { without: ["template"] },
+    { possibleDuplicate: true },
+    { sent: false },
+    { accountId: "daily-1" },
+    { idempotencyKey: "fine-1" },
+    { reference: "none" },
+    { tag: "kind:none" },
+    { to: parseAddress("daily@even.example") },
+    { sender: parseAddress("nobody@odd.example") },
+    { senderDomain: "odd.example" },
+    { senderHeld: true },
+    { heldUpBy: "main" },
   ];
+  expect(new Set(filters.flatMap(Object.keys)), "every filter is tried").toEqual(new Set(Object.keys(filterFields)));
   await expectFiltersToHold(world.ctx, filters);
   const ofTheShop = { ...world.ctx, actor: { ...world.ctx.actor, app: "shop" } };
   await expectFiltersToHold(ofTheShop, [{}, { domain: "odd.example" }, { domain: "even.example" }]);
