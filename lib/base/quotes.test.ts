@@ -21,3 +21,9 @@ test.each([
 test.each(["550 5.1.1 The mailbox does not exist", "250 Queued as 4829131", ""])("%j stays whole", (reply) => {
   expect(withoutQuotes(reply, MAIL)).toBe(reply);
 });
+
+test("a quote is found where its words first stand inside longer ones", () => {
+  const mail = { subject: "Rebooking", text: "Yourself or others: your booking is cancelled, as is another" };
+  expect(withoutQuotes("554 cancelled, as is an", mail)).toBe("554 cancelled, as is an");
+  expect(withoutQuotes("554 your booking is cancelled", mail)).toBe("554 [hidden]");
+});

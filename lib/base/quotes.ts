@@ -15,6 +15,7 @@ const SEARCHED = 100_000;
 
 /** A reply may be JSON, where `\n` parts two words and `\u00fc` is a letter. */
 const WORD_OR_BREAK = /((?:[\p{L}\p{N}]|\\u(?!00[0-7])[\da-fA-F]{4})+)|\\(?:[nrt]|u[\da-fA-F]{4})/gu;
+const IN_A_WORD = /[\p{L}\p{N}]/u;
 const BETWEEN_WORDS = /[^\p{L}\p{N}]+/gu;
 /** Such as `482913` or `xKqmBvTr`, which is a quote by itself. */
 const CODE = /^(?=.{6})(?=.*(?:\d|\p{Ll}\p{Lu}))/u;
@@ -43,15 +44,25 @@ function withoutWholeParts(reply: string, parts: readonly string[]): string {
     .reduce((rest, part) => rest.replaceAll(part, HIDDEN), reply);
 }
 
+function hasWord(text: string, word: string): boolean {
+  for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + word.length))
+    if (!IN_A_WORD.test(text.charAt(at - 1) + text.charAt(at + word.length))) return true;
+  return false;
+}
+
 function withoutExcerpts(reply: string, mail: string): string {
   const words = wordsIn(reply);
-  // Nearly every reply quotes nothing, and this search shows so without taking the mail apart.
-  const mayBeIn = words.map(({ word }) => mail.includes(word));
+  const searched = new Map<string, boolean>();
+  const isInMail = (word: string): boolean => {
+    if (!searched.has(word)) searched.set(word, hasWord(mail, word));
+    return searched.get(word) === true;
+  };
   let spaced: string | undefined;
   const isQuoted = (from: number, count: number): boolean => {
-    if (mayBeIn.slice(from, from + count).filter(Boolean).length < count) return false;
-    spaced ??= ` ${mail} ${mail.replace(/<[^<>]*>/g, " ")} `.replace(BETWEEN_WORDS, " ");
     const run = words.slice(from, from + count).map(({ word }) => word);
+    // Nearly every reply quotes nothing, and a search for its longest words shows so without taking the mail apart.
+    if (run.length < count || !run.toSorted((a, b) => b.length - a.length).every(isInMail)) return false;
+    spaced ??= ` ${mail} ${mail.replace(/<[^<>]*>/g, " ")} `.replace(BETWEEN_WORDS, " ");
     return spaced.includes(` ${run.join(" ")} `);
   };
   let [shown, copied, last] = ["", 0, -1];

@@ -29,32 +29,25 @@ export async function learnFrom(tx: Context, requests: readonly Finished[]): Pro
   ].sort()) {
     const repeatable = keyWindowMs(tx, provider) > 0;
     let pace = await lockPace(tx, provider);
-    for (const {
-      answers: [first],
-      verdict,
-      probing,
-      startedAt,
-      finishedAt: at,
-      provider: asked,
-    } of requests) {
-      if (asked !== provider || !verdict || !first) continue;
-      const { outcome, scope, waitMs, body, statedRate } = verdict.reply;
-      const { id: messageId, senderHash } = first.delivery;
+    for (const { answers, verdict, probing, startedAt, finishedAt: at, provider: asked } of requests) {
+      const answer = answers.find(({ reply }) => reply.scope === "sender") ?? answers[0];
+      if (asked !== provider || !verdict || !answer) continue;
+      const { id: messageId, senderHash } = answer.delivery;
       const seen = {
         messageId,
         senderHash: senderHash ?? "",
-        outcome,
-        scope,
-        waitMs,
-        statedRate,
+        ...verdict.reply,
         repeatable,
         probing,
         startedAt,
         at,
       };
       pace = learn(pace, seen);
-      if (scope === "sender" || probing)
-        await updateSenderHold(tx, provider, seen, { sender: senderOf(tx, verdict).address, detail: body });
+      if (seen.scope === "sender" || probing)
+        await updateSenderHold(tx, provider, seen, {
+          sender: senderOf(tx, verdict).address,
+          detail: answer.reply.body,
+        });
     }
     await savePace(tx, provider, pace);
   }

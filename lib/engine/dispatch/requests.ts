@@ -2,11 +2,11 @@ import type { Context } from "@/lib/ledger/context";
 import { changePace } from "@/lib/ledger/providers/holds-and-pauses";
 import { afterPing } from "@/lib/policy/learn-pace";
 import { causeOf, type Pace } from "@/lib/policy/pacing";
-import type { Provider, Reply } from "@/lib/providers/provider";
+import type { Provider } from "@/lib/providers/provider";
 import { type Claimed, claim, claimSenderProbe, deliveriesIn, withhold } from "./claim";
 import { readOutlook } from "./plan";
 import type { Results } from "./results";
-import { type Finished, send } from "./send";
+import { type Finished, send, type Verdict } from "./send";
 import { ProviderSlots } from "./slots";
 
 export interface Filled {
@@ -21,7 +21,7 @@ export interface Filled {
 function narrowed(request: Finished, { suspectHash }: Pace): Finished {
   const { verdict, answers } = request;
   if (!verdict || !suspectHash || answers[0]?.delivery.senderHash !== suspectHash) return request;
-  const narrow = <T extends { reply: Reply }>(one: T): T =>
+  const narrow = <T extends { reply: Verdict }>(one: T): T =>
     causeOf(one.reply) === "credentials" ? { ...one, reply: { ...one.reply, scope: "sender" } } : one;
   return { ...request, verdict: narrow(verdict), answers: answers.map(narrow) };
 }

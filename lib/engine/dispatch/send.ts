@@ -31,12 +31,15 @@ export interface Answer {
   accountId?: string | null;
 }
 
+/** A reply without its words, which may quote the mail. */
+export type Verdict = Pick<Reply, "outcome" | "scope" | "waitMs" | "statedRate">;
+
 /** A request that has ended. Its content is let go. */
 export interface Finished extends Pick<Claimed, "provider" | "probing" | "startedAt"> {
   finishedAt: number;
   answers: Answer[];
   /** What it says about the provider and the sender. Absent if the provider had no part in how it ended. */
-  verdict?: { reply: Reply; from: string };
+  verdict?: { reply: Verdict; from: string };
 }
 
 export const noReply = (outcome: Reply["outcome"], body: string): Reply => ({
@@ -147,6 +150,7 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
     batches?.send({ items, key, timeoutMs }) ??
     provider.send({ ...(items[0] as BatchRequest["items"][number]), key, timeoutMs, renewLease })
   ).catch((error: unknown) => noReply("unknown", `The adapter failed: ${rootCause(error).message}`));
+  const { outcome, scope, waitMs, statedRate } = reply;
   return {
     ...endedWith(ctx, claimed, reply),
     answers: opened.flatMap(([item, own], index) =>
@@ -154,6 +158,6 @@ export async function send(ctx: Context, provider: Provider, claimed: Claimed): 
         ? answersInBatch(provider, item, own, reply, reply.items?.[index])
         : answersTo(provider, item, own, reply),
     ),
-    verdict: { reply: redacted(provider, reply, first, content), from: content.mail.from },
+    verdict: { reply: { outcome, scope, waitMs, statedRate }, from: content.mail.from },
   };
 }

@@ -1,8 +1,9 @@
 import { causeOf } from "@/lib/policy/pacing";
 import { scopeOf } from "@/lib/policy/scope";
 import { firstWindow, nextWindow, type Window } from "@/lib/policy/window";
-import type { Provider, Reply } from "@/lib/providers/provider";
+import type { Provider } from "@/lib/providers/provider";
 import type { Room } from "./pack";
+import type { Verdict } from "./send";
 
 /** Of `concurrency`, so that a slow provider's backlog cannot keep a sign-up waiting for a slot. */
 const SHARE_KEPT_FOR_FIRST_PRIORITY = 1 / 8;
@@ -54,7 +55,7 @@ export class ProviderSlots {
   }
 
   /** Gives whether the reply is a warning. One failure among successes is not: a hold takes many in a row. */
-  release(largeBytes: number, reply: Reply | undefined): boolean {
+  release(largeBytes: number, reply: Verdict | undefined): boolean {
     this.#inFlight--;
     this.#largeBytes -= largeBytes;
     if (!reply) return false;
