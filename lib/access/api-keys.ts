@@ -147,6 +147,10 @@ async function workingKey(ctx: Context, key: string): Promise<ApiKeyRow | null> 
   return row && row.revokedAt === null && (!row.sandboxOnly || sendsNoRealMail(ctx)) ? row : null;
 }
 
+/** Whether this installation made the key, even if it works no more. */
+export const wasIssued = async ({ db, vault }: Context, key: string): Promise<boolean> =>
+  key.startsWith("slk_") && (await db.$count(apiKeys, eq(apiKeys.keyHash, vault.hash("token", key)))) > 0;
+
 export async function findKey(ctx: Context, key: string): Promise<Caller | null> {
   const row = await workingKey(ctx, key);
   if (!row) return null;

@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { users } from "@/db/schema/access";
 import type { Context } from "@/lib/ledger/context";
-import { findKey } from "./api-keys";
+import { findKey, wasIssued } from "./api-keys";
 import { authOf } from "./auth";
 import { refuseCrossOrigin } from "./origins";
 import { type Caller, keyCaller, userCaller } from "./permissions";
@@ -31,8 +31,9 @@ export async function signedInUser(ctx: Context, headers: Headers): Promise<Call
   return session && userCaller(session.user);
 }
 
+/** Apps keep their own key under the same variable, so one that strays into the server's environment gains nothing. */
 export const callerWithKey = async (ctx: Context, key: string): Promise<Caller | null> =>
-  isSecret(key, ctx.settings.environment.apiKey) ? ENVIRONMENT_KEY : findKey(ctx, key);
+  isSecret(key, ctx.settings.environment.apiKey) && !(await wasIssued(ctx, key)) ? ENVIRONMENT_KEY : findKey(ctx, key);
 
 /** Who is asking, or null if the request proves nobody. */
 export async function authenticate(ctx: Context, request: Request): Promise<Caller | null> {
