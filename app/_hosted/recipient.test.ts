@@ -94,6 +94,7 @@ test("an unsubscribe page follows its mail, also when it fails, and a link with 
 test("the built-in languages are whole, and a regional file need only say what differs", () => {
   const library = templateLibrary({
     templates: folderWith({ "pages.de_CH.yml": "\uFEFFconfirm:\r\n  button: No\r\n  title:\r\n" }),
+    appFolders: [],
   });
   expect(checkPageWords(library)).toEqual({ locales: ["de", "en", "de-CH"], problems: [] });
   const { say } = wordingFor(pageWords(library), "de-CH");
@@ -111,7 +112,7 @@ test.each([
   ["german", "confirm:\n  title: Hallo", "must be named for a language tag"],
   ["fr", "confirm:\n  title: Salut", "lacks these, which show in English: confirm.text,"],
 ])("pages.%s.yaml with %j fails the check, and the page keeps its words", (locale, text, problem) => {
-  const library = templateLibrary({ templates: folderWith({ [`pages.${locale}.yaml`]: text }) });
+  const library = templateLibrary({ templates: folderWith({ [`pages.${locale}.yaml`]: text }), appFolders: [] });
   expect(checkPageWords(library).problems).toEqual([expect.stringContaining(problem)]);
   expect(wordingFor(pageWords(library), "de").say("confirm.title")).toBe("Bestätigen Sie Ihre E-Mail-Adresse");
 });

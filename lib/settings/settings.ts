@@ -16,6 +16,8 @@ import type { WebhookSettings } from "./webhooks";
 export interface Settings extends OwnSettings, Omit<SettingsFile, keyof OwnSettings | "apps" | "webhooks" | "smtp"> {
   /** `default` is always among them. */
   apps: Record<string, App>;
+  /** The folders of templates that apps have for themselves. */
+  appFolders: string[];
   /** The top level's, and every app's. */
   webhooks: WebhookSettings[];
   /** Undefined while SMTP intake is off. */
@@ -78,7 +80,8 @@ export function resolveSettings(written: unknown, environment: Environment, file
     file: parsed,
   };
   const apps = writtenApps.map(([name, app]) => [name, resolveApp(app ?? {}, top, folder)] as const);
-  const settings = settingsOf({ ...top, apps: Object.fromEntries(apps) }, DEFAULT_APP);
+  const appFolders = apps.flatMap(([, { own }]) => (own.sharedTemplates ? own.templates : []));
+  const settings = settingsOf({ ...top, apps: Object.fromEntries(apps), appFolders }, DEFAULT_APP);
 
   for (const provider of Object.values(providers)) {
     if (provider.type === "smtp") provider.helloName = relayOf(provider).helloName ?? ownName(settings);

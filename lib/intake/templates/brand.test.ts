@@ -6,7 +6,7 @@ import { renderTemplate } from "./render";
 const LINK = "https://app.example.com/go?token=a&next=b";
 const DATA = { link: LINK, code: "042917", linkExpiresAt: "2027-01-15T02:30:00Z" };
 const render = (template, brand, { locale = "en", data = {} } = {}) =>
-  renderTemplate(templateLibrary({ templates: "none" }), {
+  renderTemplate(templateLibrary({ templates: "none", appFolders: [] }), {
     template,
     locale,
     data: { ...DATA, ...data },

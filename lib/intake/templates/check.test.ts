@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import path from "node:path";
 import { expect, test } from "vitest";
 import { readEnvironment } from "@/lib/settings/environment";
-import { resolveSettings } from "@/lib/settings/settings";
+import { resolveSettings, settingsOf } from "@/lib/settings/settings";
 import { folderForTest } from "@/test/support/processes";
 import { checkTemplates } from "./check";
 
@@ -29,6 +29,18 @@ test("the built-in templates and a sound one of the user's pass, each rendered i
     "en",
   ]);
   expect(checked.at(-1)).toMatchObject({ linkLifetimeSeconds: 7200, variants: [{ sample: { subject: "Hello Ann" } }] });
+});
+
+test.each(["shop", "apps/shop", "verification"])("an app's folder at templates/%s is no template", (place) => {
+  const templates = folderForTest();
+  const own = path.join(templates, place);
+  mkdirSync(path.join(own, "welcome"), { recursive: true });
+  for (const [file, text] of Object.entries(SOUND)) writeFileSync(path.join(own, "welcome", file), text);
+  const settings = resolveSettings({ templates, apps: { shop: { templates: own } } }, readEnvironment({}));
+
+  const [top, shop] = ["default", "shop"].map((app) => checkTemplates(settingsOf(settings, app), 0));
+  expect([...top, ...shop].flatMap(({ problems }) => problems)).toEqual([]);
+  expect(shop.map(({ name }) => name)).toEqual([...top.map(({ name }) => name), "welcome"]);
 });
 
 test.each([

@@ -76,10 +76,17 @@ function filesIn(folder: string): string[] {
   }
 }
 
+const PART_FILE = /^([\w-]+)\.(subject|html|text)\.liquid$/;
+
+/** An app's folder may lie among the templates, as `templates/shop` does, and is not one of them. */
+const isForApps = (folder: string, appFolders: readonly string[]): boolean =>
+  appFolders.some((own) => `${own}${path.sep}`.startsWith(`${folder}${path.sep}`)) &&
+  !filesIn(folder).some((file) => PART_FILE.test(file));
+
 function readTemplate(name: string, folder: string, shared: Library["shared"]): Template {
   const variants = new Map<string, Variant>();
   for (const file of filesIn(folder)) {
-    const [, stem, part] = /^([\w-]+)\.(subject|html|text)\.liquid$/.exec(file) ?? [];
+    const [, stem, part] = PART_FILE.exec(file) ?? [];
     if (!stem || !part) continue;
     const locale = stem.replaceAll("_", "-");
     const sources = { ...variants.get(locale.toLowerCase())?.sources, [part]: readSource(path.join(folder, file)) };
@@ -88,7 +95,7 @@ function readTemplate(name: string, folder: string, shared: Library["shared"]): 
   return { name, folder, variants, matches: new Map() };
 }
 
-function readLibrary(userFolders: readonly string[]): Library {
+function readLibrary(userFolders: readonly string[], appFolders: readonly string[]): Library {
   const shared: Library["shared"] = {};
   const pageFiles: PageFile[] = [];
   const folders = new Map<string, string>();
@@ -102,7 +109,7 @@ function readLibrary(userFolders: readonly string[]): Library {
       const locale = /^pages\.(.+)\.ya?ml$/i.exec(entry)?.[1]?.replaceAll("_", "-");
       if (locale) pageFiles.push({ file, locale, source: readSource(file) });
       else if (entry.endsWith(".liquid")) shared[entry.slice(0, -".liquid".length)] = readSource(file);
-      else if (existsSync(`${file}${path.sep}`)) folders.set(entry, file);
+      else if (existsSync(`${file}${path.sep}`) && !isForApps(file, appFolders)) folders.set(entry, file);
     }
   }
   const templates = [...folders].map(([name, folder]) => readTemplate(name, folder, shared));
@@ -115,14 +122,14 @@ const cache = new Map<string, { library: Library; readAt: number }>();
 
 /** The user's templates over the built-in ones. An edit shows within a second, or at once with `fresh`. */
 export function templateLibrary(
-  { templates, sharedTemplates }: Pick<Settings, "templates" | "sharedTemplates">,
+  { templates, sharedTemplates, appFolders }: Pick<Settings, "templates" | "sharedTemplates" | "appFolders">,
   { fresh = false } = {},
 ): Library {
   const folders = sharedTemplates ? [sharedTemplates, templates] : [templates];
-  const key = folders.join();
+  const key = [...folders, "", ...appFolders].join();
   const cached = cache.get(key);
   if (cached && !fresh && performance.now() - cached.readAt < REREAD_AFTER_MS) return cached.library;
-  const read = readLibrary(folders);
+  const read = readLibrary(folders, appFolders);
   // The same object while nothing has changed, so that what was compiled from it is kept.
   const library = read.version === cached?.library.version ? cached.library : read;
   cache.set(key, { library, readAt: performance.now() });

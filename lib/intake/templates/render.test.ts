@@ -14,7 +14,7 @@ function libraryOf(files) {
     if (text === DANGLING) symlinkSync("nowhere", path.join(templates, name));
     else writeFileSync(path.join(templates, name), text);
   }
-  return templateLibrary({ templates });
+  return templateLibrary({ templates, appFolders: [] });
 }
 
 const note = (locale) => ({ [`note/${locale}.subject.liquid`]: locale, [`note/${locale}.text.liquid`]: "Text" });
