@@ -23,9 +23,9 @@ export function Failures({ provider }: { provider: ProviderView }): ReactNode {
   return (
     <>
       {failing && !hold && (
-        <Notice tone="bad">
+        <Notice tone={failing.messages > 1 ? "bad" : "warn"}>
           Its last {plural(failing.attempts, "attempt")} failed, for {plural(failing.messages, "message")}, since{" "}
-          <Moment time={failing.since} />.
+          <Moment time={failing.since} />.{failing.messages === 1 && " The fault may be that message’s own."}
         </Notice>
       )}
       {heldSenders.map(({ sender, since, detail }) => (
