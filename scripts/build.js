@@ -71,11 +71,10 @@ const isBuilt =
 if (process.argv.includes("--cli")) {
   await buildCommandLine();
 } else if (!isBuilt) {
+  console.error("Building Sendledger, which takes about a minute.");
   await buildCommandLine();
-  run(process.execPath, ["node_modules/next/dist/bin/next", "build"], {
-    NEXT_TELEMETRY_DISABLED: "1",
-    NODE_ENV: "production",
-  });
+  const env = { NEXT_TELEMETRY_DISABLED: "1", NODE_ENV: "production" };
+  run(process.execPath, ["node_modules/next/dist/bin/next", "build"], env, { quiet: true });
   restorePackageNames();
   writeFileSync(STAMP, sources);
 }

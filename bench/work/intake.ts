@@ -23,13 +23,13 @@ export async function intake(rig: Rig): Promise<void> {
   report("intake by batch", `${whole(byBatch)} messages/s`, "3,000", byBatch >= 3000);
 
   await ledger.sql`create table baseline (id bigserial primary key, key text unique, message jsonb)`;
-  const quiet = { NEXT_TELEMETRY_DISABLED: "1" };
+  const env = { NEXT_TELEMETRY_DISABLED: "1" };
   // Turbopack would build the product's instrumentation and proxy into it.
-  run("sh", ["-c", `"${process.execPath}" "${NEXT}" build --webpack "${BASELINE}" > /dev/null`], quiet);
+  run(process.execPath, [NEXT, "build", "--webpack", BASELINE], env, { quiet: true });
   const port = await freePort();
   const baseline = await startNode(
     [NEXT, "start", BASELINE, "-H", "127.0.0.1", "-p", String(port)],
-    { ...quiet, DATABASE_URL: ledger.url },
+    { ...env, DATABASE_URL: ledger.url },
     "Ready",
   );
   const callBaseline = callerOf(port);
