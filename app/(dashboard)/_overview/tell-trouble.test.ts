@@ -192,3 +192,11 @@ test("a canary's provider is blamed for the canary's mail alone", async () => {
     { subject: "candidate", people: 1 },
   ]);
 });
+
+test("the time and cause of the oldest unsent link are not said of everyone who waits", async () => {
+  const world = await worldForTest();
+  await CASES.links_late[0](world);
+  await world.verify("ann@example.com");
+  const late = (await troublesOf(world)).find(({ kind }) => kind === "links_late");
+  expect(tellTrouble(late).sentence).toMatch(/^2 people cannot finish signing up: the oldest link has been unsent/);
+});

@@ -150,8 +150,10 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
   links_late: (trouble) => {
     const action = { label: "See who waits", href: "/verifications" };
     const stuck = `${people(trouble)} cannot finish signing up`;
+    // The time and the cause are the oldest link's, and the others may have their own.
+    const one = trouble.people === 1;
     if (trouble.subject === "unknown") {
-      const sentence = `${stuck} unless their link arrived: it has been in doubt ${since(trouble)}.`;
+      const sentence = `${stuck} unless their link arrived: ${one ? "it" : "the oldest"} has been in doubt ${since(trouble)}.`;
       return {
         tone: "bad",
         sentence,
@@ -165,7 +167,7 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
       : "and it has not been tried yet";
     return {
       tone: "bad",
-      sentence: `${stuck}: their link has been unsent ${since(trouble)}, ${cause}.`,
+      sentence: `${stuck}: ${one ? "their" : "the oldest"} link has been unsent ${since(trouble)}, ${cause}.`,
       advice:
         trouble.inReview > 0
           ? "Mail that has stopped does not go by itself. Retry it from Review, once the cause is gone."
