@@ -42,6 +42,9 @@ try {
     .getByText(/^Mail for \d{2,} people has been waiting/)
     .first()
     .waitFor();
+  // The cards are read less often than the headline, and would still show the time before the outage.
+  await page.reload();
+  await page.getByRole("heading", { level: 1, name: "Overview" }).waitFor();
   await take("overview");
 } finally {
   await browser.close();
