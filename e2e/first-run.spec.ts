@@ -8,7 +8,7 @@ const EMPTY = {
   Messages: "No messages yet",
   "Duplicate keys": "None in this window",
   Canary: "No stream has a canary",
-  "Stuck verifications": "Every link has been sent",
+  "Stuck verifications": "No link is waiting to be sent",
   Suppressions: "Nothing here",
   "Sandbox inbox": "No mail yet",
   Webhooks: "No endpoints",

@@ -48,8 +48,8 @@ test("200 wrong suppressions are lifted together, and the mail that they blocked
   await expect.poll(product.states).toEqual({ undeliverable: 201 });
   fake.respond(null);
 
-  await expect(page.getByText(/^Mail to 201 people has bounced .+ most of them at example.org/)).toBeVisible();
-  await page.getByRole("link", { name: "Open suppressions" }).click();
+  await expect(page.getByText(/^Mail to 201 people has bounced .+ 200 of them at example.org/)).toBeVisible();
+  await page.getByRole("link", { name: "Open those at example.org" }).click();
   await page.getByRole("button", { name: "Lift everything that matches" }).click();
   await expect(page.getByLabel("Retry the 200 messages that they blocked")).toBeChecked();
   await page.getByRole("button", { name: "Lift 200 suppressions" }).click();

@@ -99,7 +99,7 @@ const CAUSES = {
 const UNSTATED: RefusalCause = {
   because: "of something that their mail server did not make clear",
   mender: "unknown",
-  remedy: "Read the reply on its timeline. Sending it again may work; if not, tell on-call.",
+  remedy: "Its timeline has all that was said. Sending it again may work; if not, tell on-call.",
   told: "of a reason that it did not make clear.",
 };
 

@@ -43,9 +43,10 @@ const ofMessages = (frame: Frame, series: SQL, where?: SQL): SQL =>
   bars(frame, series, sql`sum(messages)`, outcomesIn(frame.cover), where);
 
 /** Seconds from a link's making to its acceptance, or until now while it is still on its way. */
+/** A link may be made after `now` was read, or by a process whose clock is ahead. */
 function linkWait({ cover, bucket, now }: Frame): SQL {
   const percentile = (share: number): SQL => sql`min(wait) filter (where so_far >= ${share}::numeric * total)`;
-  return sql`select bucket, series, value / 1000 from (
+  return sql`select bucket, series, greatest(value, 0) / 1000 from (
       select bucket, array[${percentile(0.5)}, ${percentile(0.95)}, max(wait)] as waits from (
         select bucket, wait, sum(count) over (partition by bucket order by wait) as so_far, sum(count) over (partition by bucket) as total
         from (

@@ -1,7 +1,7 @@
 import { type SQL, sql } from "drizzle-orm";
 import { query } from "@/db/database";
 import { IS_RETRYING } from "@/db/schema/messages";
-import { DAY } from "@/lib/base/clock";
+import { DAY, HOUR, MINUTE } from "@/lib/base/clock";
 import { timeOf } from "@/lib/base/ids";
 import { HAS_FATE } from "@/lib/intake/messages/fates";
 import type { Context } from "@/lib/ledger/context";
@@ -84,21 +84,27 @@ export interface TurningAway {
   filter: Record<string, string>;
 }
 
-/** The domains whose own servers turn away much of their mail: in the last hour, or by deferring it for longer. */
-export async function readTurningAway(ctx: Context, hourAgo: number, least: number): Promise<TurningAway[]> {
+/** The short one shows a block that has just begun, which the hour's earlier mail would hide. */
+const LOOK_BACKS = [HOUR, 5 * MINUTE];
+
+/** The domains whose own servers turn away much of their mail: lately, or by deferring it for longer. */
+export async function readTurningAway(ctx: Context, least: number): Promise<TurningAway[]> {
   const isMuch = (failed: number, messages: number): boolean => failed >= Math.max(least, WAVE.ofItsMail * messages);
-  const lately = await query<Deferring & { refused: number }>(
-    ctx.db,
-    sql`select domain, count(*)::int as messages, ${countWhere(HAS_FATE.deferred)} as deferred,
+  const tallies = LOOK_BACKS.map(
+    (span) => sql`select domain, count(*)::int as messages, ${countWhere(HAS_FATE.deferred)} as deferred,
         ${countWhere(sql`state = 'needs_review' and reason = 'refused'`)} as refused
-      from deliveries where ${madeSince(sql`id`, hourAgo)} and domain is not null group by domain having count(*) >= ${least}`,
+      from deliveries where ${madeSince(sql`id`, ctx.clock.now() - span)} and domain is not null group by domain having count(*) >= ${least}`,
   );
+  const lately = await query<Deferring & { refused: number }>(ctx.db, sql.join(tallies, sql` union all `));
   const deferring = [...lately, ...(await readDeferring(ctx, await deferralsBegin(ctx)))]
     .filter(({ deferred, messages }) => isMuch(deferred, messages))
     .map(({ domain }) => domain);
   const refusing = lately.filter(({ refused, messages }) => isMuch(refused, messages)).map(({ domain }) => domain);
   return [
     ...[...new Set(deferring)].map((domain) => ({ domain, filter: { domain, fate: "deferred", state: UNSETTLED } })),
-    ...refusing.map((domain) => ({ domain, filter: { domain, state: "needs_review", reason: "refused" } })),
+    ...[...new Set(refusing)].map((domain) => ({
+      domain,
+      filter: { domain, state: "needs_review", reason: "refused" },
+    })),
   ];
 }

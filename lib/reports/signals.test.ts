@@ -120,6 +120,15 @@ test("the charts keep messages apart from attempts, and follow sign-ups to the c
   expect((await chartTotals(world, "link-wait")).longest).toBeCloseTo((at - world.fake.requests[0].at) / 1000);
 });
 
+test("a link made by a clock that is ahead has no negative wait", async () => {
+  const world = await worldForTest();
+  world.clock.advance(MINUTE);
+  await world.verify("ann@example.com");
+  world.clock.advance(-50);
+  const { points } = (await world.get("/charts/link-wait?window=1h")).body;
+  expect(points.flatMap(({ values }) => Object.values(values))).toEqual([0, 0, 0]);
+});
+
 test("notices are followed to delivery, apart from sign-ups, sign-ins and a relay that reports none", async () => {
   const world = await worldForTest({
     fakes: { main: {}, relay: { type: "smtp" } },

@@ -58,7 +58,9 @@ export const troubleView = z
     detail: z
       .string()
       .nullable()
-      .describe("The provider's last status or error, who paused it, the sender that is held, or what mail waits for."),
+      .describe(
+        "The provider's last status or error, who paused it, the sender that is held, what mail waits for, or how many bounced at the domain.",
+      ),
     inReview: z.int().describe("Messages that it has put in review, which need a person."),
     failover: z.string().nullable().describe("A healthy provider that takes the mail meanwhile."),
     paused: z.boolean().describe("A person has paused this provider too, so nothing probes it."),
@@ -181,7 +183,7 @@ async function lateLinks(ctx: Context): Promise<Trouble[]> {
 
 /** A domain's servers defer or refuse our mail. Its bounces suppress, and so are a trouble of their own. */
 async function domainWaves(ctx: Context): Promise<Trouble[]> {
-  const waves = await readTurningAway(ctx, ctx.clock.now() - HOUR, WAVE.least);
+  const waves = await readTurningAway(ctx, WAVE.least);
   return Promise.all(
     waves.map(async ({ domain, filter }) =>
       trouble("domain", await affected(ctx, filter, sql`least(deferred_since, changed_at)`), {
@@ -194,18 +196,20 @@ async function domainWaves(ctx: Context): Promise<Trouble[]> {
 
 async function bounceWave({ db, clock }: Context): Promise<Trouble[]> {
   const lastHour = madeSince(sql`id`, clock.now() - HOUR);
-  const [wave] = await query<Affected & { domain: string | null }>(
+  const [wave] = await query<Affected & { domain: string | null; there: number }>(
     db,
-    sql`select count(*)::int as people, ${epochMs(sql`min(created_at)`)} as since, mode() within group (order by domain) as domain
-      from suppressions
-      where ${lastHour} and reason = 'invalid_recipient' and source in ('reply', 'event') and lifted_at is null and not observed
-      having count(*) >= greatest(${WAVE.least}::int, ${WAVE.share}::float8 * (select count(*) from messages where ${lastHour}))`,
+    sql`select * from (
+        select domain, count(*)::int as there, (sum(count(*)) over ())::int as people, ${epochMs(sql`min(min(created_at)) over ()`)} as since
+        from suppressions
+        where ${lastHour} and reason = 'invalid_recipient' and source in ('reply', 'event') and lifted_at is null and not observed
+        group by domain order by there desc, domain limit 1) worst
+      where people >= greatest(${WAVE.least}::int, ${WAVE.share}::float8 * (select count(*) from messages where ${lastHour}))`,
   );
-  return wave ? [trouble("bounces", wave, { subject: wave.domain })] : [];
+  return wave ? [trouble("bounces", wave, { subject: wave.domain, detail: wave.there.toLocaleString("en") })] : [];
 }
 
 async function undecided(ctx: Context): Promise<Trouble[]> {
-  const doubted = await peopleWhere(ctx, sql`state in ('pending_delivery', 'unconfirmed') and in_doubt`);
+  const doubted = await affected(ctx, { state: "pending_delivery,unconfirmed", inDoubt: "true" });
   const [longest] = (await readQueues(ctx)).items;
   return [
     ...(doubted.people > 0 ? [trouble("lost_replies", doubted)] : []),

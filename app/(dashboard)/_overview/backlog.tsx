@@ -36,8 +36,8 @@ function StreamQueue({ queue }: { queue: Queue }): ReactNode {
         <Figure label="Leaving" value={perSecond > 0 ? formatRate(perSecond) : "None"}>
           over the last minute
         </Figure>
-        <Figure label="Clear in" value={drainsInSeconds === null ? "–" : formatSpan(drainsInSeconds * 1000)}>
-          {drainsInSeconds === null ? "Nothing moves now" : "at the present rate"}
+        <Figure label="Clear in" value={drainsInSeconds === null ? "Unknown" : formatSpan(drainsInSeconds * 1000)}>
+          {drainsInSeconds === null ? "while this mail stands still" : "at the present rate"}
         </Figure>
       </dl>
       {expiring > 0 && (

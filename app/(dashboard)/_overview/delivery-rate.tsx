@@ -18,7 +18,8 @@ export function DeliveryRate({ window }: { window: Window }): ReactNode {
       className="text-muted text-xs leading-5"
       title={`${formatCount(delivered)} of the ${formatCount(known)} that were sent`}
     >
-      <strong className="font-semibold text-ink text-sm tabular-nums">{formatRate(delivered / known)}</strong> delivered
+      <strong className="font-semibold text-ink text-sm tabular-nums">{formatRate(delivered / known)}</strong> of sent
+      mail delivered
     </span>
   );
 }

@@ -63,7 +63,7 @@ export function PendingAgeCard({ signals, window }: SignalProps): ReactNode {
             title="Unsent links by age and last outcome"
             series={LAST_OUTCOMES}
             points={points}
-            nothing="Every link has been sent."
+            nothing="No link is waiting to be sent."
           />
           <Legend entries={LAST_OUTCOMES.map((series) => ({ ...series, value: total(series.key) }))} />
         </div>

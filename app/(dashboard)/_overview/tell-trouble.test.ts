@@ -109,7 +109,7 @@ const CASES = {
       await failWith({ kind: "invalid_recipient" }, 12)(world);
       await world.reconcile();
     },
-    /^Mail to 12 people has bounced since .+ most of them at example\.com\.$/,
+    /^Mail to 12 people has bounced since .+ 12 of them at example\.com\.$/,
   ],
   lost_replies: [
     failWith({ kind: "lose_reply", sent: true }, 2),
@@ -199,4 +199,21 @@ test("the time and cause of the oldest unsent link are not said of everyone who 
   await world.verify("ann@example.com");
   const late = (await troublesOf(world)).find(({ kind }) => kind === "links_late");
   expect(tellTrouble(late).sentence).toMatch(/^2 people cannot finish signing up: the oldest link has been unsent/);
+});
+
+test("a domain that has just begun to refuse is named, whatever it took earlier in the hour", async () => {
+  const world = await worldForTest();
+  await world.sendMany(60);
+  await world.drain();
+  world.clock.advance(10 * MINUTE);
+  await CASES.domain[0](world);
+  expect((await troublesOf(world))[0]).toMatchObject({ kind: "domain", subject: "example.com", people: 10 });
+});
+
+test("the link for lost replies lists only the mail in doubt", async () => {
+  const world = await worldForTest();
+  await CASES.lost_replies[0](world);
+  await world.send("ann@example.com");
+  const { href } = tellTrouble((await troublesOf(world))[0]).action;
+  expect((await world.get(href)).body.items).toHaveLength(2);
 });

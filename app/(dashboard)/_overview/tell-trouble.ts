@@ -40,7 +40,7 @@ const blocking = ({ people: count }: Trouble): Tone => (count > 0 ? "bad" : "war
 const unlessPaused = (trouble: Trouble, advice: string): Pick<Told, "advice" | "resume"> =>
   trouble.paused
     ? {
-        advice: "It is also paused, so nothing tries it. Resume it, and the waiting mail goes as soon as it works.",
+        advice: `It is also paused, so nothing tries it. Resume it, and the waiting mail goes as soon as it works.${stranded(trouble)}`,
         resume: { kind: "provider", name: trouble.subject ?? "" },
       }
     : { advice: advice + stranded(trouble) };
@@ -177,18 +177,18 @@ const TELLERS: Record<TroubleKind, (trouble: Trouble) => Told> = {
   },
   bounces: (trouble) => ({
     tone: "warn",
-    sentence: `Mail to ${people(trouble)} has bounced ${since(trouble)} and they are now suppressed, most of them at ${trouble.subject}.`,
+    sentence: `Mail to ${people(trouble)} has bounced ${since(trouble)} and they are now suppressed, ${trouble.detail} of them at ${trouble.subject}.`,
     advice: "Read a few of the bounces. If that domain's server is at fault, lift them together and retry.",
     action: {
-      label: "Open suppressions",
-      href: withParams("/suppressions", { domain: trouble.subject, since: trouble.since }),
+      label: `Open those at ${trouble.subject}`,
+      href: withParams("/suppressions", { domain: trouble.subject, reason: "invalid_recipient", since: trouble.since }),
     },
   }),
   lost_replies: (trouble) => ({
     tone: "warn",
     sentence: `Mail for ${people(trouble)} has been in doubt ${since(trouble)}, because the provider's replies were lost.`,
     advice: "Do not resend it. Sendledger repeats only what is safe, looks for evidence, and asks you about the rest.",
-    action: { label: "See the messages", href: "/messages?state=pending_delivery,unconfirmed" },
+    action: { label: "See the messages", href: trouble.path ?? "/messages" },
   }),
   review: (trouble) => {
     const { label, meaning, remedy } = REASONS[trouble.subject as ReviewReason];

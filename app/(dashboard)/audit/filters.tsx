@@ -52,7 +52,10 @@ function Recipient({ onFound }: { onFound(personId: string): void }): ReactNode 
         find.mutate(String(new FormData(event.currentTarget).get("text")));
       }}
     >
-      <Field label="To whom" error={find.data === null ? "Nobody has exactly this address or account." : undefined}>
+      <Field
+        label="To whom"
+        error={find.data === null ? "No recipient has exactly this address or account." : undefined}
+      >
         <Input name="text" type="search" placeholder="An address, then Enter" autoComplete="off" required />
       </Field>
     </form>

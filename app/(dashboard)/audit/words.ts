@@ -16,7 +16,7 @@ export const KINDS: Record<string, [label: string, deeds: Record<string, string>
   mail: [
     "Reading mail",
     {
-      preview: "Previewed a mail",
+      preview: "Saw a mail or its outline",
       download: "Downloaded a mail's file",
       empty_sandbox: "Emptied the sandbox inbox",
       list_sandbox: "Opened the sandbox inbox",

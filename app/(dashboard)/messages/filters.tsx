@@ -27,6 +27,7 @@ const CHIPS = {
   idempotencyKey: "Key",
   changedSince: "Changed since",
   until: "Before",
+  inDoubt: "May have been sent",
   canary: "Canary",
   possibleDuplicate: "Possible duplicate",
 };

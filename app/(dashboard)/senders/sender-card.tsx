@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Findings } from "@/components/findings";
 import { formatCount, formatShare, plural } from "@/components/format";
 import { Badge, type Tone } from "@/components/ui/badge";
+import { TextLink } from "@/components/ui/links";
 import { Card } from "@/components/ui/page";
 import { Ago } from "@/components/ui/time";
 import type { Senders, SenderView } from "@/lib/operations/senders/list";
@@ -17,11 +18,12 @@ const RATES = [
 const isHigh = (sender: SenderView, warnAt: Levels, rate: (typeof RATES)[number][0]): boolean =>
   sender.sent >= warnAt.minimum && sender[rate] >= warnAt[rate];
 
+const isAtRisk = (sender: SenderView, warnAt: Levels): boolean => RATES.some(([rate]) => isHigh(sender, warnAt, rate));
+
 export function standingOf(sender: SenderView, warnAt: Levels): { rank: number; tone: Tone; label: string } {
   const count = (level: string): number => sender.findings.filter((finding) => finding.level === level).length;
   if (count("problem") > 0) return { rank: 0, tone: "bad", label: plural(count("problem"), "problem") };
-  if (RATES.some(([rate]) => isHigh(sender, warnAt, rate)))
-    return { rank: 1, tone: "bad", label: "Reputation at risk" };
+  if (isAtRisk(sender, warnAt)) return { rank: 1, tone: "bad", label: "Reputation at risk" };
   if (count("warning") > 0) return { rank: 2, tone: "warn", label: plural(count("warning"), "warning") };
   return sender.checkedAt
     ? { rank: 4, tone: "good", label: "Fine" }
@@ -68,10 +70,17 @@ export function SenderCard({ sender, warnAt }: { sender: SenderView; warnAt: Lev
             <span className={clsx(isHigh(sender, warnAt, rate) && "font-semibold text-bad")}>
               {formatShare(sender[rate])}
             </span>
-            <p className="text-muted text-xs">keep under {formatShare(warnAt[rate])}</p>
+            <p className="text-muted text-xs">
+              {sent < warnAt.minimum ? "too little mail to judge" : `keep under ${formatShare(warnAt[rate])}`}
+            </p>
           </Figure>
         ))}
       </dl>
+      {isAtRisk(sender, warnAt) && (
+        <p className="border-t px-4 py-3">
+          Providers suspend accounts for such rates. <TextLink href="/alerts/runbook#reputation">What to do</TextLink>
+        </p>
+      )}
       {faults.length > 0 && (
         <div className="border-t">
           <Findings label={`What to mend for ${domain}`} findings={faults} />

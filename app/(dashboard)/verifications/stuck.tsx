@@ -22,7 +22,7 @@ const STAGES: Record<Stage, { label: string; meaning: string; none: string }> = 
   unsent: {
     label: "Link not sent",
     meaning: "Their confirmation email has not gone out. The trouble is on our side.",
-    none: "Every link has been sent",
+    none: "No link is waiting to be sent",
   },
   rejected: {
     label: "Could not be delivered",

@@ -14,7 +14,7 @@ import { isHeldUpBy, isLate } from "./held-up";
 const LOOK_UPS = ["ids", "to", "accountId", "reference", "idempotencyKey", "tag"] as const;
 
 /** Filters that the counts have no column for, so that only the rows say how many match. */
-const UNCOUNTED = ["sender", "senderDomain", "senderHeld", "heldUpBy"] as const;
+const UNCOUNTED = ["sender", "senderDomain", "senderHeld", "heldUpBy", "inDoubt"] as const;
 
 const hasAny = (filter: MessageFilter, names: readonly (keyof MessageFilter)[]): boolean =>
   names.some((name) => filter[name] !== undefined);

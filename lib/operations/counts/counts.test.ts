@@ -248,6 +248,8 @@ test("windows and filters that cut a period give exactly their rows, with some p
     { senderDomain: "odd.example" },
     { senderHeld: true },
     { heldUpBy: "main" },
+    { inDoubt: true },
+    { inDoubt: false },
   ];
   expect(new Set(filters.flatMap(Object.keys)), "every filter is tried").toEqual(new Set(Object.keys(filterFields)));
   await expectFiltersToHold(world.ctx, filters);

@@ -14,25 +14,33 @@ interface Group {
   outcome: string | null;
   provider: string | null;
   capped: boolean;
+  /** Some of the others have stopped for another reason, or have not stopped. */
+  isMixed: boolean;
 }
 
-async function dominantCause(ctx: Context): Promise<string> {
+async function causeOf(ctx: Context, group: Group | undefined): Promise<string> {
+  if (group?.capped) return "the overall cap holds their mail";
+  if (group?.reason) {
+    const { reason, outcome } = group;
+    const from = outcome === "deferred" ? "their mail server" : group.provider;
+    const lastReply = outcome && outcome !== reason ? `: the last reply from ${from} was “${spoken(outcome)}”` : "";
+    return `their mail has stopped (${spoken(reason)})${lastReply}`;
+  }
+  const [obstacle] = (await readObstacles(ctx, sql`verification_id is not null`)).values();
+  return obstacle?.because ?? "their mail has not been tried yet";
+}
+
+async function because(ctx: Context): Promise<string> {
   const now = ctx.clock.now();
   const [group] = await query<Group>(
     ctx.db,
-    sql`select deliveries.reason, ${LAST_OUTCOME} as outcome, provider, links.send_at > ${at(now)} as capped
+    sql`select deliveries.reason, ${LAST_OUTCOME} as outcome, provider, links.send_at > ${at(now)} as capped,
+        sum(count(*)) over (partition by deliveries.reason) < sum(count(*)) over () as "isMixed"
       from verifications join deliveries on deliveries.id = verifications.message_id
         join links on links.message_id = deliveries.id
       where ${awaitsLink(now)} group by 1, 2, 3, 4 order by count(*) desc limit 1`,
   );
-  if (group?.capped) return "the overall cap holds their mail";
-  if (group?.reason) {
-    const from = group.outcome === "deferred" ? "their mail server" : group.provider;
-    const lastReply = group.outcome ? `: the last reply from ${from} was “${spoken(group.outcome)}”` : "";
-    return `their mail has stopped (${spoken(group.reason)})${lastReply}`;
-  }
-  const [obstacle] = (await readObstacles(ctx, sql`verification_id is not null`)).values();
-  return obstacle?.because ?? "their mail has not been tried yet";
+  return `${group?.isMixed ? "mostly because" : "because"} ${await causeOf(ctx, group)}`;
 }
 
 const IN_DOUBT =
@@ -57,7 +65,7 @@ export const pendingVerificationAge: Rule = {
           `${people(waiting.count)} cannot finish signing up, the first since ${moment(waiting.since)}. ` +
           (waiting.doubted === waiting.count
             ? IN_DOUBT
-            : `No link ${waiting.doubted > 0 ? "is known to have" : "has"} gone out to them, because ${await dominantCause(ctx)}.`) +
+            : `No link ${waiting.doubted > 0 ? "is known to have" : "has"} gone out to them, ${await because(ctx)}.`) +
           (await oneDomain(
             ctx,
             sql`id in (select message_id from verifications join deliveries on deliveries.id = message_id where ${awaitsLink(now)})`,

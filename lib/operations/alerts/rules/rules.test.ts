@@ -27,6 +27,16 @@ test("pending_verification_age: one link that has run out of attempts is enough"
   expect(world.heard()).toEqual(firedThenResolved("pending_verification_age"));
 });
 
+test("pending_verification_age does not give a cause as that of those who have another", async () => {
+  const world = await watchedWorld();
+  await world.verify("outage@example.com");
+  await world.live(2 * MINUTE);
+  await world.post("/streams/verification/pause", {});
+  for (const name of ["ann", "bo"]) await world.verify(`${name}@example.com`);
+  await world.live(2 * MINUTE);
+  expect(newest(world).summary).toMatch(/^3 people .* mostly because .* paused the stream verification/);
+});
+
 test("terminal_failures needs its minimum, ends with the failures, and leaves what is unrepaired to review_share", async () => {
   const world = await watchedWorld();
   await world.sendMany(9, "malformed+");

@@ -10,5 +10,7 @@ export const moment = (time: number): string => `${iso(time).slice(0, 16).replac
 
 export const percent = (ratio: number): string => `${Math.round(ratio * 100)}%`;
 
+const TOO_SHORT: Record<string, string> = { auth: "key refused", account: "account blocked" };
+
 /** A word of the ledger, such as `attempts_exhausted`, inside a sentence. */
-export const spoken = (word: string): string => word.replaceAll("_", " ");
+export const spoken = (word: string): string => TOO_SHORT[word] ?? word.replaceAll("_", " ");
