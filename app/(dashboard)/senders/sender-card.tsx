@@ -78,7 +78,8 @@ export function SenderCard({ sender, warnAt }: { sender: SenderView; warnAt: Lev
       </dl>
       {isAtRisk(sender, warnAt) && (
         <p className="border-t px-4 py-3">
-          Providers suspend accounts for such rates. <TextLink href="/alerts/runbook#reputation">What to do</TextLink>
+          A provider may suspend the account if this goes on.{" "}
+          <TextLink href="/alerts/runbook#reputation">What to do</TextLink>
         </p>
       )}
       {faults.length > 0 && (
