@@ -5,12 +5,9 @@ import { startTlsProxy } from "./support/tls-proxy";
 
 test.use({ ignoreHTTPSErrors: true });
 
-test("an admin runs users, keys, webhooks and the audit log on two servers behind a TLS proxy", async ({
-  page,
-  browser,
-  launch,
-  consoleErrors,
-}) => {
+test("an admin runs users, keys, webhooks and the audit log on two servers behind a TLS proxy", {
+  tag: "@slow",
+}, async ({ page, browser, launch, consoleErrors }) => {
   const proxy = await startTlsProxy();
   const env = { DATABASE_URL: await createDatabase(), SENDLEDGER_URL: proxy.url };
   const hook = {

@@ -7,7 +7,10 @@ const addresses = (count, domain = "example.com") =>
   Array.from({ length: count }, (_, index) => `person${index}@${domain}`);
 const recipients = ({ mailbox }) => mailbox.map(({ to }) => to).sort();
 
-test("an outage: the overview names it, and everyone gets one mail after it", async ({ page, launch }) => {
+test("an outage: the overview names it, and everyone gets one mail after it", { tag: "@slow" }, async ({
+  page,
+  launch,
+}) => {
   const product = await launch();
   const { fake } = product;
   await signIn(page, product, "/", await product.addUser("oncall"));
@@ -38,7 +41,10 @@ test("an outage: the overview names it, and everyone gets one mail after it", as
   await expect(page.getByText("All is well.")).toBeVisible();
 });
 
-test("200 wrong suppressions are lifted together, and the mail that they blocked arrives", async ({ page, launch }) => {
+test("200 wrong suppressions are lifted together, and the mail that they blocked arrives", { tag: "@slow" }, async ({
+  page,
+  launch,
+}) => {
   const product = await launch();
   const { fake } = product;
   const wronged = addresses(200, "example.org");
@@ -63,7 +69,10 @@ test("200 wrong suppressions are lifted together, and the mail that they blocked
   expect((await product.get("/suppressions")).items).toMatchObject([{ addressMasked: "g***@example.net" }]);
 });
 
-test("a bad template that 500 queued messages hold is mended before any of them goes", async ({ page, launch }) => {
+test("a bad template that 500 queued messages hold is mended before any of them goes", { tag: "@slow" }, async ({
+  page,
+  launch,
+}) => {
   const product = await launch();
   const folder = path.join(product.folder, "templates/pickup");
   const write = (part, source) => writeFileSync(path.join(folder, `en.${part}.liquid`), source);
@@ -134,7 +143,10 @@ test("review: a stale row sends nothing, ticked rows close, and a bulk retry nam
   expect((await product.get("/sandbox/inbox")).items).toHaveLength(2);
 });
 
-test("a small installation's bad night: each repair takes what it showed, once", async ({ page, launch }) => {
+test("a small installation's bad night: each repair takes what it showed, once", { tag: "@slow" }, async ({
+  page,
+  launch,
+}) => {
   const relay = await startFake({ type: "smtp" });
   const product = await launch({
     providers: { relay: relay.settings },

@@ -100,7 +100,7 @@ test("support unsubscribes someone from a named app's stream, and a bulk lift le
   ]);
 });
 
-test("an admin imports a list, undoes it, calls one off, and erases a person", async ({
+test("an admin imports a list, undoes it, calls one off, and erases a person", { tag: "@slow" }, async ({
   page,
   launch,
   consoleErrors,
