@@ -12,9 +12,12 @@ export function offerAuthOnlyOverTls(connection: Connection): void {
   };
 }
 
+/** The rest of this turn, one that reads a QUIT, and one that reads the end of the connection behind it. */
+const TURNS_TO_SEE_AN_END = 3;
+
+/** A busy process may not yet have read that its client left, and large mail leaves the socket paused. */
 export async function isPresent({ _socket: socket }: Connection): Promise<boolean> {
-  // Large mail leaves the socket paused, and its end is not seen behind a QUIT that has not been read.
-  if (socket.isPaused()) {
+  for (let turn = 0; turn < TURNS_TO_SEE_AN_END; turn++) {
     socket.resume();
     await endOfTurn();
   }
