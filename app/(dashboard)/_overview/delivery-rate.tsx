@@ -19,7 +19,7 @@ export function DeliveryRate({ window }: { window: Window }): ReactNode {
       title={`${formatCount(delivered)} of the ${formatCount(known)} that were sent`}
     >
       <strong className="font-semibold text-ink text-sm tabular-nums">{formatRate(delivered / known)}</strong> of sent
-      mail delivered
+      arrived
     </span>
   );
 }
