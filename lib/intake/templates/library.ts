@@ -126,7 +126,7 @@ export function templateLibrary(
   { fresh = false } = {},
 ): Library {
   const folders = sharedTemplates ? [sharedTemplates, templates] : [templates];
-  const key = [...folders, "", ...appFolders].join();
+  const key = folders.join();
   const cached = cache.get(key);
   if (cached && !fresh && performance.now() - cached.readAt < REREAD_AFTER_MS) return cached.library;
   const read = readLibrary(folders, appFolders);
