@@ -139,17 +139,22 @@ export async function sandboxKey(ctx: Context): Promise<string | null> {
   return (await workingKey(ctx, key)) ? key : null;
 }
 
-async function workingKey(ctx: Context, key: string): Promise<ApiKeyRow | null> {
-  const [row] = await ctx.db
+async function storedKey({ db, vault }: Context, key: string): Promise<ApiKeyRow | undefined> {
+  const [row] = await db
     .select()
     .from(apiKeys)
-    .where(eq(apiKeys.keyHash, ctx.vault.hash("token", key)));
+    .where(eq(apiKeys.keyHash, vault.hash("token", key)));
+  return row;
+}
+
+async function workingKey(ctx: Context, key: string): Promise<ApiKeyRow | null> {
+  const row = await storedKey(ctx, key);
   return row && row.revokedAt === null && (!row.sandboxOnly || sendsNoRealMail(ctx)) ? row : null;
 }
 
 /** Whether this installation made the key, even if it works no more. */
-export const wasIssued = async ({ db, vault }: Context, key: string): Promise<boolean> =>
-  key.startsWith("slk_") && (await db.$count(apiKeys, eq(apiKeys.keyHash, vault.hash("token", key)))) > 0;
+export const wasIssued = async (ctx: Context, key: string): Promise<boolean> =>
+  key.startsWith("slk_") && (await storedKey(ctx, key)) !== undefined;
 
 export async function findKey(ctx: Context, key: string): Promise<Caller | null> {
   const row = await workingKey(ctx, key);

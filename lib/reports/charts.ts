@@ -42,8 +42,10 @@ const ofTally = (frame: Frame, name: TallyName, value: SQL = sql`sum(count)`): S
 const ofMessages = (frame: Frame, series: SQL, where?: SQL): SQL =>
   bars(frame, series, sql`sum(messages)`, outcomesIn(frame.cover), where);
 
-/** Seconds from a link's making to its acceptance, or until now while it is still on its way. */
-/** A link may be made after `now` was read, or by a process whose clock is ahead. */
+/**
+ * Seconds from a link's making to its acceptance, or until now while it is still on its way. Never below zero, though a
+ * link may be made after `now` was read, or by a process whose clock is ahead.
+ */
 function linkWait({ cover, bucket, now }: Frame): SQL {
   const percentile = (share: number): SQL => sql`min(wait) filter (where so_far >= ${share}::numeric * total)`;
   return sql`select bucket, series, greatest(value, 0) / 1000 from (

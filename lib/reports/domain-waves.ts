@@ -89,22 +89,21 @@ const LOOK_BACKS = [HOUR, 5 * MINUTE];
 
 /** The domains whose own servers turn away much of their mail: lately, or by deferring it for longer. */
 export async function readTurningAway(ctx: Context, least: number): Promise<TurningAway[]> {
-  const isMuch = (failed: number, messages: number): boolean => failed >= Math.max(least, WAVE.ofItsMail * messages);
+  const withMuch = <Fate extends string>(fate: Fate, rows: (Deferring & Record<Fate, number>)[]): string[] => [
+    ...new Set(
+      rows.filter((row) => row[fate] >= Math.max(least, WAVE.ofItsMail * row.messages)).map(({ domain }) => domain),
+    ),
+  ];
   const tallies = LOOK_BACKS.map(
     (span) => sql`select domain, count(*)::int as messages, ${countWhere(HAS_FATE.deferred)} as deferred,
         ${countWhere(sql`state = 'needs_review' and reason = 'refused'`)} as refused
       from deliveries where ${madeSince(sql`id`, ctx.clock.now() - span)} and domain is not null group by domain having count(*) >= ${least}`,
   );
   const lately = await query<Deferring & { refused: number }>(ctx.db, sql.join(tallies, sql` union all `));
-  const deferring = [...lately, ...(await readDeferring(ctx, await deferralsBegin(ctx)))]
-    .filter(({ deferred, messages }) => isMuch(deferred, messages))
-    .map(({ domain }) => domain);
-  const refusing = lately.filter(({ refused, messages }) => isMuch(refused, messages)).map(({ domain }) => domain);
+  const deferring = withMuch("deferred", [...lately, ...(await readDeferring(ctx, await deferralsBegin(ctx)))]);
+  const refusing = withMuch("refused", lately);
   return [
-    ...[...new Set(deferring)].map((domain) => ({ domain, filter: { domain, fate: "deferred", state: UNSETTLED } })),
-    ...[...new Set(refusing)].map((domain) => ({
-      domain,
-      filter: { domain, state: "needs_review", reason: "refused" },
-    })),
+    ...deferring.map((domain) => ({ domain, filter: { domain, fate: "deferred", state: UNSETTLED } })),
+    ...refusing.map((domain) => ({ domain, filter: { domain, state: "needs_review", reason: "refused" } })),
   ];
 }
